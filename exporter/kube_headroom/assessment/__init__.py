@@ -1,0 +1,1 @@
+"""From the facts about a node to its figures."""

@@ -1,0 +1,20 @@
+"""Expected against actual allocatable, on one basis."""
+
+from msgspec import Struct
+
+from kube_headroom.model.node import Node
+from kube_headroom.model.resources import NOISE, Amounts
+
+
+class Comparison(Struct, frozen=True, gc=False):
+    expected: Amounts
+    drift: Amounts  # expected minus actual: negative where the node holds back too little
+
+    @property
+    def drifted(self) -> Amounts:
+        return {resource: drift for resource, drift in self.drift.items() if drift}
+
+
+def compare(node: Node, expected: Amounts) -> Comparison:
+    gaps = {name: value - node.allocatable[name] for name, value in expected.items() if name in node.allocatable}
+    return Comparison(expected, {name: gap if abs(gap) >= NOISE[name] else 0 for name, gap in gaps.items()})

@@ -1,0 +1,100 @@
+"""Applies a policy and the checks to a cluster's facts. Every command and the exporter go through here."""
+
+from collections.abc import Callable, Iterable
+
+from kube_headroom.assessment.deletions import assess_deletions
+from kube_headroom.assessment.load import assess_load, eviction_order
+from kube_headroom.assessment.node import VICTIM_NAMED_FROM, Assessment
+from kube_headroom.assessment.pools import Pools
+from kube_headroom.assessment.pressure import assess_pressure
+from kube_headroom.assessment.reserve import Reserve, assess_reserve
+from kube_headroom.assessment.tuning import assess_tuning
+from kube_headroom.checks.registry import node_findings
+from kube_headroom.model.eviction import CAUSES
+from kube_headroom.model.facts import ClusterFacts, NodeFacts
+from kube_headroom.policy.policy import Policy
+
+
+class Audit:
+    """The latest assessment of each node. Parts whose facts did not change are kept, not worked out again."""
+
+    def __init__(
+        self,
+        cluster: ClusterFacts,
+        policy: Policy,
+        *,
+        deletions: bool = True,
+        owns: Callable[[str], bool] = lambda name: True,
+    ) -> None:
+        self.cluster = cluster
+        self.policy = policy
+        self.assessments: dict[str, Assessment] = {}
+        self._deletions = deletions
+        self._owns = owns
+        self._pools = Pools()
+
+    def regroup(self, names: Iterable[str]) -> set[str]:
+        """Take in Nodes that came, went or changed. Returns the nodes whose standing in their pool is new."""
+        for name in names:
+            facts = self.cluster.nodes.get(name)
+            if facts is None:
+                self._pools.remove(name)
+            else:
+                self._pools.put(facts.node, self.policy.recognise(facts.node))
+        return self._pools.settle()
+
+    def assess(self, name: str) -> Assessment | None:
+        """None for a node that is gone or belongs to another shard."""
+        facts = self.cluster.nodes.get(name)
+        if facts is None or not self._owns(name):
+            self.assessments.pop(name, None)
+            return None
+        previous = self.assessments.get(name)
+        assessment = Assessment(reserve=self._reserve(facts, previous.reserve if previous else None))
+        if not assessment.virtual:
+            self._fill(assessment, facts, previous)
+            assessment.findings = node_findings(assessment, previous)
+        self.assessments[name] = assessment
+        return assessment
+
+    def _reserve(self, facts: NodeFacts, previous: Reserve | None) -> Reserve:
+        node, pool = facts.node, self._pools.verdict(facts.node.name)
+        if previous and previous.node is node and not self.policy.pod_label_keys:
+            expectation = previous.expectation
+        else:
+            expectation = self.policy.expect(node, None if facts.pods is None else facts.pods.values())
+        inputs = (node, expectation, facts.settings, facts.flags, pool)
+        if previous and inputs == (
+            previous.node,
+            previous.expectation,
+            previous.running,
+            previous.flags,
+            previous.pool,
+        ):
+            return previous
+        return assess_reserve(*inputs)
+
+    def _fill(self, assessment: Assessment, facts: NodeFacts, previous: Assessment | None) -> None:
+        reserve = assessment.reserve
+        assessment.load = assess_load(facts)
+        assessment.endpoints = dict(facts.endpoints)
+        if previous and previous.reserve is reserve and previous.pressure and previous.pressure.stats is facts.stats:
+            assessment.pressure = previous.pressure
+        elif facts.stats:
+            assessment.pressure = assess_pressure(facts.stats, reserve.settings, reserve.source)
+        if assessment.pressure and (assessment.pressure.ratio or 0) >= VICTIM_NAMED_FROM:
+            assessment.next_victim = next((each.pod for each in eviction_order(facts) if not each.exempt), None)
+        if facts.pods is not None:
+            assessment.evictions = {cause: facts.evictions.get(cause, 0) for cause in CAUSES}
+            if self._deletions:
+                assessment.deletions = assess_deletions(facts, facts.saved_at or self.cluster.now)
+        if self.cluster.tuned:
+            assessment.tuning = assess_tuning(facts, self.cluster.tuned)
+
+
+def audit_once(cluster: ClusterFacts, policy: Policy, *, deletions: bool = True) -> Audit:
+    audit = Audit(cluster, policy, deletions=deletions)
+    audit.regroup(cluster.nodes)
+    for name in sorted(cluster.nodes):
+        audit.assess(name)
+    return audit

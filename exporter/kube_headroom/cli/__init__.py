@@ -1,0 +1,1 @@
+"""One command a file. Commands import what they need when they run, so that `--help` stays quick."""

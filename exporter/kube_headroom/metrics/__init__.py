@@ -1,0 +1,1 @@
+"""One declaration for each metric, and the store of rendered series."""

@@ -1,0 +1,44 @@
+"""All that is known about a cluster. A live cluster and saved files fill the same structures."""
+
+from dataclasses import dataclass, field
+
+from msgspec import Struct
+
+from kube_headroom.model.kubelet_status import KubeletFault
+from kube_headroom.model.node import Node
+from kube_headroom.model.owner import Owner
+from kube_headroom.model.pod import Pod
+from kube_headroom.model.resources import Amounts
+from kube_headroom.model.settings import KubeletFlags, KubeletSettings
+from kube_headroom.model.stats import Stats
+from kube_headroom.model.tuned import TunedObjects
+
+
+class Load(Struct, frozen=True, gc=False):
+    """What a node's pods ask for. `requests` also counts the pods."""
+
+    requests: Amounts
+    limits: Amounts
+
+
+@dataclass(slots=True)
+class NodeFacts:
+    node: Node
+    pods: dict[str, Pod] | None = None  # by UID; None while unknown
+    described_load: Load | None = None  # the totals of `kubectl describe node`, used where pods are unknown
+    stats: Stats | None = None
+    pods_since_stats: frozenset[str] = frozenset()  # too new for `stats` to list
+    settings: KubeletSettings | None = None
+    flags: KubeletFlags | None = None
+    endpoints: dict[str, KubeletFault | None] = field(default_factory=dict)  # summary and configz, once tried
+    evictions: dict[str, int] = field(default_factory=dict)  # by cause
+    saved_at: float | None = None  # saved figures are judged as of their own time
+
+
+@dataclass(slots=True)
+class ClusterFacts:
+    nodes: dict[str, NodeFacts] = field(default_factory=dict)
+    pods: dict[str, dict[str, Pod]] = field(default_factory=dict)  # by node name ("" if none); NodeFacts share these
+    tuned: TunedObjects | None = None  # None while unknown
+    owners: dict[str, Owner] | None = None  # by UID; None while unknown
+    now: float | None = None  # None for saved files that give no time

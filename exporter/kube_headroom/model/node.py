@@ -1,0 +1,53 @@
+"""What we keep of a Node."""
+
+import re
+
+from msgspec import Struct
+
+from kube_headroom.model.resources import Amounts
+
+_VERSION = re.compile(r"v?(\d{1,4})\.(\d{1,4})", re.ASCII)
+
+
+class Node(Struct, frozen=True, kw_only=True):
+    name: str
+    uid: str = ""
+    labels: dict[str, str] = {}
+    annotations: dict[str, str] = {}  # only those in KEPT_ANNOTATIONS
+    provider_id: str = ""
+    capacity: Amounts = {}
+    allocatable: Amounts = {}
+    hugepages: int = 0  # bytes, all page sizes together
+    kubelet_version: str = ""
+    os_image: str = ""
+    operating_system: str = ""
+    boot_id: str = ""
+    ready: bool | None = None
+    unschedulable: bool = False
+    created: float | None = None
+    address: str = ""
+    hostname: str = ""
+    kubelet_port: int = 0
+    problems: tuple[str, ...] = ()  # fields that could not be read and are left out
+
+    @property
+    def instance_type(self) -> str:
+        labels = self.labels
+        return labels.get("node.kubernetes.io/instance-type") or labels.get("beta.kubernetes.io/instance-type", "")
+
+    @property
+    def is_windows(self) -> bool:
+        return (self.operating_system or self.labels.get("kubernetes.io/os")) == "windows"
+
+    @property
+    def is_control_plane(self) -> bool:
+        return any(f"node-role.kubernetes.io/{role}" in self.labels for role in ("control-plane", "master"))
+
+    @property
+    def version(self) -> tuple[int, int] | None:
+        match = _VERSION.match(self.kubelet_version)
+        return (int(match[1]), int(match[2])) if match else None
+
+
+# Profiles recognise platforms and pools by these. Other annotations can be large or hold secrets.
+KEPT_ANNOTATIONS = ("kubeadm.alpha.kubernetes.io/cri-socket", "oci.oraclecloud.com/node-pool-id")

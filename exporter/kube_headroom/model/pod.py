@@ -1,0 +1,31 @@
+"""What we keep of a Pod. There can be 150,000 of them, so equal parts are shared."""
+
+from msgspec import Struct
+
+from kube_headroom.model.demand import Demand
+
+
+class OwnerReference(Struct, frozen=True, gc=False, omit_defaults=True, rename="camel"):
+    uid: str = ""
+    block_owner_deletion: bool | None = None
+
+
+class Pod(Struct, frozen=True, kw_only=True, gc=False):
+    uid: str
+    namespace: str
+    name: str
+    node: str  # empty until it is scheduled
+    demand: Demand | None  # None if a quantity could not be read
+    finished: bool = False  # Succeeded or Failed
+    priority: int = 0
+    static_uid: str | None = None  # a mirror pod's UID in the kubelet's summary
+    eviction_message: str | None = None  # set once it is Evicted
+    container_count: int = 0  # containers that have a status, init containers included
+    deletion_deadline: float | None = None
+    finalizers: tuple[str, ...] = ()
+    owners: tuple[OwnerReference, ...] = ()
+    labels: tuple[tuple[str, str], ...] = ()  # only those that some rule tests
+
+    @property
+    def summary_uid(self) -> str:
+        return self.static_uid or self.uid

@@ -1,0 +1,58 @@
+"""Eviction signals and thresholds."""
+
+import re
+import struct
+
+from msgspec import Struct
+
+from kube_headroom.errors import HeadroomError
+from kube_headroom.model import quantity
+from kube_headroom.text import shorten
+
+MEMORY_AVAILABLE = "memory.available"
+ALLOCATABLE_MEMORY = "allocatableMemory.available"
+NODEFS_AVAILABLE = "nodefs.available"
+IMAGEFS_AVAILABLE = "imagefs.available"
+PID_AVAILABLE = "pid.available"
+MEMORY_SIGNALS = (MEMORY_AVAILABLE, ALLOCATABLE_MEMORY)
+SIGNALS = (
+    *MEMORY_SIGNALS,
+    *(f"{disk}.{what}" for disk in ("nodefs", "imagefs", "containerfs") for what in ("available", "inodesFree")),
+    PID_AVAILABLE,
+)
+
+_PERCENTAGE = re.compile(r"\+?(\d{1,20}\.?\d{0,20}|\.\d{1,20})%", re.ASCII)
+
+
+def counts_bytes(signal: str) -> bool:
+    return signal.endswith(".available") and signal != PID_AVAILABLE
+
+
+class Threshold(Struct, frozen=True):
+    text: str
+    fixed: int | None = None
+    share: float = 0.0
+
+    def of(self, capacity: int) -> int:
+        return int(capacity * self.share) if self.fixed is None else self.fixed
+
+
+def parse_threshold(written: quantity.Written) -> Threshold | None:
+    """None for the two spellings that switch a threshold off."""
+    text = str(written).strip()
+    if text in ("0%", "100%"):
+        return None
+    if not text.endswith("%"):
+        fixed = quantity.round_up(quantity.parse(text))
+        if fixed <= 0:
+            raise HeadroomError(f"the threshold {text!r} must be above zero; write 0% to switch it off")
+        return Threshold(text, fixed=fixed)
+    match = _PERCENTAGE.fullmatch(text)
+    if match is None or float(match[1]) > 100:
+        raise HeadroomError(f"{shorten(text)!r} is not a percentage from 0% to 100%")
+    # The kubelet holds the share as a float32, which moves the result by up to thousands of bytes.
+    return Threshold(text, share=_float32(_float32(float(match[1])) / 100))
+
+
+def _float32(value: float) -> float:
+    return float(struct.unpack("f", struct.pack("f", value))[0])

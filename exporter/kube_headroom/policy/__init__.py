@@ -1,0 +1,1 @@
+"""Profiles: from a Node to the kubelet settings that it should have."""

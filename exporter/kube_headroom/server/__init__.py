@@ -1,0 +1,1 @@
+"""The running exporter: /metrics, health and the status page."""

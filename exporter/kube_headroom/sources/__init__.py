@@ -1,0 +1,1 @@
+"""Where facts come from: the API server, kubelets and saved files."""

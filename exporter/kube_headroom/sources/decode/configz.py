@@ -1,0 +1,72 @@
+"""A kubelet's /configz. It shows the settings in effect, so no default threshold is ever added."""
+
+from typing import Annotated
+
+from msgspec import Meta, field
+
+from kube_headroom.errors import HeadroomError
+from kube_headroom.model.notation import count_cpus, parse_duration
+from kube_headroom.model.quantity import LARGEST, Written
+from kube_headroom.model.resources import RESERVABLE, exact_amount
+from kube_headroom.model.settings import ImageGCSettings, KubeletSettings, Reservation
+from kube_headroom.model.threshold import SIGNALS, Threshold, parse_threshold
+from kube_headroom.sources.decode.meta import Wire
+
+Percent = Annotated[int, Meta(ge=0, le=100)]
+Count = Annotated[int, Meta(ge=0, lt=2**31)]
+
+
+class FeatureGates(Wire):
+    hugepage_aware_eviction: bool | None = field(default=None, name="HugepageAwareEviction")
+
+
+class KubeletConfig(Wire):
+    kube_reserved: dict[str, Written] | None = None
+    system_reserved: dict[str, Written] | None = None
+    reserved_system_cpus: str = field(default="", name="reservedSystemCPUs")
+    eviction_hard: dict[str, Written] | None = None
+    eviction_soft: dict[str, Written] | None = None
+    enforce_node_allocatable: list[str] | None = None
+    max_pods: Count | None = None
+    pods_per_core: Count = 0
+    image_gc_high: Percent | None = field(default=None, name="imageGCHighThresholdPercent")
+    image_gc_low: Percent | None = field(default=None, name="imageGCLowThresholdPercent")
+    image_maximum_age: str = field(default="0s", name="imageMaximumGCAge")
+    feature_gates: FeatureGates | None = None
+
+
+class Configz(Wire):
+    kubeletconfig: KubeletConfig
+
+
+def to_settings(configz: Configz) -> KubeletSettings:
+    config = configz.kubeletconfig
+    if config == KubeletConfig():
+        raise HeadroomError("kubeletconfig holds none of a kubelet's settings")
+    image_gc = None
+    if config.image_gc_high is not None and config.image_gc_low is not None:
+        image_gc = ImageGCSettings(config.image_gc_high, config.image_gc_low, parse_duration(config.image_maximum_age))
+    return KubeletSettings(
+        kube_reserved=_reservation(config.kube_reserved or {}),
+        system_reserved=_reservation(config.system_reserved or {}),
+        reserved_cpus=count_cpus(config.reserved_system_cpus),
+        eviction_hard=_thresholds(config.eviction_hard or {}),
+        eviction_soft=_thresholds(config.eviction_soft or {}),
+        enforces_pods="pods" in (config.enforce_node_allocatable or ()),
+        max_pods=config.max_pods,
+        pods_per_core=config.pods_per_core,
+        image_gc=image_gc,
+        hugepage_aware_eviction=config.feature_gates.hugepage_aware_eviction if config.feature_gates else None,
+    )
+
+
+def _reservation(written: dict[str, Written]) -> Reservation:
+    reservation: Reservation = {name: exact_amount(name, written[name]) for name in RESERVABLE if name in written}
+    if not all(0 <= value <= LARGEST for value in reservation.values()):
+        raise HeadroomError("a reservation is negative or out of range")
+    return reservation
+
+
+def _thresholds(written: dict[str, Written]) -> dict[str, Threshold]:
+    parsed = {signal: parse_threshold(written[signal]) for signal in SIGNALS if signal in written}
+    return {signal: threshold for signal, threshold in parsed.items() if threshold}

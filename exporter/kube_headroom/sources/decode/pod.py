@@ -1,0 +1,110 @@
+"""Pod objects. Env values, commands and arguments are never decoded, so they cannot leak."""
+
+import sys
+from datetime import datetime
+from functools import lru_cache
+from typing import TypeVar
+
+from msgspec import field
+
+from kube_headroom.errors import HeadroomError
+from kube_headroom.model.demand import Container, ContainerStatus, PodResources, Requirements, ResourceList, demand
+from kube_headroom.model.pod import OwnerReference, Pod
+from kube_headroom.sources.decode.meta import Wire, epoch
+
+Shared = TypeVar("Shared")
+
+
+class PodAnnotations(Wire):
+    config_hash: str | None = field(default=None, name="kubernetes.io/config.hash")
+    config_mirror: str | None = field(default=None, name="kubernetes.io/config.mirror")
+
+
+class PodMetadata(Wire):
+    name: str
+    namespace: str = "default"
+    uid: str = ""
+    resource_version: str = ""
+    labels: dict[str, str] | None = None
+    annotations: PodAnnotations | None = None
+    deletion_timestamp: datetime | None = None
+    finalizers: tuple[str, ...] | None = None
+    owner_references: tuple[OwnerReference, ...] | None = None
+
+
+class PodSpec(Wire):
+    node_name: str = ""
+    priority: int | None = None
+    containers: tuple[Container, ...] | None = None
+    init_containers: tuple[Container, ...] | None = None
+    resources: Requirements | None = None
+    overhead: ResourceList | None = None
+
+
+class PodCondition(Wire):
+    type: str = ""
+    reason: str | None = None
+
+
+class PodStatus(Wire):
+    phase: str = ""
+    reason: str = ""
+    message: str = ""
+    conditions: tuple[PodCondition, ...] | None = None
+    container_statuses: tuple[ContainerStatus, ...] | None = None
+    init_container_statuses: tuple[ContainerStatus, ...] | None = None
+    resources: Requirements | None = None
+    allocated_resources: ResourceList | None = None
+
+
+class PodObject(Wire):
+    metadata: PodMetadata
+    spec: PodSpec = field(default_factory=PodSpec)
+    status: PodStatus = field(default_factory=PodStatus)
+
+
+_INFEASIBLE = PodCondition("PodResizePending", "Infeasible")
+
+
+def to_pod(wire: PodObject, label_keys: frozenset[str] = frozenset()) -> Pod:
+    """Of the pod's labels, only `label_keys` are kept."""
+    meta, spec, status = wire.metadata, wire.spec, wire.status
+    statuses = (status.container_statuses or ()) + (status.init_container_statuses or ())
+    resources = PodResources(
+        spec.containers or (),
+        spec.init_containers or (),
+        statuses,
+        spec.resources,
+        ContainerStatus("", status.resources, status.allocated_resources) if spec.resources else None,
+        spec.overhead,
+        _INFEASIBLE in (status.conditions or ()),
+    )
+    try:
+        asked = demand(resources)
+    except HeadroomError:
+        asked = None
+    notes, labels = meta.annotations, meta.labels
+    return Pod(
+        uid=meta.uid or f"{meta.namespace}/{meta.name}",
+        namespace=sys.intern(meta.namespace),
+        name=meta.name,
+        node=sys.intern(spec.node_name),
+        demand=asked,
+        finished=status.phase in ("Succeeded", "Failed"),
+        priority=spec.priority or 0,
+        static_uid=notes.config_hash or notes.config_mirror if notes and notes.config_mirror else None,
+        eviction_message=status.message if status.reason == "Evicted" else None,
+        container_count=len(statuses),
+        deletion_deadline=epoch(meta.deletion_timestamp),
+        finalizers=_shared(meta.finalizers) if meta.finalizers else (),
+        owners=_shared(meta.owner_references) if meta.owner_references else (),
+        labels=_shared(tuple(sorted((key, labels[key]) for key in label_keys & labels.keys())))
+        if label_keys and labels
+        else (),
+    )
+
+
+@lru_cache(maxsize=4096)
+def _shared(value: tuple[Shared, ...]) -> tuple[Shared, ...]:
+    """Gives replicas of one workload the same tuple instead of a copy each."""
+    return value

@@ -1,0 +1,12 @@
+"""Text from a cluster or a file, made safe to show."""
+
+
+def printable(text: str) -> str:
+    """Spell out control characters, so that text can neither drive a terminal nor forge a log line."""
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def shorten(text: str, limit: int = 60) -> str:
+    return text if len(text) <= limit else text[: limit - 3] + "..."
