@@ -1,0 +1,130 @@
+{{- define "headroom.args" -}}
+{{- $kubelet := .Values.kubelet -}}
+- serve
+- --listen=:{{ include "headroom.port" . }}
+- --policy=/etc/kube-headroom/policy
+{{- with .Values.profile }}
+- {{ print "--profile=" . | quote }}
+{{- end }}
+{{- with .Values.poolLabel }}
+- {{ print "--pool-label=" . | quote }}
+{{- end }}
+- --interval={{ $kubelet.intervalSeconds }}
+- --kubelet-access={{ $kubelet.access }}
+{{- if eq $kubelet.access "direct" }}
+- --kubelet-service-account={{ include "headroom.namespace" . }}/{{ include "headroom.kubeletServiceAccount" . }}
+{{- end }}
+{{- if $kubelet.ca }}
+- --kubelet-ca=/etc/kube-headroom/kubelet-ca/ca.crt
+{{- end }}
+{{- if $kubelet.skipVerify }}
+- --kubelet-skip-verify
+{{- end }}
+{{- range $collector, $enabled := .Values.collectors }}
+- --{{ if not $enabled }}no-{{ end }}{{ $collector }}
+{{- end }}
+{{- if gt (int .Values.shards) 1 }}
+- --shards={{ .Values.shards }}
+- --shard=$(POD_NAME)
+{{- end }}
+{{- if .Values.tls.secretName }}
+- --tls-cert=/etc/kube-headroom/tls/tls.crt
+- --tls-key=/etc/kube-headroom/tls/tls.key
+{{- end }}
+{{- if .Values.tls.clientCASecretName }}
+- --tls-client-ca=/etc/kube-headroom/client-ca/ca.crt
+{{- end }}
+{{- range .Values.extraArgs }}
+- {{ quote . }}
+{{- end }}
+{{- end }}
+
+{{/* Volume sources by name. Each is mounted at /etc/kube-headroom/NAME. */}}
+{{- define "headroom.volumes" -}}
+{{- $fullname := include "headroom.fullname" . -}}
+policy:
+  configMap:
+    name: {{ .Values.existingPolicyConfigMap | default (print $fullname "-policy") | quote }}
+{{- if .Values.kubelet.ca }}
+kubelet-ca:
+  configMap:
+    name: {{ $fullname }}-kubelet-ca
+{{- end }}
+{{- with .Values.tls.secretName }}
+tls:
+  secret:
+    secretName: {{ quote . }}
+{{- end }}
+{{- with .Values.tls.clientCASecretName }}
+client-ca:
+  secret:
+    secretName: {{ quote . }}
+    # The same Secret may hold a private key, which the exporter must not see.
+    items: [{key: ca.crt, path: ca.crt}]
+{{- end }}
+{{- end }}
+
+{{- define "headroom.podAnnotations" -}}
+{{- if .Values.scrapeAnnotations }}
+prometheus.io/scrape: "true"
+prometheus.io/port: {{ include "headroom.port" . | quote }}
+prometheus.io/scheme: {{ include "headroom.scheme" . }}
+{{- end }}
+{{- with .Values.kubelet.ca }}
+# Unlike the policy, the CA is read only at start.
+checksum/kubelet-ca: {{ sha256sum . | quote }}
+{{- end }}
+{{- end }}
+
+{{- define "headroom.pod" -}}
+{{- $volumes := include "headroom.volumes" . | fromYaml -}}
+metadata:
+  labels: {{- include "headroom.labels" (dict "root" . "labels" .Values.podLabels) | nindent 4 }}
+  {{- with merge (include "headroom.podAnnotations" . | fromYaml) .Values.podAnnotations }}
+  annotations: {{- toYaml . | nindent 4 }}
+  {{- end }}
+spec:
+  serviceAccountName: {{ include "headroom.serviceAccount" . | quote }}
+  automountServiceAccountToken: true
+  enableServiceLinks: false
+  securityContext: {{- toYaml .Values.podSecurityContext | nindent 4 }}
+  {{- range $field := list "imagePullSecrets" "priorityClassName" "nodeSelector" "tolerations" "affinity" "topologySpreadConstraints" }}
+  {{- with get $.Values $field }}
+  {{- dict $field . | toYaml | nindent 2 }}
+  {{- end }}
+  {{- end }}
+  containers:
+    - name: exporter
+      image: {{ include "headroom.image" . | quote }}
+      imagePullPolicy: {{ .Values.image.pullPolicy }}
+      args: {{- include "headroom.args" . | nindent 8 }}
+      env:
+        - name: POD_NAME
+          valueFrom:
+            fieldRef:
+              fieldPath: metadata.name
+        {{- with .Values.extraEnv }}
+        {{- toYaml . | nindent 8 }}
+        {{- end }}
+      ports:
+        - name: metrics
+          containerPort: {{ include "headroom.port" . }}
+      {{- range $probe, $path := dict "startupProbe" "/healthz" "livenessProbe" "/healthz" "readinessProbe" "/readyz" }}
+      {{- $request := dict "path" $path "port" "metrics" "scheme" (include "headroom.scheme" $ | upper) }}
+      {{ $probe }}: {{- merge (dict "httpGet" $request) (get $.Values $probe | default dict) | toYaml | nindent 8 }}
+      {{- end }}
+      resources: {{- toYaml .Values.resources | nindent 8 }}
+      securityContext: {{- toYaml .Values.securityContext | nindent 8 }}
+      terminationMessagePolicy: FallbackToLogsOnError
+      volumeMounts:
+        {{- range $name, $_ := $volumes }}
+        - name: {{ $name }}
+          mountPath: /etc/kube-headroom/{{ $name }}
+          readOnly: true
+        {{- end }}
+  volumes:
+    {{- range $name, $source := $volumes }}
+    - name: {{ $name }}
+      {{- toYaml $source | nindent 6 }}
+    {{- end }}
+{{- end }}

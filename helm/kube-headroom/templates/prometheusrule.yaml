@@ -1,0 +1,55 @@
+{{- /* Changes one alert in place. Takes rule, and config (the prometheusRule values). */}}
+{{- define "headroom.customiseAlert" -}}
+{{- $rule := .rule }}
+{{- $change := get .config.alerts $rule.alert | default dict }}
+{{- if hasKey $change "threshold" }}
+{{- $marked := "[0-9.]+ # threshold" }}
+{{- if not (regexMatch $marked $rule.expr) }}
+{{- fail (printf "prometheusRule.alerts.%s: this alert has no threshold" $rule.alert) }}
+{{- end }}
+{{- $_ := set $rule "expr" (regexReplaceAllLiteral $marked $rule.expr (printf "%v # threshold" $change.threshold)) }}
+{{- end }}
+{{- $runbook := printf "%s/%s.md" (trimSuffix "/" .config.runbookBase) $rule.alert }}
+{{- $_ := mergeOverwrite $rule (pick $change "for") }}
+{{- $_ := mergeOverwrite $rule.labels .config.alertLabels (pick $change "severity") ($change.labels | default dict) }}
+{{- $_ := mergeOverwrite $rule.annotations (dict "runbook_url" $runbook) .config.alertAnnotations ($change.annotations | default dict) }}
+{{- end }}
+
+{{- $config := .Values.prometheusRule }}
+{{- if $config.enabled }}
+{{- $groups := list }}
+{{- $known := list }}
+{{- range $path, $_ := .Files.Glob "rules/*.yaml" }}
+  {{- range $group := ($.Files.Get $path | fromYaml).groups }}
+    {{- $kept := list }}
+    {{- range $rule := $group.rules }}
+      {{- if $rule.alert }}
+        {{- $known = append $known $rule.alert }}
+        {{- include "headroom.customiseAlert" (dict "rule" $rule "config" $config) }}
+      {{- end }}
+      {{- if dig ($rule.alert | default "") "enabled" true $config.alerts }}
+        {{- $kept = append $kept $rule }}
+      {{- end }}
+    {{- end }}
+    {{- if $kept }}
+      {{- $groups = append $groups (set $group "rules" $kept) }}
+    {{- end }}
+  {{- end }}
+{{- end }}
+{{- if not $known }}
+  {{- fail "the chart has no rule files: its rules folder must be a link to, or a copy of, the repository's" }}
+{{- end }}
+{{- range $name, $_ := $config.alerts }}
+  {{- if not (has $name $known) }}
+    {{- fail (printf "prometheusRule.alerts.%s: no such alert. There are: %s" $name (sortAlpha $known | join ", ")) }}
+  {{- end }}
+{{- end }}
+{{- with $config.rules }}
+  {{- $groups = append $groups (dict "name" "kube-headroom.extra" "rules" .) }}
+{{- end }}
+apiVersion: monitoring.coreos.com/v1
+kind: PrometheusRule
+{{ include "headroom.metadata" (dict "root" . "namespace" $config.namespace "labels" $config.additionalLabels) }}
+spec:
+  groups: {{- toYaml $groups | nindent 4 }}
+{{- end }}

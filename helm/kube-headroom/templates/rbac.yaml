@@ -1,0 +1,73 @@
+{{- /* Takes root, kind (Role or ClusterRole), the role's suffix and the account to bind it to. */}}
+{{- define "headroom.binding" -}}
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ .kind }}Binding
+{{ include "headroom.metadata" (dict "root" .root "suffix" .suffix "clusterWide" (eq .kind "ClusterRole")) }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: {{ .kind }}
+  name: {{ print (include "headroom.fullname" .root) .suffix | quote }}
+subjects:
+  - kind: ServiceAccount
+    name: {{ .account | quote }}
+    namespace: {{ include "headroom.namespace" .root | quote }}
+{{- end }}
+
+{{- if .Values.rbac.create }}
+{{- $exporter := include "headroom.serviceAccount" . }}
+{{- $kubeletReader := include "headroom.kubeletServiceAccount" . }}
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+{{ include "headroom.metadata" (dict "root" . "clusterWide" true) }}
+rules:
+  - apiGroups: [""]
+    resources: [nodes, pods]
+    verbs: [list, watch]
+  {{- if eq .Values.kubelet.access "proxy" }}
+  - apiGroups: [""]
+    resources: [nodes/proxy]
+    verbs: [get]
+  {{- end }}
+  {{- if .Values.collectors.tuned }}
+  # Not a Role in the operator's namespace, because that namespace exists only on OpenShift.
+  - apiGroups: [tuned.openshift.io]
+    resources: [tuneds, profiles]
+    verbs: [list, watch]
+  - apiGroups: [machineconfiguration.openshift.io]
+    resources: [machineconfigpools]
+    verbs: [list, watch]
+  {{- end }}
+  {{- if .Values.collectors.owners }}
+  - apiGroups: [apps]
+    resources: [deployments, replicasets, statefulsets, daemonsets]
+    verbs: [list, watch]
+  - apiGroups: [batch]
+    resources: [jobs, cronjobs]
+    verbs: [list, watch]
+  {{- end }}
+---
+{{ include "headroom.binding" (dict "root" . "kind" "ClusterRole" "suffix" "" "account" $exporter) }}
+{{- if eq .Values.kubelet.access "direct" }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+{{ include "headroom.metadata" (dict "root" . "suffix" "-kubelet" "clusterWide" true) }}
+rules:
+  - apiGroups: [""]
+    resources: [nodes/stats, nodes/configz]
+    verbs: [get]
+---
+{{ include "headroom.binding" (dict "root" . "kind" "ClusterRole" "suffix" "-kubelet" "account" $kubeletReader) }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+{{ include "headroom.metadata" (dict "root" . "suffix" "-token") }}
+rules:
+  - apiGroups: [""]
+    resources: [serviceaccounts/token]
+    resourceNames: [{{ quote $kubeletReader }}]
+    verbs: [create]
+---
+{{ include "headroom.binding" (dict "root" . "kind" "Role" "suffix" "-token" "account" $exporter) }}
+{{- end }}
+{{- end }}

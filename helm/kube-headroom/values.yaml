@@ -1,0 +1,165 @@
+# docs/helm.md explains the choices. values.schema.json refuses any key that is not here.
+
+image:
+  # No image is published: build one from the Dockerfile and name it here.
+  registry: ""
+  repository: kube-headroom
+  tag: ""  # the chart's appVersion when empty
+  sha: ""  # sha256:..., to pin the image
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+global:
+  imageRegistry: ""  # wins over image.registry
+
+nameOverride: ""
+fullnameOverride: ""
+namespaceOverride: ""
+commonLabels: {}
+
+# Copies of the exporter that each see every node.
+replicas: 1
+# More than 1 splits the nodes over a StatefulSet of that many pods. It needs replicas: 1.
+shards: 1
+
+# Profiles and the rules that pick them, as a map or as text (--set-file policy=FILE). Changes need no restart.
+policy: {}
+# A ConfigMap of policy files that you manage yourself, in place of policy.
+existingPolicyConfigMap: ""
+# One profile for every node, in place of recognising the platform.
+profile: ""
+# The node label that names a pool, in place of the platform's own.
+poolLabel: ""
+
+kubelet:
+  # direct: ask each kubelet, with a token that can read only its statistics and settings.
+  # proxy: go through the API server. This grants nodes/proxy, which also allows exec in every container.
+  # "off" (keep the quotes): use only what Nodes and pods tell.
+  access: direct
+  intervalSeconds: 30
+  # With direct access, PEM certificates that verify the kubelets (--set-file kubelet.ca=FILE).
+  ca: ""
+  # With direct access, accept any certificate.
+  skipVerify: false
+
+collectors:
+  # OpenShift's Node Tuning Operator. Idle on other platforms.
+  tuned: true
+  # Pods past their deletion deadline, and finished pods that leave containers behind.
+  deletions: true
+  # Workloads whose deletion is held up. Grants list and watch on six workload kinds.
+  owners: false
+
+tls:
+  # A Secret with tls.crt and tls.key. Naming one turns on HTTPS.
+  secretName: ""
+  # A Secret with ca.crt. Naming one makes /metrics and the status page ask for a certificate that it signed.
+  clientCASecretName: ""
+
+rbac:
+  create: true
+serviceAccount:
+  # Creates the exporter's account and, for direct access, NAME-kubelet.
+  create: true
+  name: ""
+  annotations: {}
+
+service:
+  type: ClusterIP
+  port: 9877
+  annotations: {}
+  ipDualStack:
+    enabled: false
+    ipFamilyPolicy: PreferDualStack
+
+# prometheus.io/* annotations on the pods, for a Prometheus without the operator.
+scrapeAnnotations: false
+
+serviceMonitor:
+  enabled: false
+  namespace: ""
+  additionalLabels: {}
+  # The alerts need a sample at least every minute.
+  interval: 30s
+  scrapeTimeout: 10s
+  # Keeps the node, namespace and pod labels of our series from being renamed to exported_*.
+  honorLabels: true
+  sampleLimit: 0
+  relabelings: []
+  metricRelabelings: []
+  # A Secret with the tls.crt and tls.key that Prometheus presents, in the monitor's namespace.
+  clientSecretName: ""
+  # Replaces the TLS settings that the chart works out from tls and clientSecretName.
+  tlsConfig: {}
+
+prometheusRule:
+  enabled: false
+  namespace: ""
+  additionalLabels: {}
+  # Where you publish docs/runbooks. An alert links to BASE/ALERTNAME.md.
+  runbookBase: docs/runbooks
+  # Added to every alert.
+  alertLabels: {}
+  alertAnnotations: {}
+  # Changes to single alerts, which docs/alerts.md lists. For example:
+  #   KubeHeadroomMemoryPressureHigh: {threshold: 0.85, for: 10m, severity: critical, labels: {team: nodes}}
+  #   KubeHeadroomNoSpareNode: {enabled: false}
+  alerts: {}
+  # Rules of your own, added as one more group.
+  rules: []
+
+dashboards:
+  # ConfigMaps for Grafana's dashboard sidecar.
+  enabled: false
+  namespace: ""
+  labels:
+    grafana_dashboard: "1"
+  annotations: {}
+
+networkPolicy:
+  enabled: false
+  # Peers that may reach the metrics port. Empty allows any.
+  from: []
+  # Egress rules. Empty leaves egress open; otherwise allow the API server and the kubelets.
+  egress: []
+
+podDisruptionBudget:
+  enabled: false
+  maxUnavailable: 1
+
+# The kubelet evicts pods that use more than they request first, so keep the memory request equal to the limit.
+resources:
+  requests:
+    cpu: 50m
+    memory: 256Mi
+  limits:
+    memory: 256Mi
+# Among the rest, it evicts lower priorities first.
+priorityClassName: ""
+
+# No user or group ID is fixed, so that OpenShift can assign its own. The image has a numeric user.
+podSecurityContext:
+  runAsNonRoot: true
+  seccompProfile:
+    type: RuntimeDefault
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities:
+    drop: [ALL]
+
+# Timings only: the chart sets each probe's path, port and scheme.
+startupProbe: {periodSeconds: 5, timeoutSeconds: 5, failureThreshold: 60}
+livenessProbe: {periodSeconds: 20, timeoutSeconds: 10, failureThreshold: 3}
+readinessProbe: {periodSeconds: 10, timeoutSeconds: 10, failureThreshold: 3}
+# In a rollout, gives the new pod time to read every kubelet and be scraped before the next old one stops.
+minReadySeconds: 60
+
+nodeSelector:
+  kubernetes.io/os: linux
+tolerations: []
+affinity: {}
+topologySpreadConstraints: []
+podLabels: {}
+podAnnotations: {}
+extraArgs: []
+extraEnv: []

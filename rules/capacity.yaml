@@ -1,0 +1,46 @@
+groups:
+  - name: kube-headroom.capacity
+    rules:
+      - record: node_resource:headroom_node_allocatable:schedulable
+        expr: |
+          max by (cluster, node, resource) (last_over_time(headroom_node_allocatable{resource=~"cpu|memory"}[4m]))
+          and on (cluster, node) node:headroom_node_ready:max == 1
+          unless on (cluster, node) last_over_time(headroom_node_unschedulable[4m]) == 1
+
+      - record: cluster_resource:headroom_node_demand:sum
+        expr: |
+          sum by (cluster, resource) (
+            max by (cluster, node, resource) (last_over_time(headroom_node_requests{resource=~"cpu|memory"}[4m]))
+            and on (cluster, node) node:headroom_node_info:live
+          )
+        labels:
+          measure: requests
+
+      - record: cluster_resource:headroom_node_demand:sum
+        expr: |
+          sum by (cluster) (
+            max by (cluster, node) (last_over_time(headroom_node_component_working_set_bytes{component="pods"}[4m]))
+            and on (cluster, node) node:headroom_node_info:live
+          )
+        labels:
+          measure: working_set
+          resource: memory
+
+      # Only info, because autoscalers keep no spare node. One node alone leaves 0, and is not judged.
+      - alert: KubeHeadroomNoSpareNode
+        expr: |
+          cluster_resource:headroom_node_demand:sum
+          / on (cluster, resource) group_left () (
+            sum by (cluster, resource) (node_resource:headroom_node_allocatable:schedulable)
+            - max by (cluster, resource) (node_resource:headroom_node_allocatable:schedulable) > 0
+          ) > 1 # threshold
+          unless on (cluster) cluster:headroom_shard_info:incomplete
+        for: 30m
+        labels:
+          severity: info
+        annotations:
+          summary: The cluster's pods would not fit after losing its largest node.
+          description: >-
+            Without the largest node, the pods' {{ $labels.resource }} {{ reReplaceAll "_" " " $labels.measure }}
+            would be {{ humanizePercentage $value }} of what is allocatable. Add a node, unless an autoscaler would.
+          runbook_url: docs/runbooks/KubeHeadroomNoSpareNode.md

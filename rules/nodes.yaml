@@ -1,0 +1,28 @@
+# Recording rules that the other files rely on. docs/alerts.md explains the conventions of all of them.
+groups:
+  - name: kube-headroom.nodes
+    rules:
+      # Each real node, once. A node is gone as soon as its exporter serves others without it.
+      # If the exporter itself is away, the node is kept for a while.
+      - record: node:headroom_node_info:live
+        expr: |
+          topk by (cluster, node) (1, group by (cluster, node, pool, instance_type) (
+            headroom_node_info{profile!="virtual"}
+            or (last_over_time(headroom_node_info{profile!="virtual"}[4m])
+                unless on (cluster, job, instance) headroom_node_info)
+          ))
+
+      - record: node:headroom_node_age:seconds
+        expr: |
+          time() - max by (cluster, node) (last_over_time(headroom_node_created_timestamp_seconds[4m]))
+
+      - record: node:headroom_node_ready:max
+        expr: |
+          max by (cluster, node) (last_over_time(headroom_node_ready[4m]))
+          and on (cluster, node) node:headroom_node_info:live
+
+      # Findings with their node's pool, so that one wrong setting makes one alert.
+      - record: node_check:headroom_node_finding:live
+        expr: |
+          group by (cluster, node, check, severity) (last_over_time(headroom_node_finding[4m]))
+          * on (cluster, node) group_left (pool) node:headroom_node_info:live
