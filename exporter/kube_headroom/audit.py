@@ -88,7 +88,7 @@ class Audit:
             assessment.evictions = {cause: facts.evictions.get(cause, 0) for cause in CAUSES}
             if self._deletions:
                 assessment.deletions = assess_deletions(facts, facts.saved_at or self.cluster.now)
-        if self.cluster.tuned:
+        if self.cluster.tuned and self.cluster.pods_have_tuned_labels:
             assessment.tuning = assess_tuning(facts, self.cluster.tuned)
 
 

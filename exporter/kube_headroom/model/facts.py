@@ -40,5 +40,6 @@ class ClusterFacts:
     nodes: dict[str, NodeFacts] = field(default_factory=dict)
     pods: dict[str, dict[str, Pod]] = field(default_factory=dict)  # by node name ("" if none); NodeFacts share these
     tuned: TunedObjects | None = None  # None while unknown
+    pods_have_tuned_labels: bool = True  # False while pods are listed again for a label that a new rule tests
     owners: dict[str, Owner] | None = None  # by UID; None while unknown
     now: float | None = None  # None for saved files that give no time

@@ -4,4 +4,4 @@ from msgspec import Struct
 
 
 class TunedObjects(Struct):
-    pass
+    pod_label_keys: frozenset[str] = frozenset()  # the pod labels that some rule tests

@@ -1,0 +1,1 @@
+"""Reading the API server: credentials, paged lists and watches."""

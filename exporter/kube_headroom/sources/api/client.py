@@ -1,0 +1,161 @@
+"""Requests to the API server."""
+
+from collections.abc import AsyncGenerator, AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from typing import Any
+
+import aiohttp
+import msgspec
+from yarl import URL
+
+from kube_headroom.model.resources import MI
+from kube_headroom.sources.api.credentials import Credentials
+from kube_headroom.sources.api.login import Login
+from kube_headroom.sources.decode.meta import Wire
+from kube_headroom.sources.http import ReadError, decode, network_errors, read_body, reason_for
+from kube_headroom.sources.kinds import Kind
+from kube_headroom.text import shorten
+
+PAGE_SIZE = 500
+MAX_PAGE_BYTES = 64 * MI
+MAX_EVENT_BYTES = 16 * MI
+MAX_RETRY_AFTER_SECONDS = 300
+REQUEST_SECONDS = 70  # just above the server's own limit
+CONNECT_SECONDS = 10
+
+
+class ListMetadata(Wire):
+    resource_version: str = ""
+    next_page: str = msgspec.field(default="", name="continue")
+    remaining_item_count: int | None = None
+
+
+class Page(Wire):
+    metadata: ListMetadata
+    items: list[msgspec.Raw] | None
+
+
+class Event(Wire):
+    type: str
+    object: msgspec.Raw
+
+
+class Status(Wire):
+    code: int = 0
+    message: str = ""
+
+
+class Api:
+    def __init__(self, session: aiohttp.ClientSession, credentials: Credentials) -> None:
+        self._session = session
+        self.credentials = credentials
+
+    async def pages(self, kind: Kind, *, label_selector: str = "", field_selector: str = "") -> AsyncIterator[Page]:
+        """One consistent list. Decode each item with `decode(item, kind.wire)`."""
+        limit, token = PAGE_SIZE, ""
+        while True:
+            query = {"limit": str(limit), "continue": token}
+            query |= {"labelSelector": label_selector, "fieldSelector": field_selector}
+            try:
+                async with self.request(kind.path, query=query, accept=_accept(kind, "List")) as response:
+                    page = decode(await read_body(response, MAX_PAGE_BYTES), Page)
+            except ReadError as error:
+                if error.reason != "too_large" or limit < PAGE_SIZE // 10:
+                    raise
+                limit //= 5
+                continue
+            yield page
+            token = page.metadata.next_page
+            if not token:
+                return
+
+    async def watch(self, kind: Kind, version: str, seconds: int) -> AsyncGenerator[Event, None]:
+        """Events until the server ends the watch. One that it does not end on time has gone silent."""
+        query = {
+            "watch": "1",
+            "resourceVersion": version,
+            "allowWatchBookmarks": "true",
+            "timeoutSeconds": str(seconds),
+        }
+        deadline = seconds + min(10, 2 + seconds)
+        async with self.request(kind.path, query=query, accept=_accept(kind, ""), seconds=deadline) as response:
+            pending = bytearray()
+            async for chunk in response.content.iter_any():
+                pending += chunk
+                if b"\n" in chunk:
+                    *lines, pending = pending.split(b"\n")
+                    for line in filter(None, lines):
+                        event = decode(line, Event)
+                        if event.type == "ERROR":
+                            status = decode(event.object, Status)
+                            raise _refusal(status.code, status.message)
+                        yield event
+                if len(pending) > MAX_EVENT_BYTES:
+                    raise ReadError("too_large", f"a watch event is larger than {MAX_EVENT_BYTES // MI}Mi")
+            if pending.strip():
+                raise ReadError("bad_reply", "the watch ended in the middle of an event")
+
+    @asynccontextmanager
+    async def request(
+        self,
+        path: str,
+        *,
+        query: Mapping[str, str] | None = None,
+        post: Any = None,
+        accept: str = "application/json",
+        seconds: float = REQUEST_SECONDS,
+    ) -> AsyncIterator[aiohttp.ClientResponse]:
+        """A successful response, or else a ReadError. `path` is already percent-encoded."""
+
+        async def send(login: Login) -> aiohttp.ClientResponse:
+            url = URL(str(URL(login.server)).rstrip("/") + path, encoded=True)
+            return await self._session.request(
+                "GET" if post is None else "POST",
+                url.with_query({name: value for name, value in (query or {}).items() if value}),
+                json=post,
+                headers={"Accept": accept} | ({"Authorization": login.authorization} if login.authorization else {}),
+                ssl=self.credentials.tls,
+                server_hostname=login.server_name if url.scheme == "https" else None,
+                proxy=login.proxy,
+                allow_redirects=False,
+                timeout=aiohttp.ClientTimeout(total=seconds, sock_connect=CONNECT_SECONDS),
+            )
+
+        login = await self.credentials.current()
+        with network_errors():
+            response = await send(login)
+            try:
+                if response.status == 401 and await self.credentials.renew(login):
+                    response.release()
+                    response = await send(self.credentials.login)
+                if response.status >= 300:
+                    raise await _read_refusal(response)
+                yield response
+            finally:
+                response.release()
+
+
+def _accept(kind: Kind, suffix: str) -> str:
+    partial = f"application/json;as=PartialObjectMetadata{suffix};g=meta.k8s.io;v=v1,"
+    return (partial if kind.metadata_only else "") + "application/json"
+
+
+async def _read_refusal(response: aiohttp.ClientResponse) -> ReadError:
+    try:
+        message = decode(await read_body(response, MI), Status).message
+    except ReadError:  # a load balancer's own page
+        message = ""
+    error = _refusal(response.status, message)
+    wait = response.headers.get("Retry-After", "")
+    if wait.isdecimal():
+        error.retry_after = min(float(wait), MAX_RETRY_AFTER_SECONDS)
+    return error
+
+
+def _refusal(status: int, message: str) -> ReadError:
+    reason = reason_for(status)
+    if "Too large resource version" in message:  # the server is behind us, as after a restore
+        reason = "expired"
+    elif "error trying to reach service" in message:  # the node proxy speaks for a kubelet
+        reason = "tls_unverified" if "x509" in message else "unreachable"
+    return ReadError(reason, f"the API server answered {status}" + (f": {shorten(message, 300)}" if message else ""))

@@ -1,0 +1,102 @@
+"""Finds credentials, and renews them when they expire or are refused."""
+
+import asyncio
+import math
+import os
+import ssl
+import sys
+import time
+from pathlib import Path
+
+import msgspec
+
+from kube_headroom.sources.api.login import Login
+from kube_headroom.sources.http import ReadError, client_tls
+from kube_headroom.sources.options import Access
+
+SERVICE_ACCOUNT = Path("/var/run/secrets/kubernetes.io/serviceaccount")
+TOKEN_REREAD_SECONDS = 60
+PLUGIN_TIMEOUT_SECONDS = 120
+RENEWAL_PAUSE_SECONDS = 10  # a renewal can run a cloud's CLI, so refusals must not cause one each
+
+
+class Credentials:
+    login: Login
+    tls: ssl.SSLContext
+
+    def __init__(self, access: Access) -> None:
+        self._access = access
+        self._lock = asyncio.Lock()
+        self._renewed_at = -math.inf
+        self._tls_inputs: object = None
+
+    async def load(self) -> None:
+        login = await _find_login(self._access)
+        # Connections are pooled by TLS context, so it is kept while only the token changes.
+        inputs = (login.authorities, login.verify, login.client_pem)
+        if inputs != self._tls_inputs:
+            try:
+                tls = client_tls(login.authorities, verify=login.verify)
+                login.present_certificate(tls)
+            except (ssl.SSLError, ValueError, TypeError) as error:
+                raise ReadError("unauthorized", f"a certificate or key for the cluster is not valid: {error}") from None
+            self.tls, self._tls_inputs = tls, inputs
+        self.login = login
+
+    async def current(self) -> Login:
+        if self.login.expires is not None and self.login.expires <= time.time():
+            await self.renew(self.login)
+        return self.login
+
+    async def renew(self, used: Login) -> bool:
+        """Says whether there is now something else to try."""
+        async with self._lock:
+            if self.login is used and time.monotonic() - self._renewed_at > RENEWAL_PAUSE_SECONDS:
+                self._renewed_at = time.monotonic()
+                await self.load()
+        return self.login != used
+
+
+async def _find_login(access: Access) -> Login:
+    named = str(access.kubeconfig or os.environ.get("KUBECONFIG", ""))
+    if not named and not access.context and "KUBERNETES_SERVICE_HOST" in os.environ:
+        return _in_cluster_login()
+    paths = named or str(Path("~/.kube/config").expanduser())
+    if not any(Path(path).expanduser().exists() for path in paths.split(os.pathsep) if path):
+        raise ReadError("unauthorized", f"there is no kubeconfig at {paths}; name one with --kubeconfig")
+    answer = await _ask_kubeconfig(paths, access.context or "")
+    if isinstance(answer, str):
+        raise ReadError("unauthorized", f"cannot use the kubeconfig {paths}: {answer}")
+    return answer
+
+
+def _in_cluster_login() -> Login:
+    host, port = os.environ["KUBERNETES_SERVICE_HOST"], os.environ.get("KUBERNETES_SERVICE_PORT", "443")
+    try:
+        return Login(
+            server=f"https://[{host}]:{port}" if ":" in host else f"https://{host}:{port}",
+            authorities=(SERVICE_ACCOUNT / "ca.crt").read_text(),
+            authorization="Bearer " + (SERVICE_ACCOUNT / "token").read_text().strip(),
+            expires=time.time() + TOKEN_REREAD_SECONDS,
+            in_cluster=True,
+        )
+    except OSError as error:
+        raise ReadError("unauthorized", f"cannot read the pod's ServiceAccount: {error}") from None
+
+
+async def _ask_kubeconfig(paths: str, context: str) -> Login | str:
+    # -P keeps the current folder off the child's import path.
+    command = (sys.executable, "-P", "-m", "kube_headroom.sources.api.kubeconfig", paths, context)
+    child = await asyncio.create_subprocess_exec(*command, stdout=asyncio.subprocess.PIPE)
+    try:
+        output, _ = await asyncio.wait_for(child.communicate(), PLUGIN_TIMEOUT_SECONDS)
+        answer: Login | str = msgspec.json.decode(output, type=Login | str)
+    except TimeoutError:
+        return "its credential plugin did not finish; if it asks you to log in, run kubectl once first"
+    except msgspec.DecodeError as error:
+        return f"a value in it has the wrong type: {error}"
+    finally:
+        if child.returncode is None:
+            child.kill()
+            await child.wait()
+    return answer

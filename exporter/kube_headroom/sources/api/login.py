@@ -1,0 +1,45 @@
+"""Where the API server is, and who we are to it."""
+
+import base64
+import ssl
+import tempfile
+from pathlib import Path
+
+import msgspec
+
+
+class Login(msgspec.Struct, frozen=True, kw_only=True):
+    server: str
+    authorities: str | None = None  # PEM
+    verify: bool = True
+    server_name: str | None = None
+    proxy: str | None = None
+    authorization: str | None = None
+    client_pem: str | None = None  # certificate and key
+    expires: float | None = None
+    in_cluster: bool = False
+
+    def __repr__(self) -> str:
+        return "Login(...)"  # keeps the token out of tracebacks
+
+    def present_certificate(self, context: ssl.SSLContext) -> None:
+        if self.client_pem:
+            with tempfile.TemporaryDirectory() as folder:  # ssl reads a key only from a file
+                path = Path(folder, "client.pem")
+                path.write_text(self.client_pem)
+                context.load_cert_chain(path)
+
+    @property
+    def service_account(self) -> str | None:
+        """NAMESPACE/NAME, if the token is a ServiceAccount's."""
+        try:
+            claims = base64.urlsafe_b64decode((self.authorization or "").split(".")[1] + "==")
+            subject = msgspec.json.decode(claims, type=_Claims).sub
+        except (IndexError, ValueError, msgspec.DecodeError):
+            return None
+        prefix = "system:serviceaccount:"
+        return subject.removeprefix(prefix).replace(":", "/") if subject.startswith(prefix) else None
+
+
+class _Claims(msgspec.Struct):
+    sub: str

@@ -1,0 +1,165 @@
+"""Keeps a copy of all objects of one kind: list, then watch, for ever."""
+
+import asyncio
+import logging
+import math
+import random
+import time
+from collections import Counter
+from collections.abc import Callable
+from contextlib import aclosing
+from typing import Any
+
+import msgspec
+
+from kube_headroom.sources.api.client import Api, Event, ListMetadata
+from kube_headroom.sources.decode.meta import Wire
+from kube_headroom.sources.http import ReadError, decode
+from kube_headroom.sources.kinds import Kind
+
+log = logging.getLogger(__name__)
+
+STALE_AFTER_INTERVALS = 3
+FIRST_PAUSE_SECONDS = 0.8
+MAX_PAUSE_SECONDS = 30
+PROBE_SECONDS = 1
+# The copy cannot be trusted again after these without a new list.
+_RELIST_AFTER = ("expired", "forbidden", "not_found", "too_large", "bad_reply")
+
+
+class _Versioned(Wire):
+    metadata: ListMetadata
+
+
+class Mirror:
+    def __init__(
+        self,
+        api: Api,
+        kind: Kind,
+        *,
+        interval: float,
+        on_change: Callable[[Any, Any], None],
+        keep: Callable[[Any], bool] = lambda item: True,
+    ) -> None:
+        """`on_change` gets the old and the new object, one of which may be None."""
+        self.kind = kind
+        self.items: dict[str, Any] = {}
+        self.fault: ReadError | None = None
+        self.errors: Counter[str] = Counter()
+        self.lists = 0
+        self.watched = False  # a watch has been granted at least once
+        self._api = api
+        self._interval = interval
+        self._on_change = on_change
+        self._keep = keep
+        self._version = ""
+        self._heard_at = -math.inf
+
+    @property
+    def age(self) -> float:
+        """Seconds since the server last showed that the copy is current."""
+        return time.monotonic() - self._heard_at
+
+    @property
+    def fresh(self) -> bool:
+        return self.age <= STALE_AFTER_INTERVALS * self._watch_seconds
+
+    @property
+    def _watch_seconds(self) -> int:
+        # Bookmarks are not guaranteed, so short watches serve as the heartbeat: each one that ends on time is proof.
+        return math.ceil(self._interval)
+
+    async def run(self) -> None:
+        """Starts with a list, so cancelling and running it again makes a new one."""
+        self._version = ""
+        pause = FIRST_PAUSE_SECONDS
+        while True:
+            started = time.monotonic()
+            try:
+                if not self._version:
+                    await self._list()
+                await self._watch()
+            except ReadError as error:
+                self._fail(error)
+                await asyncio.sleep(max(error.retry_after, pause * random.uniform(0.5, 1)))
+                pause = min(2 * pause, MAX_PAUSE_SECONDS, max(self._interval, FIRST_PAUSE_SECONDS))
+            else:
+                pause = FIRST_PAUSE_SECONDS
+                await asyncio.sleep(started + FIRST_PAUSE_SECONDS - time.monotonic())  # in case watches end at once
+
+    async def _list(self) -> None:
+        # Changes are set aside and applied in one step, so a scrape never sees half a list.
+        changed, gone, version = {}, set(self.items), ""
+        async for page in self._api.pages(self.kind):
+            version = page.metadata.resource_version
+            for raw in page.items or ():
+                item, _ = self._convert(raw)
+                if item is not None and self._keep(item):
+                    key = self.kind.key(item)
+                    gone.discard(key)
+                    if self.items.get(key) != item:
+                        changed[key] = item
+        for key in gone:
+            self._store(key, None)
+        for key, item in changed.items():
+            self._store(key, item)
+        self._version = version
+        self.lists += 1
+        self._heard_at = time.monotonic()
+
+    async def _watch(self) -> None:
+        seconds = self._watch_seconds if self.watched and not self.fault else PROBE_SECONDS
+        async with aclosing(self._api.watch(self.kind, self._version, seconds)) as events:
+            async for event in events:
+                self._apply(event)
+                self._heard()
+        self._heard()
+
+    def _apply(self, event: Event) -> None:
+        item, version = (None, "") if event.type == "BOOKMARK" else self._convert(event.object)
+        if item is not None:
+            key = self.kind.key(item)
+            kept = self._keep(item)
+            self._store(key, item if kept else None)  # a deleted object's last state can be news too
+            if event.type == "DELETED":
+                self._store(key, None)
+        self._version = version or decode(event.object, _Versioned).metadata.resource_version
+
+    def _convert(self, raw: msgspec.Raw) -> tuple[Any, str]:
+        """One object that cannot be read must not hold up the others."""
+        try:
+            wire = decode(raw, self.kind.wire)
+        except ReadError as error:
+            if not self.errors["bad_object"]:
+                log.warning("skipping one of the %s: %s", self.kind.resource, error)
+            self.errors["bad_object"] += 1
+            return None, ""
+        return self.kind.convert(wire), getattr(wire.metadata, "resource_version", "")
+
+    def _store(self, key: str, item: Any) -> None:
+        old = self.items.get(key)
+        if old == item:
+            return
+        if item is None:
+            del self.items[key]
+        else:
+            self.items[key] = item
+        self._on_change(old, item)
+
+    def _heard(self) -> None:
+        self._heard_at = time.monotonic()
+        self.watched = True
+        if self.fault:
+            log.info("%s can be read again", self.kind.resource)
+            self.fault = None
+
+    def _fail(self, error: ReadError) -> None:
+        if error.reason in _RELIST_AFTER or not self.fresh:
+            self._version = ""
+        absent = error.reason == "not_found" and not self.lists  # an API that is not installed is no error
+        if not absent:
+            self.errors[error.reason] += 1
+        if self.fault is None or self.fault.reason != error.reason:
+            level = logging.INFO if absent or error.reason == "expired" else logging.WARNING
+            log.log(level, "cannot read %s (%s): %s", self.kind.resource, error.reason, error)
+        self.fault = ReadError(error.reason, str(error))  # the original's traceback holds a whole list

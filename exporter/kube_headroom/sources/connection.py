@@ -1,0 +1,62 @@
+"""Opens the way to a cluster's API server and kubelets."""
+
+import asyncio.sslproto
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any
+
+import aiohttp
+from isal import isal_zlib
+from yarl import URL
+
+from kube_headroom import __version__
+from kube_headroom.errors import HeadroomError
+from kube_headroom.sources.api.client import Api
+from kube_headroom.sources.api.credentials import Credentials
+from kube_headroom.sources.api.login import Login
+from kube_headroom.sources.kubelet.reader import Kubelets
+from kube_headroom.sources.kubelet.routes import DirectRoute, NoRoute, ProxyRoute, Route
+from kube_headroom.sources.options import Access, KubeletAccess
+
+IDLE_SECONDS = 80  # kubelets close idle connections after 90
+TLS_BUFFER_BYTES = 16 * 1024
+
+
+@asynccontextmanager
+async def connect(access: Access) -> AsyncIterator[tuple[Api, Kubelets]]:
+    # asyncio gives each TLS connection a 256 KB buffer and has no public setting for it.
+    asyncio.sslproto.SSLProtocol.max_size = TLS_BUFFER_BYTES
+    aiohttp.set_zlib_backend(isal_zlib)  # type: ignore[arg-type]
+    credentials = Credentials(access)
+    await credentials.load()
+    _check_urls(credentials.login)
+    # Like kubectl, follow HTTPS_PROXY from a kubeconfig. Kubelets are never read through one.
+    async with _session(trust_env=not credentials.login.in_cluster) as to_api, _session() as to_kubelets:
+        api = Api(to_api, credentials)
+        mode = access.kubelet_access or (KubeletAccess.DIRECT if credentials.login.in_cluster else KubeletAccess.PROXY)
+        route: Route = NoRoute()
+        if mode == KubeletAccess.DIRECT:
+            route = DirectRoute(to_kubelets, api, access)
+        elif mode == KubeletAccess.PROXY:
+            route = ProxyRoute(api, access)
+        yield api, Kubelets(route)
+
+
+def _session(**options: Any) -> aiohttp.ClientSession:
+    return aiohttp.ClientSession(
+        connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=IDLE_SECONDS),
+        headers={"User-Agent": f"kube-headroom/{__version__}"},
+        cookie_jar=aiohttp.DummyCookieJar(),
+        timeout=aiohttp.ClientTimeout(),
+        **options,
+    )
+
+
+def _check_urls(login: Login) -> None:
+    for field, text in (("server", login.server), ("proxy-url", login.proxy)):
+        try:
+            usable = text is None or (URL(text).scheme in ("http", "https") and bool(URL(text).host))
+        except ValueError:
+            usable = False
+        if not usable:
+            raise HeadroomError(f"the kubeconfig's {field} must be an http or https URL")

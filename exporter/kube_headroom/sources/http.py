@@ -1,0 +1,81 @@
+"""What reading the API server and reading kubelets have in common."""
+
+import ssl
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TypeVar
+
+import aiohttp
+import msgspec
+
+from kube_headroom.errors import HeadroomError
+from kube_headroom.model.resources import format_bytes
+from kube_headroom.text import shorten
+
+Decoded = TypeVar("Decoded")
+
+_REASONS = {401: "unauthorized", 403: "forbidden", 404: "not_found", 410: "expired", 429: "throttled"}
+
+
+class ReadError(HeadroomError):
+    """A failed read. `reason` comes from a short fixed list, so it can be a label."""
+
+    def __init__(self, reason: str, message: str, *, retry_after: float = 0) -> None:
+        super().__init__(message)
+        self.reason = reason
+        self.retry_after = retry_after
+
+
+def reason_for(status: int) -> str:
+    if status >= 500:
+        return "server_error"
+    return "redirect" if 300 <= status < 400 else _REASONS.get(status, "bad_reply")
+
+
+@contextmanager
+def network_errors() -> Iterator[None]:
+    """Some of aiohttp's own messages quote the request's headers or the reply, so those are not passed on."""
+    try:
+        yield
+    except TimeoutError:
+        raise ReadError("timeout", "no answer in time") from None
+    except aiohttp.ClientConnectorCertificateError as error:
+        raise ReadError("tls_unverified", str(error.certificate_error)) from error.certificate_error
+    except aiohttp.ClientHttpProxyError as error:
+        raise ReadError("unreachable", f"the proxy answered {error.status}") from None
+    except aiohttp.ClientResponseError:
+        raise ReadError("bad_reply", "the reply is not HTTP") from None
+    except aiohttp.ClientConnectorError as error:
+        raise ReadError("unreachable", f"cannot connect to {error.host}:{error.port}: {error.os_error}") from None
+    except (aiohttp.ClientError, OSError) as error:
+        raise ReadError("unreachable", f"the connection broke ({type(error).__name__})") from None
+
+
+async def read_body(response: aiohttp.ClientResponse, limit: int) -> bytes:
+    """The limit counts bytes after decompression."""
+    chunks, size = [], 0
+    async for chunk in response.content.iter_any():
+        size += len(chunk)
+        if size > limit:
+            response.close()
+            raise ReadError("too_large", f"the reply is larger than {format_bytes(limit)}")
+        chunks.append(chunk)
+    return b"".join(chunks)
+
+
+def decode(body: bytes | bytearray | msgspec.Raw, into: type[Decoded]) -> Decoded:
+    try:
+        return msgspec.json.decode(body, type=into)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise ReadError("bad_reply", f"the reply cannot be read: {shorten(str(error), 200)}") from None
+
+
+def client_tls(authorities: str | None, *, verify: bool = True) -> ssl.SSLContext:
+    """With no authorities, the system's are trusted."""
+    context = ssl.create_default_context(cadata=authorities)
+    # From 3.13 Python refuses CAs without key identifiers, which older clusters have. Chain and name are still checked.
+    context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+    if not verify:
+        context.check_hostname = False
+        context.verify_mode = ssl.CERT_NONE
+    return context

@@ -1,0 +1,1 @@
+"""Reading kubelets, directly or through the API server."""

@@ -1,0 +1,122 @@
+"""Polls each node's kubelet in the background."""
+
+import asyncio
+import logging
+import math
+import random
+import time
+from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
+
+from kube_headroom.errors import HeadroomError
+from kube_headroom.model.facts import NodeFacts
+from kube_headroom.model.kubelet_status import KubeletFault
+from kube_headroom.sources.decode.configz import to_settings
+from kube_headroom.sources.decode.flagz import to_flags
+from kube_headroom.sources.decode.summary import to_stats
+from kube_headroom.sources.http import ReadError
+from kube_headroom.sources.kubelet.reader import SHARED_FAULTS, Kubelets, to_fault
+
+log = logging.getLogger(__name__)
+
+CONCURRENT_POLLS = 256
+FIRST_POLLS_PER_SECOND = 200
+SETTINGS_REREAD_SECONDS = 600
+
+
+class Poller:
+    def __init__(
+        self, kubelets: Kubelets, tasks: asyncio.TaskGroup, *, interval: float, on_change: Callable[[str], None]
+    ) -> None:
+        self.polls = 0
+        self.errors: Counter[tuple[str, str]] = Counter()  # by endpoint and reason
+        self._kubelets = kubelets
+        self._tasks = tasks
+        self._interval = interval
+        self._on_change = on_change
+        self._following: dict[str, asyncio.Task[None]] = {}
+        self._failing: Counter[str] = Counter()  # endpoints, by reason
+        self._next_start = 0.0
+        # Kubelets that failed last time wait in a lane of their own, so those that hang cannot hold up the rest.
+        self._healthy_lane = asyncio.Semaphore(CONCURRENT_POLLS)
+        self._failing_lane = asyncio.Semaphore(CONCURRENT_POLLS)
+
+    def follow(self, facts: NodeFacts) -> None:
+        """Start polling, or start over with a new look at the settings."""
+        name = facts.node.name
+        if name in self._following:
+            self._following[name].cancel()
+        self._next_start = max(time.monotonic(), self._next_start + 1 / FIRST_POLLS_PER_SECOND)
+        self._following[name] = self._tasks.create_task(self._poll_for_ever(facts, self._next_start))
+
+    def forget(self, facts: NodeFacts) -> None:
+        if task := self._following.pop(facts.node.name, None):
+            task.cancel()
+            self._kubelets.route.forget(facts.node.name)
+            self._failing.subtract(fault.reason for fault in facts.endpoints.values() if fault)
+
+    async def _poll_for_ever(self, facts: NodeFacts, start: float) -> None:
+        phase = random.uniform(0, self._interval)  # spreads the nodes over the interval
+        settings_due, kubelet_started = -math.inf, ""
+        await asyncio.sleep(start - time.monotonic())
+        while True:
+            async with self._failing_lane if any(facts.endpoints.values()) and not facts.stats else self._healthy_lane:
+                fault = await self._read_summary(facts)
+                started = facts.stats.kubelet_started if facts.stats else ""
+                restarted = bool(started and kubelet_started and started != kubelet_started)
+                kubelet_started = started or kubelet_started
+                if fault:
+                    settings_due = -math.inf  # it may be restarting
+                if fault and fault.reason in SHARED_FAULTS:
+                    self._record(facts, "configz", fault)
+                elif restarted or time.monotonic() >= settings_due:
+                    lasting = await self._read_settings(facts, restarted=restarted)
+                    pause = SETTINGS_REREAD_SECONDS * random.uniform(0.8, 1) - self._interval
+                    settings_due = time.monotonic() + pause if lasting and not fault else -math.inf
+            self._on_change(facts.node.name)
+            await asyncio.sleep((phase - time.monotonic()) % self._interval)
+
+    async def _read_summary(self, facts: NodeFacts) -> KubeletFault | None:
+        self.polls += 1
+        # A pod that arrives from here on may be too new for this summary.
+        newcomers = facts.pods_since_stats
+        try:
+            summary = await self._kubelets.summary(facts.node)
+        except ReadError as error:
+            return self._record(facts, "summary", to_fault(error))
+        facts.stats = to_stats(summary, windows=facts.node.is_windows, read_at=time.time())
+        facts.pods_since_stats -= newcomers
+        return self._record(facts, "summary", None)
+
+    async def _read_settings(self, facts: NodeFacts, *, restarted: bool) -> bool:
+        """Settings hold until the kubelet restarts. Says whether there is no point in asking again soon."""
+        settings, flags, fault = (None, None, None) if restarted else (facts.settings, facts.flags, None)
+        try:
+            settings = to_settings(await self._kubelets.configz(facts.node))
+        except HeadroomError as error:
+            fault = to_fault(error)
+        else:
+            flags = flags if settings == facts.settings else None
+            with suppress(HeadroomError):  # most kubelets before 1.36 have no /flagz
+                flags = to_flags(await self._kubelets.flagz(facts.node))
+        facts.settings, facts.flags = settings, flags
+        self._record(facts, "configz", fault)
+        return fault is None or fault.reason in ("needs_proxy", "not_found")
+
+    def _record(self, facts: NodeFacts, endpoint: str, fault: KubeletFault | None) -> KubeletFault | None:
+        """One log line for each cause, however many nodes share it."""
+        before = facts.endpoints.get(endpoint)
+        facts.endpoints[endpoint] = fault
+        if fault:
+            self._failing[fault.reason] += 1
+            if fault.reason != "disabled":
+                self.errors[endpoint, fault.reason] += 1
+                if self._failing[fault.reason] == 1:
+                    message = "cannot read the %s of %s (%s): %s. %s"
+                    log.warning(message, endpoint, facts.node.name, fault.reason, fault.detail, fault.fix)
+        if before:
+            self._failing[before.reason] -= 1
+            if not self._failing[before.reason]:
+                log.info("no kubelet fails with %s any more", before.reason)
+        return fault

@@ -1,0 +1,106 @@
+"""The ways to a kubelet: directly, through the API server, or not at all."""
+
+import asyncio
+import ssl
+from typing import Protocol
+from urllib.parse import quote
+
+import aiohttp
+from yarl import URL
+
+from kube_headroom.errors import HeadroomError
+from kube_headroom.model.node import Node
+from kube_headroom.model.resources import MI
+from kube_headroom.sources.api.client import Api
+from kube_headroom.sources.http import ReadError, client_tls, network_errors, read_body, reason_for
+from kube_headroom.sources.kubelet.address import safe_address
+from kube_headroom.sources.kubelet.token import KubeletToken
+from kube_headroom.sources.options import Access
+
+MAX_REPLY_BYTES = 16 * MI  # 250 pods of 20 containers take 7 MiB
+DEFAULT_PORT = 10250
+KEPT_CONNECTIONS = 2000  # an idle TLS connection costs memory and a new one costs CPU; see docs/performance.md
+_NAME_MISMATCH = (62, 64)  # OpenSSL's codes for a certificate that names another host or IP address
+
+
+class Route(Protocol):
+    async def get(self, node: Node, path: str) -> bytes: ...
+
+    def forget(self, name: str) -> None:
+        """Drop what is kept about a node that is gone."""
+
+
+class NoRoute(Route):
+    async def get(self, node: Node, path: str) -> bytes:
+        raise ReadError("disabled", "--kubelet-access is off")
+
+
+class ProxyRoute(Route):
+    def __init__(self, api: Api, access: Access) -> None:
+        self._api = api
+        self._timeout = access.kubelet_timeout
+
+    async def get(self, node: Node, path: str) -> bytes:
+        proxied = f"/api/v1/nodes/{quote(node.name, safe='')}/proxy{path}"
+        async with self._api.request(proxied, accept="*/*", seconds=self._timeout) as response:
+            return await read_body(response, MAX_REPLY_BYTES)
+
+
+class DirectRoute(Route):
+    def __init__(self, session: aiohttp.ClientSession, api: Api, access: Access) -> None:
+        login = api.credentials.login
+        self._session = session
+        self._timeout = access.kubelet_timeout
+        self._tls = client_tls(login.authorities, verify=not access.kubelet_skip_verify)
+        if access.kubelet_ca:
+            try:
+                self._tls.load_verify_locations(access.kubelet_ca)
+            except OSError as error:
+                raise HeadroomError(f"cannot use --kubelet-ca {access.kubelet_ca}: {error}") from None
+        self._token: KubeletToken | None = KubeletToken(api, access.kubelet_service_account)
+        if login.client_pem and not access.kubelet_service_account:
+            # Unlike a token, a client certificate is of no use to the kubelet that sees it.
+            login.present_certificate(self._tls)
+            self._token = None
+        self._local_cluster = URL(login.server).host in ("localhost", "127.0.0.1", "::1")
+        self._known_by_name: set[str] = set()
+        self._kept_open: set[str] = set()
+
+    async def get(self, node: Node, path: str) -> bytes:
+        """A self-signed certificate holds only the node's name, so that is tried when the address does not match."""
+        try:
+            return await self._get(node, path)
+        except ReadError as error:
+            cause = error.__cause__
+            if not (isinstance(cause, ssl.SSLCertVerificationError) and cause.verify_code in _NAME_MISMATCH):
+                raise
+        self._known_by_name ^= {node.name}
+        return await self._get(node, path)
+
+    def forget(self, name: str) -> None:
+        self._known_by_name.discard(name)
+        self._kept_open.discard(name)
+
+    async def _get(self, node: Node, path: str) -> bytes:
+        headers = {"Authorization": f"Bearer {await self._token.get()}"} if self._token else {}
+        if len(self._kept_open) < KEPT_CONNECTIONS:
+            self._kept_open.add(node.name)
+        elif node.name not in self._kept_open:
+            headers["Connection"] = "close"
+        port = node.kubelet_port or DEFAULT_PORT
+        server_name = (node.hostname or node.name) if node.name in self._known_by_name else node.address
+        if not 0 < port < 65536:
+            raise ReadError("bad_address", f"the node names {port} as its kubelet's port")
+        with network_errors():
+            async with asyncio.timeout(self._timeout):
+                address = await safe_address(node.address, allow_loopback=self._local_cluster)
+                url = URL.build(scheme="https", host=str(address), port=port, path=path)
+                async with self._session.get(
+                    url, headers=headers, ssl=self._tls, server_hostname=server_name, allow_redirects=False
+                ) as response:
+                    body = await read_body(response, MAX_REPLY_BYTES)
+        if response.status == 401 and self._token:
+            self._token.refused()
+        if response.status != 200:  # the body is not quoted: a kubelet could echo the token in it
+            raise ReadError(reason_for(response.status), f"the kubelet answered {response.status}")
+        return body

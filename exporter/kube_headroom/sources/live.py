@@ -1,0 +1,135 @@
+"""The facts of a live cluster, kept current by watches and polls."""
+
+import asyncio
+import time
+from collections.abc import Callable, Iterable
+
+from kube_headroom.errors import HeadroomError
+from kube_headroom.model.facts import ClusterFacts, NodeFacts
+from kube_headroom.model.node import Node
+from kube_headroom.sources.api.client import Api
+from kube_headroom.sources.api.mirror import STALE_AFTER_INTERVALS, Mirror
+from kube_headroom.sources.collector import Collector
+from kube_headroom.sources.kinds import NODES
+from kube_headroom.sources.kubelet.poller import Poller
+from kube_headroom.sources.kubelet.reader import Kubelets
+from kube_headroom.sources.live_collector import LiveCollector
+from kube_headroom.sources.live_pods import LivePods
+from kube_headroom.sources.shard import Shard
+
+# At the start these mean a wrong set-up. Later they are faults to wait out.
+_SET_UP_FAULTS = {
+    "forbidden": "Grant list and watch on nodes and pods.",
+    "unauthorized": "Check the credentials.",
+    "tls_unverified": "Check the cluster's certificate authority.",
+}
+
+
+class LiveCluster:
+    def __init__(
+        self,
+        api: Api,
+        kubelets: Kubelets,
+        tasks: asyncio.TaskGroup,
+        *,
+        interval: float,
+        shard: Shard,
+        collectors: Iterable[Collector],
+        pod_label_keys: frozenset[str],
+        is_virtual: Callable[[Node], bool],
+    ) -> None:
+        self.facts = facts = ClusterFacts()
+        self.changed: set[str] = set()  # nodes with new facts of any kind; the reader empties it
+        self.changed_nodes: set[str] = set()  # those whose Node object came, went or changed
+        self.oldest_summary: float | None = None
+        touch = self.changed.add
+        self.nodes = Mirror(api, NODES, interval=interval, on_change=self._node_changed)
+        self.pods = LivePods(
+            api, facts, tasks, interval=interval, shard=shard, label_keys=pod_label_keys, on_change=touch
+        )
+        self.poller = Poller(kubelets, tasks, interval=interval, on_change=touch)
+        self.collectors = [
+            LiveCollector(api, collector, facts, tasks, interval=interval, on_change=touch)
+            for collector in collectors
+            if collector.per_node or shard.is_first
+        ]
+        self._interval = interval
+        self._shard = shard
+        self._is_virtual = is_virtual
+        self._unfollowed: set[str] = set()
+        tasks.create_task(self.nodes.run())
+
+    @property
+    def listed(self) -> bool:
+        return bool(self.nodes.lists and self.pods.mirror.lists)
+
+    @property
+    def mirrors(self) -> list[Mirror]:
+        return [self.nodes, self.pods.mirror, *(mirror for each in self.collectors for mirror in each.mirrors)]
+
+    def refresh(self) -> None:
+        """Take out what has grown too old, and hand over what the collectors found."""
+        self._check_set_up()
+        self.facts.now = now = time.time()
+        self.pods.refresh()
+        for collector in self.collectors:
+            collector.refresh()
+        self._hold_tuned_until_pods_have_its_labels()
+        if self.listed:  # polls would slow the first lists, and their ranking needs the pods
+            while self._unfollowed:
+                self.poller.follow(self.facts.nodes[self._unfollowed.pop()])
+        self._drop_old_summaries(now - STALE_AFTER_INTERVALS * self._interval)
+
+    def _check_set_up(self) -> None:
+        for mirror in (self.nodes, self.pods.mirror):
+            if not mirror.watched and mirror.fault and mirror.fault.reason in _SET_UP_FAULTS:
+                advice = _SET_UP_FAULTS[mirror.fault.reason]
+                raise HeadroomError(f"cannot read {mirror.kind.resource}: {mirror.fault}. {advice}")
+
+    def _hold_tuned_until_pods_have_its_labels(self) -> None:
+        tuned = self.facts.tuned
+        usable = tuned is None or self.pods.has_labels(tuned.pod_label_keys)
+        if usable != self.facts.pods_have_tuned_labels:
+            self.facts.pods_have_tuned_labels = usable
+            self.changed.update(self.facts.nodes)
+
+    def _drop_old_summaries(self, limit: float) -> None:
+        oldest = None
+        for name, facts in self.facts.nodes.items():
+            if facts.stats and (read_at := facts.stats.time):
+                if read_at < limit:
+                    facts.stats = None
+                    self.changed.add(name)
+                elif oldest is None or read_at < oldest:
+                    oldest = read_at
+        self.oldest_summary = oldest
+
+    def _node_changed(self, old: Node | None, new: Node | None) -> None:
+        if old and (new is None or new.uid != old.uid):  # nothing carries over to a node made again under its name
+            self.poller.forget(self.facts.nodes.pop(old.name))
+            self.pods.forget(old.name)
+            self._unfollowed.discard(old.name)
+            self._touch(old.name)
+            old = None
+        if new is None:
+            return
+        if old is None:
+            self.facts.nodes[new.name] = NodeFacts(new, self.pods.of(new.name))
+        facts = self.facts.nodes[new.name]
+        facts.node = new
+        self._touch(new.name)
+        if (old is None or _restart_marks(old) != _restart_marks(new)) and self._polls(new):
+            facts.settings = facts.flags = None  # old settings beside a new Node would look like drift
+            self._unfollowed.add(new.name)
+
+    def _polls(self, node: Node) -> bool:
+        return self._shard.owns(node.name) and not self._is_virtual(node)
+
+    def _touch(self, name: str) -> None:
+        self.changed.add(name)
+        self.changed_nodes.add(name)
+
+
+def _restart_marks(node: Node) -> object:
+    """What changes on a Node when its kubelet may have started with other settings."""
+    return node.capacity, node.allocatable, node.kubelet_version, node.boot_id

@@ -1,0 +1,68 @@
+"""Runs one collector against a live cluster."""
+
+import asyncio
+from collections.abc import Callable
+from typing import Any
+
+from kube_headroom.model.facts import ClusterFacts
+from kube_headroom.sources.api.client import Api
+from kube_headroom.sources.api.mirror import Mirror
+from kube_headroom.sources.collector import Collector
+
+
+class LiveCollector:
+    def __init__(
+        self,
+        api: Api,
+        collector: Collector,
+        cluster: ClusterFacts,
+        tasks: asyncio.TaskGroup,
+        *,
+        interval: float,
+        on_change: Callable[[str], None],
+    ) -> None:
+        self.collector = collector
+        self.mirrors = [Mirror(api, kind, interval=interval, on_change=self._changed) for kind in collector.kinds]
+        self._cluster = cluster
+        self._on_change = on_change
+        self._published = False
+        self._affected: set[str | None] = set()  # None stands for every node
+        self._stale = False
+        for mirror in self.mirrors:
+            tasks.create_task(mirror.run())
+
+    @property
+    def tried(self) -> bool:
+        return all(mirror.lists or mirror.fault for mirror in self.mirrors)
+
+    @property
+    def problem(self) -> str | None:
+        """Why the collector is off."""
+        return next(filter(None, map(_problem, self.mirrors)), None)
+
+    def refresh(self) -> None:
+        usable = self.problem is None
+        if usable == self._published and not (usable and self._stale):
+            return
+        tables = {mirror.kind.resource: mirror.items for mirror in self.mirrors}
+        self.collector.publish(self._cluster, tables if usable else None)
+        everywhere = None in self._affected or (usable != self._published and self.collector.per_node)
+        for name in self._cluster.nodes if everywhere else filter(None, self._affected):
+            self._on_change(name)
+        self._published, self._stale, self._affected = usable, False, set()
+
+    def _changed(self, old: Any, new: Any) -> None:
+        self._stale = True
+        if self._published:
+            for item in (old, new):
+                nodes = () if item is None else self.collector.affects(item)
+                self._affected.update([None] if nodes is None else nodes)
+
+
+def _problem(mirror: Mirror) -> str | None:
+    reason = mirror.fault.reason if mirror.fault else None
+    if reason == "not_found" and mirror.kind.optional and not mirror.items:
+        return None
+    if reason in ("not_found", "forbidden") or not mirror.fresh:
+        return reason or "timeout"
+    return None

@@ -1,0 +1,102 @@
+"""Keeps the cluster's pods in its facts, and counts evictions as they happen."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from kube_headroom.model.eviction import eviction_cause
+from kube_headroom.model.facts import ClusterFacts
+from kube_headroom.model.pod import Pod
+from kube_headroom.sources.api.client import Api
+from kube_headroom.sources.api.mirror import Mirror
+from kube_headroom.sources.decode.pod import to_pod
+from kube_headroom.sources.kinds import PODS
+from kube_headroom.sources.shard import Shard
+
+log = logging.getLogger(__name__)
+
+
+class LivePods:
+    def __init__(
+        self,
+        api: Api,
+        cluster: ClusterFacts,
+        tasks: asyncio.TaskGroup,
+        *,
+        interval: float,
+        shard: Shard,
+        label_keys: frozenset[str],
+        on_change: Callable[[str], None],
+    ) -> None:
+        self.mirror = Mirror(api, PODS, interval=interval, on_change=self._changed, keep=self._keep)
+        self._cluster = cluster
+        self._tasks = tasks
+        self._shard = shard
+        self._on_change = on_change
+        self._known = False
+        self._keys_kept: frozenset[str] = frozenset()
+        self._start(label_keys)
+
+    def has_labels(self, keys: frozenset[str]) -> bool:
+        """Whether the pods hold these labels. If not, they are listed again with them."""
+        if not keys <= self._keys_wanted:
+            self._keys_kept = self._keys_held
+            self._task.cancel()
+            self._start(self._keys_wanted | keys)
+        return keys <= self._keys_held
+
+    def of(self, node: str) -> dict[str, Pod] | None:
+        return self._cluster.pods.setdefault(node, {}) if self._known and self._shard.owns(node) else None
+
+    def forget(self, node: str) -> None:
+        if not self._cluster.pods.get(node):
+            self._cluster.pods.pop(node, None)
+
+    def refresh(self) -> None:
+        """Withhold the pods while their watch is dead, and bring them back with it."""
+        if self._known != self.mirror.fresh:
+            self._known = not self._known
+            for name, facts in self._cluster.nodes.items():
+                facts.pods = self.of(name)
+                self._on_change(name)
+
+    @property
+    def _keys_held(self) -> frozenset[str]:
+        return self._keys_wanted if self.mirror.lists > self._lists_before else self._keys_kept
+
+    def _start(self, label_keys: frozenset[str]) -> None:
+        self._keys_wanted = label_keys
+        self._lists_before = self.mirror.lists
+        self.mirror.kind = replace(PODS, convert=partial(to_pod, label_keys=label_keys))
+        self._task = self._tasks.create_task(self.mirror.run())
+
+    def _keep(self, pod: Pod) -> bool:
+        # A pod that is being deleted can block an owner, and the first shard reports those.
+        return self._shard.owns(pod.node) or (self._shard.is_first and pod.deletion_deadline is not None)
+
+    def _changed(self, old: Pod | None, new: Pod | None) -> None:
+        if old and (new is None or new.node != old.node):
+            del self._cluster.pods[old.node][old.uid]
+            if facts := self._cluster.nodes.get(old.node):
+                facts.pods_since_stats -= {old.uid}
+            else:
+                self.forget(old.node)
+            self._on_change(old.node)
+        if new:
+            self._cluster.pods.setdefault(new.node, {})[new.uid] = new
+            self._on_change(new.node)
+            if self.mirror.lists:
+                self._note_news(old, new)
+
+    def _note_news(self, old: Pod | None, new: Pod) -> None:
+        facts = self._cluster.nodes.get(new.node)
+        if facts is None or not self._shard.owns(new.node):
+            return
+        if old is None or old.node != new.node:
+            facts.pods_since_stats |= {new.uid}
+        if new.eviction_message is not None and (old is None or old.eviction_message is None):
+            cause = eviction_cause(new.eviction_message)
+            facts.evictions[cause] = facts.evictions.get(cause, 0) + 1
+            log.warning("%s evicted %s/%s: %s", new.node, new.namespace, new.name, new.eviction_message)
