@@ -1,16 +1,56 @@
-"""Runs the checks."""
+"""Runs the checks. A check is a module with a `NAME` and a function `check`, listed in one of the three tuples."""
+
+from collections.abc import Iterable
+from typing import Protocol
 
 from kube_headroom.assessment.node import Assessment
+from kube_headroom.assessment.reserve import Reserve
 from kube_headroom.model.facts import ClusterFacts
 from kube_headroom.model.finding import Finding
 
-NAMES: frozenset[str] = frozenset()
+
+class SettingsCheck(Protocol):
+    """Reads only the Node and its settings, so its result holds for as long as the Reserve does."""
+
+    NAME: str
+
+    def check(self, reserve: Reserve) -> Finding | None: ...
+
+
+class StateCheck(Protocol):
+    """Runs on every assessment, so it returns early when there is nothing to say."""
+
+    NAME: str
+
+    def check(self, assessment: Assessment) -> Finding | None: ...
+
+
+class ClusterCheck(Protocol):
+    NAME: str
+
+    def check(self, cluster: ClusterFacts) -> Iterable[Finding]: ...
+
+
+SETTINGS_CHECKS: tuple[SettingsCheck, ...] = ()
+STATE_CHECKS: tuple[StateCheck, ...] = ()
+CLUSTER_CHECKS: tuple[ClusterCheck, ...] = ()
+
+_SETTINGS_NAMES = frozenset(each.NAME for each in SETTINGS_CHECKS)
+NAMES = _SETTINGS_NAMES | {each.NAME for each in STATE_CHECKS} | {each.NAME for each in CLUSTER_CHECKS}
 
 
 def node_findings(assessment: Assessment, previous: Assessment | None = None) -> tuple[Finding, ...]:
     """`previous` lets checks whose input is the same object as before keep their result."""
-    return ()
+    reserve = assessment.reserve
+    disabled = reserve.expectation.disabled_checks
+    found: list[Finding | None]
+    if previous and previous.reserve is reserve:
+        found = [finding for finding in previous.findings if finding.check in _SETTINGS_NAMES]
+    else:
+        found = [each.check(reserve) for each in SETTINGS_CHECKS if each.NAME not in disabled]
+    found += [each.check(assessment) for each in STATE_CHECKS if each.NAME not in disabled]
+    return tuple(filter(None, found))
 
 
 def cluster_findings(cluster: ClusterFacts) -> tuple[Finding, ...]:
-    return ()
+    return tuple(finding for each in CLUSTER_CHECKS for finding in each.check(cluster))
