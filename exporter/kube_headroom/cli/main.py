@@ -1,0 +1,69 @@
+"""The command line. Each command imports what it needs when it runs, so that help and small checks start quickly."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, NoReturn
+
+import typer
+
+from kube_headroom import __version__
+from kube_headroom.cli.check import check
+from kube_headroom.errors import HeadroomError
+from kube_headroom.text import printable
+
+COMMANDS = (check,)
+
+
+def main() -> None:
+    as_plugin = Path(sys.argv[0]).stem == "kubectl-headroom"
+    program = "kubectl headroom" if as_plugin else "kube-headroom"
+    try:
+        build_app(program)(prog_name=program)
+    except HeadroomError as error:
+        _fail(str(error))
+    except MemoryError:
+        _fail("there is not enough memory for this input")
+
+
+def build_app(program: str) -> typer.Typer:
+    app = typer.Typer(
+        no_args_is_help=True,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.callback(help=_help(_overview.__doc__, program))(_overview)
+    for command in COMMANDS:
+        app.command(help=_help(command.__doc__, program))(command)
+    return app
+
+
+def _help(docstring: str | None, program: str) -> str:
+    return (docstring or "").replace("kube-headroom ", f"{program} ")
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"kube-headroom {__version__}")
+        raise typer.Exit
+
+
+def _overview(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """What each Kubernetes node holds back, and how close it is to evicting pods.
+
+    \b
+    Examples:
+      kube-headroom check
+      kube-headroom explain NODE
+      kubectl describe nodes | kube-headroom check -
+      kube-headroom calc --profile gke --cpu 8 --memory 32Gi
+    """
+
+
+def _fail(message: str) -> NoReturn:
+    print(f"kube-headroom: {printable(message)}", file=sys.stderr)
+    sys.exit(2)

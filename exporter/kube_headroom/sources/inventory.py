@@ -1,0 +1,78 @@
+"""What one look at a cluster found, still in the API's shape. A live pass and saved files both fill one."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import msgspec
+
+from kube_headroom.model.facts import ClusterFacts, Load, NodeFacts
+from kube_headroom.model.kubelet_status import KubeletFault
+from kube_headroom.model.node import Node
+from kube_headroom.sources.collectors import COLLECTORS
+from kube_headroom.sources.decode.configz import Configz, to_settings
+from kube_headroom.sources.decode.flagz import to_flags
+from kube_headroom.sources.decode.meta import Wire
+from kube_headroom.sources.decode.node import NodeObject, to_node
+from kube_headroom.sources.decode.pod import PodObject, to_pod
+from kube_headroom.sources.decode.summary import Summary, to_stats
+
+
+class KubeletRecord(Wire):
+    """One kubelet's replies. Each is known to convert."""
+
+    summary: Summary | None = None
+    configz: Configz | None = None
+    flagz: str | None = None
+    faults: dict[str, KubeletFault] = msgspec.field(default_factory=dict)  # by endpoint
+    read_at: float | None = None
+
+
+@dataclass
+class Inventory:
+    nodes: dict[str, NodeObject] = field(default_factory=dict)
+    pods: list[PodObject] = field(default_factory=list)
+    pods_known_on: set[str] = field(default_factory=set)  # nodes all of whose pods are in `pods`
+    described_loads: dict[str, Load] = field(default_factory=dict)
+    kubelets: dict[str, KubeletRecord] = field(default_factory=dict)
+    collected: dict[str, list[Any]] = field(default_factory=dict)  # the objects of collectors, by resource
+    unread: dict[str, str] = field(default_factory=dict)  # why pods, or a collector's objects, could not be listed
+    problems: list[str] = field(default_factory=list)  # nodes and values that are left out as unreadable
+    saved_at: dict[str, float] = field(default_factory=dict)  # by node
+    taken_at: float | None = None
+
+    def facts(self, pod_label_keys: frozenset[str] = frozenset()) -> ClusterFacts:
+        cluster = ClusterFacts(now=self.taken_at or max(self.saved_at.values(), default=None))
+        cluster.nodes = {name: self._node_facts(to_node(wire)) for name, wire in self.nodes.items()}
+        self._publish_collected(cluster)
+        if cluster.tuned:
+            pod_label_keys |= cluster.tuned.pod_label_keys
+        for wire in self.pods:
+            pod = to_pod(wire, pod_label_keys)
+            cluster.pods.setdefault(pod.node, {})[pod.uid] = pod
+        for name in self.pods_known_on & cluster.nodes.keys():
+            cluster.nodes[name].pods = cluster.pods.setdefault(name, {})
+        return cluster
+
+    def _node_facts(self, node: Node) -> NodeFacts:
+        name = node.name
+        facts = NodeFacts(node, described_load=self.described_loads.get(name), saved_at=self.saved_at.get(name))
+        if kubelet := self.kubelets.get(name):
+            if kubelet.summary:
+                facts.stats = to_stats(kubelet.summary, windows=node.is_windows, read_at=kubelet.read_at)
+                facts.endpoints["summary"] = None
+            if kubelet.configz:
+                facts.settings = to_settings(kubelet.configz)
+                facts.endpoints["configz"] = None
+            if kubelet.flagz:
+                facts.flags = to_flags(kubelet.flagz)
+            facts.endpoints |= kubelet.faults
+        return facts
+
+    def _publish_collected(self, cluster: ClusterFacts) -> None:
+        for collector in COLLECTORS.values():
+            if any(kind.resource in self.collected for kind in collector.kinds if not kind.optional):
+                tables = {}
+                for kind in collector.kinds:
+                    converted = map(kind.convert, self.collected.get(kind.resource, ()))
+                    tables[kind.resource] = {kind.key(item): item for item in converted}
+                collector.publish(cluster, tables)

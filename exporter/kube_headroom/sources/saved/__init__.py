@@ -1,0 +1,1 @@
+"""Saved files: JSON, YAML, `kubectl describe node` text, folders and snapshots."""

@@ -1,0 +1,146 @@
+"""What one saved file holds."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from msgspec import Raw
+
+from kube_headroom.errors import HeadroomError
+from kube_headroom.sources.collectors import COLLECTORS
+from kube_headroom.sources.decode.configz import Configz, to_settings
+from kube_headroom.sources.decode.flagz import to_flags, used_flags
+from kube_headroom.sources.decode.summary import Summary
+from kube_headroom.sources.kinds import NODES, PODS, Kind
+from kube_headroom.sources.saved import snapshot
+from kube_headroom.sources.saved.describe import Described, parse_describe
+from kube_headroom.sources.saved.documents import Document, Header, decode, json_documents, whole_json, yaml_documents
+from kube_headroom.sources.saved.files import SavedFile, UnknownContentError
+from kube_headroom.sources.saved.pieces import Piece, find_pieces
+from kube_headroom.text import shorten
+
+_WANTED = "Nodes or Pods as JSON or YAML, `kubectl describe node` text, or a kubelet's summary, configz or flagz"
+
+
+@dataclass
+class Contents:
+    file: SavedFile
+    objects: dict[str, list[Any]] = field(default_factory=dict)  # by resource
+    described: list[Described] = field(default_factory=list)
+    replies: list[tuple[str, Summary | Configz | str]] = field(default_factory=list)  # with the kubelet's endpoint
+    manifest: snapshot.Manifest | None = None
+    problems: list[str] = field(default_factory=list)  # Nodes that are left out
+    recognised: bool = False
+
+
+def read_contents(file: SavedFile) -> Contents | None:
+    """None for a file that only happens to lie in a folder."""
+    contents = Contents(file)
+    try:
+        text = file.read_text()
+        if document := whole_json(text):
+            _take_document(contents, document)
+        else:
+            for piece in find_pieces(text):
+                _take_piece(contents, piece)
+        if not contents.recognised:
+            raise UnknownContentError(_not_recognised(text))
+    except RecursionError:
+        raise HeadroomError(f"{file}: its nesting is past the limit") from None
+    except HeadroomError as error:
+        if isinstance(error, UnknownContentError) and not file.expected:
+            return None
+        raise HeadroomError(f"{file}: {error}") from None
+    return contents
+
+
+def _not_recognised(text: str) -> str:
+    beginning = text[:1000].strip().partition("\n")[0]
+    if not beginning:
+        return "it is empty"
+    # Other text is not quoted: a file given by mistake may hold a secret.
+    if beginning.lower().startswith(("error", "the connection to the server", "unable to connect")):
+        return f"it holds kubectl's error instead of its output: {shorten(beginning, 200)}"
+    return f"it holds nothing that can be checked; give {_WANTED}"
+
+
+def _take_piece(contents: Contents, piece: Piece) -> None:
+    if piece.format == "describe":
+        contents.described += parse_describe(piece.text, piece.first_line)
+        contents.recognised |= bool(contents.described)
+    elif piece.format == "flagz":
+        to_flags(piece.text)
+        contents.replies.append(("flagz", "".join(f"{k}={v}\n" for k, v in used_flags(piece.text).items())))
+        contents.recognised = True
+    else:
+        parse: Callable[[Piece], list[Document]] = json_documents if piece.format == "json" else yaml_documents
+        for document in parse(piece):
+            _take_document(contents, document)
+
+
+def _take_document(contents: Contents, document: Document) -> None:
+    outline = document.outline
+    if outline.kind == snapshot.KIND:
+        contents.manifest = snapshot.decode_manifest(document.raw)
+    elif outline.kubeletconfig:
+        configz = decode(document.raw, Configz)
+        to_settings(configz)
+        contents.replies.append(("configz", configz))
+    elif outline.node and not outline.kind:
+        contents.replies.append(("summary", decode(document.raw, Summary)))
+    elif outline.kind.endswith("List") or outline.items is not None:
+        _take_list(contents, document)
+        return
+    elif kind := _kind_of(outline):
+        _take_object(contents, kind, document.raw, "")
+    else:
+        return
+    contents.recognised = True
+
+
+def _take_list(contents: Contents, document: Document) -> None:
+    outline = document.outline
+    # The API server names the kind once, for the list. kubectl names it in each item of a plain List.
+    listed = _kind_of(Header(outline.kind.removesuffix("List"), outline.api_version))
+    if not outline.items and outline.kind == "List":
+        listed = PODS if "pod" in contents.file.stem.lower() else None
+        contents.recognised = True
+    if listed:
+        contents.objects.setdefault(listed.resource, [])
+        contents.recognised = True
+    for index, raw in enumerate(outline.items or ()):
+        place = f"items[{index}]"
+        if kind := listed or (_kind_of(decode(raw, Header, place)) if memoryview(raw)[:1] == b"{" else None):
+            _take_object(contents, kind, raw, place)
+            contents.recognised = True
+    if contents.objects and outline.metadata and outline.metadata.next_page:
+        raise HeadroomError("it is one page of a longer list; save the whole list with kubectl get -o json")
+
+
+def _take_object(contents: Contents, kind: Kind, raw: Raw, place: str) -> None:
+    try:
+        contents.objects.setdefault(kind.resource, []).append(decode(raw, kind.wire, place))
+    except HeadroomError as error:
+        if kind is not NODES:  # without one pod or rule, the figures of a node would be wrong and not just missing
+            raise
+        contents.problems.append(f"{contents.file}: {error}")
+
+
+def _kind_of(header: Header) -> Kind | None:
+    if header.kind == PODS.name:
+        return PODS
+    namespace = header.metadata.namespace if header.metadata else None
+    for kind in _kinds():
+        if kind.name == header.kind and _group(header.api_version or kind.api_version) == _group(kind.api_version):
+            return None if kind.namespace and namespace and namespace != kind.namespace else kind
+    return None
+
+
+def _kinds() -> Iterator[Kind]:
+    yield NODES
+    for collector in COLLECTORS.values():
+        yield from collector.kinds
+
+
+def _group(api_version: str) -> str:
+    return api_version.rpartition("/")[0]

@@ -1,0 +1,212 @@
+"""The text of `kubectl describe node`, whole or cut down, turned into the Nodes that it shows."""
+
+import io
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from kube_headroom.errors import HeadroomError
+from kube_headroom.model.facts import Load
+from kube_headroom.model.quantity import LARGEST, Written
+from kube_headroom.model.resources import CPU, MEMORY, MI, PODS, RESERVABLE, RESOURCES, Amounts, amount
+from kube_headroom.sources.decode.node import Address, NodeCondition, NodeMetadata, NodeObject
+from kube_headroom.text import shorten
+
+MAX_DESCRIBE_BYTES = 128 * MI
+
+_SECTION = re.compile(
+    r"(Name|Namespace|Roles?|Labels|Annotations|CreationTimestamp|Taints|Unschedulable|Lease|Conditions|Addresses"
+    r"|Capacity|Allocatable|System Info|PodCIDRs?|ProviderID|ExternalID|Non-terminated Pods|Allocated resources"
+    r"|Events): ?(.*)"
+)
+_PAIR = re.compile(r"([^:]+): ?(.*)")
+_LABEL = re.compile(r"([^\s=]+)=(\S*)")
+_POD_COUNT = re.compile(r"\((\d{1,9}) in total\)", re.ASCII)
+_SHARE = r"(\S+) \(-?\d+%\)"
+_TOTAL = re.compile(rf"(\S+) {_SHARE} {_SHARE}")
+_TOTALS_IN_ONE_ROW = re.compile(" ".join([_SHARE] * 4))  # before kubectl 1.11
+_SYSTEM_INFO = {
+    "Boot ID": "boot_id",
+    "OS Image": "os_image",
+    "Operating System": "operating_system",
+    "Kubelet Version": "kubelet_version",
+}
+
+
+@dataclass
+class Described:
+    node: NodeObject = field(default_factory=lambda: NodeObject(NodeMetadata("")))  # nameless if the name was cut off
+    requests: Amounts = field(default_factory=dict)
+    limits: Amounts = field(default_factory=dict)
+    time: datetime | None = None
+    sections: set[str] = field(default_factory=set)
+
+    @property
+    def load(self) -> Load | None:
+        return Load(self.requests, self.limits) if self.requests else None
+
+    @property
+    def is_node(self) -> bool:
+        """Other kinds have a name and labels too, and a volume has a capacity."""
+        return bool(self.node.status.capacity or self.node.status.allocatable or "System Info" in self.sections)
+
+
+def parse_describe(text: str, first_line: int = 1) -> list[Described]:
+    """Indentation is not relied on, since tickets and chats change it."""
+    if len(text) > MAX_DESCRIBE_BYTES:
+        raise HeadroomError(f"it is larger than the limit of {MAX_DESCRIBE_BYTES // MI}Mi for describe text")
+    found = [Described()]
+    for number, section, opens, content in _lines(text, first_line):
+        if opens:
+            if section == "Name" or section in found[-1].sections & {"Capacity", "Allocatable"}:
+                found[-1:] = [found[-1], Described()] if found[-1].is_node else [Described()]
+            found[-1].sections.add(section)
+        if content and section in _READERS:
+            try:
+                _READERS[section](found[-1], content)
+            except HeadroomError as error:
+                raise HeadroomError(f"line {number}, under {section}: {error}") from None
+    return [each for each in found if each.is_node]
+
+
+def _lines(text: str, first_line: int) -> Iterator[tuple[int, str, bool, str]]:
+    """Each line's number, its section, whether it opens that section, and its content with single spaces."""
+    section, section_indent = "", 0
+    for number, line in enumerate(io.StringIO(text, newline=None), start=first_line):
+        content = " ".join(line.split())
+        indent = len(line) - len(line.lstrip())
+        heading = _SECTION.fullmatch(content)
+        # An annotation can hold any text, but further in than a heading.
+        if heading and not (section == "Annotations" and indent > section_indent + 8):
+            section, section_indent = heading[1], indent
+            yield number, section, True, heading[2]
+        elif content and section not in _ONE_LINE:
+            yield number, section, False, content
+
+
+def _name(described: Described, content: str) -> None:
+    described.node.metadata.name = content
+
+
+def _label(described: Described, content: str) -> None:
+    if label := _LABEL.fullmatch(content):
+        meta = described.node.metadata
+        meta.labels = meta.labels or {}
+        meta.labels[label[1]] = label[2]
+
+
+def _annotation(described: Described, content: str) -> None:
+    meta = described.node.metadata
+    meta.annotations = meta.annotations or {}
+    last = next(reversed(meta.annotations), None)
+    if last and not meta.annotations[last] and " " not in content:  # a long value is on the line after its key
+        meta.annotations[last] = content
+    elif pair := _LABEL.fullmatch(content) or _PAIR.fullmatch(content):
+        meta.annotations[pair[1]] = pair[2]
+
+
+def _created(described: Described, content: str) -> None:
+    described.node.metadata.creation_timestamp = _time(content)
+
+
+def _unschedulable(described: Described, content: str) -> None:
+    described.node.spec.unschedulable = content == "true"
+
+
+def _provider(described: Described, content: str) -> None:
+    described.node.spec.provider_id = content
+
+
+def _lease(described: Described, content: str) -> None:
+    if content.startswith("RenewTime: "):
+        described.time = _time(content.removeprefix("RenewTime: "))
+
+
+def _condition(described: Described, content: str) -> None:
+    kind, _, rest = content.partition(" ")
+    status = rest.partition(" ")[0]
+    if kind == "Ready" and status in ("True", "False", "Unknown"):
+        described.node.status.conditions = [NodeCondition(kind, status)]
+
+
+def _address(described: Described, content: str) -> None:
+    if pair := _PAIR.fullmatch(content):
+        status = described.node.status
+        status.addresses = status.addresses or []
+        status.addresses.append(Address(pair[1], pair[2]))
+
+
+def _capacity(described: Described, content: str) -> None:
+    described.node.status.capacity = _with_resource(described.node.status.capacity or {}, content)
+
+
+def _allocatable(described: Described, content: str) -> None:
+    described.node.status.allocatable = _with_resource(described.node.status.allocatable or {}, content)
+
+
+def _with_resource(resources: dict[str, Written], content: str) -> dict[str, Written]:
+    pair = _PAIR.fullmatch(content)
+    if pair and (pair[1] in RESOURCES or pair[1].startswith("hugepages-")):
+        name, written = pair.groups()
+        if name in resources:
+            raise HeadroomError(f"{name} is listed twice; is a heading missing above it?")
+        _amount(name, written)
+        resources[name] = written
+    return resources
+
+
+def _system_info(described: Described, content: str) -> None:
+    if (pair := _PAIR.fullmatch(content)) and pair[1] in _SYSTEM_INFO:
+        setattr(described.node.status.node_info, _SYSTEM_INFO[pair[1]], pair[2])
+
+
+def _pod_count(described: Described, content: str) -> None:
+    if count := _POD_COUNT.fullmatch(content):
+        described.requests[PODS] = int(count[1])
+
+
+def _totals(described: Described, content: str) -> None:
+    rows: list[tuple[str, ...]] = []
+    if row := _TOTALS_IN_ONE_ROW.fullmatch(content):
+        rows = [(CPU, row[1], row[2]), (MEMORY, row[3], row[4])]
+    elif content.partition(" ")[0] in RESERVABLE:
+        if not (row := _TOTAL.fullmatch(content)):
+            raise HeadroomError(f"{shorten(content)!r} is not a row like 'cpu 850m (42%) 1 (50%)'")
+        rows = [row.groups()]
+    for resource, requests, limits in rows:
+        described.requests[resource] = _amount(resource, requests)
+        described.limits[resource] = _amount(resource, limits)
+
+
+def _amount(resource: str, written: str) -> int:
+    value = amount(resource, written)
+    if not 0 <= value <= LARGEST:
+        raise HeadroomError(f"{resource} {written!r} is out of range")
+    return value
+
+
+def _time(text: str) -> datetime | None:
+    with suppress(ValueError):  # <unset>
+        return datetime.strptime(text, "%a, %d %b %Y %H:%M:%S %z")
+    return None
+
+
+_ONE_LINE = ("Name", "CreationTimestamp", "Unschedulable", "ProviderID")
+_READERS: dict[str, Callable[[Described, str], None]] = {
+    "Name": _name,
+    "Labels": _label,
+    "Annotations": _annotation,
+    "CreationTimestamp": _created,
+    "Unschedulable": _unschedulable,
+    "Lease": _lease,
+    "Conditions": _condition,
+    "Addresses": _address,
+    "Capacity": _capacity,
+    "Allocatable": _allocatable,
+    "System Info": _system_info,
+    "ProviderID": _provider,
+    "Non-terminated Pods": _pod_count,
+    "Allocated resources": _totals,
+}

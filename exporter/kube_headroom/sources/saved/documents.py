@@ -1,0 +1,105 @@
+"""JSON and YAML text as documents. Their objects stay undecoded until their kind is known."""
+
+import re
+import textwrap
+from typing import TypeVar
+
+import msgspec
+from msgspec import Raw, Struct
+
+from kube_headroom.errors import HeadroomError
+from kube_headroom.model.resources import MI
+from kube_headroom.sources.decode.meta import Wire
+from kube_headroom.sources.saved.pieces import Piece
+from kube_headroom.text import shorten
+
+MAX_YAML_BYTES = 64 * MI
+
+Decoded = TypeVar("Decoded")
+
+_BYTE = re.compile(r" \(byte (\d+)\)")
+_LAST_CLOSING = re.compile(r"[}\]][ \t\r]*+\n[^{}\"]*+\Z")
+_PROSE_CHARACTERS = 4096
+
+
+class Metadata(Wire):
+    namespace: str | None = None
+    next_page: str | None = msgspec.field(default=None, name="continue")
+
+
+class Header(Wire):
+    kind: str = ""
+    api_version: str = ""
+    metadata: Metadata | None = None
+
+
+class Outline(Header):
+    """Enough of a document to tell what it is."""
+
+    items: list[Raw] | None = None
+    node: Raw = Raw()  # a kubelet's summary
+    kubeletconfig: Raw = Raw()
+
+
+class Document(Struct):
+    raw: Raw
+    outline: Outline
+
+
+def json_documents(piece: Piece) -> list[Document]:
+    """One value, or several as `jq` prints them. Words after the last one are ignored."""
+    text = piece.text
+    if ending := _LAST_CLOSING.search(text, max(0, len(text) - _PROSE_CHARACTERS)):
+        text = text[: ending.start() + 1]
+    try:
+        return _documents(msgspec.json.Decoder(Raw).decode_lines(text))
+    except msgspec.DecodeError as error:
+        raise HeadroomError(_located(str(error), text, piece.first_line)) from None
+
+
+def whole_json(text: str) -> Document | None:
+    """The usual case, in one pass: the text is a single object and nothing else."""
+    try:
+        return Document(Raw(text), msgspec.json.decode(text, type=Outline))
+    except msgspec.DecodeError:
+        return None
+
+
+def yaml_documents(piece: Piece) -> list[Document]:
+    from kube_headroom.yaml_text import load_documents
+
+    if len(piece.text) > MAX_YAML_BYTES:
+        raise HeadroomError(f"it is larger than the limit of {MAX_YAML_BYTES // MI}Mi for YAML; save it with -o json")
+    text = piece.text.replace("\r\n", "\n").replace("\xa0", " ")
+    # Blank lines in place of what came before keep the line numbers of errors right.
+    values = load_documents("\n" * (piece.first_line - 1) + textwrap.dedent(text))
+    return _documents([Raw(msgspec.json.encode(value)) for value in values])
+
+
+def decode(raw: Raw, into: type[Decoded], place: str = "") -> Decoded:
+    try:
+        return msgspec.json.decode(raw, type=into)
+    except msgspec.DecodeError as error:
+        cause, _, path = str(error).partition(" - at `$")
+        where = (place + path.removesuffix("`")).lstrip(".")
+        raise HeadroomError(f"{where}: {shorten(cause, 200)}" if where else shorten(cause, 200)) from None
+
+
+def _documents(values: list[Raw]) -> list[Document]:
+    found = []
+    for raw in values:
+        opening = memoryview(raw)[:1]
+        if opening == b"{":
+            found.append(Document(raw, decode(raw, Outline)))
+        elif opening == b"[":  # `jq .items`
+            found.append(Document(raw, Outline(kind="List", items=decode(raw, list[Raw]))))
+    return found
+
+
+def _located(message: str, text: str, first_line: int) -> str:
+    if not (byte := _BYTE.search(message)):
+        last_line = first_line + text.rstrip().count("\n")
+        return f"line {last_line}: the JSON is cut short" if "truncated" in message else message
+    before = text[: int(byte[1])].encode()[: int(byte[1])]
+    line, column = first_line + before.count(b"\n"), len(before) - before.rfind(b"\n")
+    return f"line {line}, column {column}: {_BYTE.sub('', message)}"

@@ -1,0 +1,104 @@
+"""The snapshot format: a folder of ordinary lists, and a manifest with the kubelets' replies."""
+
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import Raw, structs
+
+from kube_headroom.errors import HeadroomError
+from kube_headroom.model.kubelet_status import FIXES
+from kube_headroom.model.node import KEPT_ANNOTATIONS
+from kube_headroom.sources.collectors import COLLECTORS
+from kube_headroom.sources.decode.configz import to_settings
+from kube_headroom.sources.decode.flagz import to_flags
+from kube_headroom.sources.decode.meta import Wire
+from kube_headroom.sources.decode.node import NodeObject
+from kube_headroom.sources.decode.pod import PodObject
+from kube_headroom.sources.inventory import Inventory, KubeletRecord
+from kube_headroom.sources.kinds import NODES, PODS, Kind
+from kube_headroom.sources.saved.documents import decode
+
+KIND = "HeadroomSnapshot"
+VERSION = 1
+MANIFEST = "snapshot.json"
+
+
+class _Versioned(Wire):
+    kind: str
+    version: int
+
+
+class Manifest(_Versioned):
+    taken_at: float
+    counts: dict[str, int]  # objects by resource, so that a missing file is noticed
+    kubelets: dict[str, KubeletRecord] = msgspec.field(default_factory=dict)
+    unread: dict[str, str] = msgspec.field(default_factory=dict)
+    problems: list[str] = msgspec.field(default_factory=list)
+
+
+def decode_manifest(raw: Raw) -> Manifest:
+    version = decode(raw, _Versioned).version
+    if version != VERSION:
+        raise HeadroomError(f"it is a snapshot of version {version}, and this release reads version {VERSION}")
+    manifest = decode(raw, Manifest)
+    for record in manifest.kubelets.values():
+        if record.configz:
+            to_settings(record.configz)
+        if record.flagz:
+            to_flags(record.flagz)
+        for endpoint, fault in record.faults.items():
+            if endpoint not in ("summary", "configz") or fault.reason not in FIXES:
+                raise HeadroomError("it names a kubelet fault that this release does not know")
+    return manifest
+
+
+def check_destination(folder: Path) -> None:
+    """Run before the cluster is read, which can take minutes."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        if any(folder.iterdir()):
+            raise HeadroomError(f"{folder} is not empty; name a new folder")
+    except OSError as error:
+        raise HeadroomError(f"cannot write to {folder}: {error.strerror}") from None
+
+
+def write_snapshot(inventory: Inventory, folder: Path) -> None:
+    """Only the fields that the wire structs name were ever decoded, so nothing else can be written."""
+    lists: dict[Kind, list[Any]] = {NODES: [_trimmed_node(node) for node in inventory.nodes.values()]}
+    if PODS.resource not in inventory.unread:
+        lists[PODS] = [_trimmed_pod(pod) for pod in inventory.pods]
+    for collector in COLLECTORS.values():
+        lists |= {
+            kind: inventory.collected[kind.resource] for kind in collector.kinds if kind.resource in inventory.collected
+        }
+    manifest = Manifest(
+        kind=KIND,
+        version=VERSION,
+        taken_at=inventory.taken_at or 0,
+        counts={kind.resource: len(items) for kind, items in lists.items()},
+        kubelets=inventory.kubelets,
+        unread=inventory.unread,
+        problems=inventory.problems,
+    )
+    # The manifest goes first: if writing stops half way, it shows what is missing.
+    files: dict[str, object] = {MANIFEST: manifest}
+    for kind, items in lists.items():
+        files[f"{kind.resource}.json"] = {"kind": f"{kind.name}List", "apiVersion": kind.api_version, "items": items}
+    try:
+        for name, content in files.items():
+            (folder / name).write_bytes(msgspec.json.encode(content) + b"\n")
+    except OSError as error:
+        raise HeadroomError(f"cannot write to {folder}: {error.strerror}") from None
+
+
+def _trimmed_node(node: NodeObject) -> NodeObject:
+    kept = {key: value for key, value in (node.metadata.annotations or {}).items() if key in KEPT_ANNOTATIONS}
+    return structs.replace(node, metadata=structs.replace(node.metadata, annotations=kept or None))
+
+
+def _trimmed_pod(pod: PodObject) -> PodObject:
+    """Only an eviction's message is used, and others can quote a container's command."""
+    if pod.status.reason == "Evicted" or not pod.status.message:
+        return pod
+    return structs.replace(pod, status=structs.replace(pod.status, message=""))
