@@ -32,6 +32,12 @@ class Audit:
         self._deletions = deletions
         self._owns = owns
         self._pools = Pools()
+        self._under_old_policy: set[str] = set()
+
+    def use(self, policy: Policy) -> None:
+        """The next assessment of each node follows this policy."""
+        self.policy = policy
+        self._under_old_policy = set(self.assessments)
 
     def regroup(self, names: Iterable[str]) -> set[str]:
         """Take in Nodes that came, went or changed. Returns the nodes whose standing in their pool is new."""
@@ -45,11 +51,12 @@ class Audit:
 
     def assess(self, name: str) -> Assessment | None:
         """None for a node that is gone or belongs to another shard."""
+        previous = None if name in self._under_old_policy else self.assessments.get(name)
+        self._under_old_policy.discard(name)
         facts = self.cluster.nodes.get(name)
         if facts is None or not self._owns(name):
             self.assessments.pop(name, None)
             return None
-        previous = self.assessments.get(name)
         assessment = Assessment(reserve=self._reserve(facts, previous.reserve if previous else None))
         if not assessment.virtual:
             self._fill(assessment, facts, previous)

@@ -3,7 +3,6 @@
 import asyncio.sslproto
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from typing import Any
 
 import aiohttp
 from isal import isal_zlib
@@ -26,12 +25,11 @@ TLS_BUFFER_BYTES = 16 * 1024
 async def connect(access: Access) -> AsyncIterator[tuple[Api, Kubelets]]:
     # asyncio gives each TLS connection a 256 KB buffer and has no public setting for it.
     asyncio.sslproto.SSLProtocol.max_size = TLS_BUFFER_BYTES
-    aiohttp.set_zlib_backend(isal_zlib)  # type: ignore[arg-type]
+    aiohttp.set_zlib_backend(isal_zlib)
     credentials = Credentials(access)
     await credentials.load()
     _check_urls(credentials.login)
-    # Like kubectl, follow HTTPS_PROXY from a kubeconfig. Kubelets are never read through one.
-    async with _session(trust_env=not credentials.login.in_cluster) as to_api, _session() as to_kubelets:
+    async with _session() as to_api, _session() as to_kubelets:
         api = Api(to_api, credentials)
         mode = access.kubelet_access or (KubeletAccess.DIRECT if credentials.login.in_cluster else KubeletAccess.PROXY)
         route: Route = NoRoute()
@@ -42,13 +40,12 @@ async def connect(access: Access) -> AsyncIterator[tuple[Api, Kubelets]]:
         yield api, Kubelets(route)
 
 
-def _session(**options: Any) -> aiohttp.ClientSession:
+def _session() -> aiohttp.ClientSession:
     return aiohttp.ClientSession(
         connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=IDLE_SECONDS),
         headers={"User-Agent": f"kube-headroom/{__version__}"},
         cookie_jar=aiohttp.DummyCookieJar(),
         timeout=aiohttp.ClientTimeout(),
-        **options,
     )
 
 

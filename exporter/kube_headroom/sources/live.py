@@ -30,7 +30,6 @@ class LiveCluster:
         self,
         api: Api,
         kubelets: Kubelets,
-        tasks: asyncio.TaskGroup,
         *,
         interval: float,
         shard: Shard,
@@ -44,12 +43,10 @@ class LiveCluster:
         self.oldest_summary: float | None = None
         touch = self.changed.add
         self.nodes = Mirror(api, NODES, interval=interval, on_change=self._node_changed)
-        self.pods = LivePods(
-            api, facts, tasks, interval=interval, shard=shard, label_keys=pod_label_keys, on_change=touch
-        )
-        self.poller = Poller(kubelets, tasks, interval=interval, on_change=touch)
+        self.pods = LivePods(api, facts, interval=interval, shard=shard, label_keys=pod_label_keys, on_change=touch)
+        self.poller = Poller(kubelets, interval=interval, on_change=touch)
         self.collectors = [
-            LiveCollector(api, collector, facts, tasks, interval=interval, on_change=touch)
+            LiveCollector(api, collector, facts, interval=interval, on_change=touch)
             for collector in collectors
             if collector.per_node or shard.is_first
         ]
@@ -57,7 +54,14 @@ class LiveCluster:
         self._shard = shard
         self._is_virtual = is_virtual
         self._unfollowed: set[str] = set()
-        tasks.create_task(self.nodes.run())
+
+    async def run(self) -> None:
+        async with asyncio.TaskGroup() as tasks:
+            for part in (self.nodes, self.pods, self.poller):
+                tasks.create_task(part.run())
+            for collector in self.collectors:
+                for mirror in collector.mirrors:
+                    tasks.create_task(mirror.run())
 
     @property
     def listed(self) -> bool:
@@ -66,6 +70,12 @@ class LiveCluster:
     @property
     def mirrors(self) -> list[Mirror]:
         return [self.nodes, self.pods.mirror, *(mirror for each in self.collectors for mirror in each.mirrors)]
+
+    @property
+    def watches(self) -> list[Mirror]:
+        """The mirrors, without those of a collector that is off for want of an API or a right."""
+        nodes, pods, *others = self.mirrors
+        return [nodes, pods, *(mirror for mirror in others if not mirror.refused)]
 
     def refresh(self) -> None:
         """Take out what has grown too old, and hand over what the collectors found."""

@@ -1,6 +1,5 @@
 """Runs one collector against a live cluster."""
 
-import asyncio
 from collections.abc import Callable
 from typing import Any
 
@@ -16,7 +15,6 @@ class LiveCollector:
         api: Api,
         collector: Collector,
         cluster: ClusterFacts,
-        tasks: asyncio.TaskGroup,
         *,
         interval: float,
         on_change: Callable[[str], None],
@@ -28,8 +26,6 @@ class LiveCollector:
         self._published = False
         self._affected: set[str | None] = set()  # None stands for every node
         self._stale = False
-        for mirror in self.mirrors:
-            tasks.create_task(mirror.run())
 
     @property
     def tried(self) -> bool:
@@ -60,9 +56,5 @@ class LiveCollector:
 
 
 def _problem(mirror: Mirror) -> str | None:
-    reason = mirror.fault.reason if mirror.fault else None
-    if reason == "not_found" and mirror.kind.optional and not mirror.items:
-        return None
-    if reason in ("not_found", "forbidden") or not mirror.fresh:
-        return reason or "timeout"
-    return None
+    not_needed = mirror.problem == "not_found" and mirror.kind.optional and not mirror.items
+    return None if not_needed else mirror.problem

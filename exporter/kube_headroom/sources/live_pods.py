@@ -23,7 +23,6 @@ class LivePods:
         self,
         api: Api,
         cluster: ClusterFacts,
-        tasks: asyncio.TaskGroup,
         *,
         interval: float,
         shard: Shard,
@@ -32,19 +31,30 @@ class LivePods:
     ) -> None:
         self.mirror = Mirror(api, PODS, interval=interval, on_change=self._changed, keep=self._keep)
         self._cluster = cluster
-        self._tasks = tasks
+        self._list_again = asyncio.Event()
         self._shard = shard
         self._on_change = on_change
         self._known = False
         self._keys_kept: frozenset[str] = frozenset()
-        self._start(label_keys)
+        self._keys_wanted = label_keys
+        self._lists_before = 0
+
+    async def run(self) -> None:
+        async with asyncio.TaskGroup() as tasks:
+            while True:
+                self._list_again.clear()
+                self._lists_before = self.mirror.lists
+                self.mirror.kind = replace(PODS, convert=partial(to_pod, label_keys=self._keys_wanted))
+                mirroring = tasks.create_task(self.mirror.run())
+                await self._list_again.wait()
+                mirroring.cancel()
 
     def has_labels(self, keys: frozenset[str]) -> bool:
         """Whether the pods hold these labels. If not, they are listed again with them."""
         if not keys <= self._keys_wanted:
             self._keys_kept = self._keys_held
-            self._task.cancel()
-            self._start(self._keys_wanted | keys)
+            self._keys_wanted |= keys
+            self._list_again.set()
         return keys <= self._keys_held
 
     def of(self, node: str) -> dict[str, Pod] | None:
@@ -64,13 +74,8 @@ class LivePods:
 
     @property
     def _keys_held(self) -> frozenset[str]:
-        return self._keys_wanted if self.mirror.lists > self._lists_before else self._keys_kept
-
-    def _start(self, label_keys: frozenset[str]) -> None:
-        self._keys_wanted = label_keys
-        self._lists_before = self.mirror.lists
-        self.mirror.kind = replace(PODS, convert=partial(to_pod, label_keys=label_keys))
-        self._task = self._tasks.create_task(self.mirror.run())
+        listed_since = self.mirror.lists > self._lists_before and not self._list_again.is_set()
+        return self._keys_wanted if listed_since else self._keys_kept
 
     def _keep(self, pod: Pod) -> bool:
         # A pod that is being deleted can block an owner, and the first shard reports those.

@@ -24,9 +24,11 @@ class Shard:
         return self.count == 1 or shard_of(node, self.count) == self.index
 
 
-def parse_shard(name: str, count: int) -> Shard:
+def parse_shard(name: str | None, count: int) -> Shard:
     """`name` is a number, or the name of a StatefulSet's pod, which ends in one."""
-    match = re.fullmatch(r"(?:.+-)?([0-9]{1,9})", name)
+    if name is None and count > 1:
+        raise HeadroomError("--shards needs --shard, to say which of them this is")
+    match = re.fullmatch(r"(?:.+-)?([0-9]{1,9})", "0" if name is None else name)
     if not 1 <= count <= MAX_SHARDS:
         raise HeadroomError(f"--shards must be from 1 to {MAX_SHARDS}")
     if match is None or int(match[1]) >= count:

@@ -14,8 +14,9 @@ import yaml
 from kubernetes.client import Configuration
 from kubernetes.config.config_exception import ConfigException
 from kubernetes.config.kube_config import KubeConfigLoader, KubeConfigMerger
+from requests.utils import get_environ_proxies, prepend_scheme_if_needed, select_proxy
 
-from kube_headroom.sources.api.login import Login
+from kube_headroom.sources.api.login import Login, is_loopback
 
 
 def read_login(paths: str, context: str | None) -> Login:
@@ -32,16 +33,23 @@ def read_login(paths: str, context: str | None) -> Login:
         raise ConfigException("its cluster names no server")
     client = [Path(path).read_text() for path in (config.cert_file, config.key_file) if path]
     expiry = getattr(loader, "expiry", None)
+    server = config.host if "://" in config.host else f"https://{config.host}"
     return Login(
-        server=config.host if "://" in config.host else f"https://{config.host}",
+        server=server,
         authorities=Path(config.ssl_ca_cert).read_text() if config.ssl_ca_cert else None,
         verify=config.verify_ssl,
         server_name=config.tls_server_name,
-        proxy=getattr(loader, "proxy", None),
+        proxy=getattr(loader, "proxy", None) or _proxy_from_environment(server),
         authorization=getattr(loader, "token", "").strip() or None,
         client_pem="\n".join(client) or None,
         expires=expiry.timestamp() if expiry else None,
     )
+
+
+def _proxy_from_environment(server: str) -> str | None:
+    """As kubectl does: HTTPS_PROXY unless NO_PROXY names the host or its network, and never for loopback."""
+    proxy = None if is_loopback(server) else select_proxy(server, get_environ_proxies(server))
+    return prepend_scheme_if_needed(proxy, "http") if proxy else None
 
 
 def _answer(paths: str, context: str) -> Login | str:

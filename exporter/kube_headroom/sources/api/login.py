@@ -4,6 +4,7 @@ import base64
 import ssl
 import tempfile
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import msgspec
 
@@ -39,6 +40,10 @@ class Login(msgspec.Struct, frozen=True, kw_only=True):
             return None
         prefix = "system:serviceaccount:"
         return subject.removeprefix(prefix).replace(":", "/") if subject.startswith(prefix) else None
+
+
+def is_loopback(server: str) -> bool:
+    return urlsplit(server).hostname in ("localhost", "127.0.0.1", "::1")
 
 
 class _Claims(msgspec.Struct):

@@ -65,6 +65,17 @@ class Mirror:
         return self.age <= STALE_AFTER_INTERVALS * self._watch_seconds
 
     @property
+    def refused(self) -> bool:
+        return self.fault is not None and self.fault.reason in ("not_found", "forbidden")
+
+    @property
+    def problem(self) -> str | None:
+        """Why the copy is not to be used. A short outage is no reason."""
+        if self.fresh and not self.refused:
+            return None
+        return self.fault.reason if self.fault else "timeout"
+
+    @property
     def _watch_seconds(self) -> int:
         # Bookmarks are not guaranteed, so short watches serve as the heartbeat: each one that ends on time is proof.
         return math.ceil(self._interval)

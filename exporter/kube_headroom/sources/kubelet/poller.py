@@ -26,13 +26,11 @@ SETTINGS_REREAD_SECONDS = 600
 
 
 class Poller:
-    def __init__(
-        self, kubelets: Kubelets, tasks: asyncio.TaskGroup, *, interval: float, on_change: Callable[[str], None]
-    ) -> None:
+    def __init__(self, kubelets: Kubelets, *, interval: float, on_change: Callable[[str], None]) -> None:
         self.polls = 0
         self.errors: Counter[tuple[str, str]] = Counter()  # by endpoint and reason
         self._kubelets = kubelets
-        self._tasks = tasks
+        self._tasks = asyncio.TaskGroup()
         self._interval = interval
         self._on_change = on_change
         self._following: dict[str, asyncio.Task[None]] = {}
@@ -41,6 +39,10 @@ class Poller:
         # Kubelets that failed last time wait in a lane of their own, so those that hang cannot hold up the rest.
         self._healthy_lane = asyncio.Semaphore(CONCURRENT_POLLS)
         self._failing_lane = asyncio.Semaphore(CONCURRENT_POLLS)
+
+    async def run(self) -> None:
+        async with self._tasks:
+            await asyncio.Event().wait()
 
     def follow(self, facts: NodeFacts) -> None:
         """Start polling, or start over with a new look at the settings."""

@@ -12,6 +12,7 @@ from kube_headroom.errors import HeadroomError
 from kube_headroom.model.node import Node
 from kube_headroom.model.resources import MI
 from kube_headroom.sources.api.client import Api
+from kube_headroom.sources.api.login import is_loopback
 from kube_headroom.sources.http import ReadError, client_tls, network_errors, read_body, reason_for
 from kube_headroom.sources.kubelet.address import safe_address
 from kube_headroom.sources.kubelet.token import KubeletToken
@@ -28,6 +29,7 @@ class Route(Protocol):
 
     def forget(self, name: str) -> None:
         """Drop what is kept about a node that is gone."""
+        return
 
 
 class NoRoute(Route):
@@ -62,7 +64,7 @@ class DirectRoute(Route):
             # Unlike a token, a client certificate is of no use to the kubelet that sees it.
             login.present_certificate(self._tls)
             self._token = None
-        self._local_cluster = URL(login.server).host in ("localhost", "127.0.0.1", "::1")
+        self._local_cluster = is_loopback(login.server)
         self._known_by_name: set[str] = set()
         self._kept_open: set[str] = set()
 

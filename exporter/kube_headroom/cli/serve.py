@@ -1,0 +1,80 @@
+"""The `serve` command."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from kube_headroom.cli import options as shared
+from kube_headroom.errors import HeadroomError
+from kube_headroom.sources.options import Access
+
+DEFAULT_LISTEN = "127.0.0.1:9877"
+MIN_INTERVAL, MAX_INTERVAL = 0.5, 300
+
+ListenOption = Annotated[
+    str, Option("--listen", metavar="HOST:PORT", help="Where to serve. With no host, as in :9877, on every address.")
+]
+
+
+def serve(
+    listen: ListenOption = DEFAULT_LISTEN,
+    kubeconfig: shared.KubeconfigOption = None,
+    context: shared.ContextOption = None,
+    policy: shared.PolicyOption = None,
+    profile: shared.ProfileOption = None,
+    pool_label: shared.PoolLabelOption = None,
+    interval: Annotated[float, Option(metavar="SECONDS", help="How often each kubelet is read.")] = 30,
+    kubelet_access: shared.KubeletAccessOption = None,
+    kubelet_ca: shared.KubeletCaOption = None,
+    kubelet_skip_verify: shared.KubeletSkipVerifyOption = False,
+    kubelet_service_account: shared.KubeletServiceAccountOption = None,
+    tuned: shared.TunedOption = True,
+    deletions: shared.DeletionsOption = True,
+    owners: shared.OwnersOption = False,
+    shards: Annotated[int, Option(metavar="N", help="The number of processes that share the nodes.")] = 1,
+    shard: Annotated[
+        str | None, Option(metavar="INDEX", help="Which of them this is, from 0, or a StatefulSet pod's name.")
+    ] = None,
+    tls_cert: Annotated[Path | None, Option(metavar="FILE", help="Serve TLS with this certificate.")] = None,
+    tls_key: Annotated[Path | None, Option(metavar="FILE", help="The certificate's key.")] = None,
+    tls_client_ca: Annotated[
+        Path | None, Option(metavar="FILE", help="Demand a client certificate from this CA, except on the probes.")
+    ] = None,
+) -> None:
+    """Run the exporter and its status page.
+
+    \b
+    Examples:
+      kube-headroom serve
+      kube-headroom serve --listen :9877 --policy policy.yaml
+    """
+    from kube_headroom.server.options import Listener, Options, parse_listen
+    from kube_headroom.server.process import run_until_stopped
+    from kube_headroom.server.serving import run_exporter
+    from kube_headroom.sources.shard import parse_shard
+
+    if not MIN_INTERVAL <= interval <= MAX_INTERVAL:
+        raise HeadroomError(f"--interval must be from {MIN_INTERVAL} to {MAX_INTERVAL} seconds")
+    host, port = parse_listen(listen)
+    options = Options(
+        listener=Listener(host=host, port=port, certificate=tls_cert, key=tls_key, client_ca=tls_client_ca),
+        access=Access(
+            kubeconfig=kubeconfig,
+            context=context,
+            kubelet_access=kubelet_access,
+            kubelet_ca=kubelet_ca,
+            kubelet_skip_verify=kubelet_skip_verify,
+            kubelet_service_account=kubelet_service_account,
+            kubelet_timeout=min(10, max(2, interval)),
+        ),
+        interval=interval,
+        policy_paths=tuple(policy or ()),
+        profile=profile,
+        pool_label=pool_label,
+        shard=parse_shard(shard, shards),
+        tuned=tuned,
+        deletions=deletions,
+        owners=owners,
+    )
+    run_until_stopped(run_exporter(options))

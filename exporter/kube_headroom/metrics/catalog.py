@@ -1,0 +1,69 @@
+"""All metrics of nodes and of the cluster, in the order in which they are served."""
+
+from kube_headroom.metrics.deletions import DELETIONS
+from kube_headroom.metrics.garbage_collection import GC_SETTINGS, IMAGE_GC
+from kube_headroom.metrics.metric import Metric, Section
+from kube_headroom.metrics.pods import EVICTIONS, LOAD, VICTIM
+from kube_headroom.metrics.pressure import EVICTION, USAGE
+from kube_headroom.metrics.reserve import IDENTITY, RESERVE, STATE
+from kube_headroom.metrics.tuning import TUNING
+from kube_headroom.model.finding import Finding
+
+FINDINGS = Section(
+    title="Findings",
+    part=lambda assessment: assessment.findings,
+    needs_node_watch=True,
+    metrics=(
+        Metric(
+            "headroom_node_finding",
+            "1 while a check holds.",
+            ("check", "severity"),
+            lambda findings: [(labels, 1) for labels in sorted({(each.check, each.severity) for each in findings})],
+        ),
+    ),
+)
+
+KUBELET = Section(
+    title="Reaching the kubelet",
+    part=lambda assessment: assessment.endpoints,
+    metrics=(
+        Metric(
+            "headroom_node_kubelet_up",
+            "1 if the last read of the kubelet's summary or configz worked. Absent until the first try.",
+            ("endpoint",),
+            lambda endpoints: [((name,), 0 if fault else 1) for name, fault in endpoints.items()],
+        ),
+        Metric(
+            "headroom_node_kubelet_error_info",
+            "1 while an endpoint cannot be read, with the reason.",
+            ("endpoint", "reason"),
+            lambda endpoints: [((name, fault.reason), 1) for name, fault in endpoints.items() if fault],
+        ),
+    ),
+)
+
+NODE_SECTIONS = (
+    *(IDENTITY, STATE, RESERVE, LOAD, USAGE, EVICTION, VICTIM, EVICTIONS),
+    *(GC_SETTINGS, IMAGE_GC, FINDINGS, KUBELET, TUNING, DELETIONS),
+)
+
+CLUSTER_FINDING: Metric[tuple[Finding, ...]] = Metric(
+    "headroom_cluster_finding",
+    "1 while a check holds for an object that is not a node.",
+    ("check", "severity", "object"),
+    lambda findings: [
+        (labels, 1) for labels in sorted({(each.check, each.severity, each.subject) for each in findings})
+    ],
+)
+
+MAX_SERIES_PER_NODE = 120
+# A node past the limit gives these up, in this order. No alert needs them.
+SHED_FIRST = (
+    "headroom_node_component_cpu_usage_cores",
+    "headroom_node_allocatable_expected",
+    "headroom_node_container_gc_max_dead",
+    "headroom_node_container_gc_min_age_seconds",
+    "headroom_node_limits",
+    "headroom_node_eviction_capacity",
+    "headroom_node_eviction_available",
+)

@@ -1,0 +1,21 @@
+"""The text exposition of a whole audit."""
+
+from kube_headroom.audit import Audit
+from kube_headroom.checks.registry import cluster_findings
+from kube_headroom.metrics.catalog import CLUSTER_FINDING
+from kube_headroom.metrics.deletions import OWNERS
+from kube_headroom.metrics.store import Store
+from kube_headroom.model.facts import ClusterFacts
+
+
+def render_cluster(cluster: ClusterFacts) -> bytes:
+    """The series that belong to no node."""
+    owners = b"".join(metric.header + metric.render(cluster) for metric in OWNERS)
+    return CLUSTER_FINDING.header + CLUSTER_FINDING.render(cluster_findings(cluster)) + owners
+
+
+def render_audit(audit: Audit) -> bytes:
+    store = Store()
+    for assessment in audit.assessments.values():
+        store.put(assessment)
+    return b"".join([*store.chunks(), render_cluster(audit.cluster)])

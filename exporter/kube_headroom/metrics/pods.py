@@ -1,0 +1,48 @@
+"""Metrics that rest on a node's pods."""
+
+from kube_headroom.metrics.metric import Metric, Section, by_resource
+
+LOAD = Section(
+    title="Requests and limits",
+    part=lambda assessment: assessment.load,
+    metrics=(
+        Metric(
+            "headroom_node_requests",
+            "What the node's pods request, as the scheduler counts it. For the resource pods, their number.",
+            ("resource", "unit"),
+            lambda load: by_resource(load.requests),
+        ),
+        Metric(
+            "headroom_node_limits",
+            "The sum of the pods' limits. A container without a limit adds 0, so this is no ceiling.",
+            ("resource", "unit"),
+            lambda load: by_resource(load.limits),
+        ),
+    ),
+)
+
+VICTIM = Section(
+    title="Next victim",
+    part=lambda assessment: assessment.next_victim,
+    metrics=(
+        Metric(
+            "headroom_node_next_eviction_info",
+            "The pod that the kubelet would evict first for memory. Present while working-set pressure is 0.7 or more.",
+            ("namespace", "pod"),
+            lambda pod: [((pod.namespace, pod.name), 1)],
+        ),
+    ),
+)
+
+EVICTIONS = Section(
+    title="Evictions",
+    part=lambda assessment: assessment.evictions,
+    metrics=(
+        Metric(
+            "headroom_node_evicted_pods_total",
+            "Pods seen turning Evicted since the exporter started, by cause: memory, disk, pod_limit or other.",
+            ("cause",),
+            lambda counts: [((cause,), count) for cause, count in counts.items()],
+        ),
+    ),
+)

@@ -1,0 +1,115 @@
+"""Metrics that rest on a kubelet's summary."""
+
+from collections.abc import Iterator
+
+from kube_headroom.assessment.pressure import Pressure
+from kube_headroom.metrics.metric import Metric, Sample, Section, single
+from kube_headroom.model.stats import Usage
+from kube_headroom.model.threshold import SIGNALS, counts_bytes
+
+_LABELS = {signal: (signal, "byte" if counts_bytes(signal) else "integer") for signal in SIGNALS}
+
+
+def _cores(usage: Usage) -> float | None:
+    return None if usage.nanocores is None else usage.nanocores / 1e9
+
+
+def _thresholds(pressure: Pressure) -> Iterator[Sample]:
+    for name, signal in pressure.signals.items():
+        for mode, threshold in signal.thresholds.items():
+            yield (*_LABELS[name], mode, pressure.source or ""), threshold
+
+
+def _headrooms(pressure: Pressure) -> Iterator[Sample]:
+    for name, signal in pressure.signals.items():
+        for mode in signal.thresholds:
+            yield (*_LABELS[name], mode, pressure.source or ""), signal.headroom(mode)
+
+
+USAGE = Section(
+    title="Usage",
+    part=lambda assessment: assessment.pressure and assessment.pressure.stats,
+    metrics=(
+        Metric(
+            "headroom_node_summary_timestamp_seconds",
+            "When the kubelet's summary was read. Kubelets are polled in the background, not at each scrape.",
+            (),
+            lambda stats: single(stats.time and int(stats.time)),
+        ),
+        Metric(
+            "headroom_node_memory_working_set_bytes",
+            "The node's memory usage without inactive page cache. The kubelet evicts by this.",
+            (),
+            lambda stats: single(stats.node.working_set),
+        ),
+        Metric(
+            "headroom_node_memory_usage_bytes",
+            "The node's memory usage, all page cache included.",
+            (),
+            lambda stats: single(stats.memory_usage),
+        ),
+        Metric(
+            "headroom_node_memory_rss_bytes",
+            "The node's anonymous memory, which cannot be reclaimed without swap.",
+            (),
+            lambda stats: single(stats.memory_rss),
+        ),
+        Metric("headroom_node_cpu_usage_cores", "The node's CPU use.", (), lambda stats: single(_cores(stats.node))),
+        Metric(
+            "headroom_node_component_working_set_bytes",
+            "The working set of pods, kubelet, runtime and other. Other is the rest of the node, and never below 0.",
+            ("component",),
+            lambda stats: [((name,), usage.working_set) for name, usage in stats.usage_by_component().items()],
+        ),
+        Metric(
+            "headroom_node_component_cpu_usage_cores",
+            "The CPU use of pods, kubelet, runtime and other.",
+            ("component",),
+            lambda stats: [((name,), _cores(usage)) for name, usage in stats.usage_by_component().items()],
+        ),
+        Metric(
+            "headroom_node_image_store_bytes",
+            "What the container runtime's images take.",
+            (),
+            lambda stats: single(stats.image_store),
+        ),
+    ),
+)
+
+EVICTION = Section(
+    title="Eviction signals",
+    part=lambda assessment: assessment.pressure,
+    metrics=(
+        Metric(
+            "headroom_node_working_set_pressure_ratio",
+            "The working set divided by the one at which hard eviction starts, on the nearer of the two memory "
+            "signals. 1 means evicting.",
+            ("source",),
+            lambda pressure: [((pressure.source,), pressure.ratio)],
+        ),
+        Metric(
+            "headroom_node_eviction_available",
+            "What is left of an eviction signal, as the kubelet reads it.",
+            ("signal", "unit"),
+            lambda pressure: [(_LABELS[name], signal.available) for name, signal in pressure.signals.items()],
+        ),
+        Metric(
+            "headroom_node_eviction_capacity",
+            "An eviction signal's capacity, which its percentage thresholds are taken of.",
+            ("signal", "unit"),
+            lambda pressure: [(_LABELS[name], signal.capacity) for name, signal in pressure.signals.items()],
+        ),
+        Metric(
+            "headroom_node_eviction_threshold",
+            "A signal's hard or soft eviction threshold, with percentages resolved.",
+            ("signal", "unit", "mode", "source"),
+            _thresholds,
+        ),
+        Metric(
+            "headroom_node_eviction_headroom",
+            "Available minus the threshold. Negative while the threshold is met.",
+            ("signal", "unit", "mode", "source"),
+            _headrooms,
+        ),
+    ),
+)

@@ -1,0 +1,115 @@
+"""Metrics of the Node itself, and of what it holds back."""
+
+from collections.abc import Iterator
+
+from kube_headroom.assessment.reserve import Reserve
+from kube_headroom.metrics.metric import Metric, Sample, Section, by_resource, resource_label, single
+
+
+def _info(reserve: Reserve) -> Iterator[Sample]:
+    node, expectation = reserve.node, reserve.expectation
+    profile = "virtual" if expectation.platform.virtual else expectation.profile
+    yield (profile, expectation.platform.pool, node.instance_type, node.kubelet_version, node.os_image), 1
+
+
+def _expected(reserve: Reserve) -> Iterator[Sample]:
+    for basis, comparison in reserve.bases.items():
+        yield from by_resource(comparison.expected, basis)
+
+
+def _drift(reserve: Reserve) -> Iterator[Sample]:
+    for basis, comparison in reserve.bases.items():
+        yield from by_resource(comparison.drift, basis)
+
+
+def _expected_missing(reserve: Reserve) -> Iterator[Sample]:
+    for resource, reason in reserve.profile.missing.items():
+        yield (resource_label(resource), reason), 1
+
+
+def _reserved(reserve: Reserve) -> Iterator[Sample]:
+    for resource, budget in reserve.budgets.items():
+        for component, size in budget.parts.items():
+            yield from by_resource({resource: size}, component, budget.source or "")
+
+
+IDENTITY = Section(
+    title="Identity",
+    part=lambda assessment: assessment.reserve,
+    metrics=(
+        Metric(
+            "headroom_node_info",
+            "Always 1. The profile is empty on a platform that is not recognised, and virtual on a virtual node.",
+            ("profile", "pool", "instance_type", "kubelet_version", "os_image"),
+            _info,
+        ),
+    ),
+)
+
+STATE = Section(
+    title="State",
+    part=lambda assessment: assessment.node,
+    needs_node_watch=True,
+    metrics=(
+        Metric(
+            "headroom_node_ready", "1 while the Node's Ready condition is True.", (), lambda node: single(node.ready)
+        ),
+        Metric(
+            "headroom_node_unschedulable",
+            "1 while the node is cordoned.",
+            (),
+            lambda node: single(node.unschedulable),
+        ),
+        Metric(
+            "headroom_node_created_timestamp_seconds",
+            "When the Node object was created.",
+            (),
+            lambda node: single(node.created),
+        ),
+    ),
+)
+
+RESERVE = Section(
+    title="Allocatable and drift",
+    part=lambda assessment: None if assessment.virtual else assessment.reserve,
+    needs_node_watch=True,
+    metrics=(
+        Metric(
+            "headroom_node_capacity",
+            "The Node's capacity.",
+            ("resource", "unit"),
+            lambda reserve: by_resource(reserve.node.capacity),
+        ),
+        Metric(
+            "headroom_node_allocatable",
+            "The Node's allocatable.",
+            ("resource", "unit"),
+            lambda reserve: by_resource(reserve.node.allocatable),
+        ),
+        Metric(
+            "headroom_node_allocatable_expected",
+            "What allocatable should be, by the node's profile, its kubelet's config or its pool.",
+            ("resource", "unit", "basis"),
+            _expected,
+        ),
+        Metric(
+            "headroom_node_reserve_drift",
+            "Expected minus actual allocatable. Negative if the node holds back too little. Under 2m or 2 MiB it is 0.",
+            ("resource", "unit", "basis"),
+            _drift,
+        ),
+        Metric(
+            "headroom_node_expected_missing_info",
+            "1 for a resource that the profile gives no expected value for, with the reason.",
+            ("resource", "reason"),
+            _expected_missing,
+        ),
+        Metric(
+            "headroom_node_reserved",
+            "Capacity minus allocatable, by component: kube, system, eviction, hugepages or unexplained. "
+            "Components of zero are left out.",
+            ("resource", "unit", "component", "source"),
+            _reserved,
+        ),
+    ),
+)

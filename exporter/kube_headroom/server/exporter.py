@@ -1,0 +1,131 @@
+"""Keeps the rendered series in step with a live cluster."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Iterator
+
+from kube_headroom.audit import Audit
+from kube_headroom.metrics.exposition import render_cluster
+from kube_headroom.metrics.health import Health, render_health
+from kube_headroom.metrics.store import Store
+from kube_headroom.model.facts import ClusterFacts
+from kube_headroom.server.live_policy import LivePolicy
+from kube_headroom.server.options import Options
+from kube_headroom.sources.api.client import Api
+from kube_headroom.sources.collectors import COLLECTORS
+from kube_headroom.sources.kubelet.reader import Kubelets
+from kube_headroom.sources.live import LiveCluster
+
+log = logging.getLogger(__name__)
+
+TICK_SECONDS = 0.25
+CLUSTER_SERIES_SECONDS = 5
+NODES_PER_TURN = 10  # between turns, scrapes and polls get the event loop
+
+
+class Exporter:
+    def __init__(self, options: Options, policy: LivePolicy, api: Api, kubelets: Kubelets) -> None:
+        self.ready = False
+        self.healthy = True
+        self._options = options
+        self._policy = policy
+        wanted = {"tuned": options.tuned, "owners": options.owners}
+        self._live = LiveCluster(
+            api,
+            kubelets,
+            interval=options.interval,
+            shard=options.shard,
+            collectors=[collector for name, collector in COLLECTORS.items() if wanted[name]],
+            pod_label_keys=policy.current.pod_label_keys,
+            is_virtual=lambda node: policy.current.recognise(node).virtual,
+        )
+        self.audit = Audit(self._live.facts, policy.current, deletions=options.deletions, owns=options.shard.owns)
+        self._store = Store()
+        self._cluster_series = _NO_CLUSTER_SERIES
+        self._cluster_series_due = 0.0
+        self._assessment_errors = 0
+
+    async def run(self) -> None:
+        """Ends only with an error. Nothing is kept current after that, so nothing more is served."""
+        try:
+            async with asyncio.TaskGroup() as tasks:
+                tasks.create_task(self._live.run())
+                if self._options.policy_paths:
+                    tasks.create_task(self._policy.follow())
+                while True:
+                    await asyncio.sleep(TICK_SECONDS)
+                    await self._refresh()
+        finally:
+            self.ready = self.healthy = False
+
+    def exposition(self) -> Iterator[bytes]:
+        ready, alive = self.ready, self._live.nodes.fresh
+        yield from (self._store if ready else Store()).chunks(node_watch_alive=alive)
+        yield self._cluster_series if ready else _NO_CLUSTER_SERIES
+        health = Health(
+            live=self._live,
+            shard=self._options.shard,
+            ready=ready,
+            policy_loaded=self._policy.problem is None,
+            assessment_errors=self._assessment_errors,
+            deletions=self._options.deletions,
+        )
+        yield render_health(health)
+
+    @property
+    def notices(self) -> list[str]:
+        """What a reader of the status page must know before trusting it."""
+        notices, shard = [], self._options.shard
+        for mirror in self._live.watches:
+            if mirror.fault:
+                age = f" What is shown of them is {mirror.age:.0f} s old." if mirror.lists else ""
+                notices.append(f"Cannot read {mirror.kind.resource}: {mirror.fault}.{age}")
+        if self._policy.problem:
+            notices.append(f"The last good policy is in use: {self._policy.problem}")
+        if shard.count > 1:
+            notices.append(f"This is shard {shard.index} of {shard.count}, and shows only its own nodes.")
+        if not self.healthy:
+            notices.append("The exporter has stopped reading the cluster. Its log has the cause.")
+        return notices
+
+    async def _refresh(self) -> None:
+        live = self._live
+        live.refresh()
+        if not live.listed:
+            return
+        policy = self._policy.current
+        if policy is not self.audit.policy and live.pods.has_labels(policy.pod_label_keys):
+            self.audit.use(policy)
+            live.changed.update(live.facts.nodes)
+        names = live.changed | self.audit.regroup(live.changed_nodes)
+        live.changed.clear()
+        live.changed_nodes.clear()
+        for count, name in enumerate(sorted(names), start=1):
+            # A Node that changed again meanwhile waits a tick for its new pool verdict.
+            if name not in live.changed_nodes or not self.ready:
+                self._render(name)
+            if count % NODES_PER_TURN == 0:
+                await asyncio.sleep(0)
+        if self._options.shard.is_first and time.monotonic() >= self._cluster_series_due:
+            self._cluster_series = render_cluster(live.facts)
+            self._cluster_series_due = time.monotonic() + min(CLUSTER_SERIES_SECONDS, self._options.interval)
+        if not self.ready:
+            self.ready = True
+            log.info("ready, with %d nodes and %d pods", len(live.facts.nodes), len(live.pods.mirror.items))
+
+    def _render(self, name: str) -> None:
+        try:
+            assessment = self.audit.assess(name)
+            if assessment:
+                self._store.put(assessment)
+                return
+        except Exception:  # one bad node must not take the others' figures away
+            if not self._assessment_errors:
+                log.exception("dropping the series of %s", name)
+            self._assessment_errors += 1
+            self.audit.assessments.pop(name, None)
+        self._store.remove(name)
+
+
+_NO_CLUSTER_SERIES = render_cluster(ClusterFacts())

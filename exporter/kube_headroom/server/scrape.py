@@ -1,0 +1,46 @@
+"""The /metrics endpoint."""
+
+import asyncio
+import re
+from collections.abc import Callable, Iterator
+
+from aiohttp import web
+from isal import isal_zlib
+
+CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
+MAX_SCRAPES = 64
+# A scrape holds on to the series that it started with, so one that stops reading must be cut off.
+SCRAPE_SECONDS = 30
+_GZIP_WINDOW = 16 + isal_zlib.MAX_WBITS
+_ACCEPTS_GZIP = re.compile(r"\bgzip\b(?!\s*;\s*q=0(?:\.0*)?\s*(?:,|$))", re.IGNORECASE)
+
+
+class Scrapes:
+    def __init__(self, exposition: Callable[[], Iterator[bytes]]) -> None:
+        self._exposition = exposition
+        self._slots = asyncio.Semaphore(MAX_SCRAPES)
+
+    async def handle(self, request: web.Request) -> web.StreamResponse:
+        if self._slots.locked():
+            return web.Response(status=503, text=f"more than {MAX_SCRAPES} scrapes at once\n")
+        response = web.StreamResponse(headers={"Content-Type": CONTENT_TYPE, "Vary": "Accept-Encoding"})
+        chunks = self._exposition() if request.method == "GET" else iter(())
+        if _ACCEPTS_GZIP.search(request.headers.get("Accept-Encoding", "")):
+            response.headers["Content-Encoding"] = "gzip"
+            chunks = _gzipped(chunks) if request.method == "GET" else chunks
+        try:
+            async with self._slots, asyncio.timeout(SCRAPE_SECONDS):
+                await response.prepare(request)
+                for chunk in filter(None, chunks):
+                    await response.write(chunk)
+                await response.write_eof()
+        except (TimeoutError, ConnectionError):
+            if request.transport:
+                request.transport.abort()  # a clean end would pass a part off as the whole
+        return response
+
+
+def _gzipped(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    compressor = isal_zlib.compressobj(level=1, wbits=_GZIP_WINDOW)
+    yield from map(compressor.compress, chunks)
+    yield compressor.flush()
