@@ -2,12 +2,95 @@
 
 from msgspec import Struct
 
+from kube_headroom.model import demand
 from kube_headroom.model.facts import NodeFacts
+from kube_headroom.model.pod import Pod
+from kube_headroom.model.resources import Amounts
+
+# The kubelet kills containers at the deadline, and needs a moment more to clean up and say so.
+OVERDUE_AFTER_SECONDS = 5
+# Metrics show a deletion once it is overdue. Findings wait, since volumes and finalizers often take a minute or two.
+STUCK_AFTER_SECONDS = 300
+
+FINALIZER_ADVICE = "Find out why the finalizer's controller has not finished. Removing a finalizer skips its clean-up."
 
 
-class Deletions(Struct, frozen=True):
-    pass
+class OverduePod(Struct, frozen=True, gc=False):
+    pod: Pod
+    age: float  # since its deadline
+
+
+class Deletions(Struct, frozen=True, kw_only=True):
+    overdue: tuple[OverduePod, ...] = ()  # oldest first
+    requests: Amounts = {}  # of the overdue pods, where known and not zero
+    working_set: int | None = None
+    finished_pods: int = 0  # evicted ones included
+    finished_containers: int = 0
+    node_ready: bool | None = None
+
+
+_NOTHING = Deletions()
 
 
 def assess_deletions(facts: NodeFacts, now: float | None) -> Deletions | None:
-    return None
+    if facts.pods is None:
+        return None
+    ending = [pod for pod in facts.pods.values() if pod.finished or pod.deletion_deadline is not None]
+    if not ending:
+        return _NOTHING
+    overdue = [] if now is None else _overdue(ending, now)
+    finished = [pod for pod in ending if pod.finished]
+    working_sets = facts.stats.pod_working_sets if facts.stats else None
+    return Deletions(
+        overdue=tuple(overdue),
+        requests=_requests([each.pod for each in overdue]),
+        working_set=sum(working_sets.get(each.pod.summary_uid, 0) for each in overdue) if working_sets else None,
+        finished_pods=len(finished),
+        finished_containers=sum(pod.container_count for pod in finished if _keeps_containers(pod)),
+        node_ready=facts.node.ready,
+    )
+
+
+def what_holds(pod: Pod, node_ready: bool | None) -> str:
+    """In words, what keeps a pod that is past its deadline."""
+    causes = [finalizers_in_words(pod.finalizers)] if pod.finalizers else []
+    if _waits_for_node(pod, node_ready):
+        causes.append("its node, which is not Ready")
+    return "held by " + (" and by ".join(causes) or "the kubelet, which has not confirmed that it is gone")
+
+
+def how_to_free(pod: Pod, node_ready: bool | None) -> str:
+    if _waits_for_node(pod, node_ready):
+        return (
+            "Bring the node back. If it is shut down for good, delete it or taint it node.kubernetes.io/out-of-service."
+        )
+    if pod.finalizers:
+        return FINALIZER_ADVICE
+    return "Read the kubelet's log for a container that does not stop or a volume that does not unmount."
+
+
+def finalizers_in_words(finalizers: tuple[str, ...]) -> str:
+    return f"finalizer{'s' if len(finalizers) > 1 else ''} {', '.join(finalizers)}"
+
+
+def _waits_for_node(pod: Pod, node_ready: bool | None) -> bool:
+    return node_ready is False and not pod.finished
+
+
+def _overdue(pods: list[Pod], now: float) -> list[OverduePod]:
+    deleted = (OverduePod(pod, now - pod.deletion_deadline) for pod in pods if pod.deletion_deadline is not None)
+    late = [each for each in deleted if each.age > OVERDUE_AFTER_SECONDS]
+    return sorted(late, key=lambda each: (-each.age, each.pod.namespace, each.pod.name))
+
+
+def _requests(pods: list[Pod]) -> Amounts:
+    """The scheduler counts a pod until it finishes, deleted or not."""
+    demands = [pod.demand for pod in pods if not pod.finished]
+    if None in demands:
+        return {}
+    return {name: total for name, total in demand.total(each.requests for each in demands if each).items() if total}
+
+
+def _keeps_containers(pod: Pod) -> bool:
+    """Container GC removes all that an evicted or deleted pod leaves, whatever its limits say."""
+    return pod.eviction_message is None and pod.deletion_deadline is None

@@ -5,6 +5,16 @@ from typing import Protocol
 
 from kube_headroom.assessment.node import Assessment
 from kube_headroom.assessment.reserve import Reserve
+from kube_headroom.checks import (
+    overdue_pods,
+    stuck_owner,
+    tuned_deferred,
+    tuned_degraded,
+    tuned_never_wins,
+    tuned_tie,
+    tuned_unmanaged,
+    tuned_wrong_profile,
+)
 from kube_headroom.model.facts import ClusterFacts
 from kube_headroom.model.finding import Finding
 
@@ -32,8 +42,8 @@ class ClusterCheck(Protocol):
 
 
 SETTINGS_CHECKS: tuple[SettingsCheck, ...] = ()
-STATE_CHECKS: tuple[StateCheck, ...] = ()
-CLUSTER_CHECKS: tuple[ClusterCheck, ...] = ()
+STATE_CHECKS: tuple[StateCheck, ...] = (tuned_wrong_profile, tuned_degraded, tuned_deferred, tuned_tie, overdue_pods)
+CLUSTER_CHECKS: tuple[ClusterCheck, ...] = (tuned_never_wins, tuned_unmanaged, stuck_owner)
 
 _SETTINGS_NAMES = frozenset(each.NAME for each in SETTINGS_CHECKS)
 NAMES = _SETTINGS_NAMES | {each.NAME for each in STATE_CHECKS} | {each.NAME for each in CLUSTER_CHECKS}

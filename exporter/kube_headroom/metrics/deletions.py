@@ -1,8 +1,100 @@
 """Metrics of deletions that do not finish."""
 
-from kube_headroom.metrics.metric import Metric, Section
+from collections.abc import Iterator
+from itertools import islice
+
+from kube_headroom.assessment.owners import MAX_BLOCKERS, MAX_OWNERS, Link, stuck_owners
+from kube_headroom.metrics.metric import Metric, Sample, Section, by_resource, single
 from kube_headroom.model.facts import ClusterFacts
+from kube_headroom.model.owner import Owner
 
-DELETIONS = Section(title="Stuck deletions", part=lambda assessment: assessment.deletions, metrics=())
+DELETIONS = Section(
+    title="Stuck deletions",
+    part=lambda assessment: assessment.deletions,
+    metrics=(
+        Metric(
+            "headroom_node_overdue_pods",
+            "Pods that are still there after their deletion deadline. Absent at 0.",
+            (),
+            lambda deletions: single(len(deletions.overdue) or None),
+        ),
+        Metric(
+            "headroom_node_overdue_pod_age_seconds",
+            "How far the oldest overdue pod is past its deletion deadline.",
+            (),
+            lambda deletions: single(int(deletions.overdue[0].age) if deletions.overdue else None),
+        ),
+        Metric(
+            "headroom_node_overdue_pod_requests",
+            "What the scheduler still counts for overdue pods. Absent at 0.",
+            ("resource", "unit"),
+            lambda deletions: by_resource(deletions.requests),
+        ),
+        Metric(
+            "headroom_node_overdue_pod_working_set_bytes",
+            "The working set that overdue pods still hold. Absent at 0.",
+            (),
+            lambda deletions: single(deletions.working_set or None),
+        ),
+        Metric(
+            "headroom_node_finished_pods",
+            "Pods that have succeeded, failed or been evicted and still exist. Absent at 0.",
+            (),
+            lambda deletions: single(deletions.finished_pods or None),
+        ),
+        Metric(
+            "headroom_node_finished_pod_containers",
+            "Dead containers that finished pods keep under the default container GC limits. Absent at 0.",
+            (),
+            lambda deletions: single(deletions.finished_containers or None),
+        ),
+    ),
+)
 
-OWNERS: tuple[Metric[ClusterFacts], ...] = ()
+
+def _count(cluster: ClusterFacts) -> tuple[Sample]:
+    stuck = stuck_owners(cluster)
+    return single(stuck.count if stuck else None)
+
+
+def _ages(cluster: ClusterFacts) -> Iterator[Sample]:
+    for link in _named(cluster):
+        if isinstance(link.item, Owner):
+            yield (*_identity(link), link.item.held_by or ""), int(link.age or 0)
+
+
+def _blockers(cluster: ClusterFacts) -> Iterator[Sample]:
+    for link in _named(cluster):
+        for blocker in dict.fromkeys((end.kind, end.item.name) for end in islice(link.ends(), MAX_BLOCKERS)):
+            yield (*_identity(link), *blocker), 1
+
+
+def _named(cluster: ClusterFacts) -> tuple[Link, ...]:
+    stuck = stuck_owners(cluster)
+    return stuck.named if stuck else ()
+
+
+def _identity(link: Link) -> tuple[str, str, str]:
+    return link.kind, link.item.namespace, link.item.name
+
+
+OWNERS: tuple[Metric[ClusterFacts], ...] = (
+    Metric(
+        "headroom_stuck_owners",
+        "Workloads that foregroundDeletion or orphan still holds when they should be gone.",
+        (),
+        _count,
+    ),
+    Metric(
+        "headroom_owner_deletion_age_seconds",
+        f"Time since the deletion of a stuck owner was asked for. Only the oldest {MAX_OWNERS} have a series.",
+        ("kind", "namespace", "name", "finalizer"),
+        _ages,
+    ),
+    Metric(
+        "headroom_owner_blocker_info",
+        f"What a stuck owner waits for, at the bottom of its chain of dependents. At most {MAX_BLOCKERS} an owner.",
+        ("kind", "namespace", "name", "blocker_kind", "blocker_name"),
+        _blockers,
+    ),
+)

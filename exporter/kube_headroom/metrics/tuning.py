@@ -1,5 +1,48 @@
 """Metrics of the Node Tuning Operator."""
 
-from kube_headroom.metrics.metric import Section
+from collections.abc import Iterator
 
-TUNING = Section(title="Node tuning", part=lambda assessment: assessment.tuning, metrics=())
+from kube_headroom.assessment.tuning import Tuning
+from kube_headroom.metrics.metric import Metric, Sample, Section
+
+
+def _profile(tuning: Tuning) -> Iterator[Sample]:
+    if tuning.expected or tuning.profile.active:
+        yield (tuning.expected, tuning.profile.active), 1
+
+
+def _conditions(tuning: Tuning) -> Iterator[Sample]:
+    for name, condition in (("Applied", tuning.profile.applied), ("Degraded", tuning.profile.degraded)):
+        if condition.holds is not None:
+            yield (name, condition.reason), int(condition.holds)
+
+
+def _provider(tuning: Tuning) -> Iterator[Sample]:
+    if tuning.provider_profile:
+        yield (tuning.provider_profile,), 1
+
+
+TUNING = Section(
+    title="Node tuning",
+    part=lambda assessment: assessment.tuning,
+    metrics=(
+        Metric(
+            "headroom_node_tuned_profile_info",
+            "The TuneD profile that the Tuned objects select, and the one that is active. Either is empty if unknown.",
+            ("expected", "applied"),
+            _profile,
+        ),
+        Metric(
+            "headroom_node_tuned_condition",
+            "The Applied and Degraded conditions of the node's Profile: 1 if True, 0 if False, absent if Unknown.",
+            ("condition", "reason"),
+            _conditions,
+        ),
+        Metric(
+            "headroom_node_tuned_provider_info",
+            "The provider-<cloud> profile for the node's cloud, where a Tuned object defines one.",
+            ("profile",),
+            _provider,
+        ),
+    ),
+)

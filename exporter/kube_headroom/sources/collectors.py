@@ -1,5 +1,77 @@
 """The collectors that need objects besides nodes and pods."""
 
-from kube_headroom.sources.collector import Collector
+from functools import partial
+from operator import attrgetter
 
-COLLECTORS: dict[str, Collector] = {}
+from kube_headroom.model import owner, tuned
+from kube_headroom.model.facts import ClusterFacts
+from kube_headroom.sources.collector import Collector, Tables
+from kube_headroom.sources.decode.owner import OwnerObject, to_owner
+from kube_headroom.sources.decode.tuned import (
+    PoolObject,
+    ProfileObject,
+    TunedObject,
+    to_node_profile,
+    to_pool,
+    to_tuned,
+)
+from kube_headroom.sources.kinds import Kind
+
+_tuning_kind = partial(Kind, api_version="tuned.openshift.io/v1", key=tuned.object_key, namespace=tuned.NAMESPACE)
+
+TUNEDS = _tuning_kind(name="Tuned", resource="tuneds", wire=TunedObject, convert=to_tuned)
+PROFILES = _tuning_kind(name="Profile", resource="profiles", wire=ProfileObject, convert=to_node_profile)
+POOLS = Kind(
+    name="MachineConfigPool",
+    api_version="machineconfiguration.openshift.io/v1",
+    resource="machineconfigpools",
+    wire=PoolObject,
+    convert=to_pool,
+    key=attrgetter("name"),
+    optional=True,  # hosted control planes have none
+)
+
+
+def _publish_tuned(cluster: ClusterFacts, tables: Tables | None) -> None:
+    if tables is None:
+        cluster.tuned = None
+    else:
+        tuneds, profiles, pools = (tables.get(kind.resource, {}) for kind in (TUNEDS, PROFILES, POOLS))
+        cluster.tuned = tuned.merge(tuneds.values(), profiles, pools.values())
+
+
+def _publish_owners(cluster: ClusterFacts, tables: Tables | None) -> None:
+    cluster.owners = None if tables is None else owner.in_deletions(tables.values())
+
+
+def _owner_kind(api_version: str, name: str) -> Kind:
+    return Kind(
+        name=name,
+        api_version=api_version,
+        resource=f"{name.lower()}s",
+        wire=OwnerObject,
+        convert=partial(to_owner, name),
+        key=attrgetter("uid"),
+        metadata_only=True,
+    )
+
+
+TUNED = Collector(
+    name="tuned",
+    kinds=(TUNEDS, PROFILES, POOLS),
+    publish=_publish_tuned,
+    affects=lambda item: (item.name,) if isinstance(item, tuned.NodeProfile) else None,
+)
+
+OWNERS = Collector(
+    name="owners",
+    kinds=(
+        *(_owner_kind("apps/v1", name) for name in ("Deployment", "ReplicaSet", "StatefulSet", "DaemonSet")),
+        *(_owner_kind("batch/v1", name) for name in ("Job", "CronJob")),
+    ),
+    publish=_publish_owners,
+    affects=lambda item: (),
+    per_node=False,
+)
+
+COLLECTORS: dict[str, Collector] = {each.name: each for each in (TUNED, OWNERS)}

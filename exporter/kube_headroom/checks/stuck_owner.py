@@ -1,0 +1,41 @@
+"""The garbage collector's finalizer keeps a deleted workload long after it should have gone."""
+
+from collections.abc import Iterator
+
+from kube_headroom.assessment.deletions import FINALIZER_ADVICE, STUCK_AFTER_SECONDS, how_to_free
+from kube_headroom.assessment.owners import Link, node_ready, state_in_words, stuck_owners
+from kube_headroom.model.age import format_age
+from kube_headroom.model.facts import ClusterFacts
+from kube_headroom.model.finding import Finding
+from kube_headroom.model.pod import Pod
+
+NAME = "stuck_owner"
+
+
+def check(cluster: ClusterFacts) -> Iterator[Finding]:
+    stuck = stuck_owners(cluster, late_by=STUCK_AFTER_SECONDS)
+    for top in stuck.tops() if stuck else ():
+        subject = f"{top.kind}/{top.item.namespace}/{top.item.name}"
+        yield Finding(NAME, "warning", _message(top, cluster), _fix(top.chain()[-1], cluster), subject)
+
+
+def _message(top: Link, cluster: ClusterFacts) -> str:
+    *_, end = chain = top.chain()
+    if end is top:
+        return f"{top.title}: {state_in_words(top, cluster)}."
+    path = ", which waits for ".join(link.title for link in chain[1:])
+    return (
+        f"{top.title} was deleted {format_age(top.age or 0)} ago and waits for {path}: {state_in_words(end, cluster)}."
+    )
+
+
+def _fix(end: Link, cluster: ClusterFacts) -> str:
+    item = end.item
+    if end.age is not None and isinstance(item, Pod):
+        return how_to_free(item, node_ready(item, cluster))
+    if end.age is not None and not isinstance(item, Pod) and not item.held_by:
+        return FINALIZER_ADVICE
+    return (
+        "Check that the garbage collector in kube-controller-manager is running, "
+        "and look for dependents of other kinds."
+    )

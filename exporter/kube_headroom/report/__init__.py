@@ -1,0 +1,1 @@
+"""Assessments in words, for the terminal and the page."""
