@@ -39,7 +39,7 @@ def load_documents(text: str, *, typed: bool = True) -> list[object]:
     builder = _Builder(typed)
     try:
         parser = yaml.CSafeLoader(text)
-        while event := parser.get_event():  # type: ignore[no-untyped-call]
+        while event := parser.get_event():
             builder.take(event)
     except yaml.MarkedYAMLError as error:
         raise _error(error.problem_mark, " ".join(filter(None, (error.problem, error.context)))) from None

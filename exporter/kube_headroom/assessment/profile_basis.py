@@ -6,20 +6,40 @@ from kube_headroom.assessment.drift import Comparison, compare
 from kube_headroom.model.allocatable import allocatable
 from kube_headroom.model.expectation import Expectation, Variant
 from kube_headroom.model.node import Node
-from kube_headroom.model.resources import PODS, RESERVABLE
+from kube_headroom.model.resources import NOISE, RESERVABLE
 from kube_headroom.model.settings import KubeletSettings
 
 
 class ProfileMatch(Struct, frozen=True):
     variant: Variant | None
     comparison: Comparison | None
-    missing: dict[str, str]  # why a resource has no expected value; short and fixed, since it becomes a label
+    missing: dict[str, str]  # why a resource has no expected value: a key of MISSING, since it becomes a label
 
 
 def match_profile(node: Node, expectation: Expectation, running: KubeletSettings | None) -> ProfileMatch:
     if not expectation.variants:
-        return ProfileMatch(None, None, dict.fromkeys(RESERVABLE, "no_formula"))
-    variant = expectation.variants[0]
-    expected = allocatable(node, variant.settings)
-    known = {name: value for name, value in expected.items() if name != PODS and name not in variant.unknown}
-    return ProfileMatch(variant, compare(node, known), variant.unknown)
+        return ProfileMatch(None, None, dict.fromkeys(RESERVABLE, expectation.missing))
+    compared = [(variant, _compare(node, variant)) for variant in expectation.variants]
+    variant, comparison = min(compared, key=lambda pair: _distance(pair[0], pair[1], running))
+    missing = {
+        name: variant.unknown.get(name, "not_reported") for name in RESERVABLE if name not in comparison.expected
+    }
+    return ProfileMatch(variant, comparison, missing)
+
+
+def _compare(node: Node, variant: Variant) -> Comparison:
+    """Where the formula gives a range, the expected value is the point in it that is nearest to the node."""
+    expected = {}
+    for name, most in allocatable(node, variant.settings).items():
+        if name in RESERVABLE and name not in variant.unknown:
+            least = max(0, most - variant.leeway.get(name, 0))
+            expected[name] = min(most, max(least, node.allocatable.get(name, most)))
+    return compare(node, expected)
+
+
+def _distance(variant: Variant, comparison: Comparison, running: KubeletSettings | None) -> tuple[float, ...]:
+    drifted = comparison.drifted
+    # Lying within a range is weak evidence for a variant that differs elsewhere.
+    loose_fits = len(variant.leeway.keys() - drifted.keys()) if drifted else 0
+    other_thresholds = running is not None and running.eviction_hard != variant.settings.eviction_hard
+    return len(drifted), loose_fits, sum(abs(drift) / NOISE[name] for name, drift in drifted.items()), other_thresholds

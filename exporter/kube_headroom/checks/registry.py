@@ -6,7 +6,19 @@ from typing import Protocol
 from kube_headroom.assessment.node import Assessment
 from kube_headroom.assessment.reserve import Reserve
 from kube_headroom.checks import (
+    config_drift,
+    dead_containers_unlimited,
+    empty_disk,
+    eviction_threshold_met,
+    hugepages_counted_free,
+    image_gc_after_eviction,
+    image_gc_off,
+    nothing_reserved,
     overdue_pods,
+    pool_drift,
+    profile_drift,
+    reserve_for_fewer_pods,
+    settings_drift,
     stuck_owner,
     tuned_deferred,
     tuned_degraded,
@@ -14,6 +26,8 @@ from kube_headroom.checks import (
     tuned_tie,
     tuned_unmanaged,
     tuned_wrong_profile,
+    unguarded_signal,
+    unreadable_field,
 )
 from kube_headroom.model.facts import ClusterFacts
 from kube_headroom.model.finding import Finding
@@ -41,8 +55,29 @@ class ClusterCheck(Protocol):
     def check(self, cluster: ClusterFacts) -> Iterable[Finding]: ...
 
 
-SETTINGS_CHECKS: tuple[SettingsCheck, ...] = ()
-STATE_CHECKS: tuple[StateCheck, ...] = (tuned_wrong_profile, tuned_degraded, tuned_deferred, tuned_tie, overdue_pods)
+SETTINGS_CHECKS: tuple[SettingsCheck, ...] = (
+    profile_drift,
+    config_drift,
+    pool_drift,
+    settings_drift,
+    nothing_reserved,
+    reserve_for_fewer_pods,
+    unguarded_signal,
+    image_gc_off,
+    dead_containers_unlimited,
+    hugepages_counted_free,
+    unreadable_field,
+)
+STATE_CHECKS: tuple[StateCheck, ...] = (
+    eviction_threshold_met,
+    image_gc_after_eviction,
+    empty_disk,
+    tuned_wrong_profile,
+    tuned_degraded,
+    tuned_deferred,
+    tuned_tie,
+    overdue_pods,
+)
 CLUSTER_CHECKS: tuple[ClusterCheck, ...] = (tuned_never_wins, tuned_unmanaged, stuck_owner)
 
 _SETTINGS_NAMES = frozenset(each.NAME for each in SETTINGS_CHECKS)

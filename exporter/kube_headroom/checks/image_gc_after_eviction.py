@@ -1,0 +1,36 @@
+"""The disk reaches its eviction threshold before image GC is due."""
+
+import math
+
+from kube_headroom.assessment.node import Assessment
+from kube_headroom.checks.profile_settings import as_profile_says
+from kube_headroom.model.finding import Finding
+from kube_headroom.model.resources import format_bytes
+from kube_headroom.model.threshold import IMAGEFS_AVAILABLE
+
+NAME = "image_gc_after_eviction"
+
+
+def check(assessment: Assessment) -> Finding | None:
+    running, pressure = assessment.reserve.running, assessment.pressure
+    if running is None or running.image_gc is None or not running.image_gc.enabled:
+        return None
+    high, hard = running.image_gc.high_percent, running.eviction_hard or {}
+    if pressure and pressure.image_gc:
+        margin, signal = pressure.image_gc.eviction_margin, pressure.image_gc.eviction_signal
+        if margin is None or signal is None or margin >= 0:
+            return None
+        capacity = pressure.signals[IMAGEFS_AVAILABLE].capacity
+        free_percent, late = 100 * hard[signal].of(capacity) / capacity, f"{format_bytes(-margin)} after"
+    else:  # the disk is not measured, but two percentages of it can still be compared
+        signal, late = IMAGEFS_AVAILABLE, "after"
+        if signal not in hard or (free_percent := 100 * hard[signal].share) <= 101 - high:
+            return None
+    # Five points leave room for the five minutes between two runs of GC.
+    earlier = max(2, 95 - math.ceil(round(free_percent, 3)))
+    return Finding(
+        NAME,
+        "info" if as_profile_says(assessment.reserve, signals=(signal,), image_gc=True) else "warning",
+        f"Image GC is due at {high}% used, {late} eviction starts at {signal} below {hard[signal].text}.",
+        f"Lower imageGCHighThresholdPercent to {earlier}, with imageGCLowThresholdPercent below it.",
+    )

@@ -1,0 +1,26 @@
+"""The kubelet never collects images."""
+
+from kube_headroom.assessment.reserve import Reserve
+from kube_headroom.checks.profile_settings import as_profile_says
+from kube_headroom.model.finding import Finding
+from kube_headroom.model.threshold import IMAGEFS_AVAILABLE, NODEFS_AVAILABLE
+
+NAME = "image_gc_off"
+
+
+def check(reserve: Reserve) -> Finding | None:
+    running = reserve.running
+    if running is None or running.image_gc is None or running.image_gc.enabled:
+        return None
+    evicts = {IMAGEFS_AVAILABLE, NODEFS_AVAILABLE} & {*(running.eviction_hard or ()), *running.eviction_soft}
+    then = (
+        "Unused images stay until disk eviction deletes them all at once."
+        if evicts
+        else "Disk eviction is off too, so nothing stops the disk from filling."
+    )
+    return Finding(
+        NAME,
+        "info" if as_profile_says(reserve, image_gc=True) else "warning",
+        f"Image GC is off: imageGCHighThresholdPercent is 100 and imageMaximumGCAge is not set. {then}",
+        "Set imageGCHighThresholdPercent below 100, such as 80, and imageGCLowThresholdPercent below that.",
+    )

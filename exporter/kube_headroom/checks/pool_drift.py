@@ -1,0 +1,36 @@
+"""The node holds back something other than most of its peers do."""
+
+from kube_headroom.assessment.pools import Side
+from kube_headroom.assessment.reserve import Reserve
+from kube_headroom.checks.wording import drift_in_words
+from kube_headroom.model.finding import Finding
+
+NAME = "pool_drift"
+
+
+def check(reserve: Reserve) -> Finding | None:
+    verdict, expectation, by_profile = reserve.pool, reserve.expectation, reserve.profile.comparison
+    if verdict is None or verdict.split is None or not verdict.comparison.drifted:
+        return None
+    as_the_user_says = (
+        expectation.from_user
+        and by_profile is not None
+        and all(by_profile.drift.get(resource) == 0 for resource in verdict.comparison.drifted)
+    )
+    majority, minority = verdict.split.majority, verdict.split.minority
+    peers = f"pool {expectation.platform.pool}" if expectation.platform.pool else "its peers"
+    return Finding(
+        NAME,
+        "info" if as_the_user_says else "warning",
+        f"Holds back {drift_in_words(reserve.node, verdict.comparison)} than most of {peers}. "
+        f"Majority: {_in_words(majority)}. Differing: {_in_words(minority)}.",
+        "Compare kubeReserved, systemReserved and evictionHard between the two groups, and replace or reconfigure "
+        "the wrong one. In a rollout, that can be the majority.",
+    )
+
+
+def _in_words(side: Side) -> str:
+    releases = " or ".join(
+        f"{image or 'an unknown image'} with kubelet {version or 'unknown'}" for image, version in side.releases
+    )
+    return f"{side.count} {'node' if side.count == 1 else 'nodes'} on {releases}"

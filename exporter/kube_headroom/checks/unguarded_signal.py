@@ -1,0 +1,34 @@
+"""A signal that the kubelet guards by default has no hard threshold."""
+
+from kube_headroom.assessment.reserve import Reserve
+from kube_headroom.checks.profile_settings import as_profile_says, predates
+from kube_headroom.checks.wording import listed
+from kube_headroom.model.default_thresholds import default_thresholds
+from kube_headroom.model.finding import Finding
+
+NAME = "unguarded_signal"
+
+
+def check(reserve: Reserve) -> Finding | None:
+    running, node, variant = reserve.running, reserve.node, reserve.profile.variant
+    if running is None:
+        return None
+    defaults, hard = default_thresholds(node.is_windows), running.eviction_hard or {}
+    unguarded = [signal for signal in defaults if signal not in hard and not predates(node, signal)]
+    if not unguarded:
+        return None
+    in_profile = (variant.settings.eviction_hard or {}) if variant else {}
+    # Most nodes keep images on the root disk, and several platforms leave imagefs to the thresholds of nodefs.
+    serious = any(
+        not as_profile_says(reserve, signals=(signal,))
+        for signal in unguarded
+        if not signal.startswith("imagefs") or signal.replace("imagefs", "nodefs") not in hard
+    )
+    values = ", ".join(f"{signal}: {in_profile.get(signal, defaults[signal]).text}" for signal in unguarded)
+    return Finding(
+        NAME,
+        "warning" if serious else "info",
+        f"No hard eviction threshold guards {listed(unguarded)}. An evictionHard that lists only some signals "
+        "switches the others off.",
+        f"Add to evictionHard: {values}. From Kubernetes 1.33, mergeDefaultEvictionSettings: true keeps the defaults.",
+    )

@@ -1,0 +1,23 @@
+"""Phrases that several checks use."""
+
+from collections.abc import Iterable
+
+from kube_headroom.assessment.drift import Comparison
+from kube_headroom.model.node import Node
+from kube_headroom.model.resources import PODS, format_amount
+
+
+def listed(items: Iterable[str]) -> str:
+    *first, last = items
+    return f"{', '.join(first)} and {last}" if first else last
+
+
+def drift_in_words(node: Node, comparison: Comparison) -> str:
+    """Such as "64Mi less memory (491Mi against 555Mi)": what is held back, against what should be."""
+    parts = []
+    for resource, drift in comparison.drifted.items():
+        if resource != PODS:
+            held = node.capacity[resource] - node.allocatable[resource]
+            gap, actual, expected = (format_amount(resource, each) for each in (abs(drift), held, held - drift))
+            parts.append(f"{gap} {'more' if drift > 0 else 'less'} {resource} ({actual} against {expected})")
+    return listed(parts) if parts else ""

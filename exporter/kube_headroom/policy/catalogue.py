@@ -1,0 +1,101 @@
+"""Every profile by name: the built-in ones and the user's, with `extends` followed."""
+
+from collections.abc import Collection, Iterable
+
+from msgspec import structs
+
+from kube_headroom.model.node import KEPT_ANNOTATIONS
+from kube_headroom.policy.document import Document, ProfileEntry, Settings
+from kube_headroom.policy.layers import Layer, lay_over
+from kube_headroom.policy.place import Allowance, Place, not_known
+from kube_headroom.policy.profile import Profile, Traits
+from kube_headroom.policy.survey import Placed
+
+MAX_ANCESTORS = 16
+
+Documents = list[tuple[Document, Place]]
+
+
+class Catalogue:
+    """The user's profiles are checked at once. A built-in one is put together when a node first needs it."""
+
+    def __init__(self, built_in: Documents, users: Documents, check_names: Collection[str]) -> None:
+        self.entries: dict[str, tuple[ProfileEntry, Place]] = {}
+        self._parameters: dict[str, Placed] = {}
+        self._profiles: dict[str, Profile] = {}
+        self._check_names = check_names
+        self._add(built_in)
+        self.built_in = frozenset(self.entries)
+        self._add(users)
+        self._check(users)
+
+    def profile(self, name: str) -> Profile:
+        return self._profiles.get(name) or self._build(name, (), Allowance())
+
+    def _add(self, documents: Documents) -> None:
+        for document, place in documents:
+            for name, amount in document.parameters.items():
+                here = place.at("parameters", name)
+                if name in self._parameters:
+                    raise here.error("this parameter is already defined; to change it, set it inside a profile")
+                self._parameters[name] = (amount, here)
+            for index, entry in enumerate(document.profile):
+                here = place.at("profile", index)
+                if entry.name in self.entries:
+                    problem = f"the profile {entry.name!r} is already defined in {self.entries[entry.name][1].file}"
+                    raise here.at("name").error(f"{problem}; take another name, with `extends: {entry.name}`")
+                self.entries[entry.name] = (entry, here)
+
+    def _check(self, users: Documents) -> None:
+        allowance = Allowance()
+        own = [name for name in self.entries if name not in self.built_in]
+        used = {each for name in own for each in self._build(name, (), allowance).parameters_used}
+        for document, place in users:
+            _require_used(document.parameters, used, place)
+        for name in own:
+            self._check_parameters(*self.entries[name], self._profiles[name].parameters_used, used)
+
+    def _check_parameters(self, settings: Settings, place: Place, here: set[str], anywhere: set[str]) -> None:
+        """A misspelt parameter would leave the parent's value in force without a word."""
+        _require_used([name for name in settings.parameters if name not in anywhere], here, place)
+        for index, variant in enumerate(settings.variants):
+            self._check_parameters(variant, place.at("variants", index), here, anywhere)
+
+    def _build(self, name: str, children: tuple[str, ...], allowance: Allowance) -> Profile:
+        if name not in self._profiles:
+            entry, place = self.entries[name]
+            layers, traits = [Layer(parameters=self._parameters)], Traits()
+            if entry.extends is not None:
+                parent = self._parent(entry.extends, (*children, name), place.at("extends"), allowance)
+                layers, traits = parent.layers, parent.traits
+            layers = lay_over(layers, entry, place, allowance)
+            self._profiles[name] = Profile(layers, self._traits(entry, place, traits), allowance)
+        return self._profiles[name]
+
+    def _parent(self, name: str, children: tuple[str, ...], place: Place, allowance: Allowance) -> Profile:
+        place.require_known("profile", name, self.entries)
+        if name in children:
+            raise place.error(f"`extends` forms a cycle: {' -> '.join((*children[children.index(name) :], name))}")
+        if len(children) > MAX_ANCESTORS:
+            raise place.error(f"`extends` is past the limit of {MAX_ANCESTORS} levels")
+        return self._build(name, children, allowance)
+
+    def _traits(self, entry: ProfileEntry, place: Place, parent: Traits) -> Traits:
+        for index, check in enumerate(entry.disabled_checks if self._check_names else ()):
+            place.at("disabledChecks", index).require_known("check", check, self._check_names)
+        for index, source in enumerate(entry.pool or ()):
+            if len(list(filter(None, structs.astuple(source)))) != 1:
+                raise place.at("pool", index).error("give one of `label`, `labelPrefix` and `annotation`")
+            if source.annotation:
+                place.at("pool", index).require_known("annotation", source.annotation, KEPT_ANNOTATIONS)
+        return Traits(
+            pool=parent.pool if entry.pool is None else entry.pool,
+            virtual=parent.virtual if entry.virtual is None else entry.virtual,
+            disabled_checks=parent.disabled_checks | set(entry.disabled_checks),
+        )
+
+
+def _require_used(names: Iterable[str], used: set[str], place: Place) -> None:
+    for name in names:
+        if name not in used:
+            raise place.at("parameters", name).error(f"no formula uses it: {not_known('parameter', name, used)}")

@@ -1,0 +1,96 @@
+"""Lays a profile over its parent, and its variants over it, to give each whole set of settings."""
+
+from msgspec import Struct, structs
+
+from kube_headroom.model.notation import count_cpus, parse_duration
+from kube_headroom.model.recommend import Match
+from kube_headroom.model.resources import RESERVABLE
+from kube_headroom.model.threshold import SIGNALS, Threshold, parse_threshold
+from kube_headroom.policy.document import Settings, VariantEntry
+from kube_headroom.policy.place import Allowance, Place
+from kube_headroom.policy.survey import Placed
+
+MAX_VARIANTS = 2048
+
+Thresholds = dict[str, Threshold | None]  # None where one is switched off
+
+
+class Layer(Struct, frozen=True, kw_only=True):
+    """Settings with formulas not yet worked out. None stands for a setting that nothing has given."""
+
+    names: tuple[str, ...] = ()
+    conditions: tuple[tuple[Match, Place], ...] = ()
+    parameters: dict[str, Placed] = {}
+    kube_reserved: dict[str, Placed] = {}
+    system_reserved: dict[str, Placed] = {}
+    reserved_cpus: int = 0
+    eviction_hard: Thresholds | None = None
+    eviction_soft: Thresholds | None = None
+    merges_defaults: bool = False
+    enforces_pods: bool = True
+    image_gc_high: int | None = None
+    image_gc_low: int | None = None
+    image_maximum_age: float = 0
+    partial: bool = False
+
+
+def lay_over(below: list[Layer], settings: Settings, place: Place, allowance: Allowance) -> list[Layer]:
+    changes = _replaced(settings, place)
+    merged = {
+        "parameters": {name: (each, place.at("parameters", name)) for name, each in settings.parameters.items()},
+        "kube_reserved": _reservation(settings, "kube_reserved", place.at("kubeReserved")),
+        "system_reserved": _reservation(settings, "system_reserved", place.at("systemReserved")),
+    }
+    layers = []
+    for layer in below:
+        joined = {field: getattr(layer, field) | own for field, own in merged.items() if own}
+        allowance.spend(place, 1 + sum(map(len, joined.values())))
+        layer = structs.replace(layer, **changes, **joined)
+        layers.append(_marked(layer, settings, place) if isinstance(settings, VariantEntry) else layer)
+    if not settings.variants:
+        return layers
+    varied: list[Layer] = []
+    for index, variant in enumerate(settings.variants):
+        varied += lay_over(layers, variant, place.at("variants", index), allowance)
+        if len(varied) > MAX_VARIANTS:
+            raise place.error(f"with those that it inherits, the variants are past the limit of {MAX_VARIANTS}")
+    return varied
+
+
+def _marked(layer: Layer, variant: VariantEntry, place: Place) -> Layer:
+    conditions = layer.conditions
+    if variant.match or variant.unless:
+        conditions += ((Match(match=variant.match or None, unless=variant.unless or None), place),)
+    return structs.replace(layer, names=(*layer.names, variant.name), conditions=conditions)
+
+
+def _reservation(settings: Settings, field: str, place: Place) -> dict[str, Placed]:
+    written = getattr(settings, field)
+    for resource in written:
+        place.at(resource).require_known("resource", resource, (*RESERVABLE, "pid"))
+    return {resource: (written[resource], place.at(resource)) for resource in RESERVABLE if resource in written}
+
+
+def _replaced(settings: Settings, place: Place) -> dict[str, object]:
+    changes: dict[str, object] = {
+        "merges_defaults": settings.merge_default_eviction_settings,
+        "image_gc_high": settings.image_gc_high,
+        "image_gc_low": settings.image_gc_low,
+    }
+    for field, key in (("eviction_hard", "evictionHard"), ("eviction_soft", "evictionSoft")):
+        if (written := getattr(settings, field)) is not None:
+            changes[field] = {signal: _threshold(signal, written[signal], place.at(key, signal)) for signal in written}
+    if settings.reserved_system_cpus is not None:
+        changes["reserved_cpus"] = place.at("reservedSystemCPUs").parse(count_cpus, str(settings.reserved_system_cpus))
+    if settings.image_maximum_age is not None:
+        changes["image_maximum_age"] = place.at("imageMaximumGCAge").parse(parse_duration, settings.image_maximum_age)
+    if settings.enforce_node_allocatable is not None:
+        changes["enforces_pods"] = "pods" in settings.enforce_node_allocatable
+    if settings.unlisted_settings is not None:
+        changes["partial"] = settings.unlisted_settings == "unknown"
+    return {field: value for field, value in changes.items() if value is not None}
+
+
+def _threshold(signal: str, written: str, place: Place) -> Threshold | None:
+    place.require_known("signal", signal, SIGNALS)
+    return place.parse(parse_threshold, written)
