@@ -64,7 +64,8 @@ class RunningExporter:
         self.session = aiohttp.ClientSession()
         try:
             await eventually(lambda: "/metrics and" in self.log or self._reading.done(), lambda: self.log)
-            assert (match := re.search(r"serving metrics at (\S+:(\d+))/metrics", self.log)), self.log
+            match = re.search(r"serving metrics at (\S+:(\d+))/metrics", self.log)
+            assert match, self.log
         except BaseException:
             await self.__aexit__()
             raise

@@ -8,10 +8,12 @@ import typer
 
 from kube_headroom import __version__
 from kube_headroom.cli.check import check
+from kube_headroom.cli.demo import demo
+from kube_headroom.cli.serve import serve
 from kube_headroom.errors import HeadroomError
 from kube_headroom.text import printable
 
-COMMANDS = (check,)
+COMMANDS = (check, serve, demo)
 
 
 def main() -> None:

@@ -25,7 +25,7 @@ _IMAGES = [
 
 
 def _managed_fields(manager: str, count: int) -> Object:
-    fields = {f'k:{{"name":"field-{n}"}}': {".": {}, "f:name": {}, "f:value": {}} for n in range(count)}
+    fields: Object = {f'k:{{"name":"field-{n}"}}': {".": {}, "f:name": {}, "f:value": {}} for n in range(count)}
     return {"manager": manager, "operation": "Update", "apiVersion": "v1", "fieldsType": "FieldsV1", "fieldsV1": fields}
 
 

@@ -1,4 +1,4 @@
-"""What happens in the demo: one node has drifted, one climbs to eviction, one's disk fills and one's kubelet is down."""
+"""The demo's story: a drifted node, one that climbs to eviction, a disk that fills and a kubelet that is down."""
 
 import asyncio
 

@@ -64,6 +64,5 @@ SHED_FIRST = (
     "headroom_node_container_gc_max_dead",
     "headroom_node_container_gc_min_age_seconds",
     "headroom_node_limits",
-    "headroom_node_eviction_capacity",
     "headroom_node_eviction_available",
 )

@@ -20,6 +20,7 @@ class Health:
     ready: bool
     policy_loaded: bool
     assessment_errors: int
+    scrapes_cut_off: int
     deletions: bool
 
     @property
@@ -111,6 +112,12 @@ HEALTH: tuple[Metric[Health], ...] = (
         "Times that a node's figures could not be worked out and its series were dropped. This is a bug.",
         (),
         lambda health: single(health.assessment_errors),
+    ),
+    Metric(
+        "headroom_scrapes_cut_off_total",
+        "Scrapes that ended early because the scraper hung up or stalled.",
+        (),
+        lambda health: single(health.scrapes_cut_off),
     ),
     Metric(
         "headroom_policy_reload_success",

@@ -18,7 +18,7 @@ def make_app(exporter: Exporter, *, demand_certificate: bool) -> web.Application
         return _probe(exporter.ready, "the first lists of nodes and pods are not in")
 
     app = web.Application(middlewares=[_client_certificate] if demand_certificate else [])
-    app.router.add_get("/metrics", Scrapes(exporter.exposition).handle)
+    app.router.add_get("/metrics", Scrapes(exporter).handle)
     app.router.add_get("/healthz", healthz)
     app.router.add_get("/readyz", readyz)
     app.add_routes(page.routes(exporter))

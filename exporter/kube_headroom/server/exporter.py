@@ -4,6 +4,7 @@ import asyncio
 import logging
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 
 from kube_headroom.audit import Audit
 from kube_headroom.metrics.exposition import render_cluster
@@ -28,6 +29,7 @@ class Exporter:
     def __init__(self, options: Options, policy: LivePolicy, api: Api, kubelets: Kubelets) -> None:
         self.ready = False
         self.healthy = True
+        self.scrapes_cut_off = 0
         self._options = options
         self._policy = policy
         wanted = {"tuned": options.tuned, "owners": options.owners}
@@ -69,6 +71,7 @@ class Exporter:
             ready=ready,
             policy_loaded=self._policy.problem is None,
             assessment_errors=self._assessment_errors,
+            scrapes_cut_off=self.scrapes_cut_off,
             deletions=self._options.deletions,
         )
         yield render_health(health)
@@ -108,7 +111,10 @@ class Exporter:
             if count % NODES_PER_TURN == 0:
                 await asyncio.sleep(0)
         if self._options.shard.is_first and time.monotonic() >= self._cluster_series_due:
-            self._cluster_series = render_cluster(live.facts)
+            # Without current pods, one that is long gone could be named as an owner's blocker.
+            self._cluster_series = render_cluster(
+                live.facts if live.pods.mirror.fresh else replace(live.facts, owners=None)
+            )
             self._cluster_series_due = time.monotonic() + min(CLUSTER_SERIES_SECONDS, self._options.interval)
         if not self.ready:
             self.ready = True

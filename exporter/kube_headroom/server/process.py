@@ -20,7 +20,7 @@ def run_until_stopped(main: Coroutine[None, None, None]) -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(_OneLine("%(asctime)s %(levelname)s %(message)s"))
     logging.basicConfig(level=logging.INFO, handlers=[handler])
-    _allow_many_connections()
+    allow_many_connections()
     gc.freeze()
     with contextlib.suppress(KeyboardInterrupt, asyncio.CancelledError):
         asyncio.run(_cancelled_by_sigterm(main))
@@ -32,7 +32,7 @@ async def _cancelled_by_sigterm(main: Coroutine[None, None, None]) -> None:
     await task
 
 
-def _allow_many_connections() -> None:
+def allow_many_connections() -> None:
     if sys.platform != "win32":
         import resource
 

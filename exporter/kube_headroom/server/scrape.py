@@ -1,11 +1,16 @@
 """The /metrics endpoint."""
 
 import asyncio
+import logging
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from aiohttp import web
 from isal import isal_zlib
+
+from kube_headroom.server.exporter import Exporter
+
+log = logging.getLogger(__name__)
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 MAX_SCRAPES = 64
@@ -16,15 +21,15 @@ _ACCEPTS_GZIP = re.compile(r"\bgzip\b(?!\s*;\s*q=0(?:\.0*)?\s*(?:,|$))", re.IGNO
 
 
 class Scrapes:
-    def __init__(self, exposition: Callable[[], Iterator[bytes]]) -> None:
-        self._exposition = exposition
+    def __init__(self, exporter: Exporter) -> None:
+        self._exporter = exporter
         self._slots = asyncio.Semaphore(MAX_SCRAPES)
 
     async def handle(self, request: web.Request) -> web.StreamResponse:
         if self._slots.locked():
             return web.Response(status=503, text=f"more than {MAX_SCRAPES} scrapes at once\n")
         response = web.StreamResponse(headers={"Content-Type": CONTENT_TYPE, "Vary": "Accept-Encoding"})
-        chunks = self._exposition() if request.method == "GET" else iter(())
+        chunks = self._exporter.exposition() if request.method == "GET" else iter(())
         if _ACCEPTS_GZIP.search(request.headers.get("Accept-Encoding", "")):
             response.headers["Content-Encoding"] = "gzip"
             chunks = _gzipped(chunks) if request.method == "GET" else chunks
@@ -34,7 +39,13 @@ class Scrapes:
                 for chunk in filter(None, chunks):
                     await response.write(chunk)
                 await response.write_eof()
-        except (TimeoutError, ConnectionError):
+        except (TimeoutError, ConnectionError) as error:
+            self._exporter.scrapes_cut_off += 1
+            log.warning(
+                "cut off a scraper at %s that %s",
+                request.remote,
+                "stalled" if isinstance(error, TimeoutError) else "hung up",
+            )
             if request.transport:
                 request.transport.abort()  # a clean end would pass a part off as the whole
         return response

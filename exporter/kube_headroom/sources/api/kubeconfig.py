@@ -14,7 +14,7 @@ import yaml
 from kubernetes.client import Configuration
 from kubernetes.config.config_exception import ConfigException
 from kubernetes.config.kube_config import KubeConfigLoader, KubeConfigMerger
-from requests.utils import get_environ_proxies, prepend_scheme_if_needed, select_proxy
+from requests.utils import get_environ_proxies, select_proxy
 
 from kube_headroom.sources.api.login import Login, is_loopback
 
@@ -49,7 +49,7 @@ def read_login(paths: str, context: str | None) -> Login:
 def _proxy_from_environment(server: str) -> str | None:
     """As kubectl does: HTTPS_PROXY unless NO_PROXY names the host or its network, and never for loopback."""
     proxy = None if is_loopback(server) else select_proxy(server, get_environ_proxies(server))
-    return prepend_scheme_if_needed(proxy, "http") if proxy else None
+    return f"http://{proxy}" if proxy and "://" not in proxy else proxy
 
 
 def _answer(paths: str, context: str) -> Login | str:

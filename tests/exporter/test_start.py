@@ -1,0 +1,74 @@
+"""A wrong set-up gives one message and exit 2."""
+
+import pytest
+import trustme
+
+from support.cluster import encoded
+from support.program import run_program
+
+
+async def refusal(*flags):
+    outcome = await run_program("serve", "--listen", "127.0.0.1:0", *flags)
+    assert outcome.code == 2 and "Traceback" not in outcome.stderr, outcome.stderr
+    (message,) = (line for line in outcome.stderr.splitlines() if " INFO " not in line)
+    return message
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        (["--listen", "9877"], "HOST:PORT"),
+        (["--interval", "nan"], "--interval"),
+        (["--shards", "3"], "needs --shard"),
+        (["--shards", "3", "--shard", "headroom-3"], "from 0 to 2"),
+        (["--profile", "ekss"], "eks"),
+        (["--policy", "absent.yaml"], "absent.yaml"),
+        (["--tls-cert", "only.crt"], "--tls-key"),
+        (["--tls-cert", "absent.crt", "--tls-key", "absent.key"], "absent.crt"),
+        (["--context", "other"], "other"),
+        (["--kubelet-access", "direct", "--kubelet-ca", "absent.crt"], "absent.crt"),
+        (["--kubelet-access", "direct", "--kubelet-service-account", "monitoring/headroom"], "second account"),
+    ],
+)
+async def test_a_bad_flag(site, flags, cause):
+    assert cause in await refusal("--kubeconfig", site.kubeconfig(), *flags)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (None, "there is no kubeconfig"),
+        ("", "empty"),
+        ("- a list", "kubeconfig"),
+        ("a:\n  token: 's3cret\nb: 'c'd", "YAML at line"),
+    ],
+)
+async def test_a_bad_kubeconfig(tmp_path, text, cause):
+    path = tmp_path / "config"
+    if text is not None:
+        path.write_text(text)
+    message = await refusal("--kubeconfig", path)
+    assert cause in message and str(path) in message and "s3cret" not in message
+
+
+async def test_a_credential_plugin_that_is_not_installed(site):
+    plugin = {"apiVersion": "client.authentication.k8s.io/v1", "command": "no-such-login-plugin"}
+    assert "no-such-login-plugin" in await refusal("--kubeconfig", site.kubeconfig(user={"exec": plugin}))
+
+
+async def test_a_busy_port(site):
+    assert "in use" in await refusal("--kubeconfig", site.kubeconfig(), "--listen", f"127.0.0.1:{site.port}")
+
+
+async def test_a_missing_right(site):
+    site.forbidden.add("pods")
+    assert "list and watch on nodes and pods" in await refusal("--kubeconfig", site.kubeconfig())
+
+
+async def test_a_wrong_token(site):
+    assert "401" in await refusal("--kubeconfig", site.kubeconfig(user={"token": "wrong"}))
+
+
+async def test_a_wrong_certificate_authority(site):
+    kubeconfig = site.kubeconfig(certificate_authority_data=encoded(trustme.CA().cert_pem))
+    assert "certificate authority" in await refusal("--kubeconfig", kubeconfig)

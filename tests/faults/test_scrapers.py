@@ -1,0 +1,117 @@
+"""Scrapers misbehave, the process is stopped, or a part of it dies."""
+
+import asyncio
+import signal
+import socket
+import sys
+
+import pytest
+
+from support.program import PATIENCE, eventually
+
+
+def patched(code):
+    """The real program, after `code` has planted a fault in it or shortened a wait."""
+    return sys.executable, "-c", f"{code}\nfrom kube_headroom.cli.main import main\nmain()"
+
+
+@pytest.fixture
+def large(site):
+    """Its exposition is larger than a socket's buffers."""
+    for number in range(1500):
+        site.cluster.add_node(f"node-{number}-{'x' * 200}")
+    return "--kubelet-access", "off", "--interval", 30
+
+
+async def ready(exporter):
+    async def probe():
+        return (await exporter.get("/readyz"))[0] == 200
+
+    await eventually(probe)
+
+
+async def begin_scrape(exporter):
+    connection = socket.create_connection(("127.0.0.1", exporter.port))
+    reader, writer = await asyncio.open_connection(sock=connection)
+    writer.write(b"GET /metrics HTTP/1.1\r\nHost: test\r\n\r\n")
+    await reader.readuntil(b"\r\n\r\n")
+    return reader, writer
+
+
+async def test_twenty_at_once_beside_one_that_stalls_and_one_that_hangs_up(serve, large):
+    exporter = await serve(*large)
+    await ready(exporter)
+    _, stalled = await begin_scrape(exporter)
+    _, gone = await begin_scrape(exporter)
+    gone.transport.abort()
+
+    async def nodes_served():
+        return (await exporter.get("/metrics"))[1].count("\nheadroom_node_info{")
+
+    assert await asyncio.gather(*(nodes_served() for _ in range(20))) == [1500] * 20
+    assert "Traceback" not in exporter.log
+    stalled.close()
+
+
+async def test_one_that_stalls_is_cut_off_without_a_clean_end(serve, large):
+    exporter = await serve(
+        *large, program=patched("from kube_headroom.server import scrape; scrape.SCRAPE_SECONDS = 1")
+    )
+    await ready(exporter)
+    reader, writer = await begin_scrape(exporter)
+    await eventually(lambda: "cut off a scraper" in exporter.log)
+    assert not (await asyncio.wait_for(reader.read(), PATIENCE)).endswith(b"\r\n0\r\n\r\n")
+    assert (await exporter.get("/metrics"))[1].count("\nheadroom_scrapes_cut_off_total 1\n") == 1
+    writer.close()
+
+
+@pytest.mark.parametrize(("accept", "encoding"), [("gzip", "gzip"), ("identity", None), ("gzip;q=0, identity", None)])
+async def test_gzip_only_for_those_who_ask(serve, accept, encoding):
+    exporter = await serve()
+    async with exporter.session.get(exporter.url + "/metrics", headers={"Accept-Encoding": accept}) as response:
+        assert response.headers.get("Content-Encoding") == encoding
+        assert response.headers["Content-Type"].startswith("text/plain; version=0.0.4")
+        assert "headroom_build_info" in await response.text()
+
+
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT])
+async def test_a_signal_ends_it_cleanly_with_polls_and_a_scrape_hanging(site, serve, large, stop):
+    async def hang(request):
+        if "proxy" in request.path:
+            await asyncio.Event().wait()
+
+    site.api_fault = hang
+    exporter = await serve(*large, "--kubelet-access", "proxy")
+    await ready(exporter)
+    await eventually(lambda: any("proxy" in path for _, path in site.api_requests))
+    _, stalled = await begin_scrape(exporter)
+    exporter.process.send_signal(stop)
+    assert await asyncio.wait_for(exporter.process.wait(), 9) == 0  # before the polls or the scrape would time out
+    assert "Traceback" not in exporter.log and "ERROR" not in exporter.log
+    stalled.close()
+
+
+async def test_when_a_background_task_dies_healthz_fails_and_no_node_is_served(site, serve):
+    plant = """
+from kube_headroom.sources import live_pods
+live_pods.LivePods._note_news = lambda *_: 1 / 0"""
+    await site.add_node("a")
+    exporter = await serve(program=patched(plant))
+    await exporter.polled()
+    await site.add_node("b", pods=1)
+    series = await exporter.until(lambda series: series.value("headroom_ready") == 0)
+    assert not series.of_node("a")
+    assert (await exporter.get("/healthz"))[0] == 503
+    await eventually(lambda: "a background task has died" in exporter.log)
+
+
+async def test_a_node_that_cannot_be_assessed_spares_the_others(site, serve):
+    plant = """
+from kube_headroom import audit
+load = audit.assess_load
+audit.assess_load = lambda facts: 1 / 0 if facts.node.name == "bad" else load(facts)"""
+    for name in ("bad", "good"):
+        await site.add_node(name)
+    series = await (await serve(program=patched(plant))).polled()
+    assert series.labels("allocatable", "node") == {"good"}
+    assert series.value("assessment_errors_total") >= 1
