@@ -71,7 +71,7 @@ groups:
         annotations:
           summary: A Tuned entry can never be selected.
           description: >-
-            An entry of {{ $labels.object }} comes after one that matches every node, so it is never applied. Give it a lower priority number.
+            An entry of {{ $labels.object }} comes after one that always applies first, so it is never used. Give it a lower priority number.
           runbook_url: docs/runbooks/KubeHeadroomTunedNeverWins.md
 
       - alert: KubeHeadroomTunedUnmanaged

@@ -5,11 +5,11 @@ tests:
   - name: "KubeHeadroomPodsOverdue: says what they still hold"
     interval: 1m
     input_series:
-      - {series: 'headroom_node_info{node="held"}', values: 1x60}
-      - {series: 'headroom_node_info{node="near-miss"}', values: 1x60}
-      - {series: 'headroom_node_overdue_pod_age_seconds{node="held"}', values: 960+60x9 stale}
-      - {series: 'headroom_node_overdue_pod_requests{node="held", resource="memory"}', values: 2147483648x9 stale}
-      - {series: 'headroom_node_overdue_pod_age_seconds{node="near-miss"}', values: 600+60x5 stale}
+      - {series: 'headroom_node_info{node="held"}', values: '1x60'}
+      - {series: 'headroom_node_info{node="near-miss"}', values: '1x60'}
+      - {series: 'headroom_node_overdue_pod_age_seconds{node="held"}', values: '960+60x9 stale'}
+      - {series: 'headroom_node_overdue_pod_requests{node="held", resource="memory"}', values: '2147483648x9 stale'}
+      - {series: 'headroom_node_overdue_pod_age_seconds{node="near-miss"}', values: '600+60x5 stale'}
     alert_rule_test:
       - {eval_time: 4m, alertname: KubeHeadroomPodsOverdue}
       - eval_time: 5m
@@ -27,9 +27,9 @@ tests:
   - name: "KubeHeadroomOwnerDeletionStuck: names a blocker"
     interval: 1m
     input_series:
-      - {series: 'headroom_owner_deletion_age_seconds{kind="Deployment", namespace="shop", name="cart", finalizer="foregroundDeletion"}', values: 3600+60x9 stale}
-      - {series: 'headroom_owner_blocker_info{kind="Deployment", namespace="shop", name="cart", blocker_kind="Pod", blocker_name="cart-0"}', values: 1x9 stale}
-      - {series: 'headroom_owner_deletion_age_seconds{kind="Deployment", namespace="shop", name="near-miss", finalizer="orphan"}', values: 1500+60x5 stale}
+      - {series: 'headroom_owner_deletion_age_seconds{kind="Deployment", namespace="shop", name="cart", finalizer="foregroundDeletion"}', values: '3600+60x9 stale'}
+      - {series: 'headroom_owner_blocker_info{kind="Deployment", namespace="shop", name="cart", blocker_kind="Pod", blocker_name="cart-0"}', values: '1x9 stale'}
+      - {series: 'headroom_owner_deletion_age_seconds{kind="Deployment", namespace="shop", name="near-miss", finalizer="orphan"}', values: '1500+60x5 stale'}
     alert_rule_test:
       - {eval_time: 4m, alertname: KubeHeadroomOwnerDeletionStuck}
       - eval_time: 5m

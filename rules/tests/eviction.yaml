@@ -5,31 +5,31 @@ tests:
   - name: "KubeHeadroomDiskHeadroomLow: only once image GC cannot help"
     interval: 1m
     input_series:
-      - {series: 'headroom_node_info{node="full"}', values: 1x60}
-      - {series: 'headroom_node_info{node="near-miss"}', values: 1x60}
-      - {series: 'headroom_node_info{node="cycling"}', values: 1x60}
-      - {series: 'headroom_node_info{node="split"}', values: 1x60}
+      - {series: 'headroom_node_info{node="full"}', values: '1x60'}
+      - {series: 'headroom_node_info{node="near-miss"}', values: '1x60'}
+      - {series: 'headroom_node_info{node="cycling"}', values: '1x60'}
+      - {series: 'headroom_node_info{node="split"}', values: '1x60'}
       # Disks of 100Gi. GC is due at 84% used and eviction comes at 85%.
-      - {series: 'headroom_node_eviction_headroom{node="full", signal="imagefs.available", mode="hard"}', values: 536870912x14 21474836480x9}
-      - {series: 'headroom_node_eviction_capacity{node="full", signal="imagefs.available"}', values: 107374182400x60}
-      - {series: 'headroom_node_eviction_headroom{node="full", signal="nodefs.available", mode="hard"}', values: 5905580032x14 26843545600x9}
-      - {series: 'headroom_node_eviction_capacity{node="full", signal="nodefs.available"}', values: 107374182400x60}
-      - {series: 'headroom_node_image_gc_headroom_bytes{node="full"}', values: -536870912x14 20401094656x9}
-      - {series: 'headroom_node_image_gc_eviction_margin_bytes{node="full"}', values: 1073741824x60}
-      - {series: 'headroom_node_eviction_headroom{node="near-miss", signal="nodefs.available", mode="hard"}', values: 5476083302x30}
-      - {series: 'headroom_node_eviction_capacity{node="near-miss", signal="nodefs.available"}', values: 107374182400x60}
+      - {series: 'headroom_node_eviction_headroom{node="full", signal="imagefs.available", mode="hard"}', values: '536870912x14 21474836480x9'}
+      - {series: 'headroom_node_eviction_capacity{node="full", signal="imagefs.available"}', values: '107374182400x60'}
+      - {series: 'headroom_node_eviction_headroom{node="full", signal="nodefs.available", mode="hard"}', values: '5905580032x14 26843545600x9'}
+      - {series: 'headroom_node_eviction_capacity{node="full", signal="nodefs.available"}', values: '107374182400x60'}
+      - {series: 'headroom_node_image_gc_headroom_bytes{node="full"}', values: '-536870912x14 20401094656x9'}
+      - {series: 'headroom_node_image_gc_eviction_margin_bytes{node="full"}', values: '1073741824x60'}
+      - {series: 'headroom_node_eviction_headroom{node="near-miss", signal="nodefs.available", mode="hard"}', values: '5476083302x30'}
+      - {series: 'headroom_node_eviction_capacity{node="near-miss", signal="nodefs.available"}', values: '107374182400x60'}
       # From 80% used to 84.4%, where GC takes five minutes to come round.
-      - {series: 'headroom_node_eviction_headroom{node="cycling", signal="imagefs.available", mode="hard"}', values: 5368709120-1073741824x3 644245094x4 5368709120-1073741824x3 644245094x4 5368709120-1073741824x3}
-      - {series: 'headroom_node_eviction_capacity{node="cycling", signal="imagefs.available"}', values: 107374182400x60}
-      - {series: 'headroom_node_image_gc_headroom_bytes{node="cycling"}', values: 4294967296-1073741824x3 -429496730x4 4294967296-1073741824x3 -429496730x4 4294967296-1073741824x3}
-      - {series: 'headroom_node_image_gc_eviction_margin_bytes{node="cycling"}', values: 1073741824x60}
+      - {series: 'headroom_node_eviction_headroom{node="cycling", signal="imagefs.available", mode="hard"}', values: '5368709120-1073741824x3 644245094x4 5368709120-1073741824x3 644245094x4 5368709120-1073741824x3'}
+      - {series: 'headroom_node_eviction_capacity{node="cycling", signal="imagefs.available"}', values: '107374182400x60'}
+      - {series: 'headroom_node_image_gc_headroom_bytes{node="cycling"}', values: '4294967296-1073741824x3 -429496730x4 4294967296-1073741824x3 -429496730x4 4294967296-1073741824x3'}
+      - {series: 'headroom_node_image_gc_eviction_margin_bytes{node="cycling"}', values: '1073741824x60'}
       # GC has room to act on the image disk, but the root disk is another one.
-      - {series: 'headroom_node_eviction_headroom{node="split", signal="imagefs.available", mode="hard"}', values: 3221225472x30}
-      - {series: 'headroom_node_eviction_capacity{node="split", signal="imagefs.available"}', values: 107374182400x60}
-      - {series: 'headroom_node_image_gc_headroom_bytes{node="split"}', values: 2147483648x30}
-      - {series: 'headroom_node_image_gc_eviction_margin_bytes{node="split"}', values: 1073741824x60}
-      - {series: 'headroom_node_eviction_headroom{node="split", signal="nodefs.available", mode="hard"}', values: 2147483648x14 21474836480x9}
-      - {series: 'headroom_node_eviction_capacity{node="split", signal="nodefs.available"}', values: 53687091200x60}
+      - {series: 'headroom_node_eviction_headroom{node="split", signal="imagefs.available", mode="hard"}', values: '3221225472x30'}
+      - {series: 'headroom_node_eviction_capacity{node="split", signal="imagefs.available"}', values: '107374182400x60'}
+      - {series: 'headroom_node_image_gc_headroom_bytes{node="split"}', values: '2147483648x30'}
+      - {series: 'headroom_node_image_gc_eviction_margin_bytes{node="split"}', values: '1073741824x60'}
+      - {series: 'headroom_node_eviction_headroom{node="split", signal="nodefs.available", mode="hard"}', values: '2147483648x14 21474836480x9'}
+      - {series: 'headroom_node_eviction_capacity{node="split", signal="nodefs.available"}', values: '53687091200x60'}
     alert_rule_test:
       - {eval_time: 9m, alertname: KubeHeadroomDiskHeadroomLow}
       - eval_time: 10m
@@ -54,14 +54,14 @@ tests:
   - name: "KubeHeadroomInodeHeadroomLow: one alert for a disk with two signals"
     interval: 1m
     input_series:
-      - {series: 'headroom_node_info{node="full"}', values: 1x60}
-      - {series: 'headroom_node_info{node="near-miss"}', values: 1x60}
-      - {series: 'headroom_node_eviction_headroom{node="full", signal="nodefs.inodesFree", mode="hard"}', values: 30000x14 500000x9}
-      - {series: 'headroom_node_eviction_capacity{node="full", signal="nodefs.inodesFree"}', values: 1000000x60}
-      - {series: 'headroom_node_eviction_headroom{node="full", signal="imagefs.inodesFree", mode="hard"}', values: 30000x14 500000x9}
-      - {series: 'headroom_node_eviction_capacity{node="full", signal="imagefs.inodesFree"}', values: 1000000x60}
-      - {series: 'headroom_node_eviction_headroom{node="near-miss", signal="nodefs.inodesFree", mode="hard"}', values: 51000x30}
-      - {series: 'headroom_node_eviction_capacity{node="near-miss", signal="nodefs.inodesFree"}', values: 1000000x60}
+      - {series: 'headroom_node_info{node="full"}', values: '1x60'}
+      - {series: 'headroom_node_info{node="near-miss"}', values: '1x60'}
+      - {series: 'headroom_node_eviction_headroom{node="full", signal="nodefs.inodesFree", mode="hard"}', values: '30000x14 500000x9'}
+      - {series: 'headroom_node_eviction_capacity{node="full", signal="nodefs.inodesFree"}', values: '1000000x60'}
+      - {series: 'headroom_node_eviction_headroom{node="full", signal="imagefs.inodesFree", mode="hard"}', values: '30000x14 500000x9'}
+      - {series: 'headroom_node_eviction_capacity{node="full", signal="imagefs.inodesFree"}', values: '1000000x60'}
+      - {series: 'headroom_node_eviction_headroom{node="near-miss", signal="nodefs.inodesFree", mode="hard"}', values: '51000x30'}
+      - {series: 'headroom_node_eviction_capacity{node="near-miss", signal="nodefs.inodesFree"}', values: '1000000x60'}
     alert_rule_test:
       - {eval_time: 9m, alertname: KubeHeadroomInodeHeadroomLow}
       - eval_time: 10m
@@ -79,12 +79,12 @@ tests:
   - name: "KubeHeadroomPidHeadroomLow: against the threshold of the node"
     interval: 1m
     input_series:
-      - {series: 'headroom_node_info{node="forks"}', values: 1x60}
-      - {series: 'headroom_node_info{node="near-miss"}', values: 1x60}
-      - {series: 'headroom_node_eviction_headroom{node="forks", signal="pid.available", mode="hard"}', values: 2048x9 20000x9}
-      - {series: 'headroom_node_eviction_capacity{node="forks", signal="pid.available"}', values: 32768x60}
-      - {series: 'headroom_node_eviction_headroom{node="near-miss", signal="pid.available", mode="hard"}', values: 3300x20}
-      - {series: 'headroom_node_eviction_capacity{node="near-miss", signal="pid.available"}', values: 32768x60}
+      - {series: 'headroom_node_info{node="forks"}', values: '1x60'}
+      - {series: 'headroom_node_info{node="near-miss"}', values: '1x60'}
+      - {series: 'headroom_node_eviction_headroom{node="forks", signal="pid.available", mode="hard"}', values: '2048x9 20000x9'}
+      - {series: 'headroom_node_eviction_capacity{node="forks", signal="pid.available"}', values: '32768x60'}
+      - {series: 'headroom_node_eviction_headroom{node="near-miss", signal="pid.available", mode="hard"}', values: '3300x20'}
+      - {series: 'headroom_node_eviction_capacity{node="near-miss", signal="pid.available"}', values: '32768x60'}
     alert_rule_test:
       - {eval_time: 4m, alertname: KubeHeadroomPidHeadroomLow}
       - eval_time: 5m
@@ -102,27 +102,27 @@ tests:
   - name: "KubeHeadroomDiskEvictionPredicted: logs count, image pulls do not"
     interval: 1m
     input_series:
-      - {series: 'headroom_node_info{node="logs"}', values: 1x60}
-      - {series: 'headroom_node_info{node="near-miss"}', values: 1x60}
-      - {series: 'headroom_node_info{node="pulls"}', values: 1x60}
-      - {series: 'headroom_node_info{node="new"}', values: 1x60}
-      - {series: 'headroom_node_created_timestamp_seconds{node="logs"}', values: -86400x60}
-      - {series: 'headroom_node_created_timestamp_seconds{node="near-miss"}', values: -86400x60}
-      - {series: 'headroom_node_created_timestamp_seconds{node="pulls"}', values: -86400x60}
-      - {series: 'headroom_node_created_timestamp_seconds{node="new"}', values: 0x60}
+      - {series: 'headroom_node_info{node="logs"}', values: '1x60'}
+      - {series: 'headroom_node_info{node="near-miss"}', values: '1x60'}
+      - {series: 'headroom_node_info{node="pulls"}', values: '1x60'}
+      - {series: 'headroom_node_info{node="new"}', values: '1x60'}
+      - {series: 'headroom_node_created_timestamp_seconds{node="logs"}', values: '-86400x60'}
+      - {series: 'headroom_node_created_timestamp_seconds{node="near-miss"}', values: '-86400x60'}
+      - {series: 'headroom_node_created_timestamp_seconds{node="pulls"}', values: '-86400x60'}
+      - {series: 'headroom_node_created_timestamp_seconds{node="new"}', values: '0x60'}
       # Of 100Gi, 16.1 are left and GC can add 4. At 0.25 a minute that is 80.4 minutes.
-      - {series: 'headroom_node_eviction_headroom{node="logs", signal="imagefs.available", mode="hard"}', values: 21582210662-268435456x20 64424509440x9}
-      - {series: 'headroom_node_eviction_capacity{node="logs", signal="imagefs.available"}', values: 107374182400x60}
-      - {series: 'headroom_node_image_store_bytes{node="logs"}', values: 10737418240x40}
-      - {series: 'headroom_node_eviction_headroom{node="near-miss", signal="imagefs.available", mode="hard"}', values: 21474836480-134217728x40}
-      - {series: 'headroom_node_eviction_capacity{node="near-miss", signal="imagefs.available"}', values: 107374182400x60}
-      - {series: 'headroom_node_image_store_bytes{node="near-miss"}', values: 10737418240x40}
-      - {series: 'headroom_node_eviction_headroom{node="pulls", signal="imagefs.available", mode="hard"}', values: 5368709120-214748365x19 5368709120-214748365x19}
-      - {series: 'headroom_node_eviction_capacity{node="pulls", signal="imagefs.available"}', values: 107374182400x60}
-      - {series: 'headroom_node_image_store_bytes{node="pulls"}', values: 10737418240+214748365x19 10737418240+214748365x19}
-      - {series: 'headroom_node_eviction_headroom{node="new", signal="imagefs.available", mode="hard"}', values: 21474836480-268435456x40}
-      - {series: 'headroom_node_eviction_capacity{node="new", signal="imagefs.available"}', values: 107374182400x60}
-      - {series: 'headroom_node_image_store_bytes{node="new"}', values: 10737418240x40}
+      - {series: 'headroom_node_eviction_headroom{node="logs", signal="imagefs.available", mode="hard"}', values: '21582210662-268435456x20 64424509440x9'}
+      - {series: 'headroom_node_eviction_capacity{node="logs", signal="imagefs.available"}', values: '107374182400x60'}
+      - {series: 'headroom_node_image_store_bytes{node="logs"}', values: '10737418240x40'}
+      - {series: 'headroom_node_eviction_headroom{node="near-miss", signal="imagefs.available", mode="hard"}', values: '21474836480-134217728x40'}
+      - {series: 'headroom_node_eviction_capacity{node="near-miss", signal="imagefs.available"}', values: '107374182400x60'}
+      - {series: 'headroom_node_image_store_bytes{node="near-miss"}', values: '10737418240x40'}
+      - {series: 'headroom_node_eviction_headroom{node="pulls", signal="imagefs.available", mode="hard"}', values: '5368709120-214748365x19 5368709120-214748365x19'}
+      - {series: 'headroom_node_eviction_capacity{node="pulls", signal="imagefs.available"}', values: '107374182400x60'}
+      - {series: 'headroom_node_image_store_bytes{node="pulls"}', values: '10737418240+214748365x19 10737418240+214748365x19'}
+      - {series: 'headroom_node_eviction_headroom{node="new", signal="imagefs.available", mode="hard"}', values: '21474836480-268435456x40'}
+      - {series: 'headroom_node_eviction_capacity{node="new", signal="imagefs.available"}', values: '107374182400x60'}
+      - {series: 'headroom_node_image_store_bytes{node="new"}', values: '10737418240x40'}
     alert_rule_test:
       - {eval_time: 15m, alertname: KubeHeadroomDiskEvictionPredicted}
       - eval_time: 16m
@@ -140,12 +140,12 @@ tests:
   - name: "KubeHeadroomImageGCIneffective: says how much GC wants and how much images take"
     interval: 1m
     input_series:
-      - {series: 'headroom_node_info{node="stuck"}', values: 1x60}
-      - {series: 'headroom_node_info{node="near-miss"}', values: 1x60}
-      - {series: 'headroom_node_image_gc_headroom_bytes{node="stuck"}', values: -1073741824x19 4294967296x9}
-      - {series: 'headroom_node_image_gc_to_free_bytes{node="stuck"}', values: 5368709120x19 0x9}
-      - {series: 'headroom_node_image_store_bytes{node="stuck"}', values: 2147483648x30}
-      - {series: 'headroom_node_image_gc_headroom_bytes{node="near-miss"}', values: -1073741824x13 4294967296 -1073741824x13}
+      - {series: 'headroom_node_info{node="stuck"}', values: '1x60'}
+      - {series: 'headroom_node_info{node="near-miss"}', values: '1x60'}
+      - {series: 'headroom_node_image_gc_headroom_bytes{node="stuck"}', values: '-1073741824x19 4294967296x9'}
+      - {series: 'headroom_node_image_gc_to_free_bytes{node="stuck"}', values: '5368709120x19 0x9'}
+      - {series: 'headroom_node_image_store_bytes{node="stuck"}', values: '2147483648x30'}
+      - {series: 'headroom_node_image_gc_headroom_bytes{node="near-miss"}', values: '-1073741824x9 4294967296 -1073741824x13'}
     alert_rule_test:
       - {eval_time: 14m, alertname: KubeHeadroomImageGCIneffective}
       - eval_time: 15m
@@ -163,13 +163,13 @@ tests:
   - name: "KubeHeadroomEvictionThresholdMet: a soft threshold counts"
     interval: 1m
     input_series:
-      - {series: 'headroom_node_info{node="soft"}', values: 1x60}
-      - {series: 'headroom_node_info{node="near-miss"}', values: 1x60}
-      - {series: 'headroom_node_eviction_headroom{node="soft", signal="memory.available", mode="soft"}', values: -83886080x5 1073741824x9}
-      - {series: 'headroom_node_eviction_capacity{node="soft", signal="memory.available"}', values: 8388608000x60}
-      - {series: 'headroom_node_eviction_headroom{node="soft", signal="memory.available", mode="hard"}', values: 1073741824x20}
-      - {series: 'headroom_node_eviction_headroom{node="near-miss", signal="memory.available", mode="hard"}', values: 0x20}
-      - {series: 'headroom_node_eviction_capacity{node="near-miss", signal="memory.available"}', values: 8388608000x60}
+      - {series: 'headroom_node_info{node="soft"}', values: '1x60'}
+      - {series: 'headroom_node_info{node="near-miss"}', values: '1x60'}
+      - {series: 'headroom_node_eviction_headroom{node="soft", signal="memory.available", mode="soft"}', values: '-83886080x5 1073741824x9'}
+      - {series: 'headroom_node_eviction_capacity{node="soft", signal="memory.available"}', values: '8388608000x60'}
+      - {series: 'headroom_node_eviction_headroom{node="soft", signal="memory.available", mode="hard"}', values: '1073741824x20'}
+      - {series: 'headroom_node_eviction_headroom{node="near-miss", signal="memory.available", mode="hard"}', values: '0x20'}
+      - {series: 'headroom_node_eviction_capacity{node="near-miss", signal="memory.available"}', values: '8388608000x60'}
     alert_rule_test:
       - {eval_time: 1m, alertname: KubeHeadroomEvictionThresholdMet}
       - eval_time: 2m
@@ -187,11 +187,11 @@ tests:
   - name: "KubeHeadroomPodsEvicted: the first eviction"
     interval: 1m
     input_series:
-      - {series: 'process_start_time_seconds', values: -86400x40}
-      - {series: 'headroom_node_evicted_pods_total{node="first", cause="memory"}', values: 0x14 1x20}
-      - {series: 'headroom_node_evicted_pods_total{node="near-miss", cause="pod_limit"}', values: 0x14 1x20}
+      - {series: 'process_start_time_seconds', values: '-86400x40'}
+      - {series: 'headroom_node_evicted_pods_total{node="first", cause="memory"}', values: '0x14 1x20'}
+      - {series: 'headroom_node_evicted_pods_total{node="near-miss", cause="pod_limit"}', values: '0x14 1x20'}
       # Counted before Prometheus began to scrape.
-      - {series: 'headroom_node_evicted_pods_total{node="long-ago", cause="memory"}', values: _x14 7x20}
+      - {series: 'headroom_node_evicted_pods_total{node="long-ago", cause="memory"}', values: '_x14 7x20'}
     alert_rule_test:
       - {eval_time: 14m, alertname: KubeHeadroomPodsEvicted}
       - eval_time: 15m
@@ -209,9 +209,9 @@ tests:
   - name: "KubeHeadroomPodsEvicted: before the first scrape of a new node"
     interval: 1m
     input_series:
-      - {series: 'process_start_time_seconds', values: -86400x40}
-      - {series: 'headroom_node_created_timestamp_seconds{node="new"}', values: _x5 280x20}
-      - {series: 'headroom_node_evicted_pods_total{node="new", cause="disk"}', values: _x5 2x20}
+      - {series: 'process_start_time_seconds', values: '-86400x40'}
+      - {series: 'headroom_node_created_timestamp_seconds{node="new"}', values: '_x5 280x20'}
+      - {series: 'headroom_node_evicted_pods_total{node="new", cause="disk"}', values: '_x5 2x20'}
     alert_rule_test:
       - {eval_time: 4m, alertname: KubeHeadroomPodsEvicted}
       - eval_time: 5m
@@ -229,8 +229,8 @@ tests:
   - name: "KubeHeadroomPodsEvicted: before the first scrape of a new exporter"
     interval: 1m
     input_series:
-      - {series: 'process_start_time_seconds', values: _x5 280x20}
-      - {series: 'headroom_node_evicted_pods_total{node="first", cause="memory"}', values: _x5 1x20}
+      - {series: 'process_start_time_seconds', values: '_x5 280x20'}
+      - {series: 'headroom_node_evicted_pods_total{node="first", cause="memory"}', values: '_x5 1x20'}
     alert_rule_test:
       - {eval_time: 4m, alertname: KubeHeadroomPodsEvicted}
       - eval_time: 5m
@@ -248,8 +248,8 @@ tests:
   - name: "KubeHeadroomPodsEvicted: a restart of the exporter is no eviction"
     interval: 1m
     input_series:
-      - {series: 'process_start_time_seconds', values: -86400x14 880x20}
-      - {series: 'headroom_node_evicted_pods_total{node="quiet", cause="memory"}', values: 3x14 0x20}
+      - {series: 'process_start_time_seconds', values: '-86400x14 880x20'}
+      - {series: 'headroom_node_evicted_pods_total{node="quiet", cause="memory"}', values: '3x14 0x20'}
     alert_rule_test:
       - {eval_time: 15m, alertname: KubeHeadroomPodsEvicted}
       - {eval_time: 20m, alertname: KubeHeadroomPodsEvicted}

@@ -5,33 +5,33 @@ tests:
   - name: "KubeHeadroomKubeletsLost: Ready nodes that used to answer"
     interval: 1m
     input_series:
-      - {series: 'headroom_node_info{node="a"}', values: 1x60}
-      - {series: 'headroom_node_created_timestamp_seconds{node="a"}', values: -86400x60}
-      - {series: 'headroom_node_ready{node="a"}', values: 1x60}
-      - {series: 'headroom_node_kubelet_up{node="a", endpoint="summary"}', values: 1x4 0x24 1x9}
-      - {series: 'headroom_node_kubelet_error_info{node="a", endpoint="summary", reason="forbidden"}', values: _x5 1x24 stale}
-      - {series: 'headroom_node_kubelet_up{node="a", endpoint="configz"}', values: 1x4 0x24 1x9}
-      - {series: 'headroom_node_kubelet_error_info{node="a", endpoint="configz", reason="forbidden"}', values: _x5 1x24 stale}
-      - {series: 'headroom_node_info{node="b"}', values: 1x60}
-      - {series: 'headroom_node_created_timestamp_seconds{node="b"}', values: -86400x60}
-      - {series: 'headroom_node_ready{node="b"}', values: 1x60}
-      - {series: 'headroom_node_kubelet_up{node="b", endpoint="summary"}', values: 1x4 0x24 1x9}
-      - {series: 'headroom_node_kubelet_error_info{node="b", endpoint="summary", reason="forbidden"}', values: _x5 1x24 stale}
-      - {series: 'headroom_node_info{node="near-miss"}', values: 1x60}
-      - {series: 'headroom_node_created_timestamp_seconds{node="near-miss"}', values: -86400x60}
-      - {series: 'headroom_node_ready{node="near-miss"}', values: 1x60}
-      - {series: 'headroom_node_kubelet_up{node="near-miss", endpoint="summary"}', values: 1x12 0x8 1x20}
-      - {series: 'headroom_node_kubelet_error_info{node="near-miss", endpoint="summary", reason="forbidden"}', values: _x13 1x8 stale}
-      - {series: 'headroom_node_info{node="not-ready"}', values: 1x60}
-      - {series: 'headroom_node_created_timestamp_seconds{node="not-ready"}', values: -86400x60}
-      - {series: 'headroom_node_ready{node="not-ready"}', values: 1x5 0x40}
-      - {series: 'headroom_node_kubelet_up{node="not-ready", endpoint="summary"}', values: 1x4 0x40}
-      - {series: 'headroom_node_kubelet_error_info{node="not-ready", endpoint="summary", reason="timeout"}', values: _x5 1x40}
-      - {series: 'headroom_node_info{node="never"}', values: 1x60}
-      - {series: 'headroom_node_created_timestamp_seconds{node="never"}', values: -86400x60}
-      - {series: 'headroom_node_ready{node="never"}', values: 1x60}
-      - {series: 'headroom_node_kubelet_up{node="never", endpoint="summary"}', values: 0x40}
-      - {series: 'headroom_node_kubelet_error_info{node="never", endpoint="summary", reason="tls_unverified"}', values: 1x40}
+      - {series: 'headroom_node_info{node="a"}', values: '1x60'}
+      - {series: 'headroom_node_created_timestamp_seconds{node="a"}', values: '-86400x60'}
+      - {series: 'headroom_node_ready{node="a"}', values: '1x60'}
+      - {series: 'headroom_node_kubelet_up{node="a", endpoint="summary"}', values: '1x4 0x24 1x9'}
+      - {series: 'headroom_node_kubelet_error_info{node="a", endpoint="summary", reason="forbidden"}', values: '_x5 1x24 stale'}
+      - {series: 'headroom_node_kubelet_up{node="a", endpoint="configz"}', values: '1x4 0x24 1x9'}
+      - {series: 'headroom_node_kubelet_error_info{node="a", endpoint="configz", reason="forbidden"}', values: '_x5 1x24 stale'}
+      - {series: 'headroom_node_info{node="b"}', values: '1x60'}
+      - {series: 'headroom_node_created_timestamp_seconds{node="b"}', values: '-86400x60'}
+      - {series: 'headroom_node_ready{node="b"}', values: '1x60'}
+      - {series: 'headroom_node_kubelet_up{node="b", endpoint="summary"}', values: '1x4 0x24 1x9'}
+      - {series: 'headroom_node_kubelet_error_info{node="b", endpoint="summary", reason="forbidden"}', values: '_x5 1x24 stale'}
+      - {series: 'headroom_node_info{node="near-miss"}', values: '1x60'}
+      - {series: 'headroom_node_created_timestamp_seconds{node="near-miss"}', values: '-86400x60'}
+      - {series: 'headroom_node_ready{node="near-miss"}', values: '1x60'}
+      - {series: 'headroom_node_kubelet_up{node="near-miss", endpoint="summary"}', values: '1x12 0x8 1x20'}
+      - {series: 'headroom_node_kubelet_error_info{node="near-miss", endpoint="summary", reason="forbidden"}', values: '_x13 1x8 stale'}
+      - {series: 'headroom_node_info{node="not-ready"}', values: '1x60'}
+      - {series: 'headroom_node_created_timestamp_seconds{node="not-ready"}', values: '-86400x60'}
+      - {series: 'headroom_node_ready{node="not-ready"}', values: '1x5 0x40'}
+      - {series: 'headroom_node_kubelet_up{node="not-ready", endpoint="summary"}', values: '1x4 0x40'}
+      - {series: 'headroom_node_kubelet_error_info{node="not-ready", endpoint="summary", reason="timeout"}', values: '_x5 1x40'}
+      - {series: 'headroom_node_info{node="never"}', values: '1x60'}
+      - {series: 'headroom_node_created_timestamp_seconds{node="never"}', values: '-86400x60'}
+      - {series: 'headroom_node_ready{node="never"}', values: '1x60'}
+      - {series: 'headroom_node_kubelet_up{node="never", endpoint="summary"}', values: '0x40'}
+      - {series: 'headroom_node_kubelet_error_info{node="never", endpoint="summary", reason="tls_unverified"}', values: '1x40'}
     alert_rule_test:
       - {eval_time: 19m, alertname: KubeHeadroomKubeletsLost}
       - eval_time: 20m
@@ -49,39 +49,39 @@ tests:
   - name: "KubeHeadroomKubeletsUnreadable: one alert for each cause"
     interval: 1m
     input_series:
-      - {series: 'headroom_node_info{node="a"}', values: 1x60}
-      - {series: 'headroom_node_created_timestamp_seconds{node="a"}', values: -86400x60}
-      - {series: 'headroom_node_ready{node="a"}', values: 1x60}
-      - {series: 'headroom_node_kubelet_up{node="a", endpoint="summary"}', values: 0x19 1x9}
-      - {series: 'headroom_node_kubelet_error_info{node="a", endpoint="summary", reason="tls_unverified"}', values: 1x19 stale}
-      - {series: 'headroom_node_kubelet_up{node="a", endpoint="configz"}', values: 0x19 1x9}
-      - {series: 'headroom_node_kubelet_error_info{node="a", endpoint="configz", reason="tls_unverified"}', values: 1x19 stale}
-      - {series: 'headroom_node_info{node="b"}', values: 1x60}
-      - {series: 'headroom_node_created_timestamp_seconds{node="b"}', values: -86400x60}
-      - {series: 'headroom_node_ready{node="b"}', values: 1x60}
-      - {series: 'headroom_node_kubelet_up{node="b", endpoint="summary"}', values: 0x19 1x9}
-      - {series: 'headroom_node_kubelet_error_info{node="b", endpoint="summary", reason="tls_unverified"}', values: 1x19 stale}
-      - {series: 'headroom_node_info{node="old"}', values: 1x60}
-      - {series: 'headroom_node_created_timestamp_seconds{node="old"}', values: -86400x60}
-      - {series: 'headroom_node_ready{node="old"}', values: 1x60}
-      - {series: 'headroom_node_kubelet_up{node="old", endpoint="configz"}', values: 0x19 1x9}
-      - {series: 'headroom_node_kubelet_error_info{node="old", endpoint="configz", reason="needs_proxy"}', values: 1x19 stale}
-      - {series: 'headroom_node_info{node="walled"}', values: 1x60}
-      - {series: 'headroom_node_created_timestamp_seconds{node="walled"}', values: -86400x60}
-      - {series: 'headroom_node_ready{node="walled"}', values: 1x60}
-      - {series: 'headroom_node_kubelet_up{node="walled", endpoint="summary"}', values: 0x19 1x9}
-      - {series: 'headroom_node_kubelet_error_info{node="walled", endpoint="summary", reason="timeout"}', values: 1x19 stale}
+      - {series: 'headroom_node_info{node="a"}', values: '1x60'}
+      - {series: 'headroom_node_created_timestamp_seconds{node="a"}', values: '-86400x60'}
+      - {series: 'headroom_node_ready{node="a"}', values: '1x60'}
+      - {series: 'headroom_node_kubelet_up{node="a", endpoint="summary"}', values: '0x19 1x9'}
+      - {series: 'headroom_node_kubelet_error_info{node="a", endpoint="summary", reason="tls_unverified"}', values: '1x19 stale'}
+      - {series: 'headroom_node_kubelet_up{node="a", endpoint="configz"}', values: '0x19 1x9'}
+      - {series: 'headroom_node_kubelet_error_info{node="a", endpoint="configz", reason="tls_unverified"}', values: '1x19 stale'}
+      - {series: 'headroom_node_info{node="b"}', values: '1x60'}
+      - {series: 'headroom_node_created_timestamp_seconds{node="b"}', values: '-86400x60'}
+      - {series: 'headroom_node_ready{node="b"}', values: '1x60'}
+      - {series: 'headroom_node_kubelet_up{node="b", endpoint="summary"}', values: '0x19 1x9'}
+      - {series: 'headroom_node_kubelet_error_info{node="b", endpoint="summary", reason="tls_unverified"}', values: '1x19 stale'}
+      - {series: 'headroom_node_info{node="old"}', values: '1x60'}
+      - {series: 'headroom_node_created_timestamp_seconds{node="old"}', values: '-86400x60'}
+      - {series: 'headroom_node_ready{node="old"}', values: '1x60'}
+      - {series: 'headroom_node_kubelet_up{node="old", endpoint="configz"}', values: '0x19 1x9'}
+      - {series: 'headroom_node_kubelet_error_info{node="old", endpoint="configz", reason="needs_proxy"}', values: '1x19 stale'}
+      - {series: 'headroom_node_info{node="walled"}', values: '1x60'}
+      - {series: 'headroom_node_created_timestamp_seconds{node="walled"}', values: '-86400x60'}
+      - {series: 'headroom_node_ready{node="walled"}', values: '1x60'}
+      - {series: 'headroom_node_kubelet_up{node="walled", endpoint="summary"}', values: '0x19 1x9'}
+      - {series: 'headroom_node_kubelet_error_info{node="walled", endpoint="summary", reason="timeout"}', values: '1x19 stale'}
       # Still joining.
-      - {series: 'headroom_node_info{node="near-miss"}', values: 1x60}
-      - {series: 'headroom_node_created_timestamp_seconds{node="near-miss"}', values: 0x60}
-      - {series: 'headroom_node_ready{node="near-miss"}', values: 1x60}
-      - {series: 'headroom_node_kubelet_up{node="near-miss", endpoint="summary"}', values: 0x8 1x20}
-      - {series: 'headroom_node_kubelet_error_info{node="near-miss", endpoint="summary", reason="unreachable"}', values: 1x8 stale}
-      - {series: 'headroom_node_info{node="off"}', values: 1x60}
-      - {series: 'headroom_node_created_timestamp_seconds{node="off"}', values: -86400x60}
-      - {series: 'headroom_node_ready{node="off"}', values: 1x60}
-      - {series: 'headroom_node_kubelet_up{node="off", endpoint="summary"}', values: 0x40}
-      - {series: 'headroom_node_kubelet_error_info{node="off", endpoint="summary", reason="disabled"}', values: 1x40}
+      - {series: 'headroom_node_info{node="near-miss"}', values: '1x60'}
+      - {series: 'headroom_node_created_timestamp_seconds{node="near-miss"}', values: '0x60'}
+      - {series: 'headroom_node_ready{node="near-miss"}', values: '1x60'}
+      - {series: 'headroom_node_kubelet_up{node="near-miss", endpoint="summary"}', values: '0x8 1x20'}
+      - {series: 'headroom_node_kubelet_error_info{node="near-miss", endpoint="summary", reason="unreachable"}', values: '1x8 stale'}
+      - {series: 'headroom_node_info{node="off"}', values: '1x60'}
+      - {series: 'headroom_node_created_timestamp_seconds{node="off"}', values: '-86400x60'}
+      - {series: 'headroom_node_ready{node="off"}', values: '1x60'}
+      - {series: 'headroom_node_kubelet_up{node="off", endpoint="summary"}', values: '0x40'}
+      - {series: 'headroom_node_kubelet_error_info{node="off", endpoint="summary", reason="disabled"}', values: '1x40'}
     alert_rule_test:
       - {eval_time: 14m, alertname: KubeHeadroomKubeletsUnreadable}
       - eval_time: 15m
@@ -113,8 +113,8 @@ tests:
   - name: "KubeHeadroomDataStale: a dead watch, with a near-miss on another"
     interval: 1m
     input_series:
-      - {series: 'headroom_data_age_seconds{resource="pods"}', values: 360+60x9 0x9}
-      - {series: 'headroom_data_age_seconds{resource="nodes"}', values: 290x20}
+      - {series: 'headroom_data_age_seconds{resource="pods"}', values: '360+60x9 0x9'}
+      - {series: 'headroom_data_age_seconds{resource="nodes"}', values: '290x20'}
     alert_rule_test:
       - {eval_time: 4m, alertname: KubeHeadroomDataStale}
       - eval_time: 5m
@@ -132,7 +132,7 @@ tests:
   - name: "KubeHeadroomPolicyReloadFailed: until the policy is mended"
     interval: 1m
     input_series:
-      - {series: 'headroom_policy_reload_success', values: 0x9 1x9}
+      - {series: 'headroom_policy_reload_success', values: '0x9 1x9'}
     alert_rule_test:
       - {eval_time: 4m, alertname: KubeHeadroomPolicyReloadFailed}
       - eval_time: 5m
@@ -150,7 +150,7 @@ tests:
   - name: "KubeHeadroomPolicyReloadFailed: near-miss, mended in time"
     interval: 1m
     input_series:
-      - {series: 'headroom_policy_reload_success', values: 0x4 1x9}
+      - {series: 'headroom_policy_reload_success', values: '0x4 1x9'}
     alert_rule_test:
       - {eval_time: 5m, alertname: KubeHeadroomPolicyReloadFailed}
       - {eval_time: 6m, alertname: KubeHeadroomPolicyReloadFailed}
@@ -158,8 +158,8 @@ tests:
   - name: "KubeHeadroomCollectorFailing: a missing right, with a missing API as the near-miss"
     interval: 1m
     input_series:
-      - {series: 'headroom_collector_error_info{collector="owners", reason="forbidden"}', values: 1x19 stale}
-      - {series: 'headroom_collector_error_info{collector="tuned", reason="not_found"}', values: 1x40}
+      - {series: 'headroom_collector_error_info{collector="owners", reason="forbidden"}', values: '1x19 stale'}
+      - {series: 'headroom_collector_error_info{collector="tuned", reason="not_found"}', values: '1x40'}
     alert_rule_test:
       - {eval_time: 14m, alertname: KubeHeadroomCollectorFailing}
       - eval_time: 15m
@@ -177,7 +177,7 @@ tests:
   - name: "KubeHeadroomExporterNotReady: until the first lists are in"
     interval: 1m
     input_series:
-      - {series: 'headroom_ready', values: 0x14 1x9}
+      - {series: 'headroom_ready', values: '0x14 1x9'}
     alert_rule_test:
       - {eval_time: 9m, alertname: KubeHeadroomExporterNotReady}
       - eval_time: 10m
@@ -195,7 +195,7 @@ tests:
   - name: "KubeHeadroomExporterNotReady: near-miss, a slow start"
     interval: 1m
     input_series:
-      - {series: 'headroom_ready', values: 0x9 1x9}
+      - {series: 'headroom_ready', values: '0x9 1x9'}
     alert_rule_test:
       - {eval_time: 10m, alertname: KubeHeadroomExporterNotReady}
       - {eval_time: 11m, alertname: KubeHeadroomExporterNotReady}
@@ -203,9 +203,9 @@ tests:
   - name: "KubeHeadroomShardMissing: one of three never came up"
     interval: 1m
     input_series:
-      - {series: 'headroom_shard_info{shard="0", shards="3"}', values: 1x30}
-      - {series: 'headroom_shard_info{shard="1", shards="3"}', values: 1x30}
-      - {series: 'headroom_shard_info{shard="2", shards="3"}', values: _x15 1x15}
+      - {series: 'headroom_shard_info{shard="0", shards="3"}', values: '1x30'}
+      - {series: 'headroom_shard_info{shard="1", shards="3"}', values: '1x30'}
+      - {series: 'headroom_shard_info{shard="2", shards="3"}', values: '_x15 1x15'}
     alert_rule_test:
       - {eval_time: 9m, alertname: KubeHeadroomShardMissing}
       - eval_time: 10m
@@ -223,12 +223,12 @@ tests:
   - name: "KubeHeadroomShardMissing: near-miss, shards restart one after another"
     interval: 1m
     input_series:
-      - {series: 'headroom_shard_info{shard="0", shards="6"}', values: 1x0 stale _ 1x20}
-      - {series: 'headroom_shard_info{shard="1", shards="6"}', values: 1x2 stale _ 1x20}
-      - {series: 'headroom_shard_info{shard="2", shards="6"}', values: 1x4 stale _ 1x20}
-      - {series: 'headroom_shard_info{shard="3", shards="6"}', values: 1x6 stale _ 1x20}
-      - {series: 'headroom_shard_info{shard="4", shards="6"}', values: 1x8 stale _ 1x20}
-      - {series: 'headroom_shard_info{shard="5", shards="6"}', values: 1x10 stale _ 1x20}
+      - {series: 'headroom_shard_info{shard="0", shards="6"}', values: '1x0 stale _ 1x20'}
+      - {series: 'headroom_shard_info{shard="1", shards="6"}', values: '1x2 stale _ 1x20'}
+      - {series: 'headroom_shard_info{shard="2", shards="6"}', values: '1x4 stale _ 1x20'}
+      - {series: 'headroom_shard_info{shard="3", shards="6"}', values: '1x6 stale _ 1x20'}
+      - {series: 'headroom_shard_info{shard="4", shards="6"}', values: '1x8 stale _ 1x20'}
+      - {series: 'headroom_shard_info{shard="5", shards="6"}', values: '1x10 stale _ 1x20'}
     alert_rule_test:
       - {eval_time: 11m, alertname: KubeHeadroomShardMissing}
       - {eval_time: 12m, alertname: KubeHeadroomShardMissing}
@@ -237,7 +237,7 @@ tests:
   - name: "KubeHeadroomExporterAbsent: it was there"
     interval: 1m
     input_series:
-      - {series: 'headroom_build_info', values: 1x4 stale _x14 1x9}
+      - {series: 'headroom_build_info', values: '1x4 stale _x14 1x9'}
     alert_rule_test:
       - {eval_time: 14m, alertname: KubeHeadroomExporterAbsent}
       - eval_time: 15m
@@ -271,7 +271,7 @@ tests:
   - name: "KubeHeadroomExporterAbsent: near-miss, back in time"
     interval: 1m
     input_series:
-      - {series: 'headroom_build_info', values: 1x4 stale _x9 1x9}
+      - {series: 'headroom_build_info', values: '1x4 stale _x9 1x9'}
     alert_rule_test:
       - {eval_time: 15m, alertname: KubeHeadroomExporterAbsent}
       - {eval_time: 16m, alertname: KubeHeadroomExporterAbsent}
@@ -279,8 +279,8 @@ tests:
   - name: "KubeHeadroomExporterAbsent: one cluster of two"
     interval: 1m
     input_series:
-      - {series: 'headroom_build_info{cluster="east"}', values: 1x4 stale}
-      - {series: 'headroom_build_info{cluster="west"}', values: 1x20}
+      - {series: 'headroom_build_info{cluster="east"}', values: '1x4 stale'}
+      - {series: 'headroom_build_info{cluster="west"}', values: '1x20'}
     alert_rule_test:
       - {eval_time: 14m, alertname: KubeHeadroomExporterAbsent}
       - eval_time: 15m

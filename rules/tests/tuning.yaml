@@ -5,17 +5,17 @@ tests:
   - name: "KubeHeadroomTunedWrongProfile: names both profiles"
     interval: 1m
     input_series:
-      - {series: 'headroom_node_info{node="a", pool="worker"}', values: 1x60}
-      - {series: 'headroom_node_info{node="b", pool="worker"}', values: 1x60}
-      - {series: 'headroom_node_info{node="near-miss", pool="worker"}', values: 1x60}
-      - {series: 'headroom_node_created_timestamp_seconds{node="a"}', values: -86400x60}
-      - {series: 'headroom_node_created_timestamp_seconds{node="b"}', values: -86400x60}
-      - {series: 'headroom_node_finding{node="a", check="tuned_wrong_profile", severity="warning"}', values: 1x19 stale}
-      - {series: 'headroom_node_finding{node="b", check="tuned_wrong_profile", severity="warning"}', values: 1x19 stale}
+      - {series: 'headroom_node_info{node="a", pool="worker"}', values: '1x60'}
+      - {series: 'headroom_node_info{node="b", pool="worker"}', values: '1x60'}
+      - {series: 'headroom_node_info{node="near-miss", pool="worker"}', values: '1x60'}
+      - {series: 'headroom_node_created_timestamp_seconds{node="a"}', values: '-86400x60'}
+      - {series: 'headroom_node_created_timestamp_seconds{node="b"}', values: '-86400x60'}
+      - {series: 'headroom_node_finding{node="a", check="tuned_wrong_profile", severity="warning"}', values: '1x19 stale'}
+      - {series: 'headroom_node_finding{node="b", check="tuned_wrong_profile", severity="warning"}', values: '1x19 stale'}
       # It joined a moment ago.
-      - {series: 'headroom_node_created_timestamp_seconds{node="near-miss"}', values: 300x60}
-      - {series: 'headroom_node_finding{node="near-miss", check="tuned_wrong_profile", severity="warning"}', values: _x5 1x10 stale}
-      - {series: 'headroom_node_tuned_profile_info{node="a", expected="low-latency", applied="openshift-node"}', values: 1x19}
+      - {series: 'headroom_node_created_timestamp_seconds{node="near-miss"}', values: '300x60'}
+      - {series: 'headroom_node_finding{node="near-miss", check="tuned_wrong_profile", severity="warning"}', values: '_x5 1x10 stale'}
+      - {series: 'headroom_node_tuned_profile_info{node="a", expected="low-latency", applied="openshift-node"}', values: '1x19'}
     alert_rule_test:
       - {eval_time: 14m, alertname: KubeHeadroomTunedWrongProfile}
       - eval_time: 15m
@@ -33,16 +33,16 @@ tests:
   - name: "KubeHeadroomTunedDegraded: one alert a pool"
     interval: 1m
     input_series:
-      - {series: 'headroom_node_info{node="a", pool="worker"}', values: 1x60}
-      - {series: 'headroom_node_info{node="b", pool="worker"}', values: 1x60}
-      - {series: 'headroom_node_info{node="near-miss", pool="worker"}', values: 1x60}
-      - {series: 'headroom_node_created_timestamp_seconds{node="a"}', values: -86400x60}
-      - {series: 'headroom_node_created_timestamp_seconds{node="b"}', values: -86400x60}
-      - {series: 'headroom_node_finding{node="a", check="tuned_degraded", severity="warning"}', values: 1x19 stale}
-      - {series: 'headroom_node_finding{node="b", check="tuned_degraded", severity="warning"}', values: 1x19 stale}
+      - {series: 'headroom_node_info{node="a", pool="worker"}', values: '1x60'}
+      - {series: 'headroom_node_info{node="b", pool="worker"}', values: '1x60'}
+      - {series: 'headroom_node_info{node="near-miss", pool="worker"}', values: '1x60'}
+      - {series: 'headroom_node_created_timestamp_seconds{node="a"}', values: '-86400x60'}
+      - {series: 'headroom_node_created_timestamp_seconds{node="b"}', values: '-86400x60'}
+      - {series: 'headroom_node_finding{node="a", check="tuned_degraded", severity="warning"}', values: '1x19 stale'}
+      - {series: 'headroom_node_finding{node="b", check="tuned_degraded", severity="warning"}', values: '1x19 stale'}
       # It joined a moment ago.
-      - {series: 'headroom_node_created_timestamp_seconds{node="near-miss"}', values: 300x60}
-      - {series: 'headroom_node_finding{node="near-miss", check="tuned_degraded", severity="warning"}', values: _x5 1x10 stale}
+      - {series: 'headroom_node_created_timestamp_seconds{node="near-miss"}', values: '300x60'}
+      - {series: 'headroom_node_finding{node="near-miss", check="tuned_degraded", severity="warning"}', values: '_x5 1x10 stale'}
     alert_rule_test:
       - {eval_time: 14m, alertname: KubeHeadroomTunedDegraded}
       - eval_time: 15m
@@ -60,10 +60,10 @@ tests:
   - name: "KubeHeadroomTunedDeferred: is only info"
     interval: 1m
     input_series:
-      - {series: 'headroom_node_info{node="a", pool="worker"}', values: 1x60}
-      - {series: 'headroom_node_finding{node="a", check="tuned_deferred", severity="info"}', values: 1x19 stale}
-      - {series: 'headroom_node_info{node="near-miss", pool="infra"}', values: 1x60}
-      - {series: 'headroom_node_finding{node="near-miss", check="tuned_deferred", severity="info"}', values: 1x9 stale}
+      - {series: 'headroom_node_info{node="a", pool="worker"}', values: '1x60'}
+      - {series: 'headroom_node_finding{node="a", check="tuned_deferred", severity="info"}', values: '1x19 stale'}
+      - {series: 'headroom_node_info{node="near-miss", pool="infra"}', values: '1x60'}
+      - {series: 'headroom_node_finding{node="near-miss", check="tuned_deferred", severity="info"}', values: '1x9 stale'}
     alert_rule_test:
       - {eval_time: 14m, alertname: KubeHeadroomTunedDeferred}
       - eval_time: 15m
@@ -80,10 +80,10 @@ tests:
   - name: "KubeHeadroomTunedTie: lasting ties only"
     interval: 1m
     input_series:
-      - {series: 'headroom_node_info{node="a", pool="worker"}', values: 1x60}
-      - {series: 'headroom_node_finding{node="a", check="tuned_tie", severity="warning"}', values: 1x19 stale}
-      - {series: 'headroom_node_info{node="near-miss", pool="infra"}', values: 1x60}
-      - {series: 'headroom_node_finding{node="near-miss", check="tuned_tie", severity="warning"}', values: 1x9 stale}
+      - {series: 'headroom_node_info{node="a", pool="worker"}', values: '1x60'}
+      - {series: 'headroom_node_finding{node="a", check="tuned_tie", severity="warning"}', values: '1x19 stale'}
+      - {series: 'headroom_node_info{node="near-miss", pool="infra"}', values: '1x60'}
+      - {series: 'headroom_node_finding{node="near-miss", check="tuned_tie", severity="warning"}', values: '1x9 stale'}
     alert_rule_test:
       - {eval_time: 14m, alertname: KubeHeadroomTunedTie}
       - eval_time: 15m
@@ -101,8 +101,8 @@ tests:
   - name: "KubeHeadroomTunedNeverWins: names the object"
     interval: 1m
     input_series:
-      - {series: 'headroom_cluster_finding{check="tuned_never_wins", severity="warning", object="Tuned/late"}', values: 1x19 stale}
-      - {series: 'headroom_cluster_finding{check="tuned_never_wins", severity="warning", object="Tuned/near-miss"}', values: 1x9 stale}
+      - {series: 'headroom_cluster_finding{check="tuned_never_wins", severity="warning", object="Tuned/late"}', values: '1x19 stale'}
+      - {series: 'headroom_cluster_finding{check="tuned_never_wins", severity="warning", object="Tuned/near-miss"}', values: '1x9 stale'}
     alert_rule_test:
       - {eval_time: 14m, alertname: KubeHeadroomTunedNeverWins}
       - eval_time: 15m
@@ -112,7 +112,7 @@ tests:
             exp_annotations:
               summary: A Tuned entry can never be selected.
               description: >-
-                An entry of Tuned/late comes after one that matches every node, so it is never applied. Give it a lower
+                An entry of Tuned/late comes after one that always applies first, so it is never used. Give it a lower
                 priority number.
               runbook_url: docs/runbooks/KubeHeadroomTunedNeverWins.md
       - {eval_time: 25m, alertname: KubeHeadroomTunedNeverWins}
@@ -120,7 +120,7 @@ tests:
   - name: "KubeHeadroomTunedUnmanaged: left that way"
     interval: 1m
     input_series:
-      - {series: 'headroom_cluster_finding{check="tuned_unmanaged", severity="warning", object="Tuned/default"}', values: 1x64 stale}
+      - {series: 'headroom_cluster_finding{check="tuned_unmanaged", severity="warning", object="Tuned/default"}', values: '1x64 stale'}
     alert_rule_test:
       - {eval_time: 59m, alertname: KubeHeadroomTunedUnmanaged}
       - eval_time: 60m
@@ -138,6 +138,6 @@ tests:
   - name: "KubeHeadroomTunedUnmanaged: near-miss, a spell of maintenance"
     interval: 1m
     input_series:
-      - {series: 'headroom_cluster_finding{check="tuned_unmanaged", severity="warning", object="Tuned/default"}', values: 1x50 stale}
+      - {series: 'headroom_cluster_finding{check="tuned_unmanaged", severity="warning", object="Tuned/default"}', values: '1x50 stale'}
     alert_rule_test:
       - {eval_time: 60m, alertname: KubeHeadroomTunedUnmanaged}

@@ -1,0 +1,74 @@
+"""What every alert has: a severity, a runbook, a row in the manual and its four promtool cases."""
+
+import re
+
+import pytest
+import yaml
+
+from support.rule_files import ALERTS, CASE_FILES, REPOSITORY, RULES, THRESHOLD, minutes
+
+DOCS = REPOSITORY / "docs"
+CASES = [case for path in CASE_FILES for case in yaml.safe_load(path.read_text())["tests"]]
+each_alert = pytest.mark.parametrize("name", ALERTS)
+
+
+def test_names_are_unique():
+    # The chart changes alerts by name, and kube-prometheus-stack mutes a warning under any critical of its name.
+    assert len(ALERTS) == sum("alert" in rule for rule in RULES)
+
+
+@each_alert
+def test_alert_has_a_severity_a_fixed_summary_and_a_description(name):
+    alert = ALERTS[name]
+    assert re.fullmatch(r"KubeHeadroom[A-Za-z]+", name)
+    assert alert["labels"]["severity"] in {"info", "warning", "critical"}
+    assert set(alert["annotations"]) == {"summary", "description", "runbook_url"}
+    assert "{{" not in alert["annotations"]["summary"]
+    assert alert["expr"].count("# threshold") == len(THRESHOLD.findall(alert["expr"])) <= 1
+
+
+@each_alert
+def test_runbook_has_the_four_sections(name):
+    link = ALERTS[name]["annotations"]["runbook_url"]
+    assert link == f"docs/runbooks/{name}.md"
+    headings = re.findall(
+        r"^#+ (.+)\n\n(?!## Diagnosis|## Impact|## Mitigation)", (REPOSITORY / link).read_text(), re.M
+    )
+    assert headings == [name, "Meaning", "Impact", "Diagnosis", "Mitigation"]
+
+
+def test_no_runbook_outlives_its_alert():
+    assert {path.stem for path in (DOCS / "runbooks").iterdir()} == set(ALERTS)
+
+
+def test_manual_gives_each_alert_as_it_is():
+    row = r"^\| \[\w+\]\(runbooks/(\w+)\.md\) \|[^|]+\| (\w+) \| (\w*) \| ([0-9.]*)"
+    documented = {name: rest for name, *rest in re.findall(row, (DOCS / "alerts.md").read_text(), re.M)}
+    assert documented == {
+        name: [alert["labels"]["severity"], alert.get("for", ""), "".join(THRESHOLD.findall(alert["expr"]))]
+        for name, alert in ALERTS.items()
+    }
+
+
+def test_links_lead_somewhere():
+    for page in [DOCS / "alerts.md", DOCS / "helm.md", *(DOCS / "runbooks").iterdir()]:
+        for path, anchor in re.findall(r"\]\((?!https:)([^)#]+)#?([^)]*)\)", page.read_text()):
+            headings = re.findall(r"^#+ (.+)", (page.parent / path).read_text(), re.M)
+            assert not anchor or anchor in [heading.lower().replace(" ", "-") for heading in headings], page
+
+
+@each_alert
+def test_cases_show_the_alert_waiting_firing_resolving_and_ignoring_a_near_miss(name):
+    own = [case for case in CASES if case["name"].startswith(f"{name}:")]
+    checks = own[0]["alert_rule_test"]
+    assert [bool(check.get("exp_alerts")) for check in (checks[0], checks[1], checks[-1])] == [False, True, False]
+    assert minutes(checks[1]["eval_time"]) - minutes(checks[0]["eval_time"]) == 1
+    assert "near-miss" in str(own)
+
+
+def test_every_grouping_match_and_lookup_keeps_clusters_apart():
+    for rule in RULES:
+        for labels in re.findall(r"\b(?:by|on) \(([^)]*)\)", rule["expr"]):
+            assert labels.startswith("cluster"), rule
+        for selector in re.findall(r"headroom_[\w:]+(\{.{10})?", rule.get("annotations", {}).get("description", "")):
+            assert selector == "{cluster=%q", rule

@@ -1,0 +1,53 @@
+"""Every metric, label, check and reason that the rules and runbooks name is one that the exporter has."""
+
+import re
+
+import pytest
+
+from kube_headroom.checks import registry
+from kube_headroom.metrics.catalog import CLUSTER_FINDING, NODE_SECTIONS, SHED_FIRST
+from kube_headroom.metrics.deletions import OWNERS
+from kube_headroom.metrics.health import HEALTH
+from kube_headroom.model.eviction import CAUSES
+from kube_headroom.model.kubelet_status import FIXES
+from support.rule_files import REPOSITORY, RULES
+
+LABELS = {metric.name: {"node", *metric.labels} for section in NODE_SECTIONS for metric in section.metrics}
+LABELS |= {metric.name: set(metric.labels) for metric in (*HEALTH, *OWNERS, CLUSTER_FINDING)}
+RECORDS = {rule["record"] for rule in RULES if "record" in rule}
+RULE_TEXT = "\n".join(rule["expr"] + rule.get("annotations", {}).get("description", "") for rule in RULES)
+SELECTORS = re.findall(r"(?<![\w:])(headroom_\w+)(?:\{([^}]*)\})?", RULE_TEXT)
+
+
+def values_of(label, text=RULE_TEXT):
+    return {value for values in re.findall(rf"\b{label}[=!]~?=?[\"'](.*?)[\"']", text) for value in values.split("|")}
+
+
+def test_selectors_use_declared_metrics_and_labels():
+    assert SELECTORS
+    for name, matchers in SELECTORS:
+        assert set(re.findall(r"(\w+)[=!]", matchers)) <= LABELS[name] | {"cluster"}, name
+
+
+def test_recording_rules_are_all_defined_and_all_used():
+    assert set(re.findall(r"\w+:headroom_\w+:\w+", RULE_TEXT)) == RECORDS
+
+
+def test_no_rule_needs_a_metric_that_a_node_may_shed():
+    assert not {name for name, _ in SELECTORS} & set(SHED_FIRST)
+
+
+def test_every_check_has_an_alert_or_a_reason_to_have_none():
+    always_info = {"empty_disk", "unreadable_field"}
+    alerted_by_level = {"eviction_threshold_met", "overdue_pods", "stuck_owner"}
+    assert values_of("check") == registry.NAMES - always_info - alerted_by_level
+
+
+@pytest.mark.parametrize(("label", "known"), [("reason", FIXES), ("cause", CAUSES)])
+def test_label_values_exist(label, known):
+    assert set() < values_of(label) <= set(known)
+
+
+def test_runbooks_name_declared_metrics():
+    text = "".join(page.read_text() for page in REPOSITORY.glob("docs/runbooks/*.md"))
+    assert set() < set(re.findall(r"\bheadroom_\w+", text)) <= set(LABELS)
