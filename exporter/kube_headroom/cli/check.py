@@ -1,26 +1,91 @@
 """`check`: one pass over a cluster or saved files."""
 
-import sys
+from enum import StrEnum
 from typing import Annotated
 
+import typer
 from typer import Option
 
-from kube_headroom.cli.options import PathsArgument, PolicyOption, PoolLabelOption, ProfileOption
+from kube_headroom.cli import options
+from kube_headroom.sources.options import Access
+
+
+class Output(StrEnum):
+    TABLE = "table"
+    JSON = "json"
+    PROMETHEUS = "prometheus"
+
+
+class Sort(StrEnum):
+    WORST = "worst"
+    NAME = "name"
+    POOL = "pool"
+    PRESSURE = "pressure"
+    REQUESTS = "requests"
+    HELD = "held"
+    DRIFT = "drift"
+
+
+class FailOn(StrEnum):
+    INFO = "info"
+    WARNING = "warning"
+    NEVER = "never"
 
 
 def check(
-    paths: PathsArgument = None,
-    output: Annotated[str, Option("--output", "-o")] = "prometheus",
-    policy: PolicyOption = None,
-    profile: ProfileOption = None,
-    pool_label: PoolLabelOption = None,
+    paths: options.PathsArgument = None,
+    output: Annotated[Output, Option("--output", "-o", help="prometheus is what serve exposes.")] = Output.TABLE,
+    selector: Annotated[
+        str, Option("--selector", "-l", metavar="LABELS", help="Only these nodes, as in kubectl.", show_default=False)
+    ] = "",
+    sort: Annotated[Sort, Option(help="The order of the nodes.")] = Sort.WORST,
+    limit: Annotated[int | None, Option(min=1, metavar="N", help="List only the first N nodes in the table.")] = None,
+    fail_on: Annotated[FailOn, Option(help="The least severity that gives exit 1.")] = FailOn.WARNING,
+    strict: Annotated[bool, Option("--strict", help="Exit 2 if anything at all could not be read.")] = False,
+    policy: options.PolicyOption = None,
+    profile: options.ProfileOption = None,
+    pool_label: options.PoolLabelOption = None,
+    kubeconfig: options.KubeconfigOption = None,
+    context: options.ContextOption = None,
+    kubelet_access: options.KubeletAccessOption = None,
+    kubelet_ca: options.KubeletCaOption = None,
+    kubelet_skip_verify: options.KubeletSkipVerifyOption = False,
+    kubelet_service_account: options.KubeletServiceAccountOption = None,
+    tuned: options.TunedOption = True,
+    deletions: options.DeletionsOption = True,
+    owners: options.OwnersOption = False,
 ) -> None:
-    """Check every node once."""
-    from kube_headroom.audit import audit_once
-    from kube_headroom.checks.registry import NAMES
-    from kube_headroom.metrics.exposition import render_audit
-    from kube_headroom.policy.policy import load_policy
-    from kube_headroom.sources.saved.reading import read_paths
+    """Check every node once, and show the worst first.
 
-    loaded = load_policy(policy or (), profile=profile, pool_label=pool_label, check_names=NAMES)
-    sys.stdout.buffer.write(render_audit(audit_once(read_paths(paths or (), loaded.pod_label_keys), loaded)))
+    Exit 0: nothing above info. Exit 1: findings. Exit 2: could not check.
+
+    \b
+    Examples:
+      kube-headroom check
+      kube-headroom check -l karpenter.sh/nodepool=batch --sort pressure
+      kube-headroom check nodes.json pods.json --policy policy.yaml -o json
+      kubectl describe nodes | kube-headroom check -
+    """
+    from kube_headroom.cli.outcome import Outcome
+    from kube_headroom.cli.reading import look, read_policy
+    from kube_headroom.cli.selector import by_labels
+
+    choose = by_labels(selector)
+    rules = read_policy(policy, profile, pool_label)
+    access = Access(
+        kubeconfig=kubeconfig,
+        context=context,
+        kubelet_access=kubelet_access,
+        kubelet_ca=kubelet_ca,
+        kubelet_skip_verify=kubelet_skip_verify,
+        kubelet_service_account=kubelet_service_account,
+    )
+    seen = look(paths, access, rules, choose=choose, tuned=tuned, owners=owners)
+    outcome = Outcome(seen, seen.audit(rules, deletions=deletions), sort)
+    if output == Output.TABLE:
+        outcome.print_table(limit)
+    elif output == Output.JSON:
+        outcome.print_json()
+    else:
+        outcome.print_metrics()
+    raise typer.Exit(outcome.exit_code(fail_on, strict=strict))

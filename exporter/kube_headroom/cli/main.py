@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs when it runs, so that help and small checks start quickly."""
 
+import io
 import sys
 from pathlib import Path
 from typing import Annotated, NoReturn
@@ -7,16 +8,23 @@ from typing import Annotated, NoReturn
 import typer
 
 from kube_headroom import __version__
+from kube_headroom.cli.adopt import adopt
+from kube_headroom.cli.advise import advise
+from kube_headroom.cli.calc import calc
 from kube_headroom.cli.check import check
 from kube_headroom.cli.demo import demo
+from kube_headroom.cli.explain import explain
+from kube_headroom.cli.messages import print_error
 from kube_headroom.cli.serve import serve
+from kube_headroom.cli.snapshot import snapshot
 from kube_headroom.errors import HeadroomError
-from kube_headroom.text import printable
 
-COMMANDS = (check, serve, demo)
+COMMANDS = (check, explain, snapshot, advise, serve, demo, calc, adopt)
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name can hold what the locale cannot show
     as_plugin = Path(sys.argv[0]).stem == "kubectl-headroom"
     program = "kubectl headroom" if as_plugin else "kube-headroom"
     try:
@@ -67,5 +75,5 @@ def _overview(
 
 
 def _fail(message: str) -> NoReturn:
-    print(f"kube-headroom: {printable(message)}", file=sys.stderr)
+    print_error(message)
     sys.exit(2)

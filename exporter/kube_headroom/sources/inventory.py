@@ -10,7 +10,7 @@ from kube_headroom.model.kubelet_status import KubeletFault
 from kube_headroom.model.node import Node
 from kube_headroom.sources.collectors import COLLECTORS
 from kube_headroom.sources.decode.configz import Configz, to_settings
-from kube_headroom.sources.decode.flagz import to_flags
+from kube_headroom.sources.decode.flagz import to_flags, used_flags
 from kube_headroom.sources.decode.meta import Wire
 from kube_headroom.sources.decode.node import NodeObject, to_node
 from kube_headroom.sources.decode.pod import PodObject, to_pod
@@ -25,6 +25,12 @@ class KubeletRecord(Wire):
     flagz: str | None = None
     faults: dict[str, KubeletFault] = msgspec.field(default_factory=dict)  # by endpoint
     read_at: float | None = None
+
+
+def trim_flags(text: str) -> str:
+    """Only the flags that we use, since others can hold secrets. Raises if they cannot be read."""
+    to_flags(text)
+    return "".join(f"{name}={value}\n" for name, value in used_flags(text).items())
 
 
 @dataclass

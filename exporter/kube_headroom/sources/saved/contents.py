@@ -9,12 +9,20 @@ from msgspec import Raw
 from kube_headroom.errors import HeadroomError
 from kube_headroom.sources.collectors import COLLECTORS
 from kube_headroom.sources.decode.configz import Configz, to_settings
-from kube_headroom.sources.decode.flagz import to_flags, used_flags
 from kube_headroom.sources.decode.summary import Summary
+from kube_headroom.sources.inventory import trim_flags
 from kube_headroom.sources.kinds import NODES, PODS, Kind
 from kube_headroom.sources.saved import snapshot
 from kube_headroom.sources.saved.describe import Described, parse_describe
-from kube_headroom.sources.saved.documents import Document, Header, decode, json_documents, whole_json, yaml_documents
+from kube_headroom.sources.saved.documents import (
+    Document,
+    Header,
+    decode,
+    is_object,
+    json_documents,
+    whole_json,
+    yaml_documents,
+)
 from kube_headroom.sources.saved.files import SavedFile, UnknownContentError
 from kube_headroom.sources.saved.pieces import Piece, find_pieces
 from kube_headroom.text import shorten
@@ -69,8 +77,7 @@ def _take_piece(contents: Contents, piece: Piece) -> None:
         contents.described += parse_describe(piece.text, piece.first_line)
         contents.recognised |= bool(contents.described)
     elif piece.format == "flagz":
-        to_flags(piece.text)
-        contents.replies.append(("flagz", "".join(f"{k}={v}\n" for k, v in used_flags(piece.text).items())))
+        contents.replies.append(("flagz", trim_flags(piece.text)))
         contents.recognised = True
     else:
         parse: Callable[[Piece], list[Document]] = json_documents if piece.format == "json" else yaml_documents
@@ -110,7 +117,7 @@ def _take_list(contents: Contents, document: Document) -> None:
         contents.recognised = True
     for index, raw in enumerate(outline.items or ()):
         place = f"items[{index}]"
-        if kind := listed or (_kind_of(decode(raw, Header, place)) if memoryview(raw)[:1] == b"{" else None):
+        if kind := listed or (_kind_of(decode(raw, Header, place)) if is_object(raw) else None):
             _take_object(contents, kind, raw, place)
             contents.recognised = True
     if contents.objects and outline.metadata and outline.metadata.next_page:

@@ -85,13 +85,16 @@ def decode(raw: Raw, into: type[Decoded], place: str = "") -> Decoded:
         raise HeadroomError(f"{where}: {shorten(cause, 200)}" if where else shorten(cause, 200)) from None
 
 
+def is_object(raw: Raw) -> bool:
+    return memoryview(raw)[0] == ord("{")
+
+
 def _documents(values: list[Raw]) -> list[Document]:
     found = []
     for raw in values:
-        opening = memoryview(raw)[:1]
-        if opening == b"{":
+        if is_object(raw):
             found.append(Document(raw, decode(raw, Outline)))
-        elif opening == b"[":  # `jq .items`
+        elif memoryview(raw)[0] == ord("["):  # `jq .items`
             found.append(Document(raw, Outline(kind="List", items=decode(raw, list[Raw]))))
     return found
 

@@ -11,6 +11,7 @@ from kube_headroom.sources.decode.node import NodeObject, to_node
 from kube_headroom.sources.decode.summary import Summary
 from kube_headroom.sources.inventory import Inventory, KubeletRecord
 from kube_headroom.sources.kinds import NODES, PODS
+from kube_headroom.sources.progress import Progress, no_progress
 from kube_headroom.sources.saved.contents import Contents, read_contents
 from kube_headroom.sources.saved.describe import Described
 from kube_headroom.sources.saved.files import SavedFile, find_files
@@ -21,8 +22,12 @@ def read_paths(paths: Sequence[Path], pod_label_keys: frozenset[str] = frozenset
     return read_inventory(paths).facts(pod_label_keys)
 
 
-def read_inventory(paths: Sequence[Path]) -> Inventory:
-    files = [contents for file in find_files(paths) if (contents := read_contents(file))]
+def read_inventory(paths: Sequence[Path], progress: Progress = no_progress) -> Inventory:
+    found, files = list(find_files(paths)), []
+    for done, file in enumerate(found):
+        progress("files", done, len(found))
+        if contents := read_contents(file):
+            files.append(contents)
     assembly = _Assembly()
     for step in (assembly.add_objects, assembly.add_described):
         for contents in files:
@@ -125,8 +130,9 @@ class _Assembly:
         inventory.taken_at, inventory.kubelets = manifest.taken_at, manifest.kubelets
         inventory.unread = manifest.unread
         inventory.problems += manifest.problems
-        if PODS.resource in manifest.counts:
-            inventory.pods_known_on = self._in_folder[file.path.parent]
+        inventory.described_loads |= manifest.described_loads
+        inventory.saved_at |= manifest.saved_at
+        inventory.pods_known_on = self._in_folder[file.path.parent].difference(manifest.pods_unknown_on)
 
     def _add_node(self, node: NodeObject, file: SavedFile) -> None:
         """The first one stays, so an object is preferred to describe text."""

@@ -7,6 +7,7 @@ import msgspec
 from msgspec import Raw, structs
 
 from kube_headroom.errors import HeadroomError
+from kube_headroom.model.facts import Load
 from kube_headroom.model.kubelet_status import FIXES
 from kube_headroom.model.node import KEPT_ANNOTATIONS
 from kube_headroom.sources.collectors import COLLECTORS
@@ -30,8 +31,11 @@ class _Versioned(Wire):
 
 
 class Manifest(_Versioned):
-    taken_at: float
+    taken_at: float | None  # none where it was made of saved files, which have their own times
     counts: dict[str, int]  # objects by resource, so that a missing file is noticed
+    pods_unknown_on: list[str] = msgspec.field(default_factory=list)
+    described_loads: dict[str, Load] = msgspec.field(default_factory=dict)
+    saved_at: dict[str, float] = msgspec.field(default_factory=dict)
     kubelets: dict[str, KubeletRecord] = msgspec.field(default_factory=dict)
     unread: dict[str, str] = msgspec.field(default_factory=dict)
     problems: list[str] = msgspec.field(default_factory=list)
@@ -56,8 +60,7 @@ def decode_manifest(raw: Raw) -> Manifest:
 def check_destination(folder: Path) -> None:
     """Run before the cluster is read, which can take minutes."""
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-        if any(folder.iterdir()):
+        if folder.exists() and any(folder.iterdir()):
             raise HeadroomError(f"{folder} is not empty; name a new folder")
     except OSError as error:
         raise HeadroomError(f"cannot write to {folder}: {error.strerror}") from None
@@ -65,9 +68,10 @@ def check_destination(folder: Path) -> None:
 
 def write_snapshot(inventory: Inventory, folder: Path) -> None:
     """Only the fields that the wire structs name were ever decoded, so nothing else can be written."""
-    lists: dict[Kind, list[Any]] = {NODES: [_trimmed_node(node) for node in inventory.nodes.values()]}
-    if PODS.resource not in inventory.unread:
-        lists[PODS] = [_trimmed_pod(pod) for pod in inventory.pods]
+    lists: dict[Kind, list[Any]] = {
+        NODES: [_trimmed_node(node) for node in inventory.nodes.values()],
+        PODS: [_trimmed_pod(pod) for pod in inventory.pods],
+    }
     for collector in COLLECTORS.values():
         lists |= {
             kind: inventory.collected[kind.resource] for kind in collector.kinds if kind.resource in inventory.collected
@@ -75,8 +79,11 @@ def write_snapshot(inventory: Inventory, folder: Path) -> None:
     manifest = Manifest(
         kind=KIND,
         version=VERSION,
-        taken_at=inventory.taken_at or 0,
+        taken_at=inventory.taken_at,
         counts={kind.resource: len(items) for kind, items in lists.items()},
+        pods_unknown_on=sorted(inventory.nodes.keys() - inventory.pods_known_on),
+        described_loads=inventory.described_loads,
+        saved_at=inventory.saved_at,
         kubelets=inventory.kubelets,
         unread=inventory.unread,
         problems=inventory.problems,
@@ -86,6 +93,7 @@ def write_snapshot(inventory: Inventory, folder: Path) -> None:
     for kind, items in lists.items():
         files[f"{kind.resource}.json"] = {"kind": f"{kind.name}List", "apiVersion": kind.api_version, "items": items}
     try:
+        folder.mkdir(parents=True, exist_ok=True)
         for name, content in files.items():
             (folder / name).write_bytes(msgspec.json.encode(content) + b"\n")
     except OSError as error:

@@ -1,0 +1,1 @@
+"""Advice on reserves and cluster size, from the history in Prometheus."""

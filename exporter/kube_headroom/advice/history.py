@@ -1,0 +1,130 @@
+"""What Prometheus remembers of a cluster. Replicas repeat series, so each query first reduces them by node."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from kube_headroom.advice.prometheus import Prometheus, Samples
+from kube_headroom.errors import HeadroomError
+from kube_headroom.model.resources import CPU, MEMORY, Amounts
+from kube_headroom.sources.progress import Progress
+
+MOST_STEPS = 2016  # a week in steps of five minutes, which keeps 5,000 nodes within Prometheus's limit of samples
+
+_SYSTEM = 'component!="pods"'
+_SCALE = {CPU: 1000, MEMORY: 1}
+
+
+@dataclass
+class NodeHistory:
+    pool: str = ""
+    present: bool = False
+    peaks: dict[str, Amounts] = field(default_factory=dict)  # by component
+    reserved: Amounts = field(default_factory=dict)  # kubeReserved and systemReserved together, where known
+
+
+@dataclass
+class History:
+    window: int
+    step: int
+    covered: dict[str, int]  # seconds of the window that have figures, by pool
+    nodes: list[NodeHistory]
+    memory: dict[str, int]  # the cluster's, where known: allocatable and capacity now, and the peaks
+    warnings: list[str]
+
+
+async def read_history(
+    prometheus: Prometheus, window: int, matchers: list[str], now: float, progress: Progress
+) -> History:
+    step = max(min(300, window // 12), 60, window // MOST_STEPS)
+    queries = _queries(window, step, matchers)
+    answers: dict[str, Samples] = {}
+    for name, expression in queries.items():
+        progress("history", len(answers), len(queries))
+        answers[name] = await prometheus.query(expression, now)
+        if name == "nodes":
+            _check_one_cluster(answers[name], selected=bool(matchers))
+    return History(
+        window=window,
+        step=step,
+        covered={labels.get("pool", ""): min(window, int(steps) * step) for labels, steps in answers["covered"]},
+        nodes=_nodes(answers),
+        memory={
+            name: round(value)
+            for name in ("allocatable", "capacity", "pods", "requests", "whole")
+            for _, value in answers[name]
+        },
+        warnings=list(prometheus.warnings),
+    )
+
+
+def _queries(window: int, step: int, matchers: list[str]) -> dict[str, str]:
+    def series(name: str, *more: str) -> str:
+        return f"headroom_node_{name}{{{','.join([*matchers, *more])}}}"
+
+    def peak_of_sum(selected: str) -> str:
+        return f"max_over_time(sum(max by (node) (max_over_time({selected}[{step}s]))){steps})"
+
+    steps = f"[{window}s:{step}s]"
+    info, memory = series("info", 'profile!="virtual"'), 'resource="memory"'
+    measured = f"last_over_time({series('memory_working_set_bytes')}[{step}s])"
+    pools = f"group by (pool) (last_over_time({info}[{step}s]) and on (node) {measured})"
+    peak = f"max_over_time({series('component_working_set_bytes', _SYSTEM)}[{window}s])"
+    cpu = f"avg_over_time({series('component_cpu_usage_cores', _SYSTEM)}[{step}s])"
+    return {
+        "nodes": f"group by (cluster, node, pool) (last_over_time({info}[{window}s]))",
+        "present": f"group by (node, pool) ({info})",
+        "covered": f"count_over_time({pools}{steps})",
+        MEMORY: f"max by (node, component) ({peak})",
+        CPU: f"max_over_time(max by (node, component) ({cpu}){steps})",
+        "reserved": f"max by (node, resource, source, component) ({series('reserved')})",
+        "allocatable": f"sum(max by (node) ({series('allocatable', memory)}))",
+        "capacity": f"sum(max by (node) ({series('capacity', memory)}))",
+        "pods": peak_of_sum(series("component_working_set_bytes", 'component="pods"')),
+        "requests": peak_of_sum(series("requests", memory)),
+        "whole": peak_of_sum(series("memory_working_set_bytes")),
+    }
+
+
+def _check_one_cluster(nodes: Samples, *, selected: bool) -> None:
+    if not nodes:
+        cause = "check --selector" if selected else "does it scrape the exporter?"
+        raise HeadroomError(f"Prometheus has no history of headroom_node_info in this window; {cause}")
+    clusters = sorted({labels.get("cluster", "") for labels, _ in nodes})
+    if len(clusters) > 1:
+        example = f"--selector 'cluster=\"{clusters[-1]}\"'"
+        raise HeadroomError(f"Prometheus holds {len(clusters)} clusters; choose one, as in {example}")
+
+
+def _nodes(answers: dict[str, Samples]) -> list[NodeHistory]:
+    nodes = {labels.get("node", ""): NodeHistory(labels.get("pool", "")) for labels, _ in answers["nodes"]}
+    reserves = _reserves(answers["reserved"])
+    for labels, _ in answers["present"]:
+        name = labels.get("node", "")
+        nodes[name] = NodeHistory(labels.get("pool", ""), present=True)
+        for resource in _SCALE:
+            if (reserved := _reserved(resource, reserves[name, resource])) is not None:
+                nodes[name].reserved[resource] = reserved
+    for resource, scale in _SCALE.items():
+        for labels, value in answers[resource]:
+            if node := nodes.get(labels.get("node", "")):
+                node.peaks.setdefault(labels.get("component", ""), {})[resource] = round(value * scale)
+    return list(nodes.values())
+
+
+def _reserves(samples: Samples) -> defaultdict[tuple[str, str], dict[str, dict[str, float]]]:
+    """By node and resource, then source, then component."""
+    found: defaultdict[tuple[str, str], dict[str, dict[str, float]]] = defaultdict(dict)
+    for labels, value in samples:
+        by_source = found[labels.get("node", ""), labels.get("resource", "")]
+        by_source.setdefault(labels.get("source", ""), {})[labels.get("component", "")] = value
+    return found
+
+
+def _reserved(resource: str, by_source: dict[str, dict[str, float]]) -> int | None:
+    """A node that holds nothing back has no series."""
+    parts = by_source.get("kubelet") or by_source.get("profile")
+    if parts is None:
+        parts = by_source.get("", {})
+        if resource == MEMORY and "unexplained" in parts:  # it includes an eviction threshold of unknown size
+            return None
+    return round(_SCALE[resource] * sum(parts.get(name, 0) for name in ("kube", "system", "unexplained")))

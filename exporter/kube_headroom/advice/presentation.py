@@ -1,0 +1,82 @@
+"""Advice in words, with a KubeletConfiguration fragment for each pool."""
+
+from kube_headroom.advice.sizing import Advice, PoolAdvice
+from kube_headroom.model.resources import CPU, MEMORY, MI
+from kube_headroom.report.blocks import UNKNOWN, Block, Cell, Code, Column, Note, Section, Table
+from kube_headroom.report.wording import RESOURCE_NAMES, amount, count, duration, share, signed
+
+_DAY = 86400
+
+
+def advice_sections(advice: Advice) -> list[Section]:
+    method = (
+        f"Each reserve is the peak use of the pool's busiest node in the last {duration(advice.window_seconds)}, "
+        f"plus a margin of {advice.margin_percent}%. For CPU the peak is the highest mean over "
+        f"{duration(advice.step_seconds)}."
+    )
+    notes = [Note(method), *(Note(f"Prometheus warns: {warning}", "warning") for warning in advice.warnings)]
+    if max(pool.history_seconds for pool in advice.pools) < _DAY:
+        notes.append(Note("The history is shorter than a day, so it may miss the daily peak.", "warning"))
+    return [Section("", notes), *(_pool(pool, advice.window_seconds) for pool in advice.pools), _cluster(advice)]
+
+
+def _pool(pool: PoolAdvice, window: int) -> Section:
+    name = f"Pool {pool.pool}" if pool.pool else "Nodes in no pool"
+    title = f"{name}: {count(pool.nodes, 'node')} now, {duration(pool.history_seconds)} of history"
+    if not pool.advised:
+        return Section(
+            title, [Note(f"Too little history of system use: half of {duration(window)} is needed.", "warning")]
+        )
+    rows: list[list[Cell | str]] = []
+    for resource in pool.advised["systemReserved"]:
+        peak, advised = (sum(each[resource] for each in by.values()) for by in (pool.peak, pool.advised))
+        now = " to ".join(dict.fromkeys(amount(resource, each) for each in pool.reserved_now.get(resource, ())))
+        figures = [amount(resource, peak), amount(resource, advised), now or UNKNOWN]
+        rows.append([RESOURCE_NAMES[resource], *figures, _change(resource, pool.allocatable_change.get(resource))])
+    numbers = [Column(title, numeric=True) for title in ("Peak", "Advised", "Reserved now")]
+    return Section(
+        title, [Table([Column("A node's"), *numbers, Column("The pool's allocatable")], rows), _fragment(pool)]
+    )
+
+
+def _change(resource: str, change: int | None) -> Cell:
+    if not change:
+        return Cell("unknown" if change is None else "stays")
+    return Cell(f"{signed(resource, change)} {'gained' if change > 0 else 'lost'}", "good" if change > 0 else "warning")
+
+
+def _fragment(pool: PoolAdvice) -> Code:
+    lines = ["apiVersion: kubelet.config.k8s.io/v1beta1", "kind: KubeletConfiguration"]
+    for setting, amounts in pool.advised.items():
+        lines.append(f"{setting}:")
+        lines += [f"  cpu: {size}m" if name == CPU else f"  memory: {size // MI}Mi" for name, size in amounts.items()]
+    return Code(lines)
+
+
+def _cluster(advice: Advice) -> Section:
+    memory = advice.memory
+    needs = (
+        ("pods' working set", "pods", "podsWithMargin", "allocatable"),
+        ("requests", "requests", "requests", "allocatable"),
+        ("nodes' working set", "whole", "wholeWithMargin", "capacity"),
+    )
+    rows = [
+        [
+            label,
+            *(amount(MEMORY, memory.get(name)) for name in (peak, needed, has)),
+            share(memory.get(needed), memory.get(has)),
+            f"of {has}",
+        ]
+        for label, peak, needed, has in needs
+    ]
+    numbers = [Column(title, numeric=True) for title in ("Peak", "Needs", "Has now", "")]
+    blocks: list[Block] = [Table([Column("Judged by"), *numbers, Column("")], rows)]
+    if "podsWithMargin" in memory and "requests" in memory:
+        by_use, by_requests = memory["podsWithMargin"], memory["requests"]
+        text = f"The cluster needs {amount(MEMORY, max(by_use, by_requests))} of allocatable memory"
+        if by_requests > by_use:
+            blocks.append(Note(f"{text} to fit its requests; {amount(MEMORY, by_use)} would hold what pods use."))
+        else:
+            blocks.append(Note(f"{text} to hold what pods use, margin included. Their requests ask for less."))
+    blocks.append(Note("Add room for the loss of a node, and for pods that do not pack evenly.", "quiet"))
+    return Section("The cluster's memory", blocks)

@@ -1,0 +1,118 @@
+"""Instant queries to a Prometheus, or to anything with its HTTP API."""
+
+import math
+import ssl
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+
+import aiohttp
+from msgspec import Struct, field
+from yarl import URL
+
+from kube_headroom.errors import HeadroomError
+from kube_headroom.model.resources import MI
+from kube_headroom.sources.http import ReadError, client_tls, decode, network_errors, read_body
+from kube_headroom.text import shorten
+
+MAX_REPLY_BYTES = 64 * MI
+MAX_TOKEN_CHARACTERS = 65536
+QUERY_SECONDS = 130  # just above Prometheus's own limit
+CONNECT_SECONDS = 10
+
+_HINTS = {
+    401: "; give a token with --token-file",
+    403: "; give a token that may query with --token-file",
+    404: "; give the URL that /api/v1/query is under",
+}
+
+Samples = list[tuple[dict[str, str], float]]
+
+
+class _Sample(Struct):
+    metric: dict[str, str]
+    value: tuple[float, str]
+
+
+class _Data(Struct):
+    result: list[_Sample] = []
+
+
+class _Reply(Struct):
+    status: str
+    error: str = ""
+    warnings: list[str] = []
+    data: _Data = field(default_factory=_Data)
+
+
+class Prometheus:
+    def __init__(self, session: aiohttp.ClientSession, url: URL) -> None:
+        self.warnings: dict[str, None] = {}  # as when Thanos answers without one of its stores
+        self._session = session
+        self._url = url
+
+    async def query(self, expression: str, at: float) -> Samples:
+        """Samples that are not finite are left out."""
+        try:
+            reply = await self._ask({"query": expression, "time": str(at)})
+            values = [(sample.metric, float(sample.value[1])) for sample in reply.data.result]
+        except ValueError as error:
+            hint = "; give its CA with --ca" * (isinstance(error, ReadError) and error.reason == "tls_unverified")
+            raise HeadroomError(f"cannot query Prometheus at {self._url.origin()}: {error}{hint}") from None
+        self.warnings |= dict.fromkeys(reply.warnings)
+        return [(labels, value) for labels, value in values if math.isfinite(value)]
+
+    async def _ask(self, query: dict[str, str]) -> _Reply:
+        url = (self._url / "api/v1/query").with_query({**self._url.query, **query})
+        with network_errors():
+            async with self._session.get(url, allow_redirects=False) as response:
+                body = await read_body(response, MAX_REPLY_BYTES)
+        if response.status == 200 and (reply := decode(body, _Reply)).status == "success":
+            return reply
+        cause = _HINTS.get(response.status, "")
+        with suppress(ReadError):  # a proxy's own page
+            cause = cause or f": {shorten(decode(body, _Reply).error, 300)}"
+        raise HeadroomError(f"it answered {response.status}{cause}")
+
+
+@asynccontextmanager
+async def open_prometheus(address: str, token_file: Path | None, ca: Path | None) -> AsyncIterator[Prometheus]:
+    url = _url(address)
+    if token_file and url.user:
+        raise HeadroomError("give either --token-file or a user in the URL, not both")
+    async with aiohttp.ClientSession(
+        headers={"Authorization": f"Bearer {_token(token_file)}"} if token_file else None,
+        timeout=aiohttp.ClientTimeout(total=QUERY_SECONDS, sock_connect=CONNECT_SECONDS),
+        connector=aiohttp.TCPConnector(ssl=_tls(ca)),
+        trust_env=True,
+    ) as session:
+        yield Prometheus(session, url)
+
+
+def _url(address: str) -> URL:
+    with suppress(ValueError):
+        url = URL(address)
+        if url.scheme in ("http", "https") and url.host:
+            return url
+    raise HeadroomError("--prometheus takes an http or https URL, such as http://localhost:9090")
+
+
+def _token(path: Path) -> str:
+    try:
+        with path.open(encoding="utf-8-sig", errors="replace") as stream:
+            token = stream.read(MAX_TOKEN_CHARACTERS + 1).strip()
+    except OSError as error:
+        raise HeadroomError(f"cannot read --token-file {path}: {error.strerror}") from None
+    if not (0 < len(token) <= MAX_TOKEN_CHARACTERS and token.isascii() and token.isprintable()):
+        raise HeadroomError(f"--token-file {path} must hold one token, on one line")
+    return token
+
+
+def _tls(ca: Path | None) -> ssl.SSLContext:
+    context = client_tls(None)
+    if ca:
+        try:
+            context.load_verify_locations(ca)
+        except OSError as error:
+            raise HeadroomError(f"cannot use --ca {ca}: {error}") from None
+    return context

@@ -1,0 +1,80 @@
+"""From history to the reserve that each pool needs, and the memory that the cluster needs."""
+
+import math
+from collections import defaultdict
+from fractions import Fraction
+
+from msgspec import Struct
+
+from kube_headroom.advice.history import History, NodeHistory
+from kube_headroom.errors import HeadroomError
+from kube_headroom.model.resources import CPU, MEMORY, MI, Amounts
+from kube_headroom.report.wording import duration
+
+LEAST_COVERAGE = 0.5  # of the window
+
+_ROUNDED_UP_TO = {CPU: 10, MEMORY: MI}
+_SETTINGS = {"kubeReserved": ("kubelet", "runtime"), "systemReserved": ("other",)}
+
+
+class PoolAdvice(Struct, rename="camel"):
+    pool: str
+    nodes: int  # those that exist now
+    history_seconds: int
+    peak: dict[str, Amounts] = {}  # by kubelet setting; like those below, empty with too little history
+    advised: dict[str, Amounts] = {}
+    reserved_now: dict[str, tuple[int, int]] = {}  # the least and the most on a node, by resource
+    allocatable_change: Amounts = {}  # of the whole pool, where every node's reserve is known
+
+
+class Advice(Struct, rename="camel"):
+    window_seconds: int
+    step_seconds: int
+    margin_percent: int
+    pools: list[PoolAdvice]
+    memory: dict[str, int]
+    warnings: list[str]
+
+
+def advise(history: History, margin: int) -> Advice:
+    longest = max(history.covered.values(), default=0)
+    if not longest:
+        raise HeadroomError("too little history: Prometheus has no figures of use. Can the exporter read kubelets?")
+    if longest < LEAST_COVERAGE * history.window:
+        held = f"Prometheus holds {duration(longest)} of the {duration(history.window)} asked for"
+        raise HeadroomError(f"too little history: {held}, and half is needed. Wait, or pass a shorter --window")
+    pools: defaultdict[str, list[NodeHistory]] = defaultdict(list)
+    for node in history.nodes:
+        pools[node.pool].append(node)
+    memory = dict(history.memory)
+    for peak in ("pods", "whole"):
+        if peak in memory:
+            memory[f"{peak}WithMargin"] = _with_margin(MEMORY, memory[peak], margin)
+    advice = [_advise_pool(name, pools[name], history, margin) for name in sorted(pools)]
+    return Advice(history.window, history.step, margin, advice, memory, history.warnings)
+
+
+def _advise_pool(pool: str, nodes: list[NodeHistory], history: History, margin: int) -> PoolAdvice:
+    present = [node for node in nodes if node.present]
+    advice = PoolAdvice(pool, len(present), history.covered.get(pool, 0))
+    if advice.history_seconds < LEAST_COVERAGE * history.window:
+        return advice
+    for resource in (CPU, MEMORY):
+        if not any(resource in node.peaks.get("other", {}) for node in nodes):
+            continue
+        for setting, components in _SETTINGS.items():
+            # A kubelet that does not report itself or its runtime has them in `other`.
+            peak = max(sum(node.peaks.get(name, {}).get(resource, 0) for name in components) for node in nodes)
+            advice.peak.setdefault(setting, {})[resource] = peak
+            advice.advised.setdefault(setting, {})[resource] = _with_margin(resource, peak, margin)
+        now = [node.reserved[resource] for node in present if resource in node.reserved]
+        if now and len(now) == len(present):
+            advice.reserved_now[resource] = (min(now), max(now))
+            advised = sum(amounts[resource] for amounts in advice.advised.values())
+            advice.allocatable_change[resource] = sum(now) - advised * len(now)
+    return advice
+
+
+def _with_margin(resource: str, peak: int, margin: int) -> int:
+    unit = _ROUNDED_UP_TO[resource]
+    return math.ceil(Fraction(peak * (100 + margin), 100 * unit)) * unit

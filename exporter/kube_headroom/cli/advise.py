@@ -1,0 +1,56 @@
+"""`advise`: reserves and cluster size from history."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+
+class Output(StrEnum):
+    TABLE = "table"
+    JSON = "json"
+
+
+def advise(
+    prometheus: Annotated[str, Option(metavar="URL", help="The Prometheus that scrapes the exporter.")],
+    window: Annotated[str, Option(metavar="DURATION", help="How far back to look.")] = "7d",
+    margin: Annotated[int, Option(min=0, max=1000, metavar="PERCENT", help="What to add to each peak.")] = 25,
+    selector: Annotated[
+        str, Option(metavar="MATCHERS", help='The cluster\'s series, such as cluster="prod".', show_default=False)
+    ] = "",
+    token_file: Annotated[Path | None, Option(metavar="FILE", help="A file with a bearer token.")] = None,
+    ca: Annotated[Path | None, Option(metavar="FILE", help="Further authorities to trust, as PEM.")] = None,
+    output: Annotated[Output, Option("--output", "-o", help="The format.")] = Output.TABLE,
+) -> None:
+    """Size each pool's reserve and the cluster's memory from history.
+
+    \b
+    Examples:
+      kube-headroom advise --prometheus http://localhost:9090
+      kube-headroom advise --prometheus https://thanos.example --window 30d \\
+          --selector 'cluster="prod"' --token-file token --ca ca.pem
+    """
+    import asyncio
+    import time
+
+    from kube_headroom.advice import sizing
+    from kube_headroom.advice.history import History, read_history
+    from kube_headroom.advice.presentation import advice_sections
+    from kube_headroom.advice.prometheus import open_prometheus
+    from kube_headroom.advice.query import parse_matchers, parse_window
+    from kube_headroom.cli.progress import progress_bar
+    from kube_headroom.cli.terminal import show, show_json
+
+    seconds, matchers = parse_window(window), parse_matchers(selector)
+
+    async def read() -> History:
+        async with open_prometheus(prometheus, token_file, ca) as server:
+            with progress_bar() as progress:
+                return await read_history(server, seconds, matchers, time.time(), progress)
+
+    advice = sizing.advise(asyncio.run(read()), margin)
+    if output == Output.JSON:
+        show_json(advice)
+    else:
+        show(advice_sections(advice))

@@ -1,0 +1,52 @@
+"""`explain`: all about one node."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+from kube_headroom.cli import options
+from kube_headroom.sources.options import Access
+
+
+def explain(
+    node: Annotated[str, Argument(metavar="NODE", help="The node's name, or a beginning that no other has.")],
+    paths: options.PathsArgument = None,
+    pods: Annotated[int, Option(min=0, metavar="N", help="How many pods to list in eviction order; 0 is all.")] = 10,
+    policy: options.PolicyOption = None,
+    profile: options.ProfileOption = None,
+    pool_label: options.PoolLabelOption = None,
+    kubeconfig: options.KubeconfigOption = None,
+    context: options.ContextOption = None,
+    kubelet_access: options.KubeletAccessOption = None,
+    kubelet_ca: options.KubeletCaOption = None,
+    kubelet_skip_verify: options.KubeletSkipVerifyOption = False,
+    kubelet_service_account: options.KubeletServiceAccountOption = None,
+    tuned: options.TunedOption = True,
+) -> None:
+    """Show where one node's capacity went, and who is evicted next.
+
+    \b
+    Examples:
+      kube-headroom explain ip-10-0-1-17
+      kube-headroom explain worker-3 ./snapshot --profile nova
+      kubectl describe node worker-3 | kube-headroom explain worker-3 -
+    """
+    from kube_headroom.cli.reading import look, read_policy
+    from kube_headroom.cli.selector import by_name
+    from kube_headroom.cli.terminal import show
+    from kube_headroom.report.explanation import explain_node
+    from kube_headroom.report.gaps import listing_gaps
+
+    rules = read_policy(policy, profile, pool_label)
+    access = Access(
+        kubeconfig=kubeconfig,
+        context=context,
+        kubelet_access=kubelet_access,
+        kubelet_ca=kubelet_ca,
+        kubelet_skip_verify=kubelet_skip_verify,
+        kubelet_service_account=kubelet_service_account,
+    )
+    seen = look(paths, access, rules, choose=by_name(node.removeprefix("node/")), tuned=tuned)
+    name = seen.chosen[0].name
+    gaps = tuple(listing_gaps(seen.unread, seen.problems))
+    show(explain_node(seen.audit(rules).assessments[name], seen.cluster.nodes[name], pods=pods or None, gaps=gaps))

@@ -1,0 +1,101 @@
+"""What `check` found, in each of its formats, and the exit code that follows."""
+
+import sys
+
+from kube_headroom.audit import Audit
+from kube_headroom.checks.registry import cluster_findings
+from kube_headroom.cli.messages import print_error
+from kube_headroom.cli.reading import Seen
+from kube_headroom.cli.terminal import show, show_json
+from kube_headroom.errors import HeadroomError
+from kube_headroom.report import data
+from kube_headroom.report.blocks import Block, Note, Section, outline
+from kube_headroom.report.deletions import owner_lines
+from kube_headroom.report.findings import finding_entries, grouped_findings
+from kube_headroom.report.gaps import gap_entries, kubelet_gaps, listing_gaps
+from kube_headroom.report.ordering import unread, worst_first
+from kube_headroom.report.overview import LEGEND, node_table, verdict
+from kube_headroom.report.totals import cluster_totals, totals_section
+from kube_headroom.report.wording import count
+
+_FAILING = {"info": ("info", "warning"), "warning": ("warning",), "never": ()}
+
+
+class Outcome:
+    def __init__(self, seen: Seen, audit: Audit, sort: str) -> None:
+        self._seen = seen
+        self._audit = audit
+        self._nodes = worst_first(audit.assessments.values(), sort)
+        self._real = [each for each in self._nodes if not each.virtual]
+        self._cluster_findings = cluster_findings(seen.cluster)
+        faults = {each.node.name: each.endpoints for each in self._nodes}
+        self._gaps = [*listing_gaps(seen.unread, seen.problems), *kubelet_gaps(faults)]
+
+    def print_table(self, limit: int | None) -> None:
+        nodes, everyone = self._nodes, len(self._seen.cluster.nodes)
+        listed: list[Block] = [node_table(nodes[:limit])]
+        if limit and limit < len(nodes):
+            listed.append(Note(f"{count(len(nodes) - limit, 'more node')} are counted below, but not listed.", "quiet"))
+        whose = "Cluster" if len(nodes) == everyone else f"The {len(nodes):,} selected of {everyone:,} nodes"
+        show(
+            [
+                Section("", [*listed, LEGEND]),
+                Section("Findings", [*finding_entries(self._cluster_findings), *grouped_findings(nodes)]),
+                Section("Stuck deletions", outline(owner_lines(self._seen.cluster))),
+                Section("Not read", gap_entries(self._gaps)),
+                totals_section(nodes, whose),
+                Section("", [*self._limits(), verdict(nodes, self._cluster_findings, complete=not self._gaps)]),
+            ]
+        )
+
+    def print_json(self) -> None:
+        show_json(
+            {
+                "version": data.VERSION,
+                "complete": not self._gaps,
+                "notRead": self._gaps,
+                "notes": [note.text for note in self._limits()],
+                "totals": cluster_totals(self._nodes),
+                "clusterFindings": [data.finding_data(finding) for finding in self._cluster_findings],
+                "nodes": [data.node_data(each) for each in self._nodes],
+            }
+        )
+
+    def print_metrics(self) -> None:
+        from kube_headroom.metrics.exposition import render_audit
+
+        sys.stdout.buffer.write(render_audit(self._audit))
+        sys.stdout.buffer.flush()
+        for gap in listing_gaps(self._seen.unread, ()):  # no series says so
+            print_error(f"{gap.what} could not be read: {gap.detail}")
+
+    def exit_code(self, fail_on: str, *, strict: bool) -> int:
+        """A cluster that was seen only in part passes only if the part that is missing is some of its kubelets."""
+        faults = [f"{each.node.name}: {problem}" for each in self._real for problem in each.node.problems]
+        if problem := next(iter(self._seen.problems + faults), None):
+            raise HeadroomError(problem)
+        if strict and self._gaps:
+            raise HeadroomError(f"could not read {self._gaps[0].what}: {self._gaps[0].detail}")
+        findings = [*self._cluster_findings, *(finding for each in self._nodes for finding in each.findings)]
+        if any(finding.severity in _FAILING[fail_on] for finding in findings):
+            return 1
+        if "pods" in self._seen.unread:
+            raise HeadroomError(f"could not list pods: {self._seen.unread['pods']}")
+        if self._real and all(unread(each) and not (each.pressure or each.reserve.running) for each in self._real):
+            raise HeadroomError("no kubelet could be read; to check without them, pass --kubelet-access off")
+        return 0
+
+    def _limits(self) -> list[Note]:
+        """What the input never held, as opposed to what failed."""
+        without = {
+            "kubelet data (use, thresholds, settings)": [
+                not (each.pressure or each.reserve.running or unread(each)) for each in self._real
+            ],
+            "pods (requests, limits)": [each.load is None and not self._seen.unread for each in self._real],
+            "a profile or anything else to compare with": [not each.reserve.bases for each in self._real],
+        }
+        notes = [f"{count(sum(nodes), 'node')} without {what}." for what, nodes in without.items() if any(nodes)]
+        namespaces = {pod.namespace for pods in self._seen.cluster.pods.values() for pod in pods.values()}
+        if self._seen.saved and len(namespaces) == 1 and len(self._nodes) > 1:
+            notes.append(f"Every pod is in the namespace {min(namespaces)}. Were they saved with --all-namespaces?")
+        return [Note(note, "quiet") for note in notes]

@@ -1,0 +1,105 @@
+"""Reads saved files, or else the live cluster, for the commands that look once."""
+
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from kube_headroom.audit import Audit
+from kube_headroom.checks.registry import NAMES
+from kube_headroom.cli.progress import progress_bar
+from kube_headroom.errors import HeadroomError
+from kube_headroom.model.facts import ClusterFacts
+from kube_headroom.model.node import Node
+from kube_headroom.policy.policy import Policy, load_policy
+from kube_headroom.sources.collectors import COLLECTORS, TUNEDS
+from kube_headroom.sources.decode.node import to_node
+from kube_headroom.sources.inventory import Inventory
+from kube_headroom.sources.options import Access
+from kube_headroom.sources.saved.files import STANDARD_INPUT
+from kube_headroom.sources.saved.reading import read_inventory
+
+Choice = Callable[[list[Node]], list[Node]]
+
+
+@dataclass(frozen=True)
+class Seen:
+    cluster: ClusterFacts
+    chosen: list[Node]
+    unread: dict[str, str]  # why a resource could not be listed
+    problems: list[str]  # Nodes that could not be read
+    saved: bool  # by the user with kubectl, so it may be a part only
+
+    def audit(self, policy: Policy, *, deletions: bool = True) -> Audit:
+        """Assesses the chosen nodes, each against all of its pool."""
+        audit = Audit(self.cluster, policy, deletions=deletions)
+        audit.regroup(self.cluster.nodes)
+        for name in sorted(node.name for node in self.chosen):
+            audit.assess(name)
+        return audit
+
+
+def read_policy(paths: Sequence[Path] | None, profile: str | None, pool_label: str | None) -> Policy:
+    return load_policy(paths or (), profile=profile, pool_label=pool_label, check_names=NAMES)
+
+
+def look(
+    paths: Sequence[Path] | None,
+    access: Access,
+    policy: Policy,
+    *,
+    choose: Choice = list,
+    kubelets: bool = True,
+    tuned: bool = False,
+    owners: bool = False,
+) -> Seen:
+    inventory = take_inventory(paths, access, policy, choose=choose, kubelets=kubelets, tuned=tuned, owners=owners)
+    cluster = inventory.facts(policy.pod_label_keys)
+    if not tuned:
+        cluster.tuned = None
+    chosen = choose([facts.node for facts in cluster.nodes.values()])
+    return Seen(cluster, chosen, inventory.unread, inventory.problems, saved=inventory.taken_at is None)
+
+
+def take_inventory(
+    paths: Sequence[Path] | None,
+    access: Access,
+    policy: Policy,
+    *,
+    choose: Choice = list,
+    kubelets: bool = True,
+    tuned: bool,
+    owners: bool,
+) -> Inventory:
+    """The keywords say what to ask a live cluster for. Files are taken with all that they hold."""
+    if paths:
+        if access.kubeconfig or access.context:
+            raise HeadroomError("give either saved files or a cluster (--kubeconfig, --context), not both")
+        return _read_saved(paths)
+
+    import asyncio
+
+    from kube_headroom.sources.once import Scope, read_cluster
+
+    wanted = {"tuned": tuned, "owners": owners}
+    scope = Scope(
+        choose=choose,
+        polls=lambda node: kubelets and not policy.recognise(node).virtual,
+        collectors=[collector for name, collector in COLLECTORS.items() if wanted[name]],
+    )
+    with progress_bar() as progress:
+        inventory = asyncio.run(read_cluster(access, scope, progress))
+    if TUNEDS.resource in inventory.unread and not any(
+        policy.recognise(to_node(node)).name == "openshift" for node in inventory.nodes.values()
+    ):
+        inventory.unread.pop(TUNEDS.resource, None)  # RBAC refuses a list even where its API does not exist
+    return inventory
+
+
+def _read_saved(paths: Sequence[Path]) -> Inventory:
+    if STANDARD_INPUT in paths:  # a bar would draw over what is pasted, or over kubectl's own prompts
+        if sys.stdin.isatty():
+            print("Paste the text, then press Ctrl-D.", file=sys.stderr)
+        return read_inventory(paths)
+    with progress_bar() as progress:
+        return read_inventory(paths, progress)

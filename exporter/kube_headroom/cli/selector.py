@@ -1,0 +1,55 @@
+"""Chooses nodes by name or by kubectl's label selectors. The API server is not asked to, so files work too."""
+
+import re
+from collections.abc import Callable, Mapping
+from difflib import get_close_matches
+
+from kube_headroom.errors import HeadroomError
+from kube_headroom.model.node import Node
+from kube_headroom.text import shorten
+
+Test = Callable[[Mapping[str, str]], bool]
+
+_KEY = r"[A-Za-z0-9][\w./-]*"
+_PRESENCE = re.compile(rf"(!?)\s*({_KEY})", re.ASCII)
+_EQUALITY = re.compile(rf"({_KEY})\s*(==?|!=)\s*([\w.-]*)", re.ASCII)
+_SET = re.compile(rf"({_KEY})\s+(in|notin)\s*\(([\w.,\s-]*)\)", re.ASCII)
+_COMMA_OUTSIDE_A_SET = re.compile(r",(?![^()]*\))")
+
+
+def by_labels(text: str) -> Callable[[list[Node]], list[Node]]:
+    tests = [_requirement(part.strip()) for part in _COMMA_OUTSIDE_A_SET.split(text)] if text.strip() else []
+
+    def choose(nodes: list[Node]) -> list[Node]:
+        if chosen := [node for node in nodes if all(test(node.labels) for test in tests)]:
+            return chosen
+        raise HeadroomError(f"no node matches --selector {shorten(text)}")
+
+    return choose
+
+
+def by_name(name: str) -> Callable[[list[Node]], list[Node]]:
+    """Names are long, so a beginning that only one has will do."""
+
+    def choose(nodes: list[Node]) -> list[Node]:
+        begun = [node for node in nodes if node.name.startswith(name)]
+        chosen = [node for node in begun if node.name == name] or begun
+        if len(chosen) == 1:
+            return chosen
+        names = [node.name for node in chosen or nodes]
+        near = names[:3] if chosen else get_close_matches(name, names) or names[:3]
+        problem = f"{len(chosen)} names begin with" if chosen else "no node is named"
+        raise HeadroomError(f"{problem} {shorten(name)!r}; try {' or '.join(near)}")
+
+    return choose
+
+
+def _requirement(text: str) -> Test:
+    if presence := _PRESENCE.fullmatch(text):
+        return lambda labels: (presence[2] in labels) != bool(presence[1])
+    match = _EQUALITY.fullmatch(text) or _SET.fullmatch(text)
+    if match is None:
+        raise HeadroomError(f"--selector: {shorten(text)!r} is not like key=value, key!=value, key in (a,b) or !key")
+    key, operator, listed = match.groups()
+    values = {value.strip() for value in listed.split(",")}
+    return lambda labels: (labels.get(key) in values) != (operator in ("!=", "notin"))

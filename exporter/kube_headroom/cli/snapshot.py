@@ -1,0 +1,57 @@
+"""`snapshot`: saves what `check` needs."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from kube_headroom.cli import options
+from kube_headroom.sources.options import Access
+
+
+def snapshot(
+    folder: Annotated[Path, Argument(metavar="DIR", help="A new or empty folder.")],
+    paths: options.PathsArgument = None,
+    kubeconfig: options.KubeconfigOption = None,
+    context: options.ContextOption = None,
+    kubelet_access: options.KubeletAccessOption = None,
+    kubelet_ca: options.KubeletCaOption = None,
+    kubelet_skip_verify: options.KubeletSkipVerifyOption = False,
+    kubelet_service_account: options.KubeletServiceAccountOption = None,
+    tuned: options.TunedOption = True,
+    owners: options.OwnersOption = False,
+) -> None:
+    """Save what check needs in a folder that is safe to attach to a ticket.
+
+    It holds names, labels, addresses, resources and use. It holds no env values, commands, arguments, images or
+    credentials. Given saved files, it makes such a folder of them.
+
+    \b
+    Examples:
+      kube-headroom snapshot ./incident
+      kube-headroom check ./incident
+    """
+    from kube_headroom.cli.reading import read_policy, take_inventory
+    from kube_headroom.cli.terminal import show
+    from kube_headroom.report.blocks import Note, Section
+    from kube_headroom.report.gaps import gap_entries, kubelet_gaps, listing_gaps
+    from kube_headroom.report.wording import count
+    from kube_headroom.sources.saved.snapshot import check_destination, write_snapshot
+
+    check_destination(folder)
+    access = Access(
+        kubeconfig=kubeconfig,
+        context=context,
+        kubelet_access=kubelet_access,
+        kubelet_ca=kubelet_ca,
+        kubelet_skip_verify=kubelet_skip_verify,
+        kubelet_service_account=kubelet_service_account,
+    )
+    inventory = take_inventory(paths, access, read_policy(None, None, None), tuned=tuned, owners=owners)
+    write_snapshot(inventory, folder)
+    kubelets = {name: record.faults for name, record in inventory.kubelets.items()}
+    gaps = [*listing_gaps(inventory.unread, inventory.problems), *kubelet_gaps(kubelets)]
+    answered = sum(bool(record.summary or record.configz) for record in inventory.kubelets.values())
+    saved = f"{count(len(inventory.nodes), 'node')}, {count(len(inventory.pods), 'pod')}"
+    summary = Note(f"Saved {saved} and the replies of {count(answered, 'kubelet')} in {folder}.")
+    show([Section("Not read", gap_entries(gaps)), Section("", [summary])])

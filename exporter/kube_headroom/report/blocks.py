@@ -1,0 +1,85 @@
+"""The parts that a report is made of. They hold plain text; the terminal and the page each make it safe and draw it."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from msgspec import Struct
+
+Tone = Literal["", "good", "info", "warning", "danger", "quiet", "strong"]
+
+UNKNOWN = "-"
+
+
+class Bar(Struct, frozen=True):
+    """Shares of a whole, by component of the budget."""
+
+    shares: dict[str, float]
+
+
+class Cell(Struct, frozen=True):
+    text: str
+    tone: Tone = ""
+    node: str = ""  # the page links to it
+    swatch: str = ""  # the component of a bar that this row stands for
+    bar: Bar | None = None  # the page draws it beside the text
+    depth: int = 0
+
+
+class Column(Struct, frozen=True):
+    title: str
+    numeric: bool = False
+    expendable: int = 0  # a narrow terminal drops the highest first, and never those of 0
+
+
+class Table(Struct, frozen=True):
+    columns: Sequence[Column]
+    rows: Sequence[Sequence[Cell | str]]
+
+    @property
+    def titled(self) -> bool:
+        return any(column.title for column in self.columns)
+
+    @property
+    def cells(self) -> list[list[Cell]]:
+        return [[Cell(cell) if isinstance(cell, str) else cell for cell in row] for row in self.rows]
+
+
+class Note(Struct, frozen=True):
+    text: str
+    tone: Tone = ""
+    depth: int = 0
+
+
+def outline(lines: Sequence[str]) -> list[Note]:
+    """Lines that are indented by two spaces a level."""
+    return [Note(line.lstrip(), depth=(len(line) - len(line.lstrip())) // 2) for line in lines]
+
+
+class Code(Struct, frozen=True):
+    """Lines to be copied as they are."""
+
+    lines: Sequence[str]
+
+
+class Case(Struct, frozen=True):
+    text: str
+    nodes: Sequence[str] = ()
+    more: int = 0  # further nodes that are not named
+
+
+class Entry(Struct, frozen=True):
+    """Something to act on: a finding, or what could not be read."""
+
+    label: str
+    tone: Tone
+    title: str
+    cases: Sequence[Case]
+    fixes: Sequence[str] = ()
+
+
+Block = Bar | Table | Note | Code | Entry
+
+
+class Section(Struct, frozen=True):
+    title: str
+    blocks: Sequence[Block]

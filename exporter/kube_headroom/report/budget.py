@@ -1,0 +1,100 @@
+"""Where one resource of a node went, what was expected, and how the formula gets there."""
+
+from kube_headroom.assessment.reserve import Reserve
+from kube_headroom.model.expectation import MISSING
+from kube_headroom.model.resources import CPU, MEMORY, STORAGE
+from kube_headroom.model.threshold import MEMORY_AVAILABLE, NODEFS_AVAILABLE
+from kube_headroom.report.blocks import Bar, Block, Cell, Column, Note, Section, Table
+from kube_headroom.report.wording import RESOURCE_NAMES, amount, signed
+
+COMPONENTS = {
+    "kube": "kubeReserved",
+    "system": "systemReserved",
+    "eviction": "eviction threshold",
+    "hugepages": "hugepages",
+    "unexplained": "unexplained",
+    "allocatable": "allocatable",
+}
+_BASES = {"profile": "its profile", "config": "its kubelet", "pool": "most of its pool"}
+_SIGNALS = {MEMORY: MEMORY_AVAILABLE, STORAGE: NODEFS_AVAILABLE}
+_SOURCES = {
+    "profile": "The parts are assumed from the profile, since the kubelet's settings were not read.",
+    None: "The parts are unknown without the kubelet's settings or a profile.",
+}
+
+
+def budget_bar(reserve: Reserve, resource: str) -> Bar | None:
+    budget = reserve.budgets.get(resource)
+    if budget is None:
+        return None
+    sizes = {"allocatable": reserve.node.allocatable[resource]} | budget.parts
+    # Where less is held back than the settings say, the parts shrink to the room that there is.
+    held = max(0, reserve.node.capacity[resource] - sizes["allocatable"])
+    claimed = sum(size for size in budget.parts.values() if size > 0)
+    whole = sizes["allocatable"] + held
+    scaled = {
+        name: size if name == "allocatable" else size * held / claimed for name, size in sizes.items() if size > 0
+    }
+    return Bar({name: size / whole for name, size in scaled.items() if size}) if whole else None
+
+
+def budget_section(reserve: Reserve, resource: str) -> Section:
+    bar = budget_bar(reserve, resource)
+    if bar is None:
+        return Section(RESOURCE_NAMES[resource], [Note("The Node does not report it.", "quiet")])
+    blocks: list[Block] = [bar, _itemised(reserve, resource)]
+    budget = reserve.budgets[resource]
+    if budget.parts and budget.source in _SOURCES:
+        blocks.append(Note(_SOURCES[budget.source], "quiet"))
+    return Section(RESOURCE_NAMES[resource], [*blocks, *_expected(reserve, resource), *_formula(reserve, resource)])
+
+
+def _itemised(reserve: Reserve, resource: str) -> Table:
+    capacity = reserve.node.capacity[resource]
+
+    def row(label: Cell, size: int) -> list[Cell | str]:
+        figures = (amount(resource, size), f"{abs(size) / capacity:.1%}" if capacity else "")
+        return [label, *(Cell(text, label.tone) for text in figures), Cell(f"{size:,}", "quiet")]
+
+    rows = [row(Cell("capacity", "strong"), capacity)]
+    for component, size in reserve.budgets[resource].parts.items():
+        rows.append(row(Cell(_component_name(reserve, resource, component), swatch=component), -size))
+    rows.append(row(Cell("allocatable", "strong", swatch="allocatable"), reserve.node.allocatable[resource]))
+    return Table([Column(""), Column("Amount", numeric=True), Column("Share", numeric=True), _exact(resource)], rows)
+
+
+def _exact(resource: str) -> Column:
+    return Column("Millicores" if resource == CPU else "Bytes", numeric=True, expendable=1)
+
+
+def _component_name(reserve: Reserve, resource: str, component: str) -> str:
+    settings = reserve.settings
+    if settings and component == "eviction" and (threshold := (settings.eviction_hard or {}).get(_SIGNALS[resource])):
+        return f"eviction at {threshold.text}"
+    if settings and resource == CPU and component == "system" and settings.reserved_cpus:
+        return "reservedSystemCPUs"
+    return COMPONENTS[component]
+
+
+def _expected(reserve: Reserve, resource: str) -> list[Block]:
+    rows: list[list[Cell | str]] = []
+    for basis, comparison in reserve.bases.items():
+        if (drift := comparison.drift.get(resource)) is not None:
+            side = "too little" if drift < 0 else "too much"
+            judged = Cell(f"{signed(resource, drift)} ({side} held)", "warning") if drift else Cell("none", "good")
+            expected = comparison.expected[resource]
+            rows.append([_BASES[basis], amount(resource, expected), Cell(f"{expected:,}", "quiet"), judged])
+    columns = [Column("Expected by"), Column("Allocatable", numeric=True), _exact(resource), Column("Drift")]
+    blocks: list[Block] = [Table(columns, rows)] if rows else []
+    if reserve.profile.variant and (reason := reserve.profile.missing.get(resource)):
+        blocks.append(Note(f"The profile expects nothing here: {MISSING[reason]}.", "quiet"))
+    return blocks
+
+
+def _formula(reserve: Reserve, resource: str) -> list[Block]:
+    steps = reserve.profile.variant.steps(resource) if reserve.profile.variant else ()
+    rows: list[list[Cell | str]] = [
+        [Cell(step.text, depth=step.depth), "" if step.amount is None else amount(resource, step.amount)]
+        for step in steps
+    ]
+    return [Table([Column("The profile's formula"), Column("", numeric=True)], rows)] if rows else []

@@ -1,0 +1,81 @@
+"""An audit as plain data, for `-o json`. Amounts are millicores, bytes or counts; what is unknown is null."""
+
+from typing import Any
+
+from kube_headroom.assessment.node import Assessment
+from kube_headroom.assessment.pressure import Pressure
+from kube_headroom.model.finding import Finding
+from kube_headroom.model.resources import CPU
+from kube_headroom.report.totals import used
+
+VERSION = 1
+
+Data = dict[str, Any]
+
+
+def node_data(assessment: Assessment) -> Data:
+    node, reserve, load, victim = assessment.node, assessment.reserve, assessment.load, assessment.next_victim
+    identity = {
+        "name": node.name,
+        "pool": reserve.expectation.platform.pool or None,
+        "profile": reserve.expectation.profile or None,
+        "virtual": assessment.virtual,
+        "ready": node.ready,
+        "unschedulable": node.unschedulable,
+        "findings": [finding_data(finding) for finding in assessment.findings],
+    }
+    if assessment.virtual:
+        return identity
+    return identity | {
+        "capacity": node.capacity,
+        "allocatable": node.allocatable,
+        "reserved": reserve.budgets,
+        "expected": {basis: comparison.expected for basis, comparison in reserve.bases.items()},
+        "drift": {basis: comparison.drift for basis, comparison in reserve.bases.items()},
+        "expectedMissing": reserve.profile.missing,
+        "requests": load.requests if load else None,
+        "limits": load.limits if load else None,
+        "use": _use(assessment.pressure) if assessment.pressure else None,
+        "eviction": _eviction(assessment.pressure) if assessment.pressure else None,
+        "nextVictim": f"{victim.namespace}/{victim.name}" if victim else None,
+        "kubeletErrors": {endpoint: fault.reason for endpoint, fault in assessment.endpoints.items() if fault},
+    }
+
+
+def finding_data(finding: Finding) -> Data:
+    data = {"check": finding.check, "severity": finding.severity, "message": finding.message, "fix": finding.fix}
+    return data | ({"object": finding.subject} if finding.subject else {})
+
+
+def _use(pressure: Pressure) -> Data:
+    stats = pressure.stats
+    return {
+        "cpu": used(CPU, stats.node),
+        "workingSet": stats.node.working_set,
+        "withPageCache": stats.memory_usage,
+        "rss": stats.memory_rss,
+        "workingSetByComponent": {name: usage.working_set for name, usage in stats.usage_by_component().items()},
+    }
+
+
+def _eviction(pressure: Pressure) -> Data:
+    collection = pressure.image_gc
+    return {
+        "source": pressure.source,
+        "pressure": pressure.ratio,
+        "signals": {
+            name: {
+                "available": signal.available,
+                "capacity": signal.capacity,
+                "threshold": signal.thresholds,
+                "headroom": {mode: signal.headroom(mode) for mode in signal.thresholds},
+            }
+            for name, signal in pressure.signals.items()
+        },
+        "imageGC": collection
+        and {
+            "headroom": collection.headroom,
+            "toFree": collection.to_free,
+            "evictionMargin": collection.eviction_margin,
+        },
+    }

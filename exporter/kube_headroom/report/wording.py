@@ -1,0 +1,51 @@
+"""Numbers and names as people read them."""
+
+from datetime import UTC, datetime
+
+from kube_headroom.model.resources import CPU, MEMORY, PODS, STORAGE, format_amount
+from kube_headroom.report.blocks import UNKNOWN
+
+RESOURCE_NAMES = {MEMORY: "Memory", CPU: "CPU", STORAGE: "Ephemeral storage", PODS: "Pods"}
+
+
+def amount(resource: str, value: int | None) -> str:
+    return UNKNOWN if value is None else format_amount(resource, value)
+
+
+def signed(resource: str, value: int) -> str:
+    return ("+" if value > 0 else "") + format_amount(resource, value)
+
+
+def percent(ratio: float | None) -> str:
+    """Rounded down as by kubectl, so that the figures agree and 100% means that it is reached."""
+    return UNKNOWN if ratio is None else f"{int(ratio * 100)}%"
+
+
+def share(part: int | None, whole: int | None) -> str:
+    return percent(part / whole if part is not None and whole else None)
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" + ("" if number == 1 else "s")
+
+
+def pool_name(pool: str) -> str:
+    return f"pool {pool}" if pool else "no pool"
+
+
+def duration(seconds: float) -> str:
+    """The two largest units, as in 1d12h."""
+    rest = round(seconds)
+    parts: list[str] = []
+    for unit, size in (("d", 86400), ("h", 3600), ("m", 60), ("s", 1)):
+        number, rest = divmod(rest, size)
+        if number or parts:
+            parts.append(f"{number}{unit}" if number else "")
+    return "".join(parts[:2]) or "0s"
+
+
+def moment(epoch: float) -> str:
+    try:
+        return datetime.fromtimestamp(epoch, UTC).strftime("%Y-%m-%d %H:%M:%S UTC")
+    except (ValueError, OverflowError, OSError):
+        return "a time out of range"

@@ -1,0 +1,146 @@
+"""One pass over a live cluster."""
+
+import asyncio
+import time
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from kube_headroom.errors import HeadroomError
+from kube_headroom.model.node import Node
+from kube_headroom.sources.api.client import Api
+from kube_headroom.sources.collector import Collector
+from kube_headroom.sources.connection import connect
+from kube_headroom.sources.decode.configz import to_settings
+from kube_headroom.sources.decode.node import to_node
+from kube_headroom.sources.http import ReadError, decode
+from kube_headroom.sources.inventory import Inventory, KubeletRecord, trim_flags
+from kube_headroom.sources.kinds import NODES, PODS, Kind
+from kube_headroom.sources.kubelet.reader import SHARED_FAULTS, Kubelets, to_fault
+from kube_headroom.sources.options import Access
+from kube_headroom.sources.progress import Progress, no_progress
+
+CONCURRENT_READS = 64
+LIST_RETRIES = 2
+LONGEST_PAUSE_SECONDS = 10
+_PASSING_FAULTS = ("expired", "throttled", "server_error")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scope:
+    """Every Node is listed whatever the scope, since a node is compared with its whole pool."""
+
+    choose: Callable[[list[Node]], list[Node]] = list  # the nodes whose pods and kubelets are wanted
+    polls: Callable[[Node], bool] = lambda node: True
+    collectors: Iterable[Collector] = ()
+
+
+async def read_cluster(access: Access, scope: Scope, progress: Progress = no_progress) -> Inventory:
+    async with connect(access) as (api, kubelets):
+        reading = _Pass(api, kubelets, progress)
+        chosen = scope.choose(await reading.nodes())
+        # Only then can the pods of other nodes not matter: they may be what holds up a deletion.
+        alone = len(chosen) == 1 and all(collector.per_node for collector in scope.collectors)
+        for collector in scope.collectors:
+            await reading.collect(collector)
+        await reading.pods(chosen[0].name if alone else "")
+        await reading.kubelets([node for node in chosen if scope.polls(node)])
+        return reading.inventory
+
+
+class _Pass:
+    def __init__(self, api: Api, kubelets: Kubelets, progress: Progress) -> None:
+        self.inventory = Inventory()
+        self._api = api
+        self._kubelets = kubelets
+        self._progress = progress
+
+    async def nodes(self) -> list[Node]:
+        try:
+            wires = await self._list(NODES)
+        except ReadError as error:
+            raise HeadroomError(f"cannot list nodes: {error}") from None
+        if not wires:
+            raise HeadroomError(next(iter(self.inventory.problems), "the cluster has no nodes"))
+        self.inventory.nodes = {wire.metadata.name: wire for wire in wires}
+        return [to_node(wire) for wire in wires]
+
+    async def pods(self, only_on: str) -> None:
+        inventory = self.inventory
+        # Taken before the list: judged by a later time, a pod that has since gone on time would look overdue.
+        inventory.taken_at = time.time()
+        whole = not only_on or len(inventory.nodes) == 1
+        try:
+            inventory.pods = await self._list(PODS, "" if whole else f"spec.nodeName={only_on}")
+            inventory.pods_known_on = set(inventory.nodes) if whole else {only_on}
+        except ReadError as error:
+            inventory.unread[PODS.resource] = str(error)
+
+    async def collect(self, collector: Collector) -> None:
+        found = {}
+        for kind in collector.kinds:
+            try:
+                found[kind.resource] = await self._list(kind)
+            except ReadError as error:
+                if error.reason != "not_found":
+                    self.inventory.unread[kind.resource] = str(error)
+                if not (error.reason == "not_found" and kind.optional):
+                    return
+        self.inventory.collected |= found
+
+    async def kubelets(self, nodes: list[Node]) -> None:
+        waiting, records = iter(nodes), self.inventory.kubelets
+
+        async def work() -> None:
+            for node in waiting:
+                records[node.name] = await self._read_kubelet(node)
+                self._progress("kubelets", len(records), len(nodes))
+
+        await asyncio.gather(*(work() for _ in range(CONCURRENT_READS)))
+
+    async def _read_kubelet(self, node: Node) -> KubeletRecord:
+        record = KubeletRecord()
+        try:
+            record.summary, record.read_at = await self._kubelets.summary(node), time.time()
+        except ReadError as error:
+            record.faults["summary"] = fault = to_fault(error)
+            if fault.reason in SHARED_FAULTS:
+                record.faults["configz"] = fault
+                return record
+        try:
+            configz = await self._kubelets.configz(node)
+            to_settings(configz)
+        except HeadroomError as error:
+            record.faults["configz"] = to_fault(error)
+            return record
+        record.configz = configz
+        with suppress(HeadroomError):  # most kubelets before 1.36 have no /flagz
+            record.flagz = trim_flags(await self._kubelets.flagz(node))
+        return record
+
+    async def _list(self, kind: Kind, field_selector: str = "") -> list[Any]:
+        for attempt in range(LIST_RETRIES):
+            try:
+                return await self._list_once(kind, field_selector)
+            except ReadError as error:
+                if error.reason not in _PASSING_FAULTS:
+                    raise
+                await asyncio.sleep(min(error.retry_after or 0.2 * 4**attempt, LONGEST_PAUSE_SECONDS))
+        return await self._list_once(kind, field_selector)
+
+    async def _list_once(self, kind: Kind, field_selector: str) -> list[Any]:
+        items, problems = [], []
+        self._progress(kind.resource, 0, None)
+        async for page in self._api.pages(kind, field_selector=field_selector):
+            for raw in page.items or ():
+                try:
+                    items.append(decode(raw, kind.wire))
+                except ReadError as error:
+                    if kind is not NODES:  # without one pod or rule, a node's figures would be wrong
+                        raise
+                    problems.append(f"one Node is left out: {error}")
+            remaining = page.metadata.remaining_item_count
+            self._progress(kind.resource, len(items), None if remaining is None else len(items) + remaining)
+        self.inventory.problems += problems
+        return items
