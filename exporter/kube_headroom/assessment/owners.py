@@ -1,10 +1,9 @@
 """Owners whose deletion does not finish, each with the chain down to what blocks it."""
 
 import math
-from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from functools import cached_property
 from heapq import nsmallest
-from itertools import chain
 
 from msgspec import Struct
 
@@ -65,14 +64,10 @@ def stuck_owners(cluster: ClusterFacts, late_by: float = OVERDUE_AFTER_SECONDS) 
     """None where the owners or the time are unknown."""
     if cluster.owners is None or cluster.now is None:
         return None
-    latest = cluster.now - late_by
-    held = [each for each in cluster.owners.values() if each.held_by and _deleted_at(each) < latest]
-    if not held:
-        return StuckOwners(0, ())
-    chains = _Chains(_dependents(cluster, cluster.owners), cluster.now)
-    stuck = [each for each in held if chains.due(each) < latest]
-    oldest = nsmallest(MAX_OWNERS, stuck, key=lambda each: (_deleted_at(each), len(each.owners), each.name, each.uid))
-    return StuckOwners(len(stuck), tuple(map(chains.link, oldest)))
+    global _latest_chains
+    if _latest_chains is None or _latest_chains.owners is not cluster.owners or _latest_chains.now != cluster.now:
+        _latest_chains = _Chains(cluster.owners, cluster.pods, cluster.now)
+    return _latest_chains.stuck(late_by)
 
 
 def state_in_words(link: Link, cluster: ClusterFacts) -> str:
@@ -99,48 +94,66 @@ def node_ready(pod: Pod, cluster: ClusterFacts) -> bool | None:
 
 
 class _Chains:
-    """Each owner is worked out once for each depth, so loops and shared dependents cost little."""
+    """The deletions of one moment. An owner is worked out once for each depth, so loops and shared pods cost little."""
 
-    def __init__(self, dependents: dict[str, list[Owner | Pod]], now: float) -> None:
-        self._dependents = dependents
-        self._now = now
-        self._due: dict[tuple[str, int], float] = {}
+    def __init__(self, owners: dict[str, Owner], pods: dict[str, dict[str, Pod]], now: float) -> None:
+        self.owners = owners
+        self.now = now
+        self._pods = pods
+        self._held = [each for each in owners.values() if each.held_by]
+        self._dues: dict[tuple[str, int], float] = {}
         self._links: dict[tuple[str, int], Link] = {}
+        self._stuck: dict[float, StuckOwners] = {}
 
-    def due(self, item: Owner | Pod, depth: int = 1) -> float:
+    def stuck(self, late_by: float) -> StuckOwners:
+        if late_by not in self._stuck:
+            limit = self.now - late_by
+            late = [each for each in self._held if _deleted_at(each) < limit and self._due(each, 1) < limit]
+            # Timestamps have whole seconds, so among equals the tops of chains go first.
+            oldest = nsmallest(MAX_OWNERS, late, key=lambda each: (_deleted_at(each), len(each.owners), each.name))
+            self._stuck[late_by] = StuckOwners(len(late), tuple(self._link(each, 1) for each in oldest))
+        return self._stuck[late_by]
+
+    @cached_property
+    def _blockers(self) -> dict[str, list[Owner | Pod]]:
+        """By the owner's UID. blockOwnerDeletion counts only in a foreground deletion."""
+        found: dict[str, list[Owner | Pod]] = {each.uid: [] for each in self._held if each.held_by == FOREGROUND}
+        tables: list[Mapping[str, Owner | Pod]] = [self.owners, *self._pods.values()]
+        for table in tables if found else ():
+            for item in table.values():
+                for reference in item.owners:
+                    if reference.uid in found and reference.block_owner_deletion:
+                        found[reference.uid].append(item)
+        return found
+
+    def _due(self, item: Owner | Pod, depth: int) -> float:
         """When it should have gone: not before the first of the deadlines that it waits for."""
-        if item.uid not in self._dependents or depth == MAX_DEPTH:
+        if isinstance(item, Pod) or depth == MAX_DEPTH or not (blockers := self._blockers.get(item.uid)):
             return _deleted_at(item)
-        if (item.uid, depth) not in self._due:
-            first = min(self.due(each, depth + 1) for each in self._dependents[item.uid])
-            self._due[item.uid, depth] = _deleted_at(item) if first == math.inf else max(_deleted_at(item), first)
-        return self._due[item.uid, depth]
+        key = item.uid, depth
+        if key not in self._dues:
+            first = min([self._due(each, depth + 1) for each in blockers])
+            self._dues[key] = _deleted_at(item) if first == math.inf else max(_deleted_at(item), first)
+        return self._dues[key]
 
-    def link(self, item: Owner | Pod, depth: int = 1) -> Link:
-        if (item.uid, depth) not in self._links:
-            below = self._dependents.get(item.uid, [])
+    def _link(self, item: Owner | Pod, depth: int) -> Link:
+        key = item.uid, depth
+        if key not in self._links:
+            blockers = self._blockers.get(item.uid, [])
             limit = MAX_BLOCKERS if depth < MAX_DEPTH else 0
-            named = nsmallest(limit, below, key=lambda each: (self.due(each, depth + 1), each.name))
+            named = nsmallest(limit, blockers, key=lambda each: (self._due(each, depth + 1), each.name))
             deleted_at = _deleted_at(item)
-            self._links[item.uid, depth] = Link(
+            self._links[key] = Link(
                 item=item,
-                age=None if deleted_at == math.inf else self._now - deleted_at,
-                blockers=tuple(self.link(each, depth + 1) for each in named),
-                blocker_count=len(below),
+                age=None if deleted_at == math.inf else self.now - deleted_at,
+                blockers=tuple(self._link(each, depth + 1) for each in named),
+                blocker_count=len(blockers),
             )
-        return self._links[item.uid, depth]
+        return self._links[key]
 
 
-def _dependents(cluster: ClusterFacts, owners: dict[str, Owner]) -> dict[str, list[Owner | Pod]]:
-    """What blocks each owner, by its UID. blockOwnerDeletion counts only in a foreground deletion."""
-    waiting = {uid for uid, each in owners.items() if each.held_by == FOREGROUND}
-    found: dict[str, list[Owner | Pod]] = defaultdict(list)
-    items: Iterator[Owner | Pod] = chain(owners.values(), *(pods.values() for pods in cluster.pods.values()))
-    for item in items if waiting else ():
-        for reference in item.owners:
-            if reference.uid in waiting and reference.block_owner_deletion:
-                found[reference.uid].append(item)
-    return found
+# Three metrics, a check and a report ask about the same moment, and each answer would take a pass over all pods.
+_latest_chains: _Chains | None = None
 
 
 def _deleted_at(item: Owner | Pod) -> float:
