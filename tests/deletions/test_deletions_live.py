@@ -1,5 +1,7 @@
 """The real program against the simulated cluster."""
 
+import pytest
+
 from kube_headroom.demo.extras import add_extras
 from kube_headroom.demo.objects import pod_object
 from kube_headroom.demo.workloads import deleted, owned_by, workload_object
@@ -27,7 +29,8 @@ async def test_a_stuck_deployment_shows_and_clears(site, serve):
     exporter = await serve(*FLAGS)
     series = await exporter.until(lambda series: blocker_of(series) and series.value("overdue_pod_working_set_bytes"))
     assert blocker_of(series) == {POD}
-    assert series.value("overdue_pod_working_set_bytes", node="openshift-worker") == 300 * 2**20
+    working_set = series.value("overdue_pod_working_set_bytes", node="openshift-worker")
+    assert working_set == pytest.approx(300 * 2**20, rel=0.01)  # simulated figures move a little at each poll
     assert series.value("finished_pod_containers") == 3
     assert series.labels("cluster_finding", "object") == {"Deployment/shop/checkout"}
 
