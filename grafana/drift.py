@@ -46,7 +46,7 @@ def _comparisons() -> list[Panel]:
         return whole(f"sum by (pool, basis) {with_pool(series, _CHOSEN)}")
 
     def by_node(series: str) -> str:
-        return f"({series}) and on (node, basis) {with_pool(_DRIFTED, _CHOSEN)}"
+        return f"({series}) and on (node) {with_pool(_DRIFTED, _CHOSEN)}"
 
     missing = with_pool(f"group by (node, resource, reason) ({nodes('expected_missing_info')})", _CHOSEN)
     return [
@@ -62,8 +62,8 @@ def _comparisons() -> list[Panel]:
         ),
         listing(
             "Drifted nodes",
-            f"Each node and basis with a drift. The node dashboard has these figures for any node. {BASES}",
-            rows(with_pool(_DRIFTED, _CHOSEN)),
+            f"Each node with a drift, on all its bases. The node dashboard has these figures for any node. {BASES}",
+            rows(with_pool(f"{_COMPARED} and on (node) {_DRIFTED}", _CHOSEN)),
             NODE,
             POOL,
             BASIS,

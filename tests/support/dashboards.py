@@ -3,12 +3,14 @@
 import json
 import re
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 FOLDER = Path(__file__).parents[2] / "grafana"
 ALL = None  # the choice "All" of a variable
 
 
+@cache
 def dashboards():
     return {path.stem: json.loads(path.read_text()) for path in sorted(FOLDER.glob("*.json"))}
 

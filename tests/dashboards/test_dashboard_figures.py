@@ -1,0 +1,329 @@
+"""The dashboards' figures for one simulated cluster, served by real exporters in several arrangements.
+
+One Prometheus scrapes them all, each arrangement under a `cluster` label of its own.
+"""
+
+import asyncio
+import time
+from contextlib import AsyncExitStack, ExitStack
+from dataclasses import dataclass, replace
+from functools import cache
+
+import pytest
+from aiohttp import web
+
+from kube_headroom.demo.extras import add_extras
+from kube_headroom.demo.machines import EKS, EKS_DRIFTED
+from kube_headroom.demo.objects import pod_object
+from support.cluster import Site
+from support.dashboards import dashboard_queries
+from support.program import PATIENCE, RunningExporter
+from support.prometheus import Prometheus, job
+
+pytestmark = pytest.mark.programs
+
+KI, MI, GI = 2**10, 2**20, 2**30
+SCRAPE_ALLOWANCE = 1.5  # seconds
+FIRST, SECOND, THIRD = (f"ip-10-0-0-{n}.ec2.internal" for n in (1, 2, 3))
+# As a regular expression, the first name would match the second.
+WEB, OTHER = "web.a", "web-a"
+SOFT = {"memory.available": "500Mi", "allocatableMemory.available": "300Mi", "nodefs.available": "20%"}
+CAUTIOUS = replace(EKS, kubelet=EKS.kubelet | {"evictionSoft": SOFT | {"pid.available": "10%"}})
+UNRECOGNISED = replace(EKS, pool_label="", labels={}, version="v1.34.2", os_image="Linux", provider_id="")
+VIRTUAL = replace(EKS, labels={"eks.amazonaws.com/compute-type": "fargate"})
+# Each node's machine and pool, and what its one pod requests and uses in GiB. Three OpenShift nodes come on top.
+NODES = {
+    FIRST: (CAUTIOUS, WEB, 8, 2),
+    SECOND: (EKS, WEB, 8, 2),
+    THIRD: (EKS, WEB, 8, 2),
+    "drifted": (EKS_DRIFTED, WEB, 8, 2),
+    "down": (EKS, WEB, 8, 2),
+    "no-configz": (EKS, OTHER, 1, 12),
+    "unrecognised": (UNRECOGNISED, "", 2, 1),
+    "virtual": (VIRTUAL, WEB, 8, 2),
+}
+POOLS = {WEB: 5, OTHER: 1, "(none)": 1, "worker": 1, "database,worker": 2}
+SHOWN = (FIRST, "down", "no-configz", "unrecognised", "openshift-worker")
+
+# Sums over the nodes above, in KiB. All nodes but `down` are measured.
+MEASURED_CAPACITY = 6 * 15896240 + 3 * 16014512
+MEASURED_ALLOCATABLE = 5 * 14879408 + 15493808 + 3 * 14863536
+# An OpenShift node's twelve pods have two containers of 64, 128 or 200 MiB, and use 100 MiB + 37 MiB * slot % 200.
+OPENSHIFT_REQUESTS = (3 * 4 * 2 * (64 + 128 + 200) + 2 * 256) * MI
+OPENSHIFT_USE = (3 * (1200 + 0 + 37 + 74 + 111 + 148 + 185 + 22 + 59 + 96 + 133 + 170 + 7) + 300) * MI
+
+
+class SteadyKubelets:
+    """Repeats each reply, so that every exporter reads the same figures."""
+
+    def __init__(self, cluster):
+        self._kubelets, self._replies = cluster.kubelets, {}
+
+    async def answer(self, request, node):
+        if node in ("no-configz", "unrecognised") and request.path != "/stats/summary":
+            return web.Response(status=404)
+        if self._kubelets[node].down:
+            return web.Response(status=500)
+        body = self._replies.setdefault((node, request.path), self._kubelets[node].reply(request.path))
+        return web.Response(body=body)
+
+    def set_use(self, node, size):
+        (pod,) = self._kubelets[node].pods.values()
+        pod.working_set = size
+        del self._replies[node, "/stats/summary"]
+
+
+async def populate(site):
+    add_extras(site.cluster)
+    for name, (machine, pool, request, use) in NODES.items():
+        site.cluster.add_node(name, machine, pool=pool).down = name == "down"
+        pod = pod_object(f"app-{name}", name, memory=f"{request}Gi", limit="16Gi", containers=1)
+        site.cluster.add_pod(pod, working_set=use * GI)
+    for name in site.cluster.kubelets:
+        await site.open_kubelet(name)
+
+
+def arrangements(one, two, shard_0, shard_1, blind):
+    # A new replica has the Nodes and pods, but has not tried a kubelet yet.
+    not_tried = {"source_labels": ["__name__"], "regex": "headroom_node_kubelet_.+", "action": "drop"}
+    return [
+        job("one", one, cluster="one"),
+        job("replicas", one, two, cluster="replicas"),
+        job("shards", shard_0, shard_1, cluster="shards"),
+        job("old", one, cluster="rollout"),
+        job("new", blind, cluster="rollout") | {"metric_relabel_configs": [not_tried]},
+        job("blind", blind, cluster="blind"),
+    ]
+
+
+async def play(folder, lasting):
+    """Two nodes peak in turn and a pod is evicted. Then a replica and a shard go away."""
+    async with Site(folder) as site, AsyncExitStack() as stack:
+        await populate(site)
+        kubelets = SteadyKubelets(site.cluster)
+        site.kubelet_fault = kubelets.answer
+        common = ("serve", "--kubeconfig", site.kubeconfig(), "--interval", 1, "--owners", "--kubelet-access")
+        flags = [["direct"], ["direct"], *(["direct", "--shards", 2, "--shard", n] for n in (0, 1)), ["off"]]
+        async with asyncio.TaskGroup() as group:
+            starts = [group.create_task(stack.enter_async_context(RunningExporter(*common, *each))) for each in flags]
+        exporters = [start.result() for start in starts]
+        jobs = arrangements(*(exporter.port for exporter in exporters))
+        prometheus = await asyncio.to_thread(lasting.enter_context, Prometheus(folder, jobs))
+
+        async def until(expression):
+            await asyncio.to_thread(prometheus.until, expression)
+
+        async def moment(*conditions):
+            """The next time at which all hold. It looks back, so that no scrape of that time is still under way."""
+            await asyncio.sleep(SCRAPE_ALLOWANCE)
+            expression = " and ".join(conditions)
+            while not await asyncio.to_thread(prometheus.query, expression, time=(past := time.time() - SCRAPE_ALLOWANCE)):
+                assert past < deadline, expression
+                await asyncio.sleep(0.2)
+            return past
+
+        deadline = time.time() + 3 * PATIENCE
+        await until("count(headroom_stuck_owners > 0) == 7")
+        site.cluster.evict(pod_object("leak", THIRD), "The node was low on resource: memory.")
+        for node, size in ((FIRST, 6), (FIRST, 2), (SECOND, 6)):
+            kubelets.set_use(node, size * GI)
+            await until(f"count(headroom_node_component_working_set_bytes{{node='{node}'}} == {size * GI}) == 5")
+        kubelets.set_use(SECOND, 2 * GI)
+        # On a busy machine a scrape or a poll can be late, which would show as a difference between arrangements.
+        read = "count(headroom_node_kubelet_up{{endpoint='summary', cluster=~'{}'}} == 1) == {}".format
+        calm = f"count(headroom_node_component_working_set_bytes{{node='{SECOND}'}} == {2 * GI}) == 5"
+        steady = await moment("sum(up) == 8", read(".+", 5 * 9), calm, "sum(headroom_node_evicted_pods_total) == 7")
+        for leaving in (exporters[0], exporters[3]):
+            leaving.process.kill()
+        return Stage(prometheus, steady, await moment("sum(up) == 4", read("replicas", 9)))
+
+
+@dataclass(frozen=True)
+class Stage:
+    prometheus: Prometheus
+    steady: float
+    after_losses: float
+
+    @cache  # noqa: B019 (there is one stage, and it lasts as long as these tests)
+    def run(self, query, at=None):
+        found = query.run(self.prometheus, at or self.steady)
+        # A line that ended earlier is not a present figure.
+        current = [each for each in found if each["value"][0] > (at or self.steady) - 0.1]
+        return {tuple(sorted(each["metric"].items())): float(each["value"][1]) for each in current}
+
+    def queries(self, cluster="one", node=FIRST, **choices):
+        return dashboard_queries(cluster=cluster, node=node, seconds=60, step=0.5, **choices)
+
+    def all_queries(self, cluster):
+        """The node dashboard's for several nodes, and the others once."""
+        return [
+            query
+            for node in SHOWN
+            for query in self.queries(cluster, node)
+            if node == FIRST or query.dashboard == "node"
+        ]
+
+    def figures(self, path, *labels, at=None, **choices):
+        """The values of the queries at `path`, by the values of `labels`."""
+        queries = [query for query in self.queries(**choices) if str(query).startswith(path)]
+        assert queries, path
+        pairs = [
+            (tuple(dict(identity).get(label, "") for label in labels), value)
+            for query in queries
+            for identity, value in self.run(query, at).items()
+        ]
+        found = {key[0] if len(key) == 1 else key: value for key, value in pairs}
+        assert len(found) == len(pairs), pairs
+        return found if labels else found.get(())
+
+
+@pytest.fixture(scope="module")
+def stage(tmp_path_factory):
+    with ExitStack() as lasting:
+        yield asyncio.run(play(tmp_path_factory.mktemp("dashboards"), lasting))
+
+
+def test_every_query_has_data(stage):
+    queries = stage.all_queries("one")
+    assert {str(query) for query in queries} == {str(query) for query in queries if stage.run(query)}
+
+
+@pytest.mark.parametrize(
+    ("cluster", "after_losses"), [("replicas", False), ("shards", False), ("rollout", False), ("replicas", True)]
+)
+def test_figures_do_not_depend_on_how_the_exporter_is_run(stage, cluster, after_losses):
+    for alone, query in zip(stage.all_queries("one"), stage.all_queries(cluster), strict=True):
+        # These grow with the clock, which each exporter reads at a moment of its own.
+        timed = "age_seconds" in query.expression or query.panel == "History behind the peaks"
+        expected = pytest.approx(stage.run(alone), rel=1e-9, abs=60 if timed else 0)
+        assert stage.run(query, stage.after_losses if after_losses else None) == expected, str(query)
+
+
+def test_a_missing_shard_makes_totals_unknown_and_not_smaller(stage):
+    lost = {"cluster": "shards", "at": stage.after_losses}
+    assert stage.figures("cluster / Exporter", cluster="shards") == 1
+    assert stage.figures("cluster / Exporter", **lost) == 0
+    for path in ("cluster / Nodes /", "cluster / Memory: from", "cluster / Memory of the", "drift / By pool"):
+        assert stage.figures(path, **lost) is None
+    assert stage.figures("cluster / Nearest to eviction for memory / Pressure", "node", **lost)
+
+
+def test_capacity_is_itemised_without_the_virtual_node(stage):
+    assert stage.figures("cluster / Nodes / all") == 10
+    assert stage.figures("cluster / Memory: from capacity to allocatable / capacity") == (
+        (MEASURED_CAPACITY + 15896240) * KI
+    )
+    assert stage.figures("cluster / Memory: from capacity to allocatable / {{", "component", "source") == {
+        ("kube", "kubelet"): (3 * 893 + 293) * MI,
+        ("system", "kubelet"): 3 * GI,
+        ("eviction", "kubelet"): 7 * 100 * MI,
+        ("kube", "assumed"): 2 * 893 * MI,
+        ("eviction", "assumed"): 2 * 100 * MI,
+        ("unexplained", "unknown"): 993 * MI,
+    }
+    assert "virtual" not in stage.figures("node / $node", "node")
+
+
+def test_use_is_held_against_the_same_nodes_only(stage):
+    panel = "cluster / Memory of the measured nodes / "
+    assert stage.figures("cluster / Nodes / measured") == 9
+    assert stage.figures(panel + "working set of pods") == 21 * GI + OPENSHIFT_USE
+    assert stage.figures(panel + "requests") == 35 * GI + OPENSHIFT_REQUESTS
+    assert stage.figures(panel + "allocatable") == MEASURED_ALLOCATABLE * KI
+    assert stage.figures(panel + "capacity") == MEASURED_CAPACITY * KI
+    share = (43 * GI + OPENSHIFT_REQUESTS) / ((MEASURED_ALLOCATABLE + 14879408) * KI)
+    assert stage.figures("cluster / Requested / memory") == pytest.approx(share)
+
+
+def test_the_need_is_the_peak_of_the_sum(stage):
+    """Two nodes each used 4 GiB more, but not at once."""
+    assert stage.figures("cluster / Memory that the cluster needs / to run") == 25 * GI + OPENSHIFT_USE
+
+
+def test_what_a_pool_could_give_back(stage):
+    """Four measured nodes have 57.3 GiB. Requests of 32 GiB fit on three, and a peak of 12 GiB on one."""
+    panel = "cluster / What each pool could give back / "
+    assert stage.figures(panel + "Nodes", "pool") == POOLS
+    assert stage.figures(panel + "Measured", "pool") == POOLS | {WEB: 4}
+    assert stage.figures(panel + "Spare nodes now", "pool", "binds") == {
+        (WEB, "memory requests"): 1,
+        (OTHER, "memory use"): 0,
+        ("(none)", "memory requests"): 0,
+        ("worker", "CPU requests"): 0,
+        ("database,worker", "CPU requests"): 1,  # 2.4 of 7 cores
+    }
+    assert stage.figures(panel + "After lowering", "pool", "binds_then")[WEB, "memory use"] == 3
+
+
+def test_drift_by_pool_and_node(stage):
+    assert stage.figures("drift / Drifted nodes / Memory drift", "node", "basis") == {
+        ("drifted", "profile"): -600 * MI,
+        ("drifted", "pool"): -600 * MI,
+        ("drifted", "config"): 0,
+    }
+    expected, actual = (stage.figures(f"drift / By pool / Memory {each}", "pool", "basis") for each in ("exp", "act"))
+    assert expected[WEB, "profile"] == 5 * 14879408 * KI
+    assert actual[WEB, "profile"] == (4 * 14879408 + 15493808) * KI
+    assert expected[WEB, "config"] == actual[WEB, "config"] == (3 * 14879408 + 15493808) * KI
+    assert stage.figures("drift / Drift /", "basis") == {"profile": 1, "pool": 1, "config": 0}
+    held = stage.figures("drift / Memory that a node holds back", "pool", "instance_type")
+    assert held[WEB, "m5.xlarge"] == pytest.approx((4 * 993 + 393) / 5 * MI)
+
+
+@pytest.mark.parametrize("chosen", [[WEB], ["(none)"], [OTHER, "(none)"]])
+def test_pools_are_chosen_by_their_exact_names(stage, chosen):
+    assert set(stage.figures("drift / $pool", "pool")) == set(POOLS)
+    assert set(stage.figures("drift / Memory that a node holds back", "pool", pool=chosen)) == set(chosen)
+
+
+def test_eviction_and_gc_lines(stage):
+    disk = 83873772 * KI
+    assert stage.figures("node / Working set of the node / hard") == 15896240 * KI - 100 * MI
+    assert stage.figures("node / Working set of the node / soft") == 15896240 * KI - 500 * MI
+    assert stage.figures("node / Working set of the pods / hard") == 14879408 * KI
+    assert stage.figures("node / Image disk / GC is due") == pytest.approx(0.84 * disk)
+    assert stage.figures("node / Image disk / GC frees") == pytest.approx(0.80 * disk)
+    assert stage.figures("node / Image disk / hard", "signal") == pytest.approx({"nodefs.available": 0.90 * disk})
+
+
+def test_the_node_nearest_to_eviction_and_its_victim(stage):
+    panel = "cluster / Nearest to eviction for memory / "
+    pressures = stage.figures(panel + "Pressure", "node", "pool", "source")
+    assert max(pressures, key=pressures.get) == ("no-configz", OTHER, "assumed")
+    assert max(pressures.values()) == pytest.approx(12 * GI / (14879408 * KI))
+    assert stage.figures(panel + "Headroom", "node")["no-configz"] == 14879408 * KI - 12 * GI
+    assert set(stage.figures(panel + "Rows", "node", "victim")) == {("no-configz", "default/app-no-configz")}
+    assert stage.figures("cluster / Nodes that evict", "cause") == {"memory": 1, "disk": 0, "pod_limit": 0, "other": 0}
+
+
+def test_no_threshold_is_told_from_an_unknown_one(stage):
+    path = "node / Memory and disk space / Hard threshold"
+    assert stage.figures(path, "signal")["imagefs.available"] == -1  # shown as "none"
+    assert stage.figures(path, "signal", node="unrecognised") == {}
+    assert stage.figures("node / Container GC / Kept on", "source") == {"kubelet": -1}
+    assert stage.figures("node / Container GC / Kept on", "source", node="no-configz") == {"assumed": -1}
+
+
+def test_without_kubelets_use_is_unknown_and_the_reason_is_given(stage):
+    assert stage.figures("cluster / Nodes / measured", cluster="blind") == 0
+    for path in ("Memory of the", "Memory that the", "Highest", "What each pool could give back / Spare"):
+        assert stage.figures(f"cluster / {path}", cluster="blind") is None
+    assert stage.figures("cluster / Requested / memory", cluster="blind") == stage.figures("cluster / Requested / mem")
+    problems = stage.figures("cluster / Kubelets that cannot be read / Nodes", "endpoint", "reason", cluster="blind")
+    assert problems == {("summary", "disabled"): 10, ("configz", "disabled"): 10}
+
+
+def test_the_collectors(stage):
+    assert stage.figures("cluster / Pods past their deletion deadline / Memory", "node") == {
+        "openshift-worker": 512 * MI
+    }
+    assert stage.figures("cluster / Left behind / Finished pods") == 4
+    assert set(stage.figures("cluster / Stuck owners / Rows", "kind", "blocker")) == {
+        (kind, "Pod checkout-7d9c5-x2k4q") for kind in ("Deployment", "ReplicaSet")
+    }
+    assert stage.figures("drift / TuneD profiles", "expected", "applied") == {
+        ("openshift-node", "openshift-node"): 1,
+        ("database", "database"): 1,
+        ("database", "openshift-node"): 1,
+        ("openshift-node", ""): 7,  # the other nodes have no Profile
+    }

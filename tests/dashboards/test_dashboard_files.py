@@ -1,0 +1,84 @@
+"""What can be told from the dashboards' JSON alone."""
+
+import re
+import subprocess
+import sys
+from itertools import combinations
+
+import pytest
+
+from kube_headroom.metrics.catalog import CLUSTER_FINDING, NODE_SECTIONS
+from kube_headroom.metrics.deletions import OWNERS
+from kube_headroom.metrics.health import HEALTH
+from support.dashboards import FOLDER, dashboard_queries, dashboards, panels
+
+NODE_METRICS = [metric for section in NODE_SECTIONS for metric in section.metrics]
+LABELS = {metric.name: metric.labels for metric in (*NODE_METRICS, CLUSTER_FINDING, *OWNERS, *HEALTH)}
+each_dashboard = pytest.mark.parametrize("dashboard", dashboards().values(), ids=dashboards())
+
+
+def test_the_json_is_what_the_builders_give(tmp_path):
+    subprocess.run([sys.executable, "-m", "grafana", tmp_path], cwd=FOLDER.parent, check=True)
+    built, shipped = ({path.name: path.read_text() for path in each.glob("*.json")} for each in (tmp_path, FOLDER))
+    assert sorted(built) == sorted(shipped) == ["cluster.json", "drift.json", "node.json"]
+    assert not [name for name in built if built[name] != shipped[name]], "stale: run `python -m grafana`"
+
+
+def test_queries_select_only_the_exporters_metrics_by_labels_that_they_have():
+    for query in dashboard_queries(node="a", cluster="east"):
+        if query.panel == "$cluster":
+            continue
+        selectors = re.findall(r"([\w:]+)\{(.*?)\}", query.expression)
+        assert len(selectors) == len(re.findall(r"\bheadroom_", query.expression)) > 0, query
+        for name, matchers in selectors:
+            assert matchers.startswith('cluster="east"'), query
+            assert set(re.findall(r'(\w+)[!=~]+"', matchers)) <= {"cluster", "node", *LABELS[name]}, query
+
+
+@each_dashboard
+def test_a_panel_that_rests_on_settings_shows_their_source(dashboard):
+    for panel in panels(dashboard):
+        for target in panel.get("targets", ()):
+            if any("source" in LABELS[name] for name in re.findall(r"headroom_\w+", target["expr"])):
+                columns = panel["transformations"][-1]["options"]["renameByName"] if panel["type"] == "table" else ()
+                assert "source" in columns or "{{source}}" in target["legendFormat"], panel["title"]
+
+
+@each_dashboard
+def test_panels_are_stock_described_and_use_the_chosen_data_source(dashboard):
+    assert "headroom" in dashboard["title"] and len(dashboard["uid"]) <= 40 and not dashboard["editable"]
+    for panel in panels(dashboard):
+        assert panel["type"] in {"bargauge", "stat", "table", "text", "timeseries"}
+        if panel["type"] != "text":
+            assert panel["description"] and panel["fieldConfig"]["defaults"]["noValue"]
+            assert panel["type"] == "table" or panel["fieldConfig"]["defaults"]["unit"]
+            assert {each["datasource"]["uid"] for each in (panel, *panel["targets"])} == {"${datasource}"}
+
+
+@each_dashboard
+def test_panels_tile_the_grid(dashboard):
+    boxes = [panel["gridPos"] for panel in dashboard["panels"]]
+    cells = [{(box["x"] + x, box["y"] + y) for x in range(box["w"]) for y in range(box["h"])} for box in boxes]
+    bottom = max(box["y"] + box["h"] for box in boxes)
+    assert set().union(*cells) == {(x, y) for x in range(24) for y in range(bottom)}
+    assert not any(one & other for one, other in combinations(cells, 2))
+    assert len({panel["id"] for panel in dashboard["panels"]}) == len(boxes)
+
+
+def test_links_name_a_dashboard_and_its_variables_and_escape_their_values():
+    variables = {each["uid"]: {item["name"] for item in each["templating"]["list"]} for each in dashboards().values()}
+    urls = {
+        link["url"]
+        for dashboard in dashboards().values()
+        for panel in panels(dashboard)
+        for override in panel.get("fieldConfig", {}).get("overrides", ())
+        for setting in override["properties"]
+        if setting["id"] == "links"
+        for link in setting["value"]
+    }
+    opened = set()
+    for url in urls:
+        uid, name, rest = re.fullmatch(r"/d/([\w-]+)\?var-(\w+)=\$\{__value.raw:percentencode\}&(.*)", url).groups()
+        assert {name, *re.findall(r"\$\{(\w+):queryparam\}", rest)} == variables[uid]
+        opened.add(uid)
+    assert opened == {"kube-headroom-drift", "kube-headroom-node"}
