@@ -28,7 +28,7 @@ class _Open:
     """A list or a mapping whose end has not come yet."""
 
     value: Any
-    anchor: str | None = None
+    start: Any = None  # the event that opened it
     first_count: int = 0
     key: str | None = None
     height: int = 1
@@ -38,9 +38,7 @@ def load_documents(text: str, *, typed: bool = True) -> list[object]:
     """Every document that is not empty. Keys and timestamps stay text; unless `typed`, so do numbers and booleans."""
     builder = _Builder(typed)
     try:
-        parser = yaml.CSafeLoader(text)
-        while event := parser.get_event():
-            builder.take(event)
+        builder.read(text)
     except yaml.MarkedYAMLError as error:
         raise _error(error.problem_mark, " ".join(filter(None, (error.problem, error.context)))) from None
     except yaml.reader.ReaderError as error:
@@ -53,17 +51,16 @@ def load_documents(text: str, *, typed: bool = True) -> list[object]:
 
 def line_of(text: str, document: int, path: Sequence[str | int]) -> int:
     """The line of the value at a path, or of the nearest one above it, in text that `load_documents` accepts."""
-    roots = yaml.compose_all(text, yaml.CSafeLoader)
-    node = [root for root in roots if not (isinstance(root, yaml.ScalarNode) and root.value in _NULLS)][document]
-    line: int = node.start_mark.line
-    for step in path:
-        if isinstance(node, yaml.MappingNode) and (pairs := [pair for pair in node.value if pair[0].value == step]):
-            line, node = pairs[0][0].start_mark.line, pairs[0][1]
-        elif isinstance(node, yaml.SequenceNode) and isinstance(step, int) and step < len(node.value):
-            line, node = node.value[step].start_mark.line, node.value[step]
-        else:
+    recorder = _LineRecorder(typed=False)
+    recorder.read(text)
+    position = [index for index, each in enumerate(recorder.documents) if each is not None][document]
+    value: Any = recorder.documents
+    line = 1
+    for step in (position, *path):
+        if (id(value), step) not in recorder.lines:
             break
-    return line + 1
+        line, value = recorder.lines[id(value), step], value[step]
+    return line
 
 
 class _Builder:
@@ -75,7 +72,12 @@ class _Builder:
         self._count = 0
         self._aliased = 0
 
-    def take(self, event: Any) -> None:
+    def read(self, text: str) -> None:
+        parser = yaml.CSafeLoader(text)
+        while event := parser.get_event():
+            self._take(event)
+
+    def _take(self, event: Any) -> None:
         kind, inner = type(event), self._open[-1]
         if kind is yaml.ScalarEvent:
             self._count += 1
@@ -86,15 +88,15 @@ class _Builder:
             self._add(inner, value, event)
         elif kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
             self._check_depth(1, event)
-            self._open.append(_Open({} if kind is yaml.MappingStartEvent else [], event.anchor, self._count))
+            self._open.append(_Open({} if kind is yaml.MappingStartEvent else [], event, self._count))
             self._count += 1
         elif kind is yaml.MappingEndEvent or kind is yaml.SequenceEndEvent:
             self._open.pop()
             if kind is yaml.MappingEndEvent and _MERGE in inner.value:
-                _merge(inner.value, event)
-            if inner.anchor:
-                self._anchors[inner.anchor] = (inner.value, self._count - inner.first_count, inner.height)
-            self._add_nested(inner.value, inner.height, event)
+                _merge(inner.value, inner.start)
+            if inner.start.anchor:
+                self._anchors[inner.start.anchor] = (inner.value, self._count - inner.first_count, inner.height)
+            self._add_nested(inner.value, inner.height, inner.start)
         elif kind is yaml.AliasEvent:
             self._alias(event)
         elif kind is yaml.DocumentEndEvent:
@@ -129,8 +131,7 @@ class _Builder:
         outer.height = max(outer.height, height + 1)
         self._add(outer, value, event)
 
-    @staticmethod
-    def _add(inner: _Open, value: object, event: Any) -> None:
+    def _add(self, inner: _Open, value: object, event: Any) -> None:
         if inner.key is not None:
             inner.value[inner.key] = value
             inner.key = None
@@ -142,6 +143,20 @@ class _Builder:
             raise _error(event.start_mark, f"the key {shorten(value)!r} is given twice")
         else:
             inner.key = value
+
+
+class _LineRecorder(_Builder):
+    def __init__(self, typed: bool) -> None:
+        super().__init__(typed)
+        self.lines: dict[tuple[int, object], int] = {}  # by the identity of a list or mapping, and an index or key
+        self._kept: list[object] = []  # a merged mapping is dropped, and another could take its identity
+
+    def _add(self, inner: _Open, value: object, event: Any) -> None:
+        if inner.key is None:
+            step = len(inner.value) if type(inner.value) is list else value
+            self.lines[id(inner.value), step] = event.start_mark.line + 1
+            self._kept.append(inner.value)
+        super()._add(inner, value, event)
 
 
 def _merge(mapping: dict[str, object], event: Any) -> None:

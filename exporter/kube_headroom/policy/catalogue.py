@@ -12,6 +12,7 @@ from kube_headroom.policy.profile import Profile, Traits
 from kube_headroom.policy.survey import Placed
 
 MAX_ANCESTORS = 16
+MAX_PROFILES = 2000
 
 Documents = list[tuple[Document, Place]]
 
@@ -30,7 +31,7 @@ class Catalogue:
         self._check(users)
 
     def profile(self, name: str) -> Profile:
-        return self._profiles.get(name) or self._build(name, (), Allowance())
+        return self._profiles.get(name) or self._build(name, Allowance())
 
     def _add(self, documents: Documents) -> None:
         for document, place in documents:
@@ -44,12 +45,14 @@ class Catalogue:
                 if entry.name in self.entries:
                     problem = f"the profile {entry.name!r} is already defined in {self.entries[entry.name][1].file}"
                     raise here.at("name").error(f"{problem}; take another name, with `extends: {entry.name}`")
+                if len(self.entries) >= MAX_PROFILES:
+                    raise here.error(f"the profiles are past the limit of {MAX_PROFILES}")
                 self.entries[entry.name] = (entry, here)
 
     def _check(self, users: Documents) -> None:
         allowance = Allowance()
         own = [name for name in self.entries if name not in self.built_in]
-        used = {each for name in own for each in self._build(name, (), allowance).parameters_used}
+        used = {each for name in own for each in self._build(name, allowance).parameters_used}
         for document, place in users:
             _require_used(document.parameters, used, place)
         for name in own:
@@ -61,24 +64,28 @@ class Catalogue:
         for index, variant in enumerate(settings.variants):
             self._check_parameters(variant, place.at("variants", index), here, anywhere)
 
-    def _build(self, name: str, children: tuple[str, ...], allowance: Allowance) -> Profile:
-        if name not in self._profiles:
-            entry, place = self.entries[name]
-            layers, traits = [Layer(parameters=self._parameters)], Traits()
-            if entry.extends is not None:
-                parent = self._parent(entry.extends, (*children, name), place.at("extends"), allowance)
-                layers, traits = parent.layers, parent.traits
-            layers = lay_over(layers, entry, place, allowance)
-            self._profiles[name] = Profile(layers, self._traits(entry, place, traits), allowance)
+    def _build(self, name: str, allowance: Allowance) -> Profile:
+        layers, traits = [Layer(parameters=self._parameters)], Traits()
+        for each in reversed(self._lineage(name)):
+            if each not in self._profiles:
+                entry, place = self.entries[each]
+                layers = lay_over(layers, entry, place, allowance)
+                self._profiles[each] = Profile(layers, self._traits(entry, place, traits), allowance)
+            layers, traits = self._profiles[each].layers, self._profiles[each].traits
         return self._profiles[name]
 
-    def _parent(self, name: str, children: tuple[str, ...], place: Place, allowance: Allowance) -> Profile:
-        place.require_known("profile", name, self.entries)
-        if name in children:
-            raise place.error(f"`extends` forms a cycle: {' -> '.join((*children[children.index(name) :], name))}")
-        if len(children) > MAX_ANCESTORS:
-            raise place.error(f"`extends` is past the limit of {MAX_ANCESTORS} levels")
-        return self._build(name, children, allowance)
+    def _lineage(self, name: str) -> list[str]:
+        """The profile, then its parent, and so on."""
+        names = [name]
+        while (parent := self.entries[names[-1]][0].extends) is not None:
+            place = self.entries[names[-1]][1].at("extends")
+            place.require_known("profile", parent, self.entries)
+            if parent in names:
+                raise place.error(f"`extends` forms a cycle: {' -> '.join((*names[names.index(parent) :], parent))}")
+            if len(names) > MAX_ANCESTORS:
+                raise place.error(f"`extends` is past the limit of {MAX_ANCESTORS} levels")
+            names.append(parent)
+        return names
 
     def _traits(self, entry: ProfileEntry, place: Place, parent: Traits) -> Traits:
         for index, check in enumerate(entry.disabled_checks if self._check_names else ()):

@@ -10,7 +10,7 @@ from kube_headroom.model.recommend import Match
 VERSION = 1
 UNKNOWN = "unknown"  # in place of an amount
 
-Name = Annotated[str, Meta(pattern="^[A-Za-z0-9][A-Za-z0-9._-]*$", max_length=100)]
+Name = Annotated[str, Meta(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]*$(?!\n)", max_length=100)]
 Percent = Annotated[int, Meta(ge=0, le=100)]
 
 

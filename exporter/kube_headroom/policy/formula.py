@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Callable
 from fractions import Fraction
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -39,6 +40,7 @@ class NoValueError(Exception):
     """Its argument is a key of MISSING."""
 
 
+@lru_cache(maxsize=256)
 def parse_share(text: str) -> Fraction:
     if not re.fullmatch(r"[0-9]{1,3}(\.[0-9]{1,9})?%", text) or Fraction(text[:-1]) > 100:
         raise HeadroomError(f"{shorten(text)!r} is not a percentage from 0% to 100%")
@@ -116,10 +118,11 @@ class Worksheet:
             rate = self._unrecorded(tier.each or 0) if tier.share is None else parse_share(tier.share)
             part = rate * (end - start)
             if self._steps is not None:
-                unit = INPUTS[formula.of or ""].unit
-                which = "" if end - start == size else "the next " if start else "the first "
-                times = f"{tier.share} of" if tier.share else f"{self._shown(rate)} for each of"
-                self._record(f"{times} {which}{_measure(end - start, unit)}", part, depth)
+                span = _span(start, end, size, INPUTS[formula.of or ""].unit)
+                each = "for" if end - start == 1 else "for each of"
+                self._record(
+                    f"{tier.share} of {span}" if tier.share else f"{self._shown(rate)} {each} {span}", part, depth
+                )
             total, start = total + part, end
         return total
 
@@ -139,10 +142,7 @@ class Worksheet:
         if isinstance(reading, str):
             raise NoValueError(reading)
         if self._steps is not None:
-            unit = INPUTS[name].unit
-            ends = dict.fromkeys(
-                _measure(end, "count" if unit == "cores" else unit) for end in (reading.low, reading.high)
-            )
+            ends = dict.fromkeys(_figure(end, INPUTS[name].unit) for end in (reading.low, reading.high))
             text = f"{INPUTS[name].title}: {' to '.join(ends)}" + (f", {reading.origin}" if reading.origin else "")
             if all(step.text != text for step in self._steps):
                 self._steps.append(Step(text, None, depth))
@@ -158,7 +158,7 @@ class Worksheet:
         steps = self._steps if self._steps is not None else []
         first = len(steps)
         value = self._value(written, depth + 1)
-        parts = [step for step in steps[first:] if len(steps) > first + 1 or step.text != "fixed"]
+        parts = _without_repeated_total(steps[first:], depth + 1)
         steps[first:] = [Step(title, round(value * self._scale), depth), *parts] if value else []
         return value
 
@@ -183,10 +183,23 @@ class Worksheet:
         return format_amount(self._resource, round(scaled))
 
 
-def _measure(value: Number, unit: Unit) -> str:
+def _without_repeated_total(parts: list[Step], depth: int) -> list[Step]:
+    """A sole part says nothing that its total does not, unless it has a name and no parts of its own."""
+    direct = [step for step in parts if step.depth == depth and step.amount is not None]
+    if len(direct) != 1 or (direct[0].text not in ("base", "fixed") and all(step.depth == depth for step in parts)):
+        return parts
+    return [Step(step.text, step.amount, max(depth, step.depth - 1)) for step in parts if step is not direct[0]]
+
+
+def _figure(value: Number, unit: Unit) -> str:
+    return format_bytes(round(value)) if unit == "bytes" else f"{float(value):g}"
+
+
+def _span(start: Number, end: Number, size: Number, unit: Unit) -> str:
+    which = "" if end - start == size else "the next " if start else "the first "
     if unit == "bytes":
-        return format_bytes(round(value))
-    return f"{float(value):g}" + ("" if unit == "count" else " core" if value == 1 else " cores")
+        return which + _figure(end - start, unit)
+    return f"{which or '1 '}{unit[:-1]}" if end - start == 1 else f"{which}{_figure(end - start, unit)} {unit}"
 
 
 def _in_words(written: Amount) -> str:

@@ -13,7 +13,7 @@ from kube_headroom.model.resources import CPU, GI, MEMORY, MI, PODS, STORAGE
 from kube_headroom.policy.instance_types import instance_type
 
 Number = Fraction | int
-Unit = Literal["cores", "bytes", "count"]
+Unit = Literal["cores", "bytes", "pods", "disks"]
 
 
 class Reading(Struct, frozen=True, gc=False):
@@ -146,11 +146,11 @@ INPUTS = {
     "wholeMemory": Input("memory in whole GiB", "bytes", MEMORY, lambda node, memory: exactly(memory // GI * GI)),
     "nominalMemory": Input("machine memory", "bytes", MEMORY, _nominal_memory),
     "storage": Input("storage", "bytes", STORAGE, _as_reported),
-    "pods": Input("pods", "count", PODS, _as_reported),
-    "eniPods": Input("pods that the network interfaces allow", "count", MEMORY, _eni_pods),
+    "pods": Input("pods", "pods", PODS, _as_reported),
+    "eniPods": Input("pod limit", "pods", MEMORY, _eni_pods),
     "gceMemory": Input("machine memory", "bytes", MEMORY, _gce_memory),
     "gceBootDisk": Input("boot disk", "bytes", STORAGE, _gce_boot_disk),
-    "gceLocalSSDs": Input("local SSDs", "count", STORAGE, _gce_local_ssds),
+    "gceLocalSSDs": Input("local SSDs", "disks", STORAGE, _gce_local_ssds),
     "azureMemory": Input("machine memory", "bytes", MEMORY, _azure_memory),
     "azureCores": Input("vCPUs of the size", "cores", CPU, _azure_cores),
 }

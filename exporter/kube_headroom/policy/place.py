@@ -1,6 +1,7 @@
 """Where in a policy something is written, for error messages."""
 
-from collections.abc import Callable, Iterable
+import itertools
+from collections.abc import Callable, Collection
 from typing import TypeVar
 
 from msgspec import Struct
@@ -13,6 +14,8 @@ Written = TypeVar("Written")
 Parsed = TypeVar("Parsed")
 
 MAX_VALUES = 200_000
+
+_NAMES_COMPARED = 1500
 
 
 class Place(Struct, frozen=True, gc=False):
@@ -38,7 +41,7 @@ class Place(Struct, frozen=True, gc=False):
         except HeadroomError as error:
             raise self.error(str(error)) from None
 
-    def require_known(self, kind: str, name: str, valid: Iterable[str]) -> None:
+    def require_known(self, kind: str, name: str, valid: Collection[str]) -> None:
         if name not in valid:
             raise self.error(not_known(kind, name, valid))
 
@@ -55,11 +58,15 @@ class Allowance:
             raise place.error(f"written out in full, the policy is past the limit of {MAX_VALUES:,} values")
 
 
-def not_known(kind: str, name: str, valid: Iterable[str]) -> str:
+def not_known(kind: str, name: str, valid: Collection[str]) -> str:
+    problem = f"unknown {kind} {shorten(name)!r}"
+    if guess := nearest(name, valid):
+        return f"{problem}; did you mean {guess!r}?"
+    return f"{problem}; choose from {shorten(', '.join(sorted(valid)), 400)}" if valid else problem
+
+
+def nearest(name: str, valid: Collection[str]) -> str | None:
     import difflib
 
-    names = {each.lower(): each for each in valid}
-    problem = f"unknown {kind} {shorten(name)!r}"
-    if nearest := difflib.get_close_matches(name[:100].lower(), [each for each in names if len(each) <= 100], n=1):
-        return f"{problem}; did you mean {names[nearest[0]]!r}?"
-    return f"{problem}; choose from {shorten(', '.join(sorted(names.values())), 400)}" if names else problem
+    names = {each.lower(): each for each in itertools.islice(valid, _NAMES_COMPARED) if len(each) <= 100}
+    return next((names[each] for each in difflib.get_close_matches(name[:100].lower(), names, n=1)), None)

@@ -36,12 +36,11 @@ class Profile:
         survey = Survey(allowance)
         for layer in layers:
             for condition, place in layer.conditions:
-                allowance.spend(place)
                 survey.condition(condition, place)
             for resource, placed in (*layer.kube_reserved.items(), *layer.system_reserved.items()):
                 survey.amount(*placed, "cores" if resource == CPU else "bytes", layer.parameters)
         self.parameters_used = survey.parameters_used
-        self._inputs = tuple(survey.inputs | ({"pods": None} if "eniPods" in survey.inputs else {}))
+        self.inputs = tuple(survey.inputs | ({"pods": None} if "eniPods" in survey.inputs else {}))
         self._conditions = tuple(survey.conditions)
         self._variants = lru_cache(maxsize=512)(self._work_out)
 
@@ -49,7 +48,7 @@ class Profile:
         """The variants that may apply, the usual one first. `given` inputs are not read from the Node."""
         subject, known = Subject(node), given or {}
         return self._variants(
-            tuple(known.get(name) or INPUTS[name].of(node) for name in self._inputs),
+            tuple(known.get(name) or INPUTS[name].of(node) for name in self.inputs),
             tuple(holds(condition, subject) for condition in self._conditions),
             node.is_windows,
         )
@@ -58,7 +57,7 @@ class Profile:
         self, readings: tuple[Reading | str, ...], outcomes: tuple[bool | None, ...], windows: bool
     ) -> tuple[Variant, ...]:
         machine = Machine(
-            dict(zip(self._inputs, readings, strict=True)), dict(zip(self._conditions, outcomes, strict=True)), windows
+            dict(zip(self.inputs, readings, strict=True)), dict(zip(self._conditions, outcomes, strict=True)), windows
         )
         variants: dict[str, Variant] = {}
         for layer in self.layers:
@@ -83,13 +82,15 @@ class _Working(Struct, frozen=True):
         system: Reservation = {}
         unknown, leeway = {}, {}
         hard = self._hard_thresholds()
+        ranged = any(isinstance(each, Reading) and each.low != each.high for each in self.machine.readings.values())
         for resource in RESERVABLE:
             try:
-                ends = [self._reserves(resource, self._sheet(resource, high=high)) for high in (False, True)]
+                ends = [self._reserves(resource, self._sheet(resource, high=high)) for high in {False, ranged}]
             except NoValueError as error:
                 unknown[resource] = error.args[0]
                 continue
-            least, most = sorted(ends, key=lambda parts: sum(parts.values()))
+            ends.sort(key=lambda parts: sum(parts.values()))
+            least, most = ends[0], ends[-1]
             for reservation, title in ((kube, "kubeReserved"), (system, "systemReserved")):
                 if least.get(title):
                     reservation[resource] = least[title]

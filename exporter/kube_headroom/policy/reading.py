@@ -13,7 +13,7 @@ import msgspec
 
 from kube_headroom.errors import HeadroomError
 from kube_headroom.policy.document import VERSION, Document, Name, Settings
-from kube_headroom.policy.place import Allowance, Place, not_known
+from kube_headroom.policy.place import Allowance, Place, nearest, not_known
 from kube_headroom.policy.unused_keys import UNUSED_KUBELET_KEYS
 from kube_headroom.text import printable, shorten
 from kube_headroom.yaml_text import load_documents
@@ -112,8 +112,8 @@ def _struct(written: dict[str, object], struct: type, place: Place, allowance: A
     values = {}
     for key, value in written.items():
         if key not in fields and key not in ignored:
-            known = not_known("key", key, [*fields, *ignored])
-            raise place.at(key).error(known if known.endswith("?") else not_known("key", key, fields))
+            valid = [*fields, *ignored]
+            raise place.at(key).error(not_known("key", key, valid if nearest(key, valid) else fields))
         if key in fields and value is not None:
             values[fields[key].name] = _convert(value, fields[key].type, place.at(key), allowance)
     for key, field in fields.items():

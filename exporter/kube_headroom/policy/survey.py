@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from kube_headroom.model import quantity
 from kube_headroom.model.node import KEPT_ANNOTATIONS
-from kube_headroom.model.recommend import FIELDS, Match, version_in
+from kube_headroom.model.recommend import FIELDS, Match, version_in, walk
 from kube_headroom.policy.document import UNKNOWN, Amount, Formula
 from kube_headroom.policy.formula import ROUNDINGS, parameter_in, parse_share, tiers_of
 from kube_headroom.policy.inputs import INPUTS, Number, Unit
@@ -24,6 +24,7 @@ class Survey:
         self._allowance = allowance
 
     def condition(self, condition: Match, place: Place) -> None:
+        self._allowance.spend(place, sum(1 for _ in walk((condition,))))
         if condition not in self.conditions:
             for key, items in (("match", condition.match), ("unless", condition.unless)):
                 check_matches(items, place.at(key), pods=False)

@@ -24,11 +24,10 @@ profile:
       - name: static
         unless: [&windows {field: operatingSystem, value: windows}]
 
-      - name: auto-sized
-        unless: [*windows]
+      - unless: [*windows]
         variants:
           - match: [{field: kubeletVersion, since: "1.34"}]
-            name: memory from 2026
+            name: auto-sized from 4.21
             systemReserved:
               memory:
                 of: wholeMemory
@@ -57,11 +56,12 @@ profile:
                 match: [{field: kubeletVersion, since: "1.29"}]
                 systemReserved: {cpu: {base: $cpuV1, atLeast: 500m}}
           - match: [{field: kubeletVersion, since: "1.25", before: "1.35"}]
+            name: auto-sized
             systemReserved:
               memory: {base: $wholeMemoryTiers, roundHalfUp: 1Gi}
             variants: *cpu
           - match: [{field: kubeletVersion, before: "1.25"}]
-            name: unrounded
+            name: auto-sized before 4.12
             systemReserved: {cpu: $cpuV1, memory: $wholeMemoryTiers}
 
       - name: Windows

@@ -1,0 +1,1 @@
+"""Writes the policy that accepts a cluster as it is."""

@@ -1,0 +1,47 @@
+"""`adopt`: a policy that accepts the cluster as it is today."""
+
+from kube_headroom.cli import options
+from kube_headroom.errors import HeadroomError
+from kube_headroom.sources.options import Access
+
+
+def adopt(
+    paths: options.PathsArgument = None,
+    profile: options.ProfileOption = None,
+    pool_label: options.PoolLabelOption = None,
+    kubeconfig: options.KubeconfigOption = None,
+    context: options.ContextOption = None,
+    kubelet_access: options.KubeletAccessOption = None,
+    kubelet_ca: options.KubeletCaOption = None,
+    kubelet_skip_verify: options.KubeletSkipVerifyOption = False,
+    kubelet_service_account: options.KubeletServiceAccountOption = None,
+) -> None:
+    """Print a policy that accepts the cluster as it is today.
+
+    It has one profile a pool. From then on, any change to a reserve is a warning.
+
+    \b
+    Examples:
+      kube-headroom adopt > policy.yaml
+      kube-headroom check --policy policy.yaml
+      kube-headroom adopt nodes.json --pool-label team.example/pool
+    """
+    from kube_headroom.adoption.text import policy_text
+    from kube_headroom.cli.reading import look, read_policy
+
+    built_in = read_policy((), profile, pool_label)
+    access = Access(
+        kubeconfig=kubeconfig,
+        context=context,
+        kubelet_access=kubelet_access,
+        kubelet_ca=kubelet_ca,
+        kubelet_skip_verify=kubelet_skip_verify,
+        kubelet_service_account=kubelet_service_account,
+    )
+    seen = look(paths, access, built_in)
+    if problem := next(iter(seen.problems), None):
+        raise HeadroomError(problem)
+    reserves = [each.reserve for each in seen.audit(built_in).assessments.values() if not each.virtual]
+    if not reserves:
+        raise HeadroomError("there is no real node to adopt")
+    print(policy_text(reserves, built_in), end="")

@@ -1,0 +1,77 @@
+"""What a profile gives for a machine that does not exist yet."""
+
+from msgspec import Struct
+
+from kube_headroom.model.allocatable import held_back
+from kube_headroom.model.expectation import Variant
+from kube_headroom.model.node import Node
+from kube_headroom.model.resources import CPU, GI, MEMORY, MI, PODS, RESERVABLE, STORAGE
+from kube_headroom.policy.inputs import Reading, exactly
+from kube_headroom.policy.instance_types import instance_type
+from kube_headroom.policy.profile import Profile
+
+DEFAULT_PODS = 110
+
+_REPORTED_SHARE = 0.975  # of a machine's memory, as Linux typically reports it
+
+
+class Plan(Struct, frozen=True, kw_only=True):
+    millicores: int
+    memory: int
+    disk: int | None = None
+    pods: int | None = None
+    instance_type: str = ""
+    version: str
+    os_image: str = ""
+    labels: dict[str, str] = {}
+
+    @property
+    def memory_is_nominal(self) -> bool:
+        """Machines are sold in round sizes. Any other figure was copied from a Node."""
+        return self.memory % MI == 0 or self.memory % 10**6 == 0
+
+
+class Outcome(Struct, frozen=True):
+    node: Node
+    variant: Variant
+    parts: dict[str, dict[str, int]]  # what is held back, by resource and component, where known
+    assumed_pod_limit: bool
+
+    def held(self, resource: str) -> int:
+        return min(sum(self.parts[resource].values()), self.node.capacity[resource])
+
+    def allocatable(self, resource: str) -> int:
+        return self.node.capacity[resource] - self.held(resource)
+
+
+def outcomes(profile: Profile, plan: Plan) -> list[Outcome]:
+    """One for each variant that holds back something else than those before it."""
+    known_type = instance_type(plan.instance_type) if "eniPods" in profile.inputs else None
+    pods = plan.pods or (known_type.pods if known_type else DEFAULT_PODS)
+    node = Node(
+        name="planned",
+        labels=plan.labels | ({"node.kubernetes.io/instance-type": plan.instance_type} if plan.instance_type else {}),
+        capacity={CPU: plan.millicores, MEMORY: plan.memory, PODS: pods} | ({STORAGE: plan.disk} if plan.disk else {}),
+        kubelet_version=plan.version,
+        os_image=plan.os_image,
+    )
+    found: list[Outcome] = []
+    for variant in profile.variants(node, _given(plan, pods)):
+        known = [resource for resource in RESERVABLE if resource in node.capacity and resource not in variant.unknown]
+        parts = {resource: held_back(node, variant.settings, resource) or {} for resource in known}
+        if all(parts != each.parts for each in found):
+            found.append(Outcome(node, variant, parts, "eniPods" in profile.inputs and not plan.instance_type))
+    return found
+
+
+def _given(plan: Plan, pods: int) -> dict[str, Reading]:
+    """What a real Node only hints at is known here."""
+    given: dict[str, Reading] = {}
+    if plan.memory_is_nominal:
+        given |= dict.fromkeys(("nominalMemory", "gceMemory", "azureMemory"), exactly(plan.memory))
+        given["wholeMemory"] = exactly(int(plan.memory * _REPORTED_SHARE) // GI * GI, "as such a node would report it")
+    if plan.disk:
+        given["gceBootDisk"] = exactly(plan.disk)
+    if not plan.instance_type:
+        given["eniPods"] = exactly(pods, "assumed")
+    return given

@@ -1,0 +1,27 @@
+import re
+from pathlib import Path
+
+from kube_headroom import checks
+from kube_headroom.audit import audit_once
+from kube_headroom.checks.registry import NAMES
+from kube_headroom.model.facts import ClusterFacts, NodeFacts
+from support.nodes import BUILT_IN, finding, kubelet, make_node, summary
+
+
+def test_every_check_is_registered_and_documented():
+    files = {path.stem for path in Path(checks.__file__).parent.glob("*.py") if "\nNAME = " in path.read_text()}
+    manual = (Path(__file__).parents[2] / "docs/checks.md").read_text()
+    assert files == NAMES == set(re.findall(r"^## `(\w+)`", manual, re.MULTILINE))
+
+
+def test_a_new_summary_keeps_the_findings_on_settings_and_renews_the_rest():
+    facts = NodeFacts(make_node(held=("0", "100Mi", "10Gi")), settings=kubelet())
+    audit = audit_once(ClusterFacts({"node": facts}), BUILT_IN)
+    first = finding(audit.assessments["node"], "nothing_reserved")
+    for available, checks_found in ((1, ["nothing_reserved", "eviction_threshold_met"]), (2**30, ["nothing_reserved"])):
+        facts.stats = summary(memory={"availableBytes": available, "workingSetBytes": 2**33})
+        result = audit.assess("node")
+        assert [each.check for each in result.findings] == checks_found
+        assert result.findings[0] is first
+    facts.settings = kubelet(kubeReserved={"memory": "1Gi"})
+    assert not finding(audit.assess("node"), "nothing_reserved")
