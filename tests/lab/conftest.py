@@ -1,12 +1,37 @@
 """One lab for the whole run. A test removes the objects that it makes, and ignores nodes that are not its own."""
 
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from itertools import count
 
 import pytest
 
-from lab.driver import Lab, script
+from lab import image
+from lab.driver import Lab, rule, script
 from lab.exporter import serving
+from lab.monitoring import scraping
+from lab.node import booted
+from lab.release import Release, restricted_namespace
+
+SETTINGS = {
+    # Large enough that the pods' own limit binds first, far from the kernel's OOM killer.
+    "kubeReserved": {"cpu": "100m", "memory": "600Mi"},
+    "systemReserved": {"memory": "100Mi"},
+    "evictionHard": {
+        "memory.available": "300Mi",
+        "nodefs.available": "10%",
+        "nodefs.inodesFree": "5%",
+        "imagefs.available": "15%",
+        "imagefs.inodesFree": "5%",
+    },
+    "evictionPressureTransitionPeriod": "1s",
+    "syncFrequency": "10s",  # how soon a changed ConfigMap reaches a pod
+}
+
+
+def pytest_collection_modifyitems(items):
+    """An idle node takes half a core, so the tests that need one come last."""
+    items.sort(key=lambda item: bool(item.get_closest_marker("lab")) and "node" in item.fixturenames)
 
 
 @pytest.fixture(scope="session")
@@ -19,6 +44,45 @@ def lab():
         yield Lab()
     finally:
         script("down")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def image_archive(tmp_path_factory):
+    """A future, so that the image is built while the tests that need no node run."""
+    with ThreadPoolExecutor() as pool:
+        yield pool.submit(image.build, tmp_path_factory.mktemp("image"))
+
+
+@pytest.fixture(scope="session")
+def history(lab, tmp_path_factory):
+    """A Prometheus that records the shared node from its boot, so that `advise` need not wait for history."""
+    folder = tmp_path_factory.mktemp("history")
+    with (
+        serving(lab, folder / "serve.log", "--interval", 10) as exporter,
+        scraping(lab, folder, exporter) as prometheus,
+    ):
+        yield prometheus
+
+
+@pytest.fixture(scope="session")
+def node(lab, image_archive, history):
+    """The shared node, with a certificate from the cluster's CA and the exporter's image."""
+    with booted(lab, 1, 2, 2048, SETTINGS, LAB_IMAGES=str(image_archive.result())) as started:
+        yield started
+
+
+@pytest.fixture(scope="session")
+def release(lab, node):
+    with restricted_namespace(lab):
+        yield Release(lab)
+
+
+@pytest.fixture(scope="session")
+def directly(lab):
+    """Flags that read kubelets directly, as a ServiceAccount with the least rights that allow it."""
+    lab.account("headroom-kubelet", rule("nodes/stats nodes/configz", "get"))
+    token_request = rule("serviceaccounts/token", "create", resourceNames=["headroom-kubelet"])
+    return "--kubeconfig", lab.account("headroom", rule("nodes pods"), token_request), "--kubelet-access", "direct"
 
 
 @pytest.fixture

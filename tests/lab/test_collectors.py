@@ -39,7 +39,7 @@ DEFINITION_NAMES = [f"crd/{each['metadata']['name']}" for each in DEFINITIONS]
 
 
 @pytest.fixture
-def node(lab):
+def bare_node(lab):
     labels = {"kubernetes.io/os": "linux", f"{openshift.ROLE}worker": "", f"{openshift.ROLE}infra": ""}
     lab.add_bare_node(NODE, labels)
     yield
@@ -69,7 +69,7 @@ def deploy_held_pod(lab):
     return pod
 
 
-def test_a_changed_tuned_or_pod_label_changes_the_expected_profile(lab, serve, node):
+def test_a_changed_tuned_or_pod_label_changes_the_expected_profile(lab, serve, bare_node):
     rights = (
         rule("tuneds profiles", group="tuned.openshift.io"),
         rule("machineconfigpools", group="machineconfiguration.openshift.io"),
@@ -106,7 +106,7 @@ def test_a_changed_tuned_or_pod_label_changes_the_expected_profile(lab, serve, n
     assert until_expected("openshift-control-plane").select("finding", node=NODE, check="tuned_wrong_profile") == []
 
 
-def test_a_foreground_deletion_names_its_pod_and_a_background_one_names_no_owner(lab, serve, node):
+def test_a_foreground_deletion_names_its_pod_and_a_background_one_names_no_owner(lab, serve, bare_node):
     rights = (
         rule("deployments replicasets statefulsets daemonsets", group="apps"),
         rule("jobs cronjobs", group="batch"),

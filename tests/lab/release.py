@@ -1,0 +1,78 @@
+"""The chart, installed for real."""
+
+from contextlib import contextmanager
+
+import yaml
+
+from lab import image
+from lab.driver import HOST, eventually
+from lab.exporter import Exporter
+from support.chart import CHART
+
+NAMESPACE = "monitoring"
+USER_ID = 1000680000  # as OpenShift would assign: in no passwd file, and the owner of no file
+# The lab has no registry and no kube-proxy, and its CPU is emulated. Rights and security context stay the chart's.
+LAB_VALUES = {
+    "image": {"repository": image.NAME, "tag": image.TAG, "pullPolicy": "Never"},
+    "extraEnv": [
+        {"name": "KUBERNETES_SERVICE_HOST", "value": HOST},
+        {"name": "KUBERNETES_SERVICE_PORT", "value": "6443"},
+    ],
+    "podSecurityContext": {"runAsUser": USER_ID},
+    "nodeSelector": {"kubernetes.io/hostname": "node1"},
+    "minReadySeconds": 0,
+    "startupProbe": {"periodSeconds": 2, "failureThreshold": 300},
+    "livenessProbe": {"failureThreshold": 30},
+    "readinessProbe": {"periodSeconds": 2, "failureThreshold": 30},
+}
+
+
+class Release:
+    def __init__(self, lab):
+        self._lab = lab
+
+    def upgrade(self, policy=None, **kubelet):
+        """Installs or upgrades, and returns the exporter once the pod of these values is the only one."""
+        values = LAB_VALUES | {"policy": policy or {}, "kubelet": {"intervalSeconds": 5} | kubelet}
+        self._helm("upgrade", "--install", values=values)
+        eventually(self._rolled_out, lambda: self.kubectl("describe", "replicasets,pods"))
+        pod = self.pod()
+        name = pod["metadata"]["name"]
+        return Exporter(self._lab, f"{pod['status']['podIP']}:9877", lambda: self.kubectl("logs", name))
+
+    def rules(self, alerts):
+        """The chart's rules as a plain rule file, with changes to single alerts."""
+        values = {"prometheusRule": {"enabled": True, "alerts": alerts}}
+        return yaml.safe_load(self._helm("template", "-s", "templates/prometheusrule.yaml", values=values))["spec"]
+
+    def pod(self):
+        (pod,) = self._pods()
+        return pod
+
+    def kubectl(self, *arguments):
+        return self._lab.kubectl(f"--namespace={NAMESPACE}", *arguments)
+
+    def _pods(self):
+        pods = self._lab.get("pods", f"--namespace={NAMESPACE}")["items"]
+        return [pod for pod in pods if "deletionTimestamp" not in pod["metadata"]]
+
+    def _rolled_out(self):
+        deployment = self._lab.get("deployment", "kube-headroom", f"--namespace={NAMESPACE}")
+        status = deployment["status"]
+        seen = status.get("observedGeneration") == deployment["metadata"]["generation"]
+        counts = {status.get(count) for count in ("replicas", "updatedReplicas", "readyReplicas")}
+        return seen and counts == {1} and len(self._pods()) == 1
+
+    def _helm(self, verb, *options, values):
+        command = ("helm", verb, "kube-headroom", CHART, f"--namespace={NAMESPACE}", "--values=-", *options)
+        return self._lab.run(*command, stdin=yaml.safe_dump(values)).stdout
+
+
+@contextmanager
+def restricted_namespace(lab):
+    lab.kubectl("create", "namespace", NAMESPACE)
+    lab.kubectl("label", "namespace", NAMESPACE, "pod-security.kubernetes.io/enforce=restricted")
+    try:
+        yield
+    finally:
+        lab.run("helm", "uninstall", "kube-headroom", f"--namespace={NAMESPACE}", "--ignore-not-found")
