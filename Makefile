@@ -1,6 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
+# Tests start the program hundreds of times, and would compile it anew each time.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test lint test-programs test-lab bench generate
 
 demo: .venv/.run

@@ -32,7 +32,7 @@ async def test_no_token_env_value_or_argument_is_shown(site, serve):
     await exporter.polled()
     await site.stop_api()
     await exporter.until(lambda series: series.select("watch_error_info"))
-    pages = [await exporter.get(path) for path in ("/metrics", "/", "/nodes/a", "/nodes/down")]
+    pages = [await exporter.get(path) for path in ("/metrics", "/", "/node?name=a", "/node?name=down")]
     assert {code for code, _ in pages} == {200}
     shown = exporter.log + "".join(text for _, text in pages)
     stored = site.cluster.tables["pods"].objects["default/app0-a"].decode()

@@ -221,16 +221,24 @@ async def test_with_a_third_of_1000_kubelets_hanging_the_rest_stay_fresh(site, s
     for number in range(1000):
         await site.add_node(str(number))
     exporter = await serve("--interval", 10, "--no-tuned")
-    healthy = 666
 
-    async def text_once_polled(times):
+    async def look():
+        await asyncio.sleep(1)
         _, text = await exporter.get("/metrics")
         timeouts = re.search(r'errors_total{endpoint="summary",reason="timeout"} (\d+)', text)
-        await asyncio.sleep(1)
-        return timeouts and int(timeouts[1]) >= times * (1000 - healthy) and text
+        return text.count("\nheadroom_node_memory_working_set_bytes{"), int(timeouts[1]) if timeouts else 0
 
-    text = await eventually(lambda: text_once_polled(2), patience=180)
-    assert text.count("\nheadroom_node_memory_working_set_bytes{") == healthy
+    async def all_tried():
+        fresh, timeouts = await look()
+        return fresh == 666 and timeouts >= 334
+
+    async def healthy_ones_polled_again():
+        assert (await look())[0] == 666
+        return len({name for name, _, _ in site.kubelet_requests if int(name) % 3}) == 666
+
+    await eventually(all_tried, patience=180)
+    site.kubelet_requests.clear()
+    await eventually(healthy_ones_polled_again)
 
 
 @pytest.mark.parametrize(

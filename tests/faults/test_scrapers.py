@@ -18,8 +18,8 @@ def patched(code):
 @pytest.fixture
 def large(site):
     """Its exposition is larger than a socket's buffers."""
-    for number in range(1500):
-        site.cluster.add_node(f"node-{number}-{'x' * 200}")
+    for number in range(200):
+        site.cluster.add_node(f"node-{number}-{'x' * 1000}")
     return "--kubelet-access", "off", "--interval", 30
 
 
@@ -48,7 +48,7 @@ async def test_twenty_at_once_beside_one_that_stalls_and_one_that_hangs_up(serve
     async def nodes_served():
         return (await exporter.get("/metrics"))[1].count("\nheadroom_node_info{")
 
-    assert await asyncio.gather(*(nodes_served() for _ in range(20))) == [1500] * 20
+    assert await asyncio.gather(*(nodes_served() for _ in range(20))) == [200] * 20
     assert "Traceback" not in exporter.log
     stalled.close()
 

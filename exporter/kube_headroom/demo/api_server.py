@@ -28,7 +28,7 @@ class ApiServer:
         )
         return [
             *(web.get(path, self._collection) for path in collections),
-            web.get("/api/v1/nodes/{name}/proxy{path:/.*}", self._proxy),
+            web.get("/api/v1/nodes/{name:[^/]+}/proxy{path:/.*}", self._proxy),
             web.post("/api/v1/namespaces/{namespace}/serviceaccounts/{name}/token", self._token),
         ]
 

@@ -22,6 +22,7 @@ log = logging.getLogger(__name__)
 
 TICK_SECONDS = 0.25
 CLUSTER_SERIES_SECONDS = 5
+CLUSTER_SERIES_CPU_SHARE = 0.03  # thousands of stuck owners take long to follow
 NODES_PER_TURN = 10  # between turns, scrapes and polls get the event loop
 
 
@@ -111,14 +112,17 @@ class Exporter:
             if count % NODES_PER_TURN == 0:
                 await asyncio.sleep(0)
         if self._options.shard.is_first and time.monotonic() >= self._cluster_series_due:
-            # Without current pods, one that is long gone could be named as an owner's blocker.
-            self._cluster_series = render_cluster(
-                live.facts if live.pods.mirror.fresh else replace(live.facts, owners=None)
-            )
-            self._cluster_series_due = time.monotonic() + min(CLUSTER_SERIES_SECONDS, self._options.interval)
+            self._render_cluster()
         if not self.ready:
             self.ready = True
             log.info("ready, with %d nodes and %d pods", len(live.facts.nodes), len(live.pods.mirror.items))
+
+    def _render_cluster(self) -> None:
+        facts, started = self._live.facts, time.monotonic()
+        # Without current pods, one that is long gone could be named as an owner's blocker.
+        self._cluster_series = render_cluster(facts if self._live.pods.mirror.fresh else replace(facts, owners=None))
+        pause = min(CLUSTER_SERIES_SECONDS, self._options.interval)
+        self._cluster_series_due = started + max(pause, (time.monotonic() - started) / CLUSTER_SERIES_CPU_SHARE)
 
     def _render(self, name: str) -> None:
         try:

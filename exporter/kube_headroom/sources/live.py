@@ -4,7 +4,6 @@ import asyncio
 import time
 from collections.abc import Callable, Iterable
 
-from kube_headroom.errors import HeadroomError
 from kube_headroom.model.facts import ClusterFacts, NodeFacts
 from kube_headroom.model.node import Node
 from kube_headroom.sources.api.client import Api
@@ -16,13 +15,6 @@ from kube_headroom.sources.kubelet.reader import Kubelets
 from kube_headroom.sources.live_collector import LiveCollector
 from kube_headroom.sources.live_pods import LivePods
 from kube_headroom.sources.shard import Shard
-
-# At the start these mean a wrong set-up. Later they are faults to wait out.
-_SET_UP_FAULTS = {
-    "forbidden": "Grant list and watch on nodes and pods.",
-    "unauthorized": "Check the credentials.",
-    "tls_unverified": "Check the cluster's certificate authority.",
-}
 
 
 class LiveCluster:
@@ -42,7 +34,7 @@ class LiveCluster:
         self.changed_nodes: set[str] = set()  # those whose Node object came, went or changed
         self.oldest_summary: float | None = None
         touch = self.changed.add
-        self.nodes = Mirror(api, NODES, interval=interval, on_change=self._node_changed)
+        self.nodes = Mirror(api, NODES, interval=interval, on_change=self._node_changed, required=True)
         self.pods = LivePods(api, facts, interval=interval, shard=shard, label_keys=pod_label_keys, on_change=touch)
         self.poller = Poller(kubelets, interval=interval, on_change=touch)
         self.collectors = [
@@ -79,7 +71,6 @@ class LiveCluster:
 
     def refresh(self) -> None:
         """Take out what has grown too old, and hand over what the collectors found."""
-        self._check_set_up()
         self.facts.now = now = time.time()
         self.pods.refresh()
         for collector in self.collectors:
@@ -89,12 +80,6 @@ class LiveCluster:
             while self._unfollowed:
                 self.poller.follow(self.facts.nodes[self._unfollowed.pop()])
         self._drop_old_summaries(now - STALE_AFTER_INTERVALS * self._interval)
-
-    def _check_set_up(self) -> None:
-        for mirror in (self.nodes, self.pods.mirror):
-            if not mirror.watched and mirror.fault and mirror.fault.reason in _SET_UP_FAULTS:
-                advice = _SET_UP_FAULTS[mirror.fault.reason]
-                raise HeadroomError(f"cannot read {mirror.kind.resource}: {mirror.fault}. {advice}")
 
     def _hold_tuned_until_pods_have_its_labels(self) -> None:
         tuned = self.facts.tuned

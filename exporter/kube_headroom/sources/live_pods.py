@@ -29,7 +29,7 @@ class LivePods:
         label_keys: frozenset[str],
         on_change: Callable[[str], None],
     ) -> None:
-        self.mirror = Mirror(api, PODS, interval=interval, on_change=self._changed, keep=self._keep)
+        self.mirror = Mirror(api, PODS, interval=interval, on_change=self._changed, keep=self._keep, required=True)
         self._cluster = cluster
         self._list_again = asyncio.Event()
         self._shard = shard

@@ -12,6 +12,7 @@ from typing import Any
 
 import msgspec
 
+from kube_headroom.errors import HeadroomError
 from kube_headroom.sources.api.client import Api, Event, ListMetadata
 from kube_headroom.sources.decode.meta import Wire
 from kube_headroom.sources.http import ReadError, decode
@@ -25,6 +26,12 @@ MAX_PAUSE_SECONDS = 30
 PROBE_SECONDS = 1
 # The copy cannot be trusted again after these without a new list.
 _RELIST_AFTER = ("expired", "forbidden", "not_found", "too_large", "bad_reply")
+# At the start these mean a wrong set-up. Later they are faults to wait out.
+_SET_UP_FAULTS = {
+    "forbidden": "Grant list and watch on nodes and pods.",
+    "unauthorized": "Check the credentials.",
+    "tls_unverified": "Check the cluster's certificate authority.",
+}
 
 
 class _Versioned(Wire):
@@ -40,6 +47,7 @@ class Mirror:
         interval: float,
         on_change: Callable[[Any, Any], None],
         keep: Callable[[Any], bool] = lambda item: True,
+        required: bool = False,
     ) -> None:
         """`on_change` gets the old and the new object, one of which may be None."""
         self.kind = kind
@@ -47,11 +55,12 @@ class Mirror:
         self.fault: ReadError | None = None
         self.errors: Counter[str] = Counter()
         self.lists = 0
-        self.watched = False  # a watch has been granted at least once
         self._api = api
         self._interval = interval
         self._on_change = on_change
         self._keep = keep
+        self._required = required
+        self._watched = False  # a watch has been granted at least once
         self._version = ""
         self._heard_at = -math.inf
 
@@ -119,7 +128,7 @@ class Mirror:
         self._heard_at = time.monotonic()
 
     async def _watch(self) -> None:
-        seconds = self._watch_seconds if self.watched and not self.fault else PROBE_SECONDS
+        seconds = self._watch_seconds if self._watched and not self.fault else PROBE_SECONDS
         async with aclosing(self._api.watch(self.kind, self._version, seconds)) as events:
             async for event in events:
                 self._apply(event)
@@ -159,12 +168,14 @@ class Mirror:
 
     def _heard(self) -> None:
         self._heard_at = time.monotonic()
-        self.watched = True
+        self._watched = True
         if self.fault:
             log.info("%s can be read again", self.kind.resource)
             self.fault = None
 
     def _fail(self, error: ReadError) -> None:
+        if self._required and not self._watched and error.reason in _SET_UP_FAULTS:
+            raise HeadroomError(f"cannot read {self.kind.resource}: {error}. {_SET_UP_FAULTS[error.reason]}")
         if error.reason in _RELIST_AFTER or not self.fresh:
             self._version = ""
         absent = error.reason == "not_found" and not self.lists  # an API that is not installed is no error

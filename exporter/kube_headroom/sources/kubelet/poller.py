@@ -20,7 +20,8 @@ from kube_headroom.sources.kubelet.reader import SHARED_FAULTS, Kubelets, to_fau
 
 log = logging.getLogger(__name__)
 
-CONCURRENT_POLLS = 256
+CONCURRENT_POLLS = 1024
+CONCURRENT_RETRIES = 256
 FIRST_POLLS_PER_SECOND = 200
 SETTINGS_REREAD_SECONDS = 600
 
@@ -38,7 +39,8 @@ class Poller:
         self._next_start = 0.0
         # Kubelets that failed last time wait in a lane of their own, so those that hang cannot hold up the rest.
         self._healthy_lane = asyncio.Semaphore(CONCURRENT_POLLS)
-        self._failing_lane = asyncio.Semaphore(CONCURRENT_POLLS)
+        self._failing_lane = asyncio.Semaphore(CONCURRENT_RETRIES)
+        self._turnstile = asyncio.Lock()
 
     async def run(self) -> None:
         async with self._tasks:
@@ -63,7 +65,10 @@ class Poller:
         settings_due, kubelet_started = -math.inf, ""
         await asyncio.sleep(start - time.monotonic())
         while True:
-            async with self._failing_lane if any(facts.endpoints.values()) and not facts.stats else self._healthy_lane:
+            async with self._failing_lane if facts.endpoints.get("summary") else self._healthy_lane:
+                # One start for each turn of the event loop. Short of CPU, polls then start later, not time out.
+                async with self._turnstile:
+                    await asyncio.sleep(0)
                 fault = await self._read_summary(facts)
                 started = facts.stats.kubelet_started if facts.stats else ""
                 restarted = bool(started and kubelet_started and started != kubelet_started)
