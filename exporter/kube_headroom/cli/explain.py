@@ -1,5 +1,7 @@
 """`explain`: all about one node."""
 
+import os
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
@@ -25,11 +27,13 @@ def explain(
 ) -> None:
     """Show where one node's capacity went, and who is evicted next.
 
+    NODE can be left out if a single path holds just one node.
+
     \b
     Examples:
       kube-headroom explain ip-10-0-1-17
       kube-headroom explain worker-3 ./snapshot --profile nova
-      kubectl describe node worker-3 | kube-headroom explain worker-3 -
+      kubectl describe node worker-3 | kube-headroom explain -
     """
     from kube_headroom.cli.reading import look, read_policy
     from kube_headroom.cli.selector import by_name
@@ -46,7 +50,10 @@ def explain(
         kubelet_skip_verify=kubelet_skip_verify,
         kubelet_service_account=kubelet_service_account,
     )
-    seen = look(paths, access, rules, choose=by_name(node.removeprefix("node/")), tuned=tuned)
+    node = node.removeprefix("node/")
+    if not paths and (node == "-" or "/" in node or os.path.isfile(node)):  # noqa: PTH113 - never raises
+        node, paths = "", [Path(node)]
+    seen = look(paths, access, rules, choose=by_name(node), tuned=tuned)
     name = seen.chosen[0].name
     gaps = tuple(listing_gaps(seen.unread, seen.problems))
     show(explain_node(seen.audit(rules).assessments[name], seen.cluster.nodes[name], pods=pods or None, gaps=gaps))

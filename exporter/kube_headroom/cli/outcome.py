@@ -71,9 +71,8 @@ class Outcome:
 
     def exit_code(self, fail_on: str, *, strict: bool) -> int:
         """A cluster that was seen only in part passes only if the part that is missing is some of its kubelets."""
-        faults = [f"{each.node.name}: {problem}" for each in self._real for problem in each.node.problems]
-        if problem := next(iter(self._seen.problems + faults), None):
-            raise HeadroomError(problem)
+        if self._seen.problems:
+            raise HeadroomError(self._seen.problems[0])
         if strict and self._gaps:
             raise HeadroomError(f"could not read {self._gaps[0].what}: {self._gaps[0].detail}")
         findings = [*self._cluster_findings, *(finding for each in self._nodes for finding in each.findings)]

@@ -38,6 +38,8 @@ def by_name(name: str) -> Callable[[list[Node]], list[Node]]:
             return chosen
         names = [node.name for node in chosen or nodes]
         near = names[:3] if chosen else get_close_matches(name, names) or names[:3]
+        if not name:
+            raise HeadroomError(f"there are {len(nodes)} nodes; name one before the path, such as {near[0]}")
         problem = f"{len(chosen)} names begin with" if chosen else "no node is named"
         raise HeadroomError(f"{problem} {shorten(name)!r}; try {' or '.join(near)}")
 

@@ -88,8 +88,10 @@ class _Layout:
 
     def _block(self, block: Block, width: int) -> Iterator[Line]:
         match block:
+            case Note(depth=int(depth)):
+                yield from _wrapped(block.text, block.tone, width, "  " * depth, hanging="    ")
             case Note():
-                yield from _wrapped(block.text, block.tone, width, "  " * block.depth)
+                yield from _wrapped(block.text, block.tone, width)
             case Code():
                 yield from ([(printable(line), "")] for line in block.lines)
             case Bar():
@@ -144,10 +146,12 @@ def _entry(entry: Entry, width: int) -> Iterator[Line]:
         yield from _wrapped(f"Fix: {fix}", "info", width, "  ")
 
 
-def _wrapped(text: str, style: str, width: int, indent: str = "") -> list[Line]:
+def _wrapped(text: str, style: str, width: int, indent: str = "", hanging: str = "") -> list[Line]:
     """Names are never broken, so that they can be copied."""
     room = max(width - len(indent), NARROWEST_PROSE)
-    lines = textwrap.wrap(printable(text), room, break_long_words=False, break_on_hyphens=False)
+    lines = textwrap.wrap(
+        printable(text), room, subsequent_indent=hanging, break_long_words=False, break_on_hyphens=False
+    )
     return [[(indent + line, style)] for line in lines]
 
 

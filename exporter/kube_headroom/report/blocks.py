@@ -47,7 +47,7 @@ class Table(Struct, frozen=True):
 class Note(Struct, frozen=True):
     text: str
     tone: Tone = ""
-    depth: int = 0
+    depth: int | None = None  # set in an outline
 
 
 def outline(lines: Sequence[str]) -> list[Note]:
@@ -83,3 +83,4 @@ Block = Bar | Table | Note | Code | Entry
 class Section(Struct, frozen=True):
     title: str
     blocks: Sequence[Block]
+    wide: bool = False  # the page gives it a row of its own

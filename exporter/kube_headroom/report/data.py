@@ -5,8 +5,7 @@ from typing import Any
 from kube_headroom.assessment.node import Assessment
 from kube_headroom.assessment.pressure import Pressure
 from kube_headroom.model.finding import Finding
-from kube_headroom.model.resources import CPU
-from kube_headroom.report.totals import used
+from kube_headroom.report.totals import millicores
 
 VERSION = 1
 
@@ -50,7 +49,7 @@ def finding_data(finding: Finding) -> Data:
 def _use(pressure: Pressure) -> Data:
     stats = pressure.stats
     return {
-        "cpu": used(CPU, stats.node),
+        "cpu": millicores(stats.node),
         "workingSet": stats.node.working_set,
         "withPageCache": stats.memory_usage,
         "rss": stats.memory_rss,

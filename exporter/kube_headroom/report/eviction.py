@@ -12,11 +12,16 @@ from kube_headroom.report.overview import pressure_tone
 from kube_headroom.report.wording import count, percent
 
 
+def pressure_notes(pressure: Pressure | None) -> list[Note]:
+    if pressure is None or (nearest := pressure.nearest_memory) is None:
+        return []
+    assumed = ", by the profile's thresholds" * (pressure.source != "kubelet")
+    text = f"Working-set pressure is {percent(nearest.fill)}, on {nearest.name}{assumed}."
+    return [Note(text, pressure_tone(nearest.fill))]
+
+
 def signals_section(pressure: Pressure) -> Section:
     blocks: list[Block] = []
-    if nearest := pressure.nearest_memory:
-        text = f"Working-set pressure is {percent(nearest.fill)}, on {nearest.name}."
-        blocks.append(Note(text, pressure_tone(nearest.fill)))
     rows = [row for signal in pressure.signals.values() for row in _signal_rows(signal, pressure)]
     numbers = [Column(title, numeric=True) for title in ("Available", "Threshold")]
     if rows:
@@ -59,7 +64,7 @@ def victims_section(facts: NodeFacts, limit: int | None) -> Section:
         remarks += [f"{count(len(order) - len(rows), 'more pod')} after these."] * (len(rows) < len(order))
         remarks += [f"Never evicted: {count(len(ranked) - len(order), 'static or critical pod')}."] * (order != ranked)
         blocks.append(Note(" ".join(remarks), "quiet"))
-    return Section("Who is evicted next for memory", blocks)
+    return Section("Who is evicted next for memory", blocks, wide=True)
 
 
 def _victim_row(place: int, candidate: Candidate) -> list[Cell | str]:

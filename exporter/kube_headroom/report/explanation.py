@@ -7,11 +7,11 @@ from kube_headroom.model.resources import CPU, MEMORY, PODS, STORAGE
 from kube_headroom.report.blocks import Block, Cell, Column, Note, Section, Table, outline
 from kube_headroom.report.budget import budget_section
 from kube_headroom.report.deletions import deletion_lines
-from kube_headroom.report.eviction import signals_section, victims_section
+from kube_headroom.report.eviction import pressure_notes, signals_section, victims_section
 from kube_headroom.report.findings import finding_entries
 from kube_headroom.report.gaps import Gap, gap_entries, kubelet_gaps
 from kube_headroom.report.garbage_collection import collection_section
-from kube_headroom.report.totals import used
+from kube_headroom.report.totals import millicores
 from kube_headroom.report.tuning import tuning_lines
 from kube_headroom.report.wording import amount, moment, pool_name, share
 
@@ -28,13 +28,15 @@ def explain_node(
         return [identity]
     return [
         identity,
-        Section("Findings", finding_entries(assessment.findings)),
-        Section("Not read", gap_entries([*kubelet_gaps({assessment.node.name: assessment.endpoints}), *gaps])),
+        Section("Findings", finding_entries(assessment.findings), wide=True),
+        Section(
+            "Not read", gap_entries([*kubelet_gaps({assessment.node.name: assessment.endpoints}), *gaps]), wide=True
+        ),
         *(budget_section(reserve, resource) for resource in (MEMORY, CPU, STORAGE)),
         Section("Use and requests", _use(assessment)),
         signals_section(pressure) if pressure else Section("Eviction signals", [Note(_NO_SUMMARY, "quiet")]),
-        victims_section(facts, pods),
         collection_section(assessment),
+        victims_section(facts, pods),
         Section("Node tuning", outline(tuning_lines(assessment.tuning))),
         Section("Deletions", outline(deletion_lines(assessment.deletions))),
     ]
@@ -64,7 +66,7 @@ def _identity(assessment: Assessment) -> list[Block]:
         notes.append(Note(f"No expected value from a profile: {MISSING[expectation.missing]}."))
     if assessment.pressure and (read_at := assessment.pressure.stats.time):
         notes.append(Note(f"Use is as of {moment(read_at)}.", "quiet"))
-    return list(notes)
+    return [*notes, *pressure_notes(assessment.pressure)]
 
 
 def _use(assessment: Assessment) -> list[Block]:
@@ -82,9 +84,9 @@ def _use(assessment: Assessment) -> list[Block]:
 
     if assessment.pressure:
         stats = assessment.pressure.stats
-        add("use (working set)", used(CPU, stats.node), stats.node.working_set, "capacity")
+        add("use (working set)", millicores(stats.node), stats.node.working_set, "capacity")
         for name, usage in stats.usage_by_component().items():
-            add(_COMPONENTS[name], used(CPU, usage), usage.working_set, "allocatable" * (name == "pods"), depth=1)
+            add(_COMPONENTS[name], millicores(usage), usage.working_set, "allocatable" * (name == "pods"), depth=1)
         add("with all page cache", None, stats.memory_usage, "capacity")
         add("RSS", None, stats.memory_rss, "capacity")
     if load:

@@ -1,6 +1,8 @@
 """Which node is shown first."""
 
 from collections.abc import Callable, Iterable
+from operator import attrgetter
+from typing import Any
 
 from kube_headroom.assessment.node import Assessment
 from kube_headroom.model.resources import MEMORY
@@ -9,8 +11,11 @@ HIGH_PRESSURE = 0.9  # where the alert rules start to warn
 
 
 def worst_first(assessments: Iterable[Assessment], by: str = "worst") -> list[Assessment]:
-    key = _KEYS[by]
-    return sorted(assessments, key=lambda each: (key(each), each.node.name))
+    return sorted(sorted(assessments, key=attrgetter("reserve.node.name")), key=_KEYS[by])
+
+
+def pool_of(assessment: Assessment) -> str:
+    return assessment.reserve.expectation.platform.pool
 
 
 def pressure(assessment: Assessment) -> float | None:
@@ -26,7 +31,8 @@ def threshold_met(assessment: Assessment) -> bool:
 
 
 def unread(assessment: Assessment) -> bool:
-    return any([fault and fault.reason != "disabled" for fault in assessment.endpoints.values()])  # noqa: C419
+    faults = assessment.endpoints.values()
+    return any(faults) and any(fault and fault.reason != "disabled" for fault in faults)
 
 
 def image_gc_due(assessment: Assessment) -> bool:
@@ -45,21 +51,21 @@ def requested_share(assessment: Assessment) -> float | None:
     return requests / allocatable if allocatable and requests is not None else None
 
 
-def _badness(assessment: Assessment) -> tuple[int, float]:
-    ratio = pressure(assessment) or 0
+def _badness(assessment: Assessment) -> tuple[int, int]:
+    ratio, warned = pressure(assessment) or 0, warnings(assessment)
     if assessment.virtual:
         level = -1
-    elif threshold_met(assessment):
+    elif warned and threshold_met(assessment):
         level = 5
     elif ratio >= HIGH_PRESSURE:
         level = 4
-    elif warnings(assessment):
+    elif warned:
         level = 3
     elif assessment.node.ready is False or unread(assessment):
         level = 2
     else:
         level = int(image_gc_due(assessment))
-    return -level, -ratio
+    return -level, -int(ratio * 100)  # as shown, so that equal nodes do not change places at each look
 
 
 def _memory_drift(assessment: Assessment) -> int:
@@ -70,10 +76,10 @@ def _largest_first(measure: Callable[[Assessment], float | None]) -> Callable[[A
     return lambda assessment: ((value := measure(assessment)) is None, -(value or 0))
 
 
-_KEYS: dict[str, Callable[[Assessment], object]] = {
+_KEYS: dict[str, Callable[[Assessment], Any]] = {
     "worst": _badness,
     "name": lambda assessment: 0,
-    "pool": lambda assessment: (assessment.reserve.expectation.platform.pool, _badness(assessment)),
+    "pool": lambda assessment: (pool_of(assessment), _badness(assessment)),
     "pressure": _largest_first(pressure),
     "requests": _largest_first(requested_share),
     "held": _largest_first(held_back_share),

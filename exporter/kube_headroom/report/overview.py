@@ -25,8 +25,8 @@ _COLUMNS = (
 _DRIFT_PREFIXES = {MEMORY: "", CPU: "cpu ", STORAGE: "disk ", PODS: "pods "}
 
 LEGEND = Note(
-    "Figures are of memory. Pressure is the working set against the point of eviction. "
-    "Drift is negative where a node holds back too little. A dash is unknown.",
+    "Figures are of memory. At 100% pressure the kubelet evicts (~: by assumed thresholds). "
+    "Negative drift: too little is held back. A dash is unknown.",
     "quiet",
 )
 

@@ -1,12 +1,14 @@
 """The cluster's use and requests against what it has. Virtual nodes are left out."""
 
 from collections.abc import Iterable
+from itertools import compress
 
 from msgspec import Struct
 
 from kube_headroom.assessment.node import Assessment
+from kube_headroom.model.facts import Load
 from kube_headroom.model.resources import CPU, MEMORY
-from kube_headroom.model.stats import Usage
+from kube_headroom.model.stats import Stats, Usage
 from kube_headroom.report.blocks import Cell, Column, Note, Section, Table
 from kube_headroom.report.wording import amount, share
 
@@ -19,6 +21,9 @@ _ROWS = {
     "nodesUse": ("Nodes' use", "capacity"),
     "withPageCache": ("  with page cache", "capacity"),
 }
+_COLUMNS = [(name, each) for name in _ROWS for each in (CPU, MEMORY) if (name, each) != ("withPageCache", CPU)]
+_NO_LOAD = Load({}, {})
+_NO_STATS = Stats()
 
 
 class Total(Struct, frozen=True):
@@ -31,34 +36,43 @@ class Total(Struct, frozen=True):
 
 def cluster_totals(assessments: Iterable[Assessment]) -> dict[str, dict[str, Total]]:
     """By figure and resource. One that no node gives is absent."""
-    real = [each for each in assessments if not each.virtual]
-    nodes = [each.node for each in real]
-    loads = [each.load for each in real]
-    stats = [each.pressure.stats if each.pressure else None for each in real]
-    pods = [each.components.get("pods") if each else None for each in stats]
+    rows = [_figures(each) for each in assessments if not each.virtual]
+    columns = dict(zip(_COLUMNS, zip(*rows, strict=True), strict=True)) if rows else {}
     totals: dict[str, dict[str, Total]] = {}
-    for resource in (CPU, MEMORY):
-        figures = {
-            "capacity": [node.capacity.get(resource) for node in nodes],
-            "allocatable": [node.allocatable.get(resource) for node in nodes],
-            "requests": [load.requests.get(resource) if load else None for load in loads],
-            "limits": [load.limits.get(resource) if load else None for load in loads],
-            "podsUse": [used(resource, usage) for usage in pods],
-            "nodesUse": [used(resource, each.node) if each else None for each in stats],
-            "withPageCache": [each.memory_usage if each and resource == MEMORY else None for each in stats],
-        }
-        for name, values in figures.items():
-            pairs = zip(values, figures[_ROWS[name][1] or name], strict=True)
-            if known := [pair for pair in pairs if None not in pair]:
-                parts, wholes = zip(*known, strict=True)
-                totals.setdefault(name, {})[resource] = Total(sum(parts), sum(wholes), len(known))
+    for (name, resource), values in columns.items():
+        parts, wholes = values, columns[_ROWS[name][1] or name, resource]
+        if None in parts or None in wholes:
+            known = [part is not None and whole is not None for part, whole in zip(parts, wholes, strict=True)]
+            parts, wholes = tuple(compress(parts, known)), tuple(compress(wholes, known))
+        if parts:
+            summed = round(sum(parts) / 1e6) if resource == CPU and name.endswith("Use") else sum(parts)
+            totals.setdefault(name, {})[resource] = Total(summed, sum(wholes), len(parts))
     return totals
 
 
-def used(resource: str, usage: Usage | None) -> int | None:
-    """Millicores, or the working set."""
-    if usage is None or resource == MEMORY:
-        return usage.working_set if usage else None
+def _figures(assessment: Assessment) -> tuple[int | None, ...]:
+    """In the order of _COLUMNS, with CPU use in nanocores. One flat row a node keeps the status page quick."""
+    node, load = assessment.reserve.node, assessment.load or _NO_LOAD
+    stats = assessment.pressure.stats if assessment.pressure else _NO_STATS
+    pods = stats.components.get("pods") or _NO_STATS.node
+    return (
+        node.capacity.get(CPU),
+        node.capacity.get(MEMORY),
+        node.allocatable.get(CPU),
+        node.allocatable.get(MEMORY),
+        load.requests.get(CPU),
+        load.requests.get(MEMORY),
+        load.limits.get(CPU),
+        load.limits.get(MEMORY),
+        pods.nanocores,
+        pods.working_set,
+        stats.node.nanocores,
+        stats.node.working_set,
+        stats.memory_usage,
+    )
+
+
+def millicores(usage: Usage) -> int | None:
     return None if usage.nanocores is None else round(usage.nanocores / 1e6)
 
 

@@ -1,5 +1,6 @@
 """The status page: all nodes at /, and one at /node?name=NAME."""
 
+import asyncio
 import math
 from functools import cache
 from typing import Any, Protocol
@@ -17,7 +18,7 @@ from kube_headroom.report.deletions import owner_lines
 from kube_headroom.report.explanation import explain_node
 from kube_headroom.report.findings import finding_entries, grouped_findings
 from kube_headroom.report.gaps import gap_entries, kubelet_gaps
-from kube_headroom.report.ordering import worst_first
+from kube_headroom.report.ordering import pool_of, worst_first
 from kube_headroom.report.overview import LEGEND, node_table, verdict
 from kube_headroom.report.totals import totals_section
 from kube_headroom.text import printable
@@ -54,7 +55,7 @@ def routes(status: Status) -> list[web.RouteDef]:
             return _message(status, _NOT_READY)
         wanted = request.query.get("page", "")
         page = int(wanted) if wanted.isascii() and wanted.isdigit() and len(wanted) < 9 else 1
-        return _render("overview.html", status, **_overview(status, request.query.get("q", "").strip(), page))
+        return _render("overview.html", status, **await _overview(status, request.query.get("q", "").strip(), page))
 
     async def node(request: web.Request) -> web.Response:
         if not status.ready:
@@ -69,18 +70,21 @@ def routes(status: Status) -> list[web.RouteDef]:
     return [web.get("/", overview), web.get("/node", node)]
 
 
-def _overview(status: Status, search: str, page: int) -> dict[str, Any]:
+async def _overview(status: Status, search: str, page: int) -> dict[str, Any]:
+    """Scrapes get the event loop between the passes over all nodes. An assessment never changes once it is made."""
     everyone = status.audit.assessments.values()
     nodes = worst_first(
-        [each for each in everyone if search in each.node.name or search in each.reserve.expectation.platform.pool]
-        if search
-        else everyone
+        [each for each in everyone if search in each.node.name or search in pool_of(each)] if search else everyone
     )
+    await asyncio.sleep(0)
+    totals = totals_section(nodes, "Totals")
+    await asyncio.sleep(0)
     pages = max(1, math.ceil(len(nodes) / NODES_PER_PAGE))
     page = min(max(page, 1), pages)
     of_cluster = () if search else cluster_findings(status.audit.cluster)
-    gaps = kubelet_gaps({each.node.name: each.endpoints for each in nodes})
+    gaps = kubelet_gaps({each.node.name: each.endpoints for each in nodes if any(each.endpoints.values())})
     findings = [*finding_entries(of_cluster[:FINDINGS_SHOWN]), *grouped_findings(nodes, FINDINGS_SHOWN)]
+    await asyncio.sleep(0)
     return {
         "verdict": verdict(nodes, of_cluster, complete=not gaps),
         "table": node_table(nodes[(page - 1) * NODES_PER_PAGE : page * NODES_PER_PAGE]),
@@ -92,7 +96,7 @@ def _overview(status: Status, search: str, page: int) -> dict[str, Any]:
         "owners": Section(
             "Stuck deletions", [] if search else outline(owner_lines(status.audit.cluster)[:OWNER_LINES])
         ),
-        "totals": totals_section(nodes, "Totals"),
+        "totals": totals,
         "unread": Section("Not read", gap_entries(gaps)),
     }
 

@@ -64,7 +64,9 @@ class _Pass:
         if not wires:
             raise HeadroomError(next(iter(self.inventory.problems), "the cluster has no nodes"))
         self.inventory.nodes = {wire.metadata.name: wire for wire in wires}
-        return [to_node(wire) for wire in wires]
+        nodes = [to_node(wire) for wire in wires]
+        self.inventory.problems += [f"{node.name}: {problem}" for node in nodes for problem in node.problems]
+        return nodes
 
     async def pods(self, only_on: str) -> None:
         inventory = self.inventory

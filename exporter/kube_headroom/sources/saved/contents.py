@@ -1,6 +1,6 @@
 """What one saved file holds."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -39,6 +39,7 @@ class Contents:
     manifest: snapshot.Manifest | None = None
     problems: list[str] = field(default_factory=list)  # Nodes that are left out
     recognised: bool = False
+    other_kinds: set[str] = field(default_factory=set)  # that are passed over, to name in an error
 
 
 def read_contents(file: SavedFile) -> Contents | None:
@@ -52,7 +53,7 @@ def read_contents(file: SavedFile) -> Contents | None:
             for piece in find_pieces(text):
                 _take_piece(contents, piece)
         if not contents.recognised:
-            raise UnknownContentError(_not_recognised(text))
+            raise UnknownContentError(_not_recognised(text) + passed_over([contents]))
     except RecursionError:
         raise HeadroomError(f"{file}: its nesting is past the limit") from None
     except HeadroomError as error:
@@ -60,6 +61,12 @@ def read_contents(file: SavedFile) -> Contents | None:
             return None
         raise HeadroomError(f"{file}: {error}") from None
     return contents
+
+
+def passed_over(files: Iterable[Contents]) -> str:
+    """The end of a message that says why nothing was found."""
+    kinds = sorted({shorten(kind) for contents in files for kind in contents.other_kinds if kind})
+    return f" (objects of kind {', '.join(map(repr, kinds[:5]))} are not read)" if kinds else ""
 
 
 def _not_recognised(text: str) -> str:
@@ -81,8 +88,12 @@ def _take_piece(contents: Contents, piece: Piece) -> None:
         contents.recognised = True
     else:
         parse: Callable[[Piece], list[Document]] = json_documents if piece.format == "json" else yaml_documents
-        for document in parse(piece):
-            _take_document(contents, document)
+        documents = parse(piece)
+        for number, document in enumerate(documents, start=1):
+            try:
+                _take_document(contents, document)
+            except HeadroomError as error:
+                raise HeadroomError(f"document {number}: {error}" if len(documents) > 1 else str(error)) from None
 
 
 def _take_document(contents: Contents, document: Document) -> None:
@@ -101,6 +112,7 @@ def _take_document(contents: Contents, document: Document) -> None:
     elif kind := _kind_of(outline):
         _take_object(contents, kind, document.raw, "")
     else:
+        contents.other_kinds.add(outline.kind)
         return
     contents.recognised = True
 
@@ -117,9 +129,11 @@ def _take_list(contents: Contents, document: Document) -> None:
         contents.recognised = True
     for index, raw in enumerate(outline.items or ()):
         place = f"items[{index}]"
-        if kind := listed or (_kind_of(decode(raw, Header, place)) if is_object(raw) else None):
+        if kind := listed or _kind_of(header := decode(raw, Header, place) if is_object(raw) else Header()):
             _take_object(contents, kind, raw, place)
             contents.recognised = True
+        else:
+            contents.other_kinds.add(header.kind or outline.kind.removesuffix("List"))
     if contents.objects and outline.metadata and outline.metadata.next_page:
         raise HeadroomError("it is one page of a longer list; save the whole list with kubectl get -o json")
 

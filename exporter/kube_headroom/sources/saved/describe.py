@@ -10,11 +10,9 @@ from datetime import datetime
 from kube_headroom.errors import HeadroomError
 from kube_headroom.model.facts import Load
 from kube_headroom.model.quantity import LARGEST, Written
-from kube_headroom.model.resources import CPU, MEMORY, MI, PODS, RESERVABLE, RESOURCES, Amounts, amount
+from kube_headroom.model.resources import CPU, MEMORY, PODS, RESERVABLE, RESOURCES, Amounts, amount
 from kube_headroom.sources.decode.node import Address, NodeCondition, NodeMetadata, NodeObject
 from kube_headroom.text import shorten
-
-MAX_DESCRIBE_BYTES = 128 * MI
 
 _SECTION = re.compile(
     r"(Name|Namespace|Roles?|Labels|Annotations|CreationTimestamp|Taints|Unschedulable|Lease|Conditions|Addresses"
@@ -55,8 +53,6 @@ class Described:
 
 def parse_describe(text: str, first_line: int = 1) -> list[Described]:
     """Indentation is not relied on, since tickets and chats change it."""
-    if len(text) > MAX_DESCRIBE_BYTES:
-        raise HeadroomError(f"it is larger than the limit of {MAX_DESCRIBE_BYTES // MI}Mi for describe text")
     found = [Described()]
     for number, section, opens, content in _lines(text, first_line):
         if opens:
@@ -68,7 +64,11 @@ def parse_describe(text: str, first_line: int = 1) -> list[Described]:
                 _READERS[section](found[-1], content)
             except HeadroomError as error:
                 raise HeadroomError(f"line {number}, under {section}: {error}") from None
-    return [each for each in found if each.is_node]
+    nodes = [each for each in found if each.is_node]
+    for each in nodes:
+        if len(absent := {"Capacity", "Allocatable"} - each.sections) == 1:
+            raise HeadroomError(f"{each.node.metadata.name or 'a node'} has no {absent.pop()} block; paste both")
+    return nodes
 
 
 def _lines(text: str, first_line: int) -> Iterator[tuple[int, str, bool, str]]:

@@ -8,17 +8,14 @@ import msgspec
 from msgspec import Raw, Struct
 
 from kube_headroom.errors import HeadroomError
-from kube_headroom.model.resources import MI
 from kube_headroom.sources.decode.meta import Wire
 from kube_headroom.sources.saved.pieces import Piece
 from kube_headroom.text import shorten
 
-MAX_YAML_BYTES = 64 * MI
-
 Decoded = TypeVar("Decoded")
 
 _BYTE = re.compile(r" \(byte (\d+)\)")
-_LAST_CLOSING = re.compile(r"[}\]][ \t\r]*+\n[^{}\"]*+\Z")
+_LAST_CLOSING = re.compile(r"[}\]][ \t\r]*+\n(?!\s*\])[^{}\"]*+\Z")
 _PROSE_CHARACTERS = 4096
 
 
@@ -68,9 +65,7 @@ def whole_json(text: str) -> Document | None:
 def yaml_documents(piece: Piece) -> list[Document]:
     from kube_headroom.yaml_text import load_documents
 
-    if len(piece.text) > MAX_YAML_BYTES:
-        raise HeadroomError(f"it is larger than the limit of {MAX_YAML_BYTES // MI}Mi for YAML; save it with -o json")
-    text = piece.text.replace("\r\n", "\n").replace("\xa0", " ")
+    text = piece.text.replace("\r\n", "\n")
     # Blank lines in place of what came before keep the line numbers of errors right.
     values = load_documents("\n" * (piece.first_line - 1) + textwrap.dedent(text))
     return _documents([Raw(msgspec.json.encode(value)) for value in values])

@@ -4,6 +4,11 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from kube_headroom.errors import HeadroomError
+from kube_headroom.model.resources import MI
+
+MAX_TEXT_CHARACTERS = 64 * MI  # of YAML and describe text, which are read far more slowly than JSON
+
 # The first line of each format. Quantifiers are possessive or bounded, so that no line costs more than its length.
 _START = re.compile(
     r"""^(?P<indent>[ \t\xa0]*+)(?:
@@ -14,6 +19,8 @@ _START = re.compile(
     )""",
     re.MULTILINE | re.VERBOSE,
 )
+# Prose can begin a line with "node:" or "Name:" too. Text is in a format only if it also has one of its words.
+_WORDS = {"yaml": ("kind:", "kubeletconfig:", "nodeName:"), "describe": ("Capacity:", "Allocatable:")}
 _BOUNDARY = re.compile(
     r"""^(?P<indent>[ \t\xa0]*+)(?:
         ``` | ~~~ | \{(?:code|noformat)\b                       # fences in Markdown and Jira
@@ -33,12 +40,23 @@ class Piece(NamedTuple):
 
 
 def find_pieces(text: str) -> Iterator[Piece]:
+    absent = {
+        name for name, words in _WORDS.items() if all(text.find(word, 0, MAX_TEXT_CHARACTERS) < 0 for word in words)
+    }
     position, line = 0, 1
-    while start := _START.search(text, position):
+    while start := _next_start(text, position, absent):
+        if start.lastgroup != "json" and len(text) > MAX_TEXT_CHARACTERS:
+            limit = f"{MAX_TEXT_CHARACTERS // MI}Mi for YAML and describe text"
+            raise HeadroomError(f"it is larger than the limit of {limit}; save it with -o json")
         line += text.count("\n", position, start.start())
         # What is indented further is content, such as a script in a pod's arguments.
         boundaries = _BOUNDARY.finditer(text, start.end())
         position = next((each.start() for each in boundaries if len(each["indent"]) <= len(start["indent"])), len(text))
-        piece = text[start.start() : position]
+        piece = text[start.start() : position].replace("\xa0", " ")  # web pages indent with these
         yield Piece(start.lastgroup or "", piece, line)
         line += piece.count("\n")
+
+
+def _next_start(text: str, position: int, absent: set[str]) -> re.Match[str] | None:
+    starts = _START.finditer(text, position, position + MAX_TEXT_CHARACTERS)
+    return next((start for start in starts if start.lastgroup not in absent), None)

@@ -12,7 +12,7 @@ from kube_headroom.sources.decode.summary import Summary
 from kube_headroom.sources.inventory import Inventory, KubeletRecord
 from kube_headroom.sources.kinds import NODES, PODS
 from kube_headroom.sources.progress import Progress, no_progress
-from kube_headroom.sources.saved.contents import Contents, read_contents
+from kube_headroom.sources.saved.contents import Contents, passed_over, read_contents
 from kube_headroom.sources.saved.describe import Described
 from kube_headroom.sources.saved.files import SavedFile, find_files
 from kube_headroom.sources.saved.snapshot import Manifest
@@ -38,7 +38,9 @@ def read_inventory(paths: Sequence[Path], progress: Progress = no_progress) -> I
         _check_complete(file, manifest, files)
     if not inventory.nodes:
         named = ", ".join(str(SavedFile(path, named=True)) for path in paths)
-        raise HeadroomError(inventory.problems[0] if inventory.problems else f"{named}: there is no Node in it")
+        raise HeadroomError(
+            inventory.problems[0] if inventory.problems else f"{named}: there is no Node in it{passed_over(files)}"
+        )
     if len(snapshots) > 1:
         raise HeadroomError(f"{snapshots[0][0]} and {snapshots[1][0]} are two snapshots; check one at a time")
     if snapshots:
@@ -129,7 +131,7 @@ class _Assembly:
         inventory = self.inventory
         inventory.taken_at, inventory.kubelets = manifest.taken_at, manifest.kubelets
         inventory.unread = manifest.unread
-        inventory.problems += manifest.problems
+        inventory.problems = manifest.problems  # as when it was taken
         inventory.described_loads |= manifest.described_loads
         inventory.saved_at |= manifest.saved_at
         inventory.pods_known_on = self._in_folder[file.path.parent].difference(manifest.pods_unknown_on)
@@ -140,6 +142,8 @@ class _Assembly:
         first = self.inventory.nodes.setdefault(name, node)
         self._claim(name, "Node", file, differs=first is not node and _figures(first) != _figures(node))
         self._in_folder[file.path.parent].add(name)
+        if first is node:
+            self.inventory.problems += [f"{file}: {name}: {problem}" for problem in to_node(node).problems]
 
     def _claim(self, name: str, what: str, file: SavedFile, *, differs: bool) -> None:
         origin = self._origins.setdefault((name, what), file)

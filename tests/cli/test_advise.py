@@ -1,0 +1,175 @@
+"""`advise` against a real Prometheus with four hours of history, and against servers that refuse."""
+
+import asyncio
+import json
+import re
+import subprocess
+import time
+import urllib.request
+from contextlib import suppress
+
+import pytest
+import trustme
+import yaml
+from aiohttp import web
+from aiohttp.test_utils import TestServer
+
+from support.cluster import server_tls
+from support.command import command, refusal, words
+from support.program import PATIENCE
+
+MI, GI = 1024**2, 1024**3
+MINUTES = 240
+ODD_CLUSTER = 'test"} or up{a="'
+
+
+def node_series(node, pool, *, spike=None, source="kubelet", reserved=1024):
+    """Name, labels and the value so many minutes ago. The node's `other` memory and CPU jump in the minute `spike`."""
+    yield "info", {"pool": pool, "profile": "eks"}, lambda ago: 1
+    yield "memory_working_set_bytes", {}, lambda ago: 5 * GI
+    for name, size in (("capacity", 16 * GI), ("allocatable", 14 * GI), ("requests", 8 * GI)):
+        yield name, {"resource": "memory"}, lambda ago, size=size: size
+    for component, memory, cores in (("kubelet", 100, 0.03), ("runtime", 60, 0.01), ("pods", 4096, 2)):
+        yield "component_working_set_bytes", {"component": component}, lambda ago, memory=memory: memory * MI
+        yield "component_cpu_usage_cores", {"component": component}, lambda ago, cores=cores: cores
+    yield "component_working_set_bytes", {"component": "other"}, lambda ago: (800 if ago == spike else 200) * MI
+    yield "component_cpu_usage_cores", {"component": "other"}, lambda ago: 0.58 if ago == spike else 0.08
+    main = "kube" if source else "unexplained"
+    yield "reserved", {"resource": "memory", "component": main, "source": source}, lambda ago: reserved * MI
+    yield "reserved", {"resource": "cpu", "component": main, "source": source}, lambda ago: 0.08
+    if source:
+        yield "reserved", {"resource": "memory", "component": "eviction", "source": source}, lambda ago: 100 * MI
+
+
+def history(now):
+    whole = range(MINUTES, -1, -1)
+    nodes = [
+        ("prod", "web-1", "web", {}, whole),
+        ("prod", "web-2", "web", {"reserved": 512}, whole),
+        ("prod", "web-gone", "web", {"spike": 151}, range(MINUTES, 120, -1)),
+        ("prod", "blind-1", "blind", {"source": ""}, whole),
+        ("prod", "new-1", "new", {}, range(20, -1, -1)),
+        (ODD_CLUSTER, "web-1", "web", {"reserved": 4096}, whole),
+    ]
+    lines = []
+    for cluster, node, pool, options, minutes in nodes:
+        for replica in ("one", "two"):
+            for name, labels, value in node_series(node, pool, **options):
+                labels |= {"cluster": cluster, "node": node, "instance": replica}
+                series = f"headroom_node_{name}{{{','.join(f'{k}={json.dumps(v)}' for k, v in labels.items())}}}"
+                lines += [f"{series} {value(ago)} {now - 60 * ago}\n" for ago in minutes]
+    return "".join(lines) + "# EOF\n"
+
+
+@pytest.fixture(scope="module")
+def prometheus(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("prometheus")
+    (folder / "history").write_text(history(int(time.time())))
+    (folder / "config.yaml").write_text("{}")
+    subprocess.run(["promtool", "tsdb", "create-blocks-from", "openmetrics", "history", "data"], cwd=folder, check=True)
+    flags = ["--config.file=config.yaml", "--storage.tsdb.path=data", "--web.listen-address=127.0.0.1:0"]
+    with (folder / "log").open("w") as log, subprocess.Popen(["prometheus", *flags], cwd=folder, stderr=log) as server:
+        try:
+            yield ready_at(folder / "log")
+        finally:
+            server.kill()
+
+
+def ready_at(log):
+    for _ in range(PATIENCE * 10):
+        if address := re.search(r"Listening on.*?address=(\S+)", log.read_text()):
+            with suppress(OSError), urllib.request.urlopen(f"http://{address[1]}/-/ready"):
+                return f"http://{address[1]}"
+        time.sleep(0.1)
+    raise AssertionError(log.read_text())
+
+
+def advise(url, *flags, cluster="prod"):
+    selector = f"cluster={json.dumps(cluster)}"
+    outcome = command("advise", "--prometheus", url, "--window", "4h", "--selector", selector, *flags)
+    assert outcome.code == 0, outcome.stderr
+    return json.loads(outcome.stdout) if "json" in flags else outcome.stdout
+
+
+@pytest.mark.programs
+def test_the_reserve_covers_the_peak_of_any_node_that_was_in_the_pool(prometheus):
+    pools = {pool["pool"]: pool for pool in advise(prometheus, "-o", "json")["pools"]}
+    # Memory: (100 + 60) and 800, plus 25%. CPU: 30m + 10m, and 80m with one minute in five at 580m, plus 25%.
+    assert pools["web"]["advised"] == {
+        "kubeReserved": {"cpu": 50, "memory": 200 * MI},
+        "systemReserved": {"cpu": 230, "memory": 1000 * MI},
+    }
+    assert pools["web"]["allocatableChange"] == {"cpu": 2 * (80 - 280), "memory": (1024 + 512 - 2 * 1200) * MI}
+    assert pools["blind"]["allocatableChange"] == {"cpu": 80 - 150}  # its memory reserve is not itemised
+    assert pools["new"]["advised"] == {}
+
+
+@pytest.mark.programs
+def test_the_memory_that_the_cluster_needs_counts_replicas_once(prometheus):
+    memory = advise(prometheus, "-o", "json", "--margin", 50)["memory"]
+    assert [memory[name] // GI for name in ("pods", "podsWithMargin", "requests", "allocatable")] == [16, 24, 32, 56]
+
+
+@pytest.mark.programs
+def test_the_fragment_is_a_kubelet_configuration(prometheus):
+    text = advise(prometheus, cluster=ODD_CLUSTER)
+    assert yaml.safe_load(re.search(r"^  apiVersion.*?\n\n", text, re.DOTALL | re.MULTILINE)[0]) == {
+        "apiVersion": "kubelet.config.k8s.io/v1beta1",
+        "kind": "KubeletConfiguration",
+        "kubeReserved": {"cpu": "50m", "memory": "200Mi"},
+        "systemReserved": {"cpu": "100m", "memory": "250Mi"},
+    }
+    for expected in ("margin of 25%", "+3646Mi gained", "-70m lost", "may miss the daily peak"):
+        assert expected in words(text)
+
+
+@pytest.mark.programs
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        (("--selector", "cluster=prod"), "too little history: Prometheus holds 4h"),
+        (("--window", "4h"), "holds 2 clusters"),
+        (("--selector", "cluster=other"), "no history"),
+        (("--selector", 'cluster=~"("'), "it answered 400: "),
+    ],
+)
+def test_no_advice_without_grounds(prometheus, flags, cause):
+    assert cause in refusal("advise", "--prometheus", prometheus, *flags)
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        (("--window", "a week"), "is not a duration"),
+        (("--window", "1s"), "from 2m"),
+        (("--selector", 'a="b"} or up{'), "is not a label matcher"),
+        (("--token-file", "/dev/null/token"), "cannot read --token-file"),
+        (("--ca", "/dev/null/ca"), "cannot use --ca"),
+        ((), "takes an http or https URL"),
+    ],
+)
+async def test_bad_flags(flags, cause):
+    async with TestServer(web.Application()) as server:
+        url = server.make_url("/") if flags else "prometheus"
+        assert cause in await asyncio.to_thread(refusal, "advise", "--prometheus", url, *flags)
+
+
+async def test_the_token_goes_only_to_the_verified_server(tmp_path):
+    seen = []
+
+    async def redirect(request):
+        seen.append((request.path, request.headers.get("Authorization")))
+        raise web.HTTPFound("/login")
+
+    ca, app = trustme.CA(), web.Application()
+    ca.cert_pem.write_to_path(tmp_path / "ca.pem")
+    (tmp_path / "token").write_text("s3cret\n")
+    app.router.add_get("/{path:.*}", redirect)
+    server = TestServer(app)
+    await server.start_server(ssl=server_tls(ca, "127.0.0.1"))
+    async with server:
+        flags = ("advise", "--prometheus", server.make_url("/prefix/"), "--token-file", tmp_path / "token")
+        assert "give its CA with --ca" in await asyncio.to_thread(refusal, *flags)
+        assert seen == []
+        assert "it answered 302" in await asyncio.to_thread(refusal, *flags, "--ca", tmp_path / "ca.pem")
+    assert seen == [("/prefix/api/v1/query", "Bearer s3cret")]

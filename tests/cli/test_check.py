@@ -1,0 +1,125 @@
+"""`check` on saved files: the order, the grouping, the totals and the exit codes."""
+
+import json
+
+import pytest
+
+from support.captures import CAPTURES, read, varied
+from support.command import command, refusal, report, words
+from support.series import Series
+
+MI = 1024**2
+
+
+def worker(name, pool, less=0, **labels):
+    """Bizfly's published sample node, holding back `less` MiB too little."""
+    return {
+        "kind": "Node",
+        "metadata": {"name": name, "labels": {"karpenter.sh/nodepool": pool, **labels}},
+        "spec": {"providerID": "bizflycloud://1"},
+        "status": {
+            "capacity": {"cpu": "2", "memory": "2041040Ki", "pods": "110"},
+            "allocatable": {"cpu": "1930m", "memory": f"{1428688 + less * 1024}Ki", "pods": "110"},
+        },
+    }
+
+
+@pytest.fixture
+def nodes(tmp_path):
+    virtual = worker("a-virtual", "", type="virtual-kubelet")
+    virtual["spec"] = {}
+    virtual["status"] = {"capacity": {"cpu": "10k", "memory": "4Ti"}, "allocatable": {"cpu": "10k", "memory": "4Ti"}}
+    items = [
+        virtual,
+        *(worker(f"b{number}", "web", zone=f"z{number}") for number in range(3)),
+        worker("c-odd", "web", less=300, zone="z9"),
+        *(worker(f"d{number}", "batch", less=400) for number in range(2)),
+    ]
+    (tmp_path / "nodes.json").write_text(json.dumps({"kind": "List", "items": items}))
+    return tmp_path / "nodes.json"
+
+
+def names(*arguments):
+    return [node["name"] for node in report(*arguments)["nodes"]]
+
+
+def test_the_worst_node_is_first_and_virtual_nodes_are_last(nodes):
+    assert names(nodes) == ["c-odd", "d0", "d1", "b0", "b1", "b2", "a-virtual"]
+    assert [line.split()[0] for line in command("check", nodes).stdout.splitlines()[1:8]] == names(nodes)
+
+
+@pytest.mark.parametrize(
+    ("by", "first"), [("name", "a-virtual"), ("drift", "d0"), ("held", "b0"), ("pool", "a-virtual")]
+)
+def test_other_orders(nodes, by, first):
+    assert names(nodes, "--sort", by)[0] == first
+
+
+def test_findings_are_grouped_by_pool_with_their_fix(nodes):
+    text = words(command("check", nodes).stdout)
+    assert "warning profile_drift: pool batch, 2 nodes Holds back 400Mi less memory" in text
+    assert "On d0, d1 Fix: " in text
+    assert "warning pool_drift: pool web, 1 node" in text
+
+
+def test_virtual_nodes_stay_out_of_the_totals(nodes):
+    assert report(nodes)["totals"]["allocatable"]["cpu"] == {"amount": 6 * 1930, "of": 6 * 2000, "nodes": 6}
+
+
+def test_totals_agree_with_kubectl_and_the_kubelet():
+    text = words(command("check", CAPTURES / "before-eviction").stdout)
+    assert "Requests 420m 21% 1186Mi 85% of allocatable Limits 0 0% 756Mi 54% of allocatable" in text
+    memory = read("before-eviction", "summary")["node"]["memory"]
+    totals = report(CAPTURES / "before-eviction")["totals"]
+    assert totals["nodesUse"]["memory"]["amount"] == memory["workingSetBytes"]
+    assert totals["withPageCache"]["memory"]["amount"] == memory["usageBytes"]
+
+
+def test_what_is_unknown_is_not_shown_as_zero_or_as_fine():
+    text = words(command("check", CAPTURES / "before-eviction" / "node.json").stdout)
+    assert "node1 - - 1.35Gi 30% - - - not judged" in text
+    assert "1 node without kubelet data" in text
+
+
+def test_assumed_thresholds_are_marked(tmp_path):
+    assert "~80%" in command("check", varied(tmp_path, configz=None), "--profile", "bizfly").stdout
+
+
+@pytest.mark.parametrize(
+    ("selector", "chosen"),
+    [
+        ("zone=z1", ["b1"]),
+        ("zone==z1", ["b1"]),
+        ("zone in (z0, z2)", ["b0", "b2"]),
+        ("zone,zone notin (z0,z9),zone!=z1", ["b2"]),
+        ("!zone,karpenter.sh/nodepool!=batch", ["a-virtual"]),
+    ],
+)
+def test_selectors(nodes, selector, chosen):
+    assert names(nodes, "-l", selector, "--sort", "name") == chosen
+
+
+def test_a_selector_does_not_change_the_pool_verdict(nodes):
+    (alone,) = report(nodes, "-l", "zone=z9")["nodes"]
+    assert alone["drift"]["pool"]["memory"] == -300 * MI
+    assert alone == report(nodes)["nodes"][0]
+
+
+def test_bad_selectors(nodes):
+    assert "no node matches" in refusal("check", nodes, "-l", "zone=nowhere")
+    assert "is not like key=value" in refusal("check", nodes, "-l", "zone in z1")
+
+
+def test_exit_codes(nodes):
+    assert command("check", nodes).code == 1
+    assert command("check", nodes, "--limit", 1, "--sort", "name").code == 1
+    assert command("check", nodes, "--fail-on", "never").code == 0
+    assert command("check", nodes, "-l", "zone=z1").code == 0
+    assert command("check", CAPTURES / "before-eviction").code == 0
+    assert command("check", CAPTURES / "before-eviction", "--fail-on", "info").code == 1
+    assert "not both" in refusal("check", nodes, "--context", "prod")
+
+
+def test_the_metrics_have_the_same_exit_code_and_selection(nodes):
+    outcome = command("check", nodes, "-o", "prometheus", "-l", "zone=z9")
+    assert (outcome.code, Series(outcome.stdout).labels("info", "node")) == (1, {"c-odd"})

@@ -1,0 +1,59 @@
+"""`explain` against what the captured kubelets did."""
+
+import re
+
+from support.captures import CAPTURES, read, varied
+from support.command import command, refusal, words
+
+
+def explain(capture, *flags, node="node1"):
+    outcome = command("explain", node, CAPTURES / capture, *flags)
+    assert outcome.code == 0, outcome.stderr
+    return words(outcome.stdout)
+
+
+def test_every_byte_from_capacity_to_allocatable():
+    text = explain("before-eviction")
+    assert f"capacity 1.93Gi 100.0% {2026992 * 1024:,} ▓ kubeReserved -498Mi" in text
+    assert "░ eviction at 100Mi -100Mi" in text
+    assert f"█ allocatable 1.35Gi 69.8% {1414640 * 1024:,}" in text
+
+
+def test_reserved_cores_and_hugepages_are_named():
+    text = explain("odd-config", node="node2")
+    assert "reservedSystemCPUs" in text
+    assert "H hugepages" in text
+    assert "2,191,864,977" in text
+
+
+def test_the_formula_and_why_this_profile():
+    text = explain("before-eviction", "--profile", "bizfly")
+    assert re.search(r"Profile bizfly: [^.]*--profile", text)
+    assert re.search(r"6% of the first[^%]* 60m 1% of the next[^%]* 10m", text)
+
+
+def test_the_order_is_the_kubelets_own():
+    text = explain("before-eviction").partition("Who is evicted next")[2]
+    assert re.findall(r"default/\S+", text) == read("before-eviction", "ranking")
+    assert "3 more pods" in explain("before-eviction", "--pods", 4)
+
+
+def test_what_image_gc_wanted_to_free():
+    assert f"Image GC is due, and will try to free {135194214 / 2**20:.1f}Mi" in explain("image-gc")
+
+
+def test_unknown_thresholds_are_not_shown_as_none(tmp_path):
+    text = explain(varied(tmp_path, configz=None, flagz=None))
+    assert "The thresholds are unknown" in text
+    assert " none " not in text
+    assert "? unexplained -598Mi" in text
+    assert "(assumed: the kubelet's defaults)" in text
+
+
+def test_finding_the_node():
+    folders = (CAPTURES / "image-gc", CAPTURES / "odd-config")
+    assert explain("image-gc", node="node/no").startswith("node1 ")
+    assert command("explain", CAPTURES / "image-gc" / "describe.txt").stdout.startswith("node1\n")
+    assert "name one" in refusal("explain", "", *folders)
+    assert "2 names begin with 'node'" in refusal("explain", "node", *folders)
+    assert "no node is named 'nod2'; try node2" in refusal("explain", "nod2", *folders)
