@@ -21,6 +21,11 @@ _NULLS = frozenset(("", "~", "null", "Null", "NULL"))
 _BOOLEANS = {"true": True, "True": True, "TRUE": True, "false": False, "False": False, "FALSE": False}
 _NUMBER = re.compile(r"[-+]?(?:0|[1-9][0-9]{0,30})(\.[0-9]{1,30})?")
 _MERGE = "<<"
+_PASTING_FAULTS = (
+    ("(?m)^```", "remove the Markdown fence"),
+    ("\xa0", "replace the no-break spaces near here with plain ones"),
+    ("(?m)^ *\t", "indent with spaces, not tabs"),
+)
 
 
 @dataclass(slots=True)
@@ -40,7 +45,8 @@ def load_documents(text: str, *, typed: bool = True) -> list[object]:
     try:
         builder.read(text)
     except yaml.MarkedYAMLError as error:
-        raise _error(error.problem_mark, " ".join(filter(None, (error.problem, error.context)))) from None
+        problem = " ".join(filter(None, (error.problem, error.context)))
+        raise _error(error.problem_mark, problem + _likely_cause(text, error.problem_mark)) from None
     except yaml.reader.ReaderError as error:
         line = text.encode().count(b"\n", 0, error.position) + 1
         raise HeadroomError(f"line {line}: {error.reason}") from None
@@ -166,6 +172,12 @@ def _merge(mapping: dict[str, object], event: Any) -> None:
             raise _error(event.start_mark, f"{_MERGE} takes a mapping or a list of mappings")
         for key, value in source.items():
             mapping.setdefault(key, value)
+
+
+def _likely_cause(text: str, mark: Any) -> str:
+    """The line itself is not quoted, since a saved pod can hold secrets."""
+    near = text[max(0, mark.index - 200) : mark.index + 200]
+    return next((f"; {advice}" for sign, advice in _PASTING_FAULTS if re.search(sign, near)), "")
 
 
 def _error(mark: Any, problem: str) -> HeadroomError:

@@ -88,3 +88,14 @@ async def test_check_accepts_what_adopt_prints(tmp_path):
     drifts = [line for line in checked.stdout.splitlines() if "reserve_drift{" in line and 'basis="profile"' in line]
     assert [float(line.split()[-1]) for line in drifts] == [0] * 6
     assert 'check="settings_drift"' not in checked.stdout
+
+
+async def test_adopt_reads_a_live_cluster_with_its_kubelets(site, tmp_path):
+    await site.add_node("worker")
+    access = ("--kubeconfig", site.kubeconfig())
+    printed = await run_program("adopt", *access)
+    assert (printed.code, "were not read" in printed.stdout) == (0, False), printed.stderr
+    (tmp_path / "policy.yaml").write_text(printed.stdout)
+    checked = await run_program("check", *access, "--policy", tmp_path / "policy.yaml", "-o", "prometheus")
+    assert f'profile="{yaml.safe_load(printed.stdout)["profile"][0]["name"]}"' in checked.stdout
+    assert '_drift"' not in checked.stdout

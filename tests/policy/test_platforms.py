@@ -240,6 +240,7 @@ def test_gardener_accepts_its_gke_formula():
         (EKS | {"labels": {"eks.amazonaws.com/nodegroup": "a", "alpha.eksctl.io/nodegroup-name": "b"}}, "eks", "a"),
         (EKS | {"labels": {"eks.amazonaws.com/compute-type": "auto"} | KARPENTER}, "eks-auto", "spot"),
         (EKS | {"provider": "eks-hybrid", "labels": {"eks.amazonaws.com/compute-type": "hybrid"}}, "eks-hybrid", ""),
+        (EKS | {"provider": "", "labels": {"eks.amazonaws.com/nodegroup": "a"}}, "eks", "a"),
         (EKS | {"image": "Ubuntu 22.04"}, "eks-other-image", ""),
         ({"provider": "aws", "image": "Amazon Linux 2", "labels": KARPENTER}, "", "spot"),
         ({"labels": {"doks.digitalocean.com/node-id": "1", "doks.digitalocean.com/node-pool": "a"}}, "doks", "a"),

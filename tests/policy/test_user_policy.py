@@ -153,7 +153,7 @@ def test_a_profile_can_switch_a_check_off(tmp_path):
     assert not assess(node, policy_of(tmp_path, text, profile="b")).findings
 
 
-@pytest.mark.parametrize("text", ["", "{}", "# nothing yet\n", "---\n...\n", "version: 1\nprofile:\nrecommend: []\n"])
+@pytest.mark.parametrize("text", ["{}", "# nothing yet\n", "---\n...\n", "version: 1\nprofile:\nrecommend: []\n"])
 def test_an_empty_policy_changes_nothing(tmp_path, text):
     node = BATCH_NODE
     assert policy_of(tmp_path, text).expect(node, None) == BUILT_IN.expect(node, None)

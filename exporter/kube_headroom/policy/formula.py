@@ -159,7 +159,8 @@ class Worksheet:
         first = len(steps)
         value = self._value(written, depth + 1)
         parts = _without_repeated_total(steps[first:], depth + 1)
-        steps[first:] = [Step(title, round(value * self._scale), depth), *parts] if value else []
+        amount = round(value * self._scale)
+        steps[first:] = [Step(title, amount, depth), *parts] if amount else []
         return value
 
     def _unrecorded(self, written: Amount) -> Number:

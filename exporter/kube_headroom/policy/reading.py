@@ -60,6 +60,8 @@ def read_documents(files: Sequence[Path]) -> Iterator[tuple[Document, Place]]:
             raise HeadroomError(f"{name}: byte {error.start} is not valid text; save the file as UTF-8") from None
         except HeadroomError as error:
             raise HeadroomError(f"{name}: {error}") from None
+        if not text.strip():  # as a failed `adopt > policy.yaml` leaves it
+            raise HeadroomError(f"{name}: the file is empty; for a policy that changes nothing, write {{}}")
         for index, written in enumerate(documents):
             place = Place(name, text, index)
             yield _document(written, place, allowance), place
@@ -130,7 +132,9 @@ def _scalar(text: str, annotation: Any, place: Place) -> object:
     try:
         return msgspec.convert(text, annotation, strict=False)
     except msgspec.ValidationError as error:
-        problem = "a name has up to 100 letters, digits, dots, dashes and underscores" if annotation is Name else error
+        problem = (
+            "a name has up to 100 ASCII letters, digits, dots, dashes and underscores" if annotation is Name else error
+        )
         raise place.error(f"{shorten(text)!r} is not valid here: {problem}") from None
 
 

@@ -1,5 +1,6 @@
 """Checks what a profile's formulas and conditions say, and notes what they ask of a Node."""
 
+import re
 from collections.abc import Mapping
 
 from kube_headroom.model import quantity
@@ -123,8 +124,8 @@ def _check_match(item: Match, place: Place, pods: bool) -> None:
     )
     if len(subjects) > 1 or "" in subjects or (not subjects and (tests_text or not (item.match or item.unless))):
         raise place.error("a match item tests one of `label`, `labelPrefix`, `annotation` and `field`")
-    if item.label and "=" in item.label:
-        raise place.at("label").error("give the key under `label` and the rest under `value`")
+    if item.label and re.search(r"[=:\s]", item.label):
+        raise place.at("label").error(f"{shorten(item.label)!r} is no label key; a value goes under `value`")
     if item.label_prefix and tests_text:
         raise place.error("`labelPrefix` tests only that such a label exists")
     place.at("type").require_known("type", item.type, ("node", "pod"))

@@ -72,11 +72,12 @@ recommend:
         match:
           - field: providerID
             startsWith: "aws://"
-            match:
+            match: &images
               - {field: osImage, value: Amazon Linux 2}
               - {field: osImage, startsWith: Amazon Linux 2023}
               - *bottlerocket
               - *windows
+      - {label: eks.amazonaws.com/nodegroup, match: *images}
   - profile: eks-other-image
     priority: 141
     match:
