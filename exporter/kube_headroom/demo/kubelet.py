@@ -130,7 +130,7 @@ def _pod_bulk(containers: int) -> bytes:
     bulk = {key: value for key, value in cgroup.items() if key != "memory"} | {
         "containers": [{"name": f"container-{n}", "rootfs": disk, "logs": disk} | cgroup for n in range(containers)],
         "network": interface | {"interfaces": [interface]},
-        "volume": [disk | {"name": f"volume-{n}"} for n in range(5)],
+        "volume": [disk | {"name": f"volume-{n}"} for n in range(13)],
         "ephemeral-storage": disk,
         "process_stats": {"process_count": containers},
     }

@@ -1,0 +1,20 @@
+"""Runs the benchmarks that are named, or else all that need neither root nor half an hour."""
+
+import asyncio
+import sys
+
+from bench import serving
+from bench.commands import commands
+from bench.queries import queries
+
+USUAL = (
+    *(serving.small, serving.medium, serving.large, serving.baseline, commands, queries),
+    *(serving.scaling, serving.shapes, serving.everything),
+)
+BY_NAME = {each.__name__: each for each in (*USUAL, serving.churn, serving.lab)}
+
+if unknown := set(sys.argv[1:]) - BY_NAME.keys():
+    sys.exit(f"no benchmark {', '.join(sorted(unknown))}; there are: {', '.join(BY_NAME)}")
+for benchmark in [BY_NAME[name] for name in sys.argv[1:]] or USUAL:
+    print(f"{benchmark.__name__}: {benchmark.__doc__}", flush=True)
+    asyncio.run(benchmark())

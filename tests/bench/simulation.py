@@ -1,0 +1,148 @@
+"""A simulated cluster in a process of its own, with TLS kubelets and steady churn."""
+
+import asyncio
+import gc
+import itertools
+import json
+import random
+import sys
+import tempfile
+from contextlib import asynccontextmanager
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from kube_headroom.demo.cluster import SimulatedCluster
+from kube_headroom.demo.extras import add_extras
+from kube_headroom.demo.objects import pod_object
+from kube_headroom.model.resources import MI
+from kube_headroom.server.process import allow_many_connections
+from support.cluster import Site
+
+
+@dataclass(frozen=True)
+class Shape:
+    nodes: int
+    pods_per_node: int = 30
+    containers: int = 2
+    nodes_per_pool: int = 100
+    workloads: int = 1000  # each has its own requests
+    extras: bool = False  # OpenShift objects, stuck deletions, and one ReplicaSet for every three pods
+    nodes_replaced_per_minute: int = 0
+
+    @property
+    def pod_changes_per_second(self):
+        return self.nodes / 50
+
+
+def make_pod(shape, node, number):
+    workload = random.randrange(shape.workloads)
+    memory = f"{32 * MI + workload * 4096}"
+    pod = pod_object(f"workload-{workload}-7d9f8c6b5d-{number:x}", node, memory=memory, containers=shape.containers)
+    owner = {"kind": "ReplicaSet", "uid": f"replica-set-{workload}", "blockOwnerDeletion": True}
+    pod["metadata"]["ownerReferences"] = [owner]
+    return pod
+
+
+class Population:
+    def __init__(self, shape, cluster):
+        self.shape, self.cluster = shape, cluster
+        self._numbers = itertools.count()
+        self._nodes = itertools.count()
+
+    def add_node(self):
+        index = next(self._nodes)
+        name = f"ip-10-0-{index // 250}-{index % 250}.eu-west-1.compute.internal"
+        self.cluster.add_node(name, pool=f"pool-{index % self.shape.nodes // self.shape.nodes_per_pool}")
+        for _ in range(self.shape.pods_per_node):
+            self.add_pod(name)
+        return name
+
+    def add_pod(self, node):
+        # Nodes run from 55% to 85% full, so that about half of them rank their pods.
+        share = (0.55 + 0.3 * (sum(node.encode()) % 10) / 9) / self.shape.pods_per_node
+        working_set = int(self.cluster.kubelets[node].pods_limit * share)
+        self.cluster.add_pod(make_pod(self.shape, node, next(self._numbers)), working_set=working_set)
+
+    def remove_pod(self, node):
+        oldest = next(iter(self.cluster.kubelets[node].pods.values()))
+        self.cluster.delete("pods", self.cluster.get("pods", oldest.name, "default"))
+
+    def add_extras(self):
+        add_extras(self.cluster)
+        for number in range(self.shape.nodes * self.shape.pods_per_node // 3):
+            meta = {"name": f"workload-{number}", "namespace": "default", "uid": f"replica-set-{number}"}
+            self.cluster.put("replicasets", {"metadata": meta})
+
+
+async def churn(site, population, nodes):
+    shape, cluster, clock = population.shape, site.cluster, asyncio.get_running_loop().time
+    start, replaced_pods, replaced_nodes, heartbeats = clock(), 0, 0, 0
+    while True:
+        await asyncio.sleep(0.1)
+        elapsed = clock() - start
+        while replaced_pods < elapsed * shape.pod_changes_per_second / 2:  # a removal and an arrival each
+            replaced_pods += 1
+            population.remove_pod(node := random.choice(nodes))
+            population.add_pod(node)
+        while heartbeats < elapsed * shape.nodes / 300:  # a kubelet reports its status every five minutes
+            heartbeats += 1
+            cluster.put("nodes", cluster.get("nodes", random.choice(nodes)))
+        while replaced_nodes < elapsed * shape.nodes_replaced_per_minute / 60:
+            replaced_nodes += 1
+            gone = nodes.pop(0)
+            while cluster.kubelets[gone].pods:
+                population.remove_pod(gone)
+            cluster.delete("nodes", cluster.get("nodes", gone))
+            site.close_kubelet(gone)
+            nodes.append(population.add_node())
+            await site.open_kubelet(nodes[-1])
+
+
+async def main(shape, folder):
+    random.seed(1)
+    gc.disable()
+    allow_many_connections()
+    async with Site(folder, SimulatedCluster()) as site:
+        population = Population(shape, site.cluster)
+        nodes = [population.add_node() for _ in range(shape.nodes)]
+        if shape.extras:
+            population.add_extras()
+        for name in site.cluster.kubelets:
+            await site.open_kubelet(name)
+        gc.freeze()
+        gc.enable()
+        print(site.kubeconfig(), flush=True)
+        churning = asyncio.create_task(churn(site, population, nodes))
+        while await asyncio.to_thread(sys.stdin.readline):  # each line asks for a relist
+            await site.stop_api()
+            site.cluster.version += 1
+            for table in site.cluster.tables.values():
+                table.compacted = site.cluster.version
+            await site.start_api()
+        churning.cancel()
+
+
+@dataclass
+class Simulation:
+    process: asyncio.subprocess.Process
+    kubeconfig: str
+
+    def force_relist(self):
+        self.process.stdin.write(b"relist\n")
+
+
+@asynccontextmanager
+async def simulated(shape):
+    with tempfile.TemporaryDirectory() as folder:
+        command = (sys.executable, "-m", "bench.simulation", json.dumps(asdict(shape)), folder)
+        pipe = asyncio.subprocess.PIPE
+        process = await asyncio.create_subprocess_exec(*command, stdin=pipe, stdout=pipe)
+        try:
+            yield Simulation(process, (await process.stdout.readline()).decode().strip())
+        finally:
+            process.kill()
+            await process.wait()
+
+
+if __name__ == "__main__":
+    asyncio.run(main(Shape(**json.loads(sys.argv[1])), Path(sys.argv[2])))
