@@ -119,7 +119,7 @@ def test_the_fragment_is_a_kubelet_configuration(prometheus):
         "kubeReserved": {"cpu": "50m", "memory": "200Mi"},
         "systemReserved": {"cpu": "100m", "memory": "250Mi"},
     }
-    for expected in ("margin of 25%", "+3646Mi gained", "-70m lost", "may miss the daily peak"):
+    for expected in ("margin of 25%", " 3646Mi gained", " 70m lost", "may miss the daily peak"):
         assert expected in words(text)
 
 

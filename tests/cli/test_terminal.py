@@ -40,6 +40,11 @@ def test_completion(monkeypatch):
     assert command().stdout.split() == ["--sort"]
 
 
+def test_the_plugin_offers_no_completion_script_that_would_replace_kubectls():
+    assert "--install-completion" in command("-h").stdout
+    assert "--install-completion" not in command("-h", program="kubectl-headroom").stdout
+
+
 def test_files_need_no_network_library():
     script = "import sys\nfrom kube_headroom.cli.main import main\ntry: main()\nfinally: print(*sys.modules)"
     child = subprocess.run(

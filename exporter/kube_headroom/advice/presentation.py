@@ -3,7 +3,7 @@
 from kube_headroom.advice.sizing import Advice, PoolAdvice
 from kube_headroom.model.resources import CPU, MEMORY, MI
 from kube_headroom.report.blocks import UNKNOWN, Block, Cell, Code, Column, Note, Section, Table
-from kube_headroom.report.wording import RESOURCE_NAMES, amount, count, duration, share, signed
+from kube_headroom.report.wording import RESOURCE_NAMES, amount, count, duration, share
 
 _DAY = 86400
 
@@ -42,7 +42,9 @@ def _pool(pool: PoolAdvice, window: int) -> Section:
 def _change(resource: str, change: int | None) -> Cell:
     if not change:
         return Cell("unknown" if change is None else "stays")
-    return Cell(f"{signed(resource, change)} {'gained' if change > 0 else 'lost'}", "good" if change > 0 else "warning")
+    return Cell(
+        f"{amount(resource, abs(change))} {'gained' if change > 0 else 'lost'}", "good" if change > 0 else "warning"
+    )
 
 
 def _fragment(pool: PoolAdvice) -> Code:

@@ -38,6 +38,7 @@ def main() -> None:
 def build_app(program: str) -> typer.Typer:
     app = typer.Typer(
         no_args_is_help=True,
+        add_completion=" " not in program,  # a shell asks kubectl, not us, to complete a plugin's words
         rich_markup_mode=None,
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"]},

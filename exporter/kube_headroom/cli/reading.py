@@ -1,5 +1,6 @@
 """Reads saved files, or else the live cluster, for the commands that look once."""
 
+import os
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -98,7 +99,7 @@ def take_inventory(
 
 def _read_saved(paths: Sequence[Path]) -> Inventory:
     if STANDARD_INPUT in paths:  # a bar would draw over what is pasted, or over kubectl's own prompts
-        if sys.stdin.isatty():
+        if os.isatty(0):
             print("Paste the text, then press Ctrl-D.", file=sys.stderr)
         return read_inventory(paths)
     with progress_bar() as progress:

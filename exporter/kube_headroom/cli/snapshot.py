@@ -21,7 +21,7 @@ def snapshot(
     tuned: options.TunedOption = True,
     owners: options.OwnersOption = False,
 ) -> None:
-    """Save what check needs in a folder that is safe to attach to a ticket.
+    """Save what check needs, safe to attach to a ticket.
 
     It holds names, labels, addresses, resources and use. It holds no env values, commands, arguments, images or
     credentials. Given saved files, it makes such a folder of them.

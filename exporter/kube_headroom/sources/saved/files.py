@@ -2,7 +2,6 @@
 
 import json
 import os
-import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -41,11 +40,8 @@ class SavedFile:
 
     def read_text(self) -> str:
         try:
-            if self.path == STANDARD_INPUT:
-                data = _read_bytes(sys.stdin.buffer)
-            else:
-                with self.path.open("rb") as stream:
-                    data = _read_bytes(stream)
+            with open(0, "rb", closefd=False) if self.path == STANDARD_INPUT else self.path.open("rb") as stream:
+                data = _read_bytes(stream)
             return data.decode(json.detect_encoding(data))
         except OSError as error:
             raise HeadroomError(error.strerror or "it cannot be read") from None
