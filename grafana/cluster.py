@@ -3,8 +3,8 @@
 from grafana_foundation_sdk.models.dashboard import Dashboard
 
 from grafana.collectors import stuck_deletions
-from grafana.give_back import peak, pool_table
-from grafana.layout import assemble
+from grafana.give_back import pool_table
+from grafana.layout import ALL_NODES, assemble
 from grafana.panels import (
     BYTES,
     CORES,
@@ -31,6 +31,7 @@ from grafana.promql import (
     exporter,
     measured,
     nodes,
+    peak,
     pools,
     reclaimable_cache,
     unreadable_kubelets,
@@ -64,12 +65,21 @@ def build() -> Dashboard:
             "What is needed": [*_need(), pool_table()],
             "Stuck deletions": stuck_deletions(),
         },
-        hours=24,
+        pace=ALL_NODES,
     )
 
 
-def _measured_sum(series: str) -> str:
-    return f"sum(max by (node) ({series}) and on (node) {measured()})"
+def _measured_sum(series: str, known: str) -> str:
+    """`known` is the part of being measured that `series` does not imply. Joins are most of a graph's cost."""
+    return whole(f"sum(max by (node) ({series}) and on (node) {known})")
+
+
+def _promised(name: str, resource: str) -> str:
+    return _measured_sum(nodes(name, resource), _PODS_WORKING_SET if name in ("requests", "limits") else measured())
+
+
+def _used(series: str) -> str:
+    return _measured_sum(series, nodes("requests", MEMORY))
 
 
 def _overview() -> list[Panel]:
@@ -147,7 +157,7 @@ def _nearest_on_memory() -> Panel:
     return listing(
         "Nearest to eviction for memory",
         f"The {LISTED} nodes with the highest working-set pressure. At 100% the kubelet evicts. "
-        "The pod that goes first is named from 70%.",
+        "The pod that goes first is named from 70%. A node whose use or settings are unknown cannot be ranked.",
         NODE,
         POOL,
         Value("Pressure", with_pool(worst), RATIO, levels=PRESSURE),
@@ -199,12 +209,12 @@ def _pressure_history() -> list[Panel]:
 
 
 def _use() -> list[Panel]:
-    def line(legend: str, series: str, colour: str, stacked: bool = False) -> Series:
-        return Series(legend, whole(_measured_sum(series)), colour, stacked)
+    def layer(legend: str, series: str, colour: str) -> Series:
+        return Series(legend, _used(series), colour, stacked=True)
 
     def promises(resource: str) -> list[Series]:
         colours = {"requests": "yellow", "limits": "purple", "allocatable": "red", "capacity": "text"}
-        return [line(name, nodes(name, resource), colour) for name, colour in colours.items()]
+        return [Series(name, _promised(name, resource), colour) for name, colour in colours.items()]
 
     def outside_pods(node_total: str, by_component: str) -> str:
         return f"clamp_min({nodes(node_total)} - ignoring (component) {nodes(by_component, PODS)}, 0)"
@@ -216,27 +226,28 @@ def _use() -> list[Panel]:
             "Memory of the measured nodes",
             f"The stack adds up to usage, and its two lower layers to the working set. {same_nodes}",
             BYTES,
-            line("working set of pods", _PODS_WORKING_SET, "blue", stacked=True),
-            line("working set of the system", system, "orange", stacked=True),
-            line("reclaimable cache", reclaimable_cache(nodes), "green", stacked=True),
+            layer("working set of pods", _PODS_WORKING_SET, "blue"),
+            layer("working set of the system", system, "orange"),
+            layer("reclaimable cache", reclaimable_cache(nodes), "green"),
             *promises(MEMORY),
         ),
         graph(
             "CPU of the measured nodes",
             f"A shortage of CPU slows pods down but evicts none. {same_nodes}",
             CORES,
-            line("use of pods", nodes("component_cpu_usage_cores", PODS), "blue", stacked=True),
-            line("use of the system", outside_pods("cpu_usage_cores", "component_cpu_usage_cores"), "orange", True),
+            layer("use of pods", nodes("component_cpu_usage_cores", PODS), "blue"),
+            layer("use of the system", outside_pods("cpu_usage_cores", "component_cpu_usage_cores"), "orange"),
             *promises(CPU),
         ),
     ]
 
 
 def _need() -> list[Panel]:
+    points = f"count_over_time(group{all_shards()}[$__range:$__interval])"
     sums = {
-        "to run the pods": _PODS_WORKING_SET,
-        "to schedule them": nodes("requests", MEMORY),
-        "allocatable": nodes("allocatable", MEMORY),
+        "to run the pods": _used(_PODS_WORKING_SET),
+        "to schedule them": _promised("requests", MEMORY),
+        "allocatable": _promised("allocatable", MEMORY),
     }
     return [
         figures(
@@ -244,14 +255,14 @@ def _need() -> list[Panel]:
             "The highest total in the time range of the pods' working set, of their requests and of allocatable, on "
             "the measured nodes. Nodes peak at different times, so this is less than the sum of their peaks.",
             BYTES,
-            *(Series(legend, peak(whole(_measured_sum(series)))) for legend, series in sums.items()),
+            *(Series(legend, peak(total)) for legend, total in sums.items()),
             width=18,
         ),
         figures(
             "History behind the peaks",
             "How much of the time range has data. Do not size a cluster on less than its full daily or weekly cycle.",
             SECONDS,
-            Series("", f"count_over_time(group{all_shards()}[$__range:$__interval]) * $__interval_ms / 1000"),
+            Series("", f"({points} or 0 * group{all_shards()}) * $__interval_ms / 1000"),
             width=6,
         ),
     ]

@@ -3,25 +3,43 @@
 from grafana_foundation_sdk.models.dashboard import Dashboard, VariableOption
 
 from grafana.collectors import node_tuning
-from grafana.layout import assemble, variable
+from grafana.layout import ALL_NODES, assemble, variable
 from grafana.panels import COUNT, WARN_ABOVE_ZERO, Panel, Series, graph
-from grafana.promql import exporter, nodes, nodes_now, pools, tag, whole, with_pool
+from grafana.promql import (
+    CPU,
+    NO_POOL,
+    REAL,
+    REAL_NODES,
+    Scope,
+    exporter,
+    nodes,
+    nodes_now,
+    per_pool,
+    pools,
+    rename,
+    tag,
+    whole,
+    with_pool,
+)
 from grafana.shared import BASES, BASIS, FINDING, MISSING_REASON, RESOURCES, comparison
 from grafana.tables import NODE, NONE, POOL, Label, Value, listing, rows
 
 LINES = 12
 
 
-def _chosen(members: str) -> str:
-    """Those in the chosen pools. A matcher could not select nodes without a pool by the name given to them."""
-    marked = f'label_replace({members}, "chosen", "yes", "pool", "$pool")'
-    return f"({marked} and on (chosen) {tag('vector(1)', 'chosen', 'yes')})"
+def _chosen(scope: Scope) -> str:
+    """The info series of the nodes in the chosen pools."""
+    named, unnamed = (scope("info", REAL, pool) for pool in ('pool=~"$pool"', 'pool=""'))
+    # Choosing the name that stands for no pool empties this label, and only then does it match those nodes.
+    switch = rename(tag("vector(1)", "pool", NO_POOL), "pool", "$pool", "")
+    return f"({named} or {unnamed} and on (pool) {switch})"
 
 
-_CHOSEN = _chosen(pools())
+_CHOSEN = _chosen(nodes)
 _DRIFTED = f"group by (node, basis) ({nodes('reserve_drift')} != 0)"
 _COMPARED = f"group by (node, basis) ({nodes('reserve_drift')})"
-_FINDINGS = with_pool(f"group by (node, severity, check) ({nodes('finding')})", _CHOSEN)
+_HOLDING = f"group by (node, severity, check) ({nodes('finding')})"
+_FINDINGS = with_pool(_HOLDING, _CHOSEN)
 
 
 def build() -> Dashboard:
@@ -37,7 +55,7 @@ def build() -> Dashboard:
             "Node tuning (OpenShift)": node_tuning(_CHOSEN),
         },
         pool,
-        hours=24,
+        pace=ALL_NODES,
     )
 
 
@@ -122,20 +140,21 @@ def _findings() -> list[Panel]:
 
 def _counts() -> list[Panel]:
     # Each basis has its line at 0 from the CPU alone, which spares reading every resource twice.
-    compared = "group by (node, basis) ({})".format(nodes("reserve_drift", 'resource="cpu"'))
-    drifted = f"({_DRIFTED} or 0 * {compared}) and on (node) {_CHOSEN}"
+    compared = f"group by (basis) ({nodes('reserve_drift', CPU)} and on (node) {_CHOSEN})"
+    drifted = f"count by (basis) ({_DRIFTED} and on (node) {_CHOSEN}) or 0 * {compared}"
+    findings = f"count by (check, severity) ({_HOLDING} and on (node) {_CHOSEN})"
     return [
         graph(
             "Drift",
             "The number of nodes with a drift, on each basis.",
             COUNT,
-            Series("{{basis}}", whole(f"sum by (basis) ({drifted})")),
+            Series("{{basis}}", whole(drifted)),
         ).decimals(0),
         graph(
             "Findings",
             "The number of nodes on which each check holds.",
             COUNT,
-            Series("{{check}} ({{severity}})", whole(f"count by (check, severity) {_FINDINGS}")),
+            Series("{{check}} ({{severity}})", whole(findings)),
         )
         .decimals(0)
         .no_value(NONE),
@@ -145,12 +164,10 @@ def _counts() -> list[Panel]:
 def _held_back() -> list[Panel]:
     """A new image replaces every node, so the lines follow kinds of machine and not nodes."""
     kind = "pool, instance_type"
-    now = pools("instance_type", scope=nodes_now)
-    largest = f"topk({LINES}, count by ({kind}) {_chosen(now)})"
+    largest = f"topk({LINES}, count by ({kind}) ({pools('instance_type', of=_chosen(nodes_now))}))"
     panels: list[Panel] = []
     for name, resource, unit in RESOURCES:
-        each = f"max by (node) ({nodes('capacity', resource)} - {nodes('allocatable', resource)})"
-        mean = f"avg by ({kind}) ({each} * on (node) group_left ({kind}) {pools('instance_type')})"
+        mean = per_pool("avg", f"{nodes('capacity', resource)} - {nodes('allocatable', resource)}", REAL_NODES, kind)
         panels.append(
             graph(
                 f"{name} that a node holds back",

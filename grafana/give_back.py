@@ -1,11 +1,26 @@
 """How many nodes each pool could do without, by its peaks in the time range."""
 
 from grafana.panels import BYTES, CORES, Panel
-from grafana.promql import CPU, MEMORY, PODS, REAL, measured, nodes, nodes_now, pools, tag, whole, with_pool
+from grafana.promql import (
+    CPU,
+    MEMORY,
+    PODS,
+    REAL,
+    REAL_NODES,
+    measured,
+    nodes,
+    nodes_now,
+    peak,
+    per_pool,
+    pools,
+    tag,
+    whole,
+)
 from grafana.tables import POOL, Label, Value, listing
 
 # A node that cannot be measured now is left out of the peaks as well as of the allocatable that they are held against.
-_MEMBERS = f"({pools()} unless on (node) ({nodes_now('info', REAL)} unless on (node) {measured(nodes_now)}))"
+_MEMBERS = f"({REAL_NODES} unless on (node) ({nodes_now('info', REAL)} unless on (node) {measured(nodes_now)}))"
+_SIZE = f"count by (pool) ({pools(of=_MEMBERS)})"
 _POD_SLOTS = 'resource="pods"'
 
 # What can bind: a demand, and the resource that it takes.
@@ -17,10 +32,6 @@ _USE = {
 _REQUESTS = {"memory requests": (nodes("requests", MEMORY), MEMORY), "CPU requests": (nodes("requests", CPU), CPU)}
 
 
-def peak(total: str) -> str:
-    return f"max_over_time(({total})[$__range:$__interval])"
-
-
 def pool_table() -> Panel:
     return listing(
         "What each pool could give back",
@@ -30,7 +41,7 @@ def pool_table() -> Panel:
         "Every column after Nodes covers only the measured nodes.",
         POOL,
         Value("Nodes", whole(f"count by (pool) ({pools()})")),
-        Value("Measured", whole(f"sum by (pool) ({_MEMBERS} or 0 * {pools()})")),
+        Value("Measured", whole(f"{_SIZE} or 0 * count by (pool) ({pools()})")),
         Value("Allocatable memory", whole(_allocatable(MEMORY)), BYTES),
         Value("Allocatable CPU", whole(_allocatable(CPU)), CORES),
         Value("Spare nodes now", _spare_nodes(_USE | _REQUESTS, "binds")),
@@ -47,8 +58,7 @@ def _spare_nodes(demands: dict[str, tuple[str, str]], label: str) -> str:
         tag(f"{peak(_by_pool(demand))} / ({_allocatable(resource)} > 0)", label, name)
         for name, (demand, resource) in demands.items()
     )
-    size = f"count by (pool) ({_MEMBERS})"
-    return whole(f"clamp_min(floor((1 - topk by (pool) (1, {shares})) * on (pool) group_left () {size}), 0)")
+    return whole(f"clamp_min(floor((1 - topk by (pool) (1, {shares})) * on (pool) group_left () {_SIZE}), 0)")
 
 
 def _allocatable(resource: str) -> str:
@@ -56,4 +66,4 @@ def _allocatable(resource: str) -> str:
 
 
 def _by_pool(series: str) -> str:
-    return f"sum by (pool) {with_pool(f'max by (node) ({series})', _MEMBERS)}"
+    return per_pool("sum", series, _MEMBERS)

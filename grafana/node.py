@@ -3,7 +3,7 @@
 from grafana_foundation_sdk.models.dashboard import Dashboard
 
 from grafana.collectors import overdue_pods
-from grafana.layout import assemble, variable
+from grafana.layout import ONE_NODE, assemble, variable
 from grafana.panels import (
     BYTES,
     CORES,
@@ -21,11 +21,10 @@ from grafana.promql import (
     CPU,
     MEMORY,
     PODS,
-    REAL,
+    REAL_NODES,
     best_source,
     copy_label,
     evicting,
-    nodes,
     pools,
     reclaimable_cache,
     reworded,
@@ -53,8 +52,8 @@ def build() -> Dashboard:
             "Budget": [*budget(this_node), *_expectation()],
             "Stuck deletions and node tuning": _collectors(),
         },
-        variable("node", f"label_values({nodes('info', REAL)}, node)"),
-        hours=6,
+        variable("node", f"label_values({REAL_NODES}, node)"),
+        pace=ONE_NODE,
     )
 
 
@@ -68,7 +67,7 @@ def _overview() -> list[Panel]:
         listing(
             "Node",
             "What the Node object says, and the profile that it is compared with.",
-            rows(pools(*facts, scope=this_node)),
+            rows(pools(*facts, of=this_node("info"))),
             POOL,
             Label("Profile", "profile", blank="not recognised"),
             Label("Instance type", "instance_type"),
@@ -84,7 +83,7 @@ def _overview() -> list[Panel]:
             RATIO,
             Series("{{source}} settings", _PRESSURE),
             levels=PRESSURE,
-        ),
+        ).height(6),
         listing(
             "Next victim",
             "The pod that the kubelet would evict first for memory.",
@@ -93,7 +92,7 @@ def _overview() -> list[Panel]:
             Label("Pod", "pod"),
             empty="Named from a pressure of 70%.",
             width=10,
-            height=4,
+            height=6,
         ),
         listing(
             "Findings",
@@ -103,7 +102,7 @@ def _overview() -> list[Panel]:
             empty=NONE,
             sort="-Severity",
             width=10,
-            height=4,
+            height=6,
         ),
     ]
 

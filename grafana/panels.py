@@ -12,14 +12,14 @@ from grafana_foundation_sdk.models.text import TextMode
 DATASOURCE = models.DataSourceRef(type_val="prometheus", uid="${datasource}")
 BYTES, CORES, COUNT, RATIO, SECONDS = "bytes", "suffix: cores", "locale", "percentunit", "s"
 UNKNOWN = "unknown"
-POINTS = 300  # a query's cost is its points times its nodes
 
 # A colour, and the value from which it applies.
 Levels = tuple[tuple[str, float | None], ...]
 PLAIN: Levels = (("text", None),)
 WARN_ABOVE_ZERO: Levels = (("green", None), ("orange", 1))
 PRESSURE: Levels = (("green", None), ("orange", 0.9), ("red", 0.97))  # the defaults of the pressure alerts
-RED_BELOW_ZERO: Levels = (("red", None), ("text", 0))
+# An empty cell takes the first colour, so red has a step of its own.
+RED_BELOW_ZERO: Levels = (("text", None), ("red", -1e18), ("text", 0))
 
 Panel = bargauge.Panel | stat.Panel | table.Panel | text.Panel | timeseries.Panel
 QueryPanel = TypeVar("QueryPanel", bargauge.Panel, stat.Panel, table.Panel, timeseries.Panel)
@@ -48,12 +48,14 @@ def wording(words: dict[str, str]) -> list[models.ValueMapping]:
 
 def query(index: int, legend: str, expression: str) -> prometheus.Dataquery:
     target = prometheus.Dataquery().datasource(DATASOURCE).ref_id(ascii_uppercase[index])
+    if "$__rate_interval" in expression:
+        target.interval("1m")  # Grafana takes this for the time between scrapes, and would assume 15s
     return target.legend_format(legend).expr(expression)
 
 
 def described(panel: QueryPanel, title: str, description: str, width: int, height: int) -> QueryPanel:
     panel.title(title).description(description).span(width).height(height)
-    return panel.datasource(DATASOURCE).max_data_points(POINTS).no_value(UNKNOWN).thresholds(thresholds(PLAIN))
+    return panel.datasource(DATASOURCE).no_value(UNKNOWN).thresholds(thresholds(PLAIN))
 
 
 def figures(
@@ -71,6 +73,7 @@ def bars(title: str, description: str, unit: str, *series: Series) -> bargauge.P
     panel = described(bargauge.Panel(), title, description, 8, 8).unit(unit).min(0).reduce_options(_last())
     panel.orientation(options.VizOrientation.HORIZONTAL).display_mode(options.BarGaugeDisplayMode.BASIC)
     panel.name_placement(options.BarGaugeNamePlacement.LEFT).value_mode(options.BarGaugeValueMode.TEXT)
+    panel.text(common.VizTextDisplayOptions().title_size(14).value_size(14))
     panel.color_scheme(_fixed("blue")).override_by_regexp("/assumed|unknown/", [_colour("purple")])
     return panel.targets([query(index, each.legend, each.expression).instant() for index, each in enumerate(series)])
 

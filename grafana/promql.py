@@ -27,6 +27,7 @@ nodes = Scope('cluster="$cluster"')
 nodes_now = Scope(nodes.matchers, modifier=" @ end()")
 this_node = Scope(f'{nodes.matchers}, node="$node"')
 exporter = Scope(nodes.matchers, prefix="headroom_")
+REAL_NODES = nodes("info", REAL)
 
 
 def tag(series: str, label: str, value: str) -> str:
@@ -55,14 +56,23 @@ def reworded(series: str) -> str:
     return rename(series, "source", "profile|default", "assumed")
 
 
-def pools(*more_labels: str, scope: Scope = nodes) -> str:
-    """1 for each real node, with its pool. topk keeps one series while replicas disagree about the labels."""
-    labelled = f"group by ({', '.join(('node', 'pool', *more_labels))}) ({scope('info', REAL)})"
-    return rename(f"topk by (node) (1, {labelled})", "pool", "", NO_POOL)
+def named_pool(series: str) -> str:
+    return rename(series, "pool", "", NO_POOL)
 
 
-def with_pool(series: str, members: str = pools()) -> str:
-    return f"(({series}) * on (node) group_left (pool) {members})"
+def pools(*more_labels: str, of: str = REAL_NODES) -> str:
+    """1 for each node, with its pool. topk keeps one series while replicas disagree about the labels."""
+    return named_pool(f"topk by (node) (1, group by ({', '.join(('node', 'pool', *more_labels))}) ({of}))")
+
+
+def with_pool(series: str, of: str = REAL_NODES) -> str:
+    return f"(({series}) * on (node) group_left (pool) {pools(of=of)})"
+
+
+def per_pool(reduce: str, series: str, of: str, labels: str = "pool") -> str:
+    """Reduces one value of each node. Over many points this is far cheaper than `with_pool`."""
+    joined = f"max by (node) ({series}) * on (node) group_right () group by (node, {labels}) ({of})"
+    return named_pool(f"{reduce} by ({labels}) ({joined})")
 
 
 def all_shards() -> str:
@@ -79,10 +89,14 @@ def whole(total: str) -> str:
     return f"({total}) and on () {all_shards()}"
 
 
+def peak(total: str) -> str:
+    """The highest value in the time range. A subquery's last point can be a whole step old, so the present is added."""
+    return f"max without (at) (max_over_time(({total})[$__range:$__interval]) or {tag(total, 'at', 'now')})"
+
+
 def measured(scope: Scope = nodes) -> str:
-    """The nodes whose allocatable, requests and use are all known."""
-    needs = (scope("component_working_set_bytes", PODS), scope("requests", MEMORY), scope("allocatable", MEMORY))
-    return f"({' and on (node) '.join(needs)})"
+    """The nodes whose use and requests are both known."""
+    return f"({scope('component_working_set_bytes', PODS)} and on (node) {scope('requests', MEMORY)})"
 
 
 def reclaimable_cache(scope: Scope) -> str:

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable
 
-from grafana.panels import BYTES, CORES, Levels, Panel, Series, bars
+from grafana.panels import BYTES, CORES, RED_BELOW_ZERO, Levels, Panel, Series, bars
 from grafana.promql import CPU, MEMORY, STORAGE, Scope, best_source, copy_label, tag
 from grafana.tables import Label, Value, listing, rows
 from kube_headroom.model.expectation import MISSING
 from kube_headroom.model.kubelet_status import FIXES
 
 RESOURCES = (("Memory", MEMORY, BYTES), ("CPU", CPU, CORES), ("Storage", STORAGE, BYTES))
-DRIFT: Levels = (("red", None), ("text", 0), ("orange", 0.001))
+DRIFT: Levels = (*RED_BELOW_ZERO, ("orange", 0.0005))  # CPU drift starts at 0.002
 BASES = (
     "The basis is the platform's formula or your policy (profile), the kubelet's own settings (config), or most of "
     "the node's peers (pool). Drift is expected minus actual allocatable. Negative means that too little is held back."
@@ -51,7 +51,7 @@ def comparison(scope: Scope, keys: Callable[[str], str]) -> list[Value]:
         expected = f"max by (node, basis) ({scope('allocatable_expected', resource)})"
         actual = f"0 * {expected} + on (node) group_left () max by (node) ({scope('allocatable', resource)})"
         columns += [
-            Value(f"{name} expected", keys(expected), unit),
+            Value(f"{name} expected", keys(expected), unit, width=145),
             Value(f"{name} actual", keys(actual), unit),
             Value(f"{name} drift", keys(drift_of(scope, resource)), unit, levels=DRIFT),
         ]

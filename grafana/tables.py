@@ -39,7 +39,7 @@ def rows(expression: str) -> Value:
 
 NONE = "None is reported."
 NODE = Label("Node", "node", opens="node", width=280)
-POOL = Label("Pool", "pool", opens="drift")
+POOL = Label("Pool", "pool", opens="drift", width=190)
 SOURCE = Label("Settings", "source")
 
 
@@ -53,7 +53,7 @@ def listing(
     height: int = 8,
 ) -> table.Panel:
     """The first Value must have every row. `sort` is a heading, after a minus sign for the largest first."""
-    panel = described(table.Panel(), title, description, width, height).no_value(empty).filterable(True)
+    panel = described(table.Panel(), title, description, width, height).no_value(empty).min_width(115)
     values = [column for column in columns if isinstance(column, Value)]
     for index, value in enumerate(values):
         panel.with_target(query(index, value.heading, value.expression).instant().format(PromQueryFormat.TABLE))
@@ -97,6 +97,7 @@ def _style(column: Label | Value) -> list[models.DynamicConfigValue]:
             style.append(setting("thresholds", thresholds(column.levels).build()))
             style.append(setting("custom.cellOptions", {"type": "color-text"}))
         return style
+    style.append(setting("custom.filterable", True))
     if column.words:
         style += [setting("custom.cellOptions", {"type": "auto", "wrapText": True}), setting("custom.inspect", True)]
     if column.opens:

@@ -114,10 +114,12 @@ async def play(folder, lasting):
             await asyncio.to_thread(prometheus.until, expression)
 
         async def moment(*conditions):
-            """The next time at which all hold. It looks back, so that no scrape of that time is still under way."""
+            """The next time at which all hold. It looks back, past any scrape that is still under way."""
             await asyncio.sleep(SCRAPE_ALLOWANCE)
             expression = " and ".join(conditions)
-            while not await asyncio.to_thread(prometheus.query, expression, time=(past := time.time() - SCRAPE_ALLOWANCE)):
+            while not await asyncio.to_thread(
+                prometheus.query, expression, time=(past := time.time() - SCRAPE_ALLOWANCE)
+            ):
                 assert past < deadline, expression
                 await asyncio.sleep(0.2)
             return past
@@ -151,8 +153,8 @@ class Stage:
         current = [each for each in found if each["value"][0] > (at or self.steady) - 0.1]
         return {tuple(sorted(each["metric"].items())): float(each["value"][1]) for each in current}
 
-    def queries(self, cluster="one", node=FIRST, **choices):
-        return dashboard_queries(cluster=cluster, node=node, seconds=60, step=0.5, **choices)
+    def queries(self, cluster="one", node=FIRST, step=0.5, **choices):
+        return dashboard_queries(cluster=cluster, node=node, seconds=60, step=step, **choices)
 
     def all_queries(self, cluster):
         """The node dashboard's for several nodes, and the others once."""
@@ -238,6 +240,13 @@ def test_use_is_held_against_the_same_nodes_only(stage):
 def test_the_need_is_the_peak_of_the_sum(stage):
     """Two nodes each used 4 GiB more, but not at once."""
     assert stage.figures("cluster / Memory that the cluster needs / to run") == 25 * GI + OPENSHIFT_USE
+
+
+def test_the_present_counts_before_the_first_point_of_history(stage):
+    century = 36500 * 86400  # points lie on multiples of the step
+    assert stage.figures("cluster / Memory that the cluster needs / to run", step=century) == 21 * GI + OPENSHIFT_USE
+    assert stage.figures("cluster / What each pool could give back / Spare", "pool", step=century)[WEB] == 1
+    assert stage.figures("cluster / History", step=century) == 0
 
 
 def test_what_a_pool_could_give_back(stage):

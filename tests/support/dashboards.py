@@ -61,7 +61,7 @@ def dashboard_queries(*, node, cluster="", pool=ALL, seconds=3600, step=None):
         for panel in panels(dashboard):
             for target in panel.get("targets", ()):
                 interval = step or seconds / panel["maxDataPoints"]
-                expression = _fill(target["expr"], values | _durations(seconds, interval))
+                expression = _fill(target["expr"], values | _durations(seconds, interval, target))
                 kind = "instant" if target["instant"] else "range"
                 yield Query(name, panel["title"], target["legendFormat"], expression, kind, seconds, interval)
 
@@ -76,8 +76,8 @@ def _as_text(variable, choice):
     return escaped[0] if len(escaped) == 1 else f"({'|'.join(escaped)})"
 
 
-def _durations(seconds, interval):
-    scrape = 15  # the data source's default
+def _durations(seconds, interval, target):
+    scrape = {"": 15, "1m": 60}[target.get("interval", "")]
     lengths = {"__range": seconds, "__interval": interval, "__rate_interval": max(interval + scrape, 4 * scrape)}
     texts = {name: f"{round(length * 1000)}ms" for name, length in lengths.items()}
     return texts | {"__interval_ms": str(round(interval * 1000))}
