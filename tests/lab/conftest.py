@@ -10,7 +10,7 @@ from lab import image
 from lab.driver import Lab, rule, script
 from lab.exporter import serving
 from lab.monitoring import scraping
-from lab.node import booted
+from lab.node import KUBELET_INTERVAL, booted
 from lab.release import Release, restricted_namespace
 
 SETTINGS = {
@@ -58,7 +58,7 @@ def history(lab, tmp_path_factory):
     """A Prometheus that records the shared node from its boot, so that `advise` need not wait for history."""
     folder = tmp_path_factory.mktemp("history")
     with (
-        serving(lab, folder / "serve.log", "--interval", 10) as exporter,
+        serving(lab, folder / "serve.log", KUBELET_INTERVAL) as exporter,
         scraping(lab, folder, exporter) as prometheus,
     ):
         yield prometheus
@@ -86,8 +86,9 @@ def directly(lab):
 
 
 @pytest.fixture
-def serve(lab, tmp_path):
+def serve(lab, tmp_path, request):
     """Starts `serve` in the lab, as the administrator unless the flags name a kubeconfig, until the test ends."""
     logs = (tmp_path / f"serve-{number}.log" for number in count())
+    interval = KUBELET_INTERVAL if "node" in request.fixturenames else 2
     with ExitStack() as stack:
-        yield lambda *flags: stack.enter_context(serving(lab, next(logs), *flags))
+        yield lambda *flags: stack.enter_context(serving(lab, next(logs), interval, *flags))

@@ -38,9 +38,9 @@ class Exporter:
 
 
 @contextmanager
-def serving(lab, log, *flags):
+def serving(lab, log, interval, *flags):
     """`serve` on the lab's loopback, from when it is ready."""
-    with lab.background(log, *PROGRAM, "serve", "--listen", "127.0.0.1:0", "--interval", 2, *flags) as process:
+    with lab.background(log, *PROGRAM, "serve", "--listen", "127.0.0.1:0", "--interval", interval, *flags) as process:
 
         def address():
             assert process.poll() is None, log.read_text()

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from lab.driver import RUN, eventually, script
 
 MI = 2**20
+KUBELET_INTERVAL = 10  # a shorter one also shortens the timeout, and an emulated kubelet can be slow to answer
 BUSYBOX = {"image": "lab.invalid/busybox:1", "imagePullPolicy": "Never"}
 
 

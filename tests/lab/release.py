@@ -7,6 +7,7 @@ import yaml
 from lab import image
 from lab.driver import HOST, eventually
 from lab.exporter import Exporter
+from lab.node import KUBELET_INTERVAL
 from support.chart import CHART
 
 NAMESPACE = "monitoring"
@@ -33,7 +34,7 @@ class Release:
 
     def upgrade(self, policy=None, **kubelet):
         """Installs or upgrades, and returns the exporter once the pod of these values is the only one."""
-        values = LAB_VALUES | {"policy": policy or {}, "kubelet": {"intervalSeconds": 5} | kubelet}
+        values = LAB_VALUES | {"policy": policy or {}, "kubelet": {"intervalSeconds": KUBELET_INTERVAL} | kubelet}
         self._helm("upgrade", "--install", values=values)
         eventually(self._rolled_out, lambda: self.kubectl("describe", "replicasets,pods"))
         pod = self.pod()

@@ -22,7 +22,9 @@ def requested(series):
 
 
 def test_a_right_taken_away_is_named_and_its_figures_go_until_it_is_given_back(lab, serve, node_with_pod):
-    exporter = serve("--kubeconfig", lab.account("demoted", rule("nodes pods")), "--kubelet-access", "off")
+    account = lab.account("demoted", rule("nodes pods"))
+    # Long enough that a starved API server does not make the nodes go stale too.
+    exporter = serve("--kubeconfig", account, "--kubelet-access", "off", "--interval", 5)
     exporter.until(lambda series: requested(series) == 0.25)
 
     def keeps_the_node(series):

@@ -111,7 +111,8 @@ def test_the_alert_comes_before_the_eviction_and_names_its_victim(lab, node, exp
     assert alert["labels"]["node"] == "node1"
     assert "node1" in alert["annotations"]["description"]
     assert "default/victim goes first" in alert["annotations"]["description"]
-    assert exporter.scrape().labels("next_eviction_info", "pod", node="node1") == {"victim"}
+    series = exporter.until(lambda series: series.select("next_eviction_info"))
+    assert series.labels("next_eviction_info", "pod", node="node1") == {"victim"}
     assert "pods ranked for eviction" not in node.log()
     assert evicted() == []
 

@@ -134,6 +134,7 @@ def test_a_foreground_deletion_names_its_pod_and_a_background_one_names_no_owner
     lab.kubectl("delete", "deployment/held", "--cascade=background")
     # Long enough past the deadline for the owner series to have been rendered again.
     series = exporter.until(
-        lambda series: (series.value("overdue_pod_age_seconds", node=NODE) or 0) > 8, always=no_owner
+        lambda series: no_owner(series) and (series.value("overdue_pod_age_seconds", node=NODE) or 0) > 8,
+        always=lambda series: not series.select("owner_deletion_age_seconds"),
     )
     assert series.value("overdue_pod_requests", node=NODE, resource="cpu") == 0.25
