@@ -23,15 +23,16 @@ MINUTES = 240
 ODD_CLUSTER = 'test"} or up{a="'
 
 
-def node_series(node, pool, *, spike=None, source="kubelet", reserved=1024):
+def node_series(node, pool, *, spike=None, source="kubelet", reserved=1024, cores=4):
     """Name, labels and the value so many minutes ago. The node's `other` memory and CPU jump in the minute `spike`."""
     yield "info", {"pool": pool, "profile": "eks"}, lambda ago: 1
+    yield "capacity", {"resource": "cpu"}, lambda ago: cores
     yield "memory_working_set_bytes", {}, lambda ago: 5 * GI
     for name, size in (("capacity", 16 * GI), ("allocatable", 14 * GI), ("requests", 8 * GI)):
         yield name, {"resource": "memory"}, lambda ago, size=size: size
-    for component, memory, cores in (("kubelet", 100, 0.03), ("runtime", 60, 0.01), ("pods", 4096, 2)):
+    for component, memory, cpu in (("kubelet", 100, 0.03), ("runtime", 60, 0.01), ("pods", 4096, 2)):
         yield "component_working_set_bytes", {"component": component}, lambda ago, memory=memory: memory * MI
-        yield "component_cpu_usage_cores", {"component": component}, lambda ago, cores=cores: cores
+        yield "component_cpu_usage_cores", {"component": component}, lambda ago, cpu=cpu: cpu
     yield "component_working_set_bytes", {"component": "other"}, lambda ago: (800 if ago == spike else 200) * MI
     yield "component_cpu_usage_cores", {"component": "other"}, lambda ago: 0.58 if ago == spike else 0.08
     main = "kube" if source else "unexplained"
@@ -49,6 +50,8 @@ def history(now):
         ("prod", "web-gone", "web", {"spike": 151}, range(MINUTES, 120, -1)),
         ("prod", "blind-1", "blind", {"source": ""}, whole),
         ("prod", "new-1", "new", {}, range(20, -1, -1)),
+        ("edge", "large", "mixed", {}, whole),
+        ("edge", "tiny", "mixed", {"cores": 0.1}, whole),
         (ODD_CLUSTER, "web-1", "web", {"reserved": 4096}, whole),
     ]
     lines = []
@@ -111,6 +114,13 @@ def test_the_memory_that_the_cluster_needs_counts_replicas_once(prometheus):
 
 
 @pytest.mark.programs
+def test_a_reserve_that_would_stop_a_kubelet_is_not_advised(prometheus):
+    text = words(advise(prometheus, cluster="edge"))
+    assert "CPU: no advice" in text
+    assert "kubeReserved: memory: 200Mi systemReserved: memory: 250Mi" in text
+
+
+@pytest.mark.programs
 def test_the_fragment_is_a_kubelet_configuration(prometheus):
     text = advise(prometheus, cluster=ODD_CLUSTER)
     assert yaml.safe_load(re.search(r"^  apiVersion.*?\n\n", text, re.DOTALL | re.MULTILINE)[0]) == {
@@ -128,7 +138,7 @@ def test_the_fragment_is_a_kubelet_configuration(prometheus):
     ("flags", "cause"),
     [
         (("--selector", "cluster=prod"), "too little history: Prometheus holds 4h"),
-        (("--window", "4h"), "holds 2 clusters"),
+        (("--window", "4h"), "holds 3 clusters"),
         (("--selector", "cluster=other"), "no history"),
         (("--selector", 'cluster=~"("'), "it answered 400: "),
     ],

@@ -19,6 +19,7 @@ class NodeHistory:
     pool: str = ""
     present: bool = False
     peaks: dict[str, Amounts] = field(default_factory=dict)  # by component
+    capacity: Amounts = field(default_factory=dict)
     reserved: Amounts = field(default_factory=dict)  # kubeReserved and systemReserved together, where known
 
 
@@ -77,6 +78,7 @@ def _queries(window: int, step: int, matchers: list[str]) -> dict[str, str]:
         MEMORY: f"max by (node, component) ({peak})",
         CPU: f"max_over_time(max by (node, component) ({cpu}){steps})",
         "reserved": f"max by (node, resource, source, component) ({series('reserved')})",
+        "sizes": f"max by (node, resource) ({series('capacity')})",
         "allocatable": f"sum(max by (node) ({series('allocatable', memory)}))",
         "capacity": f"sum(max by (node) ({series('capacity', memory)}))",
         "pods": peak_of_sum(series("component_working_set_bytes", 'component="pods"')),
@@ -108,6 +110,9 @@ def _nodes(answers: dict[str, Samples]) -> list[NodeHistory]:
         for labels, value in answers[resource]:
             if node := nodes.get(labels.get("node", "")):
                 node.peaks.setdefault(labels.get("component", ""), {})[resource] = round(value * scale)
+    for labels, value in answers["sizes"]:
+        if (node := nodes.get(labels.get("node", ""))) and (resource := labels.get("resource", "")) in _SCALE:
+            node.capacity[resource] = round(value * _SCALE[resource])
     return list(nodes.values())
 
 

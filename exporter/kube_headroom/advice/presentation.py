@@ -1,6 +1,6 @@
 """Advice in words, with a KubeletConfiguration fragment for each pool."""
 
-from kube_headroom.advice.sizing import Advice, PoolAdvice
+from kube_headroom.advice.sizing import LARGEST_SHARE, Advice, PoolAdvice
 from kube_headroom.model.resources import CPU, MEMORY, MI
 from kube_headroom.report.blocks import UNKNOWN, Block, Cell, Code, Column, Note, Section, Table
 from kube_headroom.report.wording import RESOURCE_NAMES, amount, count, duration, share
@@ -23,19 +23,28 @@ def advice_sections(advice: Advice) -> list[Section]:
 def _pool(pool: PoolAdvice, window: int) -> Section:
     name = f"Pool {pool.pool}" if pool.pool else "Nodes in no pool"
     title = f"{name}: {count(pool.nodes, 'node')} now, {duration(pool.history_seconds)} of history"
-    if not pool.advised:
+    if not pool.peak:
         return Section(
             title, [Note(f"Too little history of system use: half of {duration(window)} is needed.", "warning")]
         )
     rows: list[list[Cell | str]] = []
-    for resource in pool.advised["systemReserved"]:
+    for resource in pool.advised.get("systemReserved", ()):
         peak, advised = (sum(each[resource] for each in by.values()) for by in (pool.peak, pool.advised))
         now = " to ".join(dict.fromkeys(amount(resource, each) for each in pool.reserved_now.get(resource, ())))
         figures = [amount(resource, peak), amount(resource, advised), now or UNKNOWN]
         rows.append([RESOURCE_NAMES[resource], *figures, _change(resource, pool.allocatable_change.get(resource))])
     numbers = [Column(title, numeric=True) for title in ("Peak", "Advised", "Reserved now")]
-    return Section(
-        title, [Table([Column("A node's"), *numbers, Column("The pool's allocatable")], rows), _fragment(pool)]
+    columns = [Column("A node's"), *numbers, Column("The pool's allocatable")]
+    blocks: list[Block] = [Table(columns, rows), _fragment(pool)] if rows else []
+    return Section(title, [*blocks, *(_too_large(pool, resource) for resource in pool.too_large_for)])
+
+
+def _too_large(pool: PoolAdvice, resource: str) -> Note:
+    peak = amount(resource, sum(each[resource] for each in pool.peak.values()))
+    return Note(
+        f"{RESOURCE_NAMES[resource]}: no advice. The peak of {peak} plus the margin is over {LARGEST_SHARE:.0%} of the "
+        f"smallest node's {amount(resource, pool.too_large_for[resource])}. Find what uses it, or use larger nodes.",
+        "warning",
     )
 
 

@@ -12,6 +12,7 @@ from kube_headroom.model.resources import CPU, MEMORY, MI, Amounts
 from kube_headroom.report.wording import duration
 
 LEAST_COVERAGE = 0.5  # of the window
+LARGEST_SHARE = 0.75  # of a node; more leaves pods next to nothing, and past all of it a kubelet does not start
 
 _ROUNDED_UP_TO = {CPU: 10, MEMORY: MI}
 _SETTINGS = {"kubeReserved": ("kubelet", "runtime"), "systemReserved": ("other",)}
@@ -23,6 +24,7 @@ class PoolAdvice(Struct, rename="camel"):
     history_seconds: int
     peak: dict[str, Amounts] = {}  # by kubelet setting; like those below, empty with too little history
     advised: dict[str, Amounts] = {}
+    too_large_for: Amounts = {}  # the smallest node's capacity, where the need is too much of it to be advised
     reserved_now: dict[str, tuple[int, int]] = {}  # the least and the most on a node, by resource
     allocatable_change: Amounts = {}  # of the whole pool, where every node's reserve is known
 
@@ -62,16 +64,22 @@ def _advise_pool(pool: str, nodes: list[NodeHistory], history: History, margin: 
     for resource in (CPU, MEMORY):
         if not any(resource in node.peaks.get("other", {}) for node in nodes):
             continue
+        needs = {}
         for setting, components in _SETTINGS.items():
             # A kubelet that does not report itself or its runtime has them in `other`.
             peak = max(sum(node.peaks.get(name, {}).get(resource, 0) for name in components) for node in nodes)
             advice.peak.setdefault(setting, {})[resource] = peak
-            advice.advised.setdefault(setting, {})[resource] = _with_margin(resource, peak, margin)
+            needs[setting] = _with_margin(resource, peak, margin)
+        smallest = min((node.capacity[resource] for node in present if resource in node.capacity), default=None)
+        if smallest is not None and sum(needs.values()) > LARGEST_SHARE * smallest:
+            advice.too_large_for[resource] = smallest
+            continue
+        for setting, need in needs.items():
+            advice.advised.setdefault(setting, {})[resource] = need
         now = [node.reserved[resource] for node in present if resource in node.reserved]
         if now and len(now) == len(present):
             advice.reserved_now[resource] = (min(now), max(now))
-            advised = sum(amounts[resource] for amounts in advice.advised.values())
-            advice.allocatable_change[resource] = sum(now) - advised * len(now)
+            advice.allocatable_change[resource] = sum(now) - sum(needs.values()) * len(now)
     return advice
 
 

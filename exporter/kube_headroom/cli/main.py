@@ -45,7 +45,8 @@ def build_app(program: str) -> typer.Typer:
     )
     app.callback(help=_help(_overview.__doc__, program))(_overview)
     for command in COMMANDS:
-        app.command(help=_help(command.__doc__, program))(command)
+        text = _help(command.__doc__, program)
+        app.command(help=text, short_help=text.partition("\n")[0])(command)
     return app
 
 

@@ -74,6 +74,6 @@ def _victim_row(place: int, candidate: Candidate) -> list[Cell | str]:
     elif candidate.excess > 0:
         why = Cell(f"{format_bytes(candidate.excess)} over" if candidate.request else "no request", "warning")
     else:
-        why = Cell("within request", "quiet")
+        why = Cell(f"{format_bytes(-candidate.excess)} under", "quiet")
     uses = UNKNOWN if working_set is None else format_bytes(working_set)
     return [str(place), f"{pod.namespace}/{pod.name}", str(pod.priority), uses, format_bytes(candidate.request), why]
