@@ -20,9 +20,10 @@ from support.dashboards import dashboard_queries
 from support.program import PATIENCE, RunningExporter
 from support.prometheus import Prometheus, job
 
-pytestmark = pytest.mark.programs
+pytestmark = [pytest.mark.programs, pytest.mark.xdist_group("dashboards")]  # one worker builds the stage
 
 KI, MI, GI = 2**10, 2**20, 2**30
+POLL_SECONDS = 3  # also the time that a kubelet has to answer, and one process plays them all
 SCRAPE_ALLOWANCE = 1.5  # seconds
 FIRST, SECOND, THIRD = (f"ip-10-0-0-{n}.ec2.internal" for n in (1, 2, 3))
 # As a regular expression, the first name would match the second.
@@ -102,7 +103,15 @@ async def play(folder, lasting):
         await populate(site)
         kubelets = SteadyKubelets(site.cluster)
         site.kubelet_fault = kubelets.answer
-        common = ("serve", "--kubeconfig", site.kubeconfig(), "--interval", 1, "--owners", "--kubelet-access")
+        common = (
+            "serve",
+            "--kubeconfig",
+            site.kubeconfig(),
+            "--interval",
+            POLL_SECONDS,
+            "--owners",
+            "--kubelet-access",
+        )
         flags = [["direct"], ["direct"], *(["direct", "--shards", 2, "--shard", n] for n in (0, 1)), ["off"]]
         async with asyncio.TaskGroup() as group:
             starts = [group.create_task(stack.enter_async_context(RunningExporter(*common, *each))) for each in flags]
@@ -154,7 +163,7 @@ class Stage:
         return {tuple(sorted(each["metric"].items())): float(each["value"][1]) for each in current}
 
     def queries(self, cluster="one", node=FIRST, step=0.5, **choices):
-        return dashboard_queries(cluster=cluster, node=node, seconds=60, step=step, **choices)
+        return dashboard_queries(cluster=cluster, node=node, seconds=240, step=step, **choices)
 
     def all_queries(self, cluster):
         """The node dashboard's for several nodes, and the others once."""
