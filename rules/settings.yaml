@@ -24,7 +24,7 @@ groups:
       # A node against itself, and an instance type against its range, which outlives a replacement of every node.
       - record: pool_resource:headroom_node_held_back:change1d
         expr: |
-          node_resource:headroom_node_held_back:max - last_over_time(node_resource:headroom_node_held_back:max[15m] offset 1d) != 0
+          node_resource:headroom_node_held_back:max - node_resource:headroom_node_held_back:max offset 1d != 0
           or pool_type_resource:headroom_node_held_back:min - min_over_time(pool_type_resource:headroom_node_held_back:min[1h] offset 1d) < 0
           or pool_type_resource:headroom_node_held_back:max - max_over_time(pool_type_resource:headroom_node_held_back:max[1h] offset 1d) > 0
 

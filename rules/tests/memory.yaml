@@ -69,7 +69,7 @@ tests:
       - {series: 'headroom_node_created_timestamp_seconds{node="new"}', values: '0x60'}
       # 0.11 left at 0.004 a minute is 27.5 minutes.
       - {series: 'headroom_node_working_set_pressure_ratio{node="leak", source="kubelet"}', values: '0.826+0.004x20 0.5x20'}
-      - {series: 'headroom_node_working_set_pressure_ratio{node="near-miss", source="kubelet"}', values: '0.81+0.001x40'}
+      - {series: 'headroom_node_working_set_pressure_ratio{node="near-miss", source="kubelet"}', values: '0.81+0.002x25'}
       - {series: 'headroom_node_working_set_pressure_ratio{node="step", source="kubelet"}', values: '0.5x4 0.88x35'}
       - {series: 'headroom_node_working_set_pressure_ratio{node="new", source="kubelet"}', values: '0.826+0.004x40'}
     alert_rule_test:

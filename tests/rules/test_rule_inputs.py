@@ -1,10 +1,12 @@
-"""Every metric, label, check and reason that the rules and runbooks name is one that the exporter has."""
+"""Every metric, label, check, reason and command that the rules and runbooks name is one that the exporter has."""
 
 import re
 
 import pytest
+import typer
 
 from kube_headroom.checks import registry
+from kube_headroom.cli.main import build_app
 from kube_headroom.metrics.catalog import CLUSTER_FINDING, NODE_SECTIONS, SHED_FIRST
 from kube_headroom.metrics.deletions import OWNERS
 from kube_headroom.metrics.health import HEALTH
@@ -16,6 +18,7 @@ LABELS = {metric.name: {"node", *metric.labels} for section in NODE_SECTIONS for
 LABELS |= {metric.name: set(metric.labels) for metric in (*HEALTH, *OWNERS, CLUSTER_FINDING)}
 RECORDS = {rule["record"] for rule in RULES if "record" in rule}
 RULE_TEXT = "\n".join(rule["expr"] + rule.get("annotations", {}).get("description", "") for rule in RULES)
+RUNBOOK_TEXT = "".join(page.read_text() for page in REPOSITORY.glob("docs/runbooks/*.md"))
 SELECTORS = re.findall(r"(?<![\w:])(headroom_\w+)(?:\{([^}]*)\})?", RULE_TEXT)
 
 
@@ -49,5 +52,13 @@ def test_label_values_exist(label, known):
 
 
 def test_runbooks_name_declared_metrics():
-    text = "".join(page.read_text() for page in REPOSITORY.glob("docs/runbooks/*.md"))
-    assert set() < set(re.findall(r"\bheadroom_\w+", text)) <= set(LABELS)
+    assert set() < set(re.findall(r"\bheadroom_\w+", RUNBOOK_TEXT)) <= set(LABELS)
+
+
+def test_advice_names_real_commands_and_options():
+    commands = typer.main.get_command(build_app("kube-headroom")).commands
+    advised = re.findall(r"`kube-headroom\s+(\w+)([^`]*)`", RULE_TEXT + RUNBOOK_TEXT)
+    assert advised
+    for name, rest in advised:
+        options = {option for parameter in commands[name].params for option in parameter.opts}
+        assert set(re.findall(r"--[\w-]+", rest)) <= options
