@@ -21,7 +21,7 @@ lint: .venv/.dev
 
 # Needs Prometheus, Alertmanager, Helm and Chromium on PATH.
 test-programs: .venv/.dev
-	$(BIN)/pytest -q -n 3 -m programs
+	$(BIN)/pytest -q -n 3 --dist loadgroup -m programs
 
 # Needs root and `tests/lab/lab install`.
 test-lab: .venv/.dev
@@ -29,6 +29,11 @@ test-lab: .venv/.dev
 
 bench: .venv/.test
 	PYTHONPATH=tests $(BIN)/python -m bench $(ONLY)
+
+generate: .venv/.test
+	$(BIN)/python scripts/metrics_doc.py
+	$(BIN)/python scripts/policy_schema.py
+	$(BIN)/python -m grafana
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

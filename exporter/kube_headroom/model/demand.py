@@ -1,13 +1,15 @@
 """A pod's effective requests and limits, as the scheduler and the eviction manager count them."""
 
-from collections.abc import Callable, Iterable
+import math
+from collections.abc import Iterable
 from fractions import Fraction
 from functools import lru_cache
+from operator import add
 
 from msgspec import Struct, field
 
 from kube_headroom.model import quantity
-from kube_headroom.model.resources import MEMORY, RESERVABLE, STORAGE, exact_amount
+from kube_headroom.model.resources import RESERVABLE, STORAGE, exact_amount
 
 
 # These four keep the API's shape. They are decoded directly and, being hashable, key the cache below.
@@ -52,82 +54,77 @@ class Demand(Struct, frozen=True, gc=False):
 
 
 Amount = Fraction | int
+# Requests, then limits, each in the order of RESERVABLE, then the memory request that eviction goes by.
+Figures = tuple[Amount, ...]
+_NOTHING: Figures = (0,) * 7
+_MEMORY, _EVICTION = 1, 6
 
 
 @lru_cache(maxsize=2048)
 def demand(pod: PodResources) -> Demand:
     statuses = {status.name: status for status in pod.statuses}
-
-    def allocated_memory(container: Container) -> Amount:
-        status = statuses.get(container.name)
-        allocated = _read(status.allocated_resources, MEMORY) if status and _resizable(container, pod) else None
-        return (_declared(container.resources, "requests", MEMORY) or 0) if allocated is None else allocated
-
-    if pod.pod_level and (pod.pod_level.requests or pod.pod_level.limits):
-        current = _declared(pod.pod_level, "requests", MEMORY) or 0
-    else:
-        current = _peak(pod, allocated_memory)
-    earlier = max([sum(map(allocated_memory, pod.containers)), *map(allocated_memory, pod.init_containers)])
-    overhead = _read(pod.overhead, MEMORY) or 0
-    return Demand(
-        tuple(_scheduled(pod, statuses, "requests", resource) for resource in RESERVABLE),
-        tuple(_scheduled(pod, statuses, "limits", resource) for resource in RESERVABLE),
-        *(quantity.round_up(request + overhead) if request else 0 for request in (current, earlier)),
-    )
-
-
-def _scheduled(pod: PodResources, statuses: dict[str, ContainerStatus], kind: str, resource: str) -> int:
-    def effective(spec: Requirements | None, status: ContainerStatus | None) -> Amount:
-        declared = _declared(spec, kind, resource)
-        if status is None or status.resources is None:
-            return declared or 0
-        # During a resize the largest of the old and the new values is held.
-        values = [None if pod.resize_infeasible else declared, _declared(status.resources, kind, resource)]
-        if kind == "requests":
-            values.append(_read(status.allocated_resources, resource))
-        return max(value or 0 for value in values)
-
-    if resource != STORAGE and _declared(pod.pod_level, kind, resource) is not None:
-        total = effective(pod.pod_level, pod.pod_status)
-    else:
-        total = _peak(
-            pod, lambda each: effective(each.resources, statuses.get(each.name) if _resizable(each, pod) else None)
-        )
-    if total or kind == "requests":
-        total += _read(pod.overhead, resource) or 0
-    return quantity.round_up(total)
-
-
-def _peak(pod: PodResources, amount_of: Callable[[Container], Amount]) -> Amount:
-    """The larger of what runs together and what any init container needs beside the sidecars before it."""
-    sidecars: Amount = 0
-    starting: Amount = 0
+    sidecars = starting = _NOTHING
+    largest_init: Amount = 0
     for container in pod.init_containers:
         if container.restart_policy == "Always":
-            sidecars += amount_of(container)
-        else:
-            starting = max(starting, sidecars + amount_of(container))
-    return max(starting, sidecars + sum(map(amount_of, pod.containers)))
+            own = _figures(container.resources, statuses.get(container.name), pod.resize_infeasible)
+            sidecars = _sum(sidecars, own)
+        else:  # it runs beside the sidecars that are listed before it
+            own = _figures(container.resources, None, False)
+            starting = tuple(map(max, starting, _sum(sidecars, own)))
+        largest_init = max(largest_init, own[_EVICTION])
+    apps = _NOTHING
+    for container in pod.containers:
+        apps = _sum(apps, _figures(container.resources, statuses.get(container.name), pod.resize_infeasible))
+    totals = list(map(max, starting, _sum(apps, sidecars)) if pod.init_containers else apps)
+
+    if pod.pod_level and (pod.pod_level.requests or pod.pod_level.limits):
+        declared = _read(pod.pod_level.requests) + _read(pod.pod_level.limits)
+        own = _figures(pod.pod_level, pod.pod_status, pod.resize_infeasible)
+        totals = [totals[index] if value is None else own[index] for index, value in enumerate(declared)]
+        totals.append(declared[_MEMORY] or 0)
+    totals.append(max(apps[_EVICTION], largest_init))
+
+    if pod.overhead:
+        overhead = _amounts(pod.overhead)
+        # Overhead adds to every request, but not to a limit or an eviction request of zero.
+        for index, extra in enumerate((*overhead, *overhead, overhead[_MEMORY], overhead[_MEMORY])):
+            if totals[index] or index < len(RESERVABLE):
+                totals[index] += extra
+    whole = tuple(map(math.ceil, totals))
+    return Demand(whole[:3], whole[3:6], *whole[6:])
 
 
-def _resizable(container: Container, pod: PodResources) -> bool:
-    return container.restart_policy == "Always" or container not in pod.init_containers
+def _figures(spec: Requirements | None, status: ContainerStatus | None, infeasible: bool) -> Figures:
+    requests, limits = (_amounts(spec.requests), _amounts(spec.limits)) if spec else (_NOTHING[:3], _NOTHING[:3])
+    if status is None:
+        return (*requests, *limits, requests[_MEMORY])
+    allocated = _read(status.allocated_resources)[_MEMORY]
+    eviction = requests[_MEMORY] if allocated is None else allocated
+    if (held := status.resources) and (held != spec or held.requests != status.allocated_resources):
+        # During a resize the largest of the old and the new values is held.
+        if infeasible:
+            requests = limits = _NOTHING[:3]
+        requests = tuple(map(max, requests, _amounts(held.requests), _amounts(status.allocated_resources)))
+        limits = tuple(map(max, limits, _amounts(held.limits)))
+    return (*requests, *limits, eviction)
 
 
-def _declared(requirements: Requirements | None, kind: str, resource: str) -> Amount | None:
-    return _read(getattr(requirements, kind), resource) if requirements else None
+def _sum(one: Figures, other: Figures) -> Figures:
+    return other if one is _NOTHING else tuple(map(add, one, other))
 
 
-def _read(resources: ResourceList | None, resource: str) -> Amount | None:
-    written = getattr(resources, "storage" if resource == STORAGE else resource, None)
-    return None if written is None else _exact(resource, written)
+@lru_cache(maxsize=2048)
+def _amounts(resources: ResourceList | None) -> Figures:
+    return tuple([value or 0 for value in _read(resources)])
 
 
-@lru_cache(maxsize=4096)
-def _exact(resource: str, written: quantity.Written) -> Amount:
-    """Whole amounts, which nearly all are, become ints: fractions add thirty times slower."""
-    value = exact_amount(resource, written)
-    return value.numerator if value.denominator == 1 else value
+@lru_cache(maxsize=2048)
+def _read(resources: ResourceList | None) -> tuple[Amount | None, ...]:
+    written = (resources.cpu, resources.memory, resources.storage) if resources else (None, None, None)
+    return tuple(
+        [None if text is None else exact_amount(name, text) for name, text in zip(RESERVABLE, written, strict=True)]
+    )
 
 
 def total(amounts: Iterable[tuple[int, ...]]) -> dict[str, int]:

@@ -4,7 +4,8 @@ from msgspec import Struct
 
 # The `reason` label of headroom_node_kubelet_error_info takes only these values.
 FIXES = {
-    "unreachable": "Check that the kubelet runs and its port is open to the exporter, or use --kubelet-access proxy.",
+    "unreachable": "Check that the kubelet runs, and that its port is open to the exporter or, with --kubelet-access "
+    "proxy, to the API server.",
     "timeout": "Check the node's load, and that no firewall or NetworkPolicy drops traffic to the kubelet's port.",
     "tls_unverified": "The kubelet's certificate is self-signed or does not name the node. Use --kubelet-access proxy, "
     "or give its CA with --kubelet-ca, or set serverTLSBootstrap: true on the kubelet.",

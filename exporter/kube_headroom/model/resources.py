@@ -23,8 +23,11 @@ Amounts = dict[str, int]
 NOISE: Amounts = {CPU: 2, MEMORY: 2 * MI, STORAGE: 2 * MI, PODS: 1}
 
 
-def exact_amount(resource: str, written: quantity.Written) -> Fraction:
-    return quantity.parse(written) * (1000 if resource == CPU else 1)
+@lru_cache(maxsize=4096)
+def exact_amount(resource: str, written: quantity.Written) -> Fraction | int:
+    """Whole amounts, which nearly all are, become ints: fractions add thirty times slower."""
+    value = quantity.parse(written) * 1000 if resource == CPU else quantity.parse(written)
+    return value.numerator if value.denominator == 1 else value
 
 
 @lru_cache(maxsize=4096)

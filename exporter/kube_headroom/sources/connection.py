@@ -1,6 +1,6 @@
 """Opens the way to a cluster's API server and kubelets."""
 
-import asyncio.sslproto
+import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
@@ -13,23 +13,24 @@ from kube_headroom.errors import HeadroomError
 from kube_headroom.sources.api.client import Api
 from kube_headroom.sources.api.credentials import Credentials
 from kube_headroom.sources.api.login import Login
+from kube_headroom.sources.kubelet.lean_tls import LeanConnector
 from kube_headroom.sources.kubelet.reader import Kubelets
 from kube_headroom.sources.kubelet.routes import DirectRoute, NoRoute, ProxyRoute, Route
 from kube_headroom.sources.options import Access, KubeletAccess
 
 IDLE_SECONDS = 80  # kubelets close idle connections after 90
-TLS_BUFFER_BYTES = 16 * 1024
+READ_BUFFER_BYTES = 2**20
+# The event loop on Windows cannot watch a socket, which the lean connections need.
+_KUBELET_CONNECTOR = aiohttp.TCPConnector if sys.platform == "win32" else LeanConnector
 
 
 @asynccontextmanager
 async def connect(access: Access) -> AsyncIterator[tuple[Api, Kubelets]]:
-    # asyncio gives each TLS connection a 256 KB buffer and has no public setting for it.
-    asyncio.sslproto.SSLProtocol.max_size = TLS_BUFFER_BYTES
     aiohttp.set_zlib_backend(isal_zlib)
     credentials = Credentials(access)
     await credentials.load()
     _check_urls(credentials.login)
-    async with _session() as to_api, _session() as to_kubelets:
+    async with _session(aiohttp.TCPConnector) as to_api, _session(_KUBELET_CONNECTOR) as to_kubelets:
         api = Api(to_api, credentials)
         mode = access.kubelet_access or (KubeletAccess.DIRECT if credentials.login.in_cluster else KubeletAccess.PROXY)
         route: Route = NoRoute()
@@ -40,9 +41,10 @@ async def connect(access: Access) -> AsyncIterator[tuple[Api, Kubelets]]:
         yield api, Kubelets(route)
 
 
-def _session() -> aiohttp.ClientSession:
+def _session(connector: type[aiohttp.BaseConnector]) -> aiohttp.ClientSession:
     return aiohttp.ClientSession(
-        connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=IDLE_SECONDS),
+        connector=connector(limit=0, keepalive_timeout=IDLE_SECONDS),
+        read_bufsize=READ_BUFFER_BYTES,
         headers={"User-Agent": f"kube-headroom/{__version__}"},
         cookie_jar=aiohttp.DummyCookieJar(),
         timeout=aiohttp.ClientTimeout(),

@@ -14,7 +14,7 @@ from kube_headroom.sources.collector import Collector
 from kube_headroom.sources.connection import connect
 from kube_headroom.sources.decode.configz import to_settings
 from kube_headroom.sources.decode.node import to_node
-from kube_headroom.sources.http import ReadError, decode
+from kube_headroom.sources.http import ReadError
 from kube_headroom.sources.inventory import Inventory, KubeletRecord, trim_flags
 from kube_headroom.sources.kinds import NODES, PODS, Kind
 from kube_headroom.sources.kubelet.reader import SHARED_FAULTS, Kubelets, to_fault
@@ -135,13 +135,10 @@ class _Pass:
         items, problems = [], []
         self._progress(kind.resource, 0, None)
         async for page in self._api.pages(kind, field_selector=field_selector):
-            for raw in page.items or ():
-                try:
-                    items.append(decode(raw, kind.wire))
-                except ReadError as error:
-                    if kind is not NODES:  # without one pod or rule, a node's figures would be wrong
-                        raise
-                    problems.append(f"one Node is left out: {error}")
+            if page.unreadable and kind is not NODES:  # without one pod or rule, a node's figures would be wrong
+                raise page.unreadable[0]
+            items += page.items
+            problems += [f"one Node is left out: {error}" for error in page.unreadable]
             remaining = page.metadata.remaining_item_count
             self._progress(kind.resource, len(items), None if remaining is None else len(items) + remaining)
         self.inventory.problems += problems

@@ -1,8 +1,8 @@
 """Requests to the API server."""
 
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping
-from contextlib import asynccontextmanager
-from typing import Any
+from contextlib import asynccontextmanager, suppress
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import aiohttp
 import msgspec
@@ -15,6 +15,8 @@ from kube_headroom.sources.decode.meta import Wire
 from kube_headroom.sources.http import ReadError, decode, network_errors, read_body, reason_for
 from kube_headroom.sources.kinds import Kind
 from kube_headroom.text import shorten
+
+Item = TypeVar("Item")
 
 PAGE_SIZE = 500
 MAX_PAGE_BYTES = 64 * MI
@@ -30,9 +32,15 @@ class ListMetadata(Wire):
     remaining_item_count: int | None = None
 
 
-class Page(Wire):
+class _List(Wire, Generic[Item]):
     metadata: ListMetadata
-    items: list[msgspec.Raw] | None
+    items: list[Item] | None
+
+
+class Page(NamedTuple):
+    metadata: ListMetadata
+    items: list[Any]  # of the kind's wire struct
+    unreadable: list[ReadError]  # one for each object that is left out
 
 
 class Event(Wire):
@@ -50,15 +58,14 @@ class Api:
         self._session = session
         self.credentials = credentials
 
-    async def pages(self, kind: Kind, *, label_selector: str = "", field_selector: str = "") -> AsyncIterator[Page]:
-        """One consistent list. Decode each item with `decode(item, kind.wire)`."""
+    async def pages(self, kind: Kind, *, field_selector: str = "") -> AsyncIterator[Page]:
+        """One consistent list."""
         limit, token = PAGE_SIZE, ""
         while True:
-            query = {"limit": str(limit), "continue": token}
-            query |= {"labelSelector": label_selector, "fieldSelector": field_selector}
+            query = {"limit": str(limit), "continue": token, "fieldSelector": field_selector}
             try:
                 async with self.request(kind.path, query=query, accept=_accept(kind, "List")) as response:
-                    page = decode(await read_body(response, MAX_PAGE_BYTES), Page)
+                    page = _page(await read_body(response, MAX_PAGE_BYTES), kind)
             except ReadError as error:
                 if error.reason != "too_large" or limit < PAGE_SIZE // 10:
                     raise
@@ -133,6 +140,21 @@ class Api:
                 yield response
             finally:
                 response.release()
+
+
+def _page(body: bytes, kind: Kind) -> Page:
+    with suppress(ReadError):
+        whole = decode(body, _List[kind.wire])  # type: ignore[name-defined]
+        return Page(whole.metadata, whole.items or [], [])
+    # One object that cannot be read must not hold up the others.
+    outline = decode(body, _List[msgspec.Raw])
+    page = Page(outline.metadata, [], [])
+    for raw in outline.items or ():
+        try:
+            page.items.append(decode(raw, kind.wire))
+        except ReadError as error:
+            page.unreadable.append(error)
+    return page
 
 
 def _accept(kind: Kind, suffix: str) -> str:

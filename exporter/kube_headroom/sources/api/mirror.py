@@ -10,8 +10,6 @@ from collections.abc import Callable
 from contextlib import aclosing
 from typing import Any
 
-import msgspec
-
 from kube_headroom.errors import HeadroomError
 from kube_headroom.sources.api.client import Api, Event, ListMetadata
 from kube_headroom.sources.decode.meta import Wire
@@ -112,9 +110,10 @@ class Mirror:
         changed, gone, version = {}, set(self.items), ""
         async for page in self._api.pages(self.kind):
             version = page.metadata.resource_version
-            for raw in page.items or ():
-                item, _ = self._convert(raw)
-                if item is not None and self._keep(item):
+            for error in page.unreadable:
+                self._skip(error)
+            for item in map(self.kind.convert, page.items):
+                if self._keep(item):
                     key = self.kind.key(item)
                     gone.discard(key)
                     if self.items.get(key) != item:
@@ -136,25 +135,22 @@ class Mirror:
         self._heard()
 
     def _apply(self, event: Event) -> None:
-        item, version = (None, "") if event.type == "BOOKMARK" else self._convert(event.object)
-        if item is not None:
-            key = self.kind.key(item)
-            kept = self._keep(item)
-            self._store(key, item if kept else None)  # a deleted object's last state can be news too
-            if event.type == "DELETED":
-                self._store(key, None)
-        self._version = version or decode(event.object, _Versioned).metadata.resource_version
+        if event.type != "BOOKMARK":
+            try:
+                item = self.kind.convert(decode(event.object, self.kind.wire))
+            except ReadError as error:
+                self._skip(error)
+            else:
+                key = self.kind.key(item)
+                self._store(key, item if self._keep(item) else None)  # a deleted object's last state can be news too
+                if event.type == "DELETED":
+                    self._store(key, None)
+        self._version = decode(event.object, _Versioned).metadata.resource_version
 
-    def _convert(self, raw: msgspec.Raw) -> tuple[Any, str]:
-        """One object that cannot be read must not hold up the others."""
-        try:
-            wire = decode(raw, self.kind.wire)
-        except ReadError as error:
-            if not self.errors["bad_object"]:
-                log.warning("skipping one of the %s: %s", self.kind.resource, error)
-            self.errors["bad_object"] += 1
-            return None, ""
-        return self.kind.convert(wire), getattr(wire.metadata, "resource_version", "")
+    def _skip(self, error: ReadError) -> None:
+        if not self.errors["bad_object"]:
+            log.warning("skipping one of the %s: %s", self.kind.resource, error)
+        self.errors["bad_object"] += 1
 
     def _store(self, key: str, item: Any) -> None:
         old = self.items.get(key)

@@ -17,7 +17,6 @@ _ADDRESS_ORDER = ("InternalIP", "ExternalIP", "InternalDNS", "Hostname", "Extern
 class NodeMetadata(Wire):
     name: str
     uid: str = ""
-    resource_version: str = ""
     creation_timestamp: datetime | None = None
     labels: dict[str, str] | None = None
     annotations: dict[str, str] | None = None

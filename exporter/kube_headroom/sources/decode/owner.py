@@ -12,7 +12,6 @@ class OwnerMetadata(Wire):
     name: str
     namespace: str = "default"
     uid: str = ""
-    resource_version: str = ""
     deletion_timestamp: datetime | None = None
     finalizers: tuple[str, ...] | None = None
     owner_references: tuple[OwnerReference, ...] | None = None

@@ -24,7 +24,6 @@ class PodMetadata(Wire):
     name: str
     namespace: str = "default"
     uid: str = ""
-    resource_version: str = ""
     labels: dict[str, str] | None = None
     annotations: PodAnnotations | None = None
     deletion_timestamp: datetime | None = None

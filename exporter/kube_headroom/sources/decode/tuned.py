@@ -18,7 +18,6 @@ MAX_MESSAGE_LENGTH = 400
 class Metadata(Wire):
     name: str
     namespace: str = ""
-    resource_version: str = ""
 
 
 class TunedLabels(Wire):

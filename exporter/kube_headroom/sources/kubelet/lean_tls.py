@@ -1,0 +1,116 @@
+"""TLS connections that are cheap enough to keep one open to each of 5,000 kubelets.
+
+A handshake costs five polls' worth of CPU, so connections have to stay open. asyncio's own TLS transport holds three
+buffers for each, 500 KB in all. Here OpenSSL reads the socket itself, and an idle connection holds none.
+"""
+
+import asyncio
+import socket
+import ssl
+from typing import TYPE_CHECKING, Any
+
+import aiohttp
+from aiohttp.client_proto import ResponseHandler
+
+if TYPE_CHECKING:
+    from aiohttp.tracing import Trace
+
+RECORD_BYTES = 16384  # a whole TLS record, so nothing is left inside OpenSSL where the selector cannot see it
+RECORDS_PER_TURN = 64
+
+
+class LeanConnector(aiohttp.BaseConnector):
+    """For https URLs whose host is an IP address, each with its own `ssl` context."""
+
+    async def _create_connection(
+        self, req: aiohttp.ClientRequest, traces: list["Trace"], timeout: aiohttp.ClientTimeout
+    ) -> ResponseHandler:
+        assert isinstance(req.ssl, ssl.SSLContext)
+        loop = asyncio.get_running_loop()
+        connection = socket.socket(socket.AF_INET6 if ":" in req.host else socket.AF_INET)
+        try:
+            connection.setblocking(False)
+            connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            await loop.sock_connect(connection, (req.host, req.port))
+            name = req.server_hostname or req.host
+            connection = req.ssl.wrap_socket(connection, server_hostname=name, do_handshake_on_connect=False)
+            await _shake_hands(connection)
+        except BaseException as error:
+            connection.close()
+            if isinstance(error, ssl.SSLCertVerificationError):
+                raise aiohttp.ClientConnectorCertificateError(req.connection_key, error) from error
+            if isinstance(error, OSError):
+                raise aiohttp.ClientConnectorError(req.connection_key, error) from error
+            raise
+        protocol = ResponseHandler(loop)
+        protocol.connection_made(_Transport(connection, protocol))
+        return protocol
+
+
+async def _shake_hands(connection: ssl.SSLSocket) -> None:
+    loop = asyncio.get_running_loop()
+    while True:
+        try:
+            return connection.do_handshake()
+        except ssl.SSLWantReadError:
+            watch, unwatch = loop.add_reader, loop.remove_reader
+        except ssl.SSLWantWriteError:
+            watch, unwatch = loop.add_writer, loop.remove_writer
+        ready = asyncio.Event()
+        watch(connection.fileno(), ready.set)
+        try:
+            await ready.wait()
+        finally:
+            unwatch(connection.fileno())
+
+
+class _Transport(asyncio.Transport):
+    def __init__(self, connection: ssl.SSLSocket, protocol: asyncio.Protocol) -> None:
+        super().__init__()
+        self._loop = asyncio.get_running_loop()
+        self._connection = connection
+        self._protocol = protocol
+        self.resume_reading()
+
+    def write(self, data: Any) -> None:
+        """A request has no body and goes out on an idle connection, so it fits the socket's buffer at once."""
+        try:
+            self._connection.sendall(data)
+        except OSError as error:
+            self.abort(error)
+
+    def pause_reading(self) -> None:
+        if not self.is_closing():
+            self._loop.remove_reader(self._connection.fileno())
+
+    def resume_reading(self) -> None:
+        if not self.is_closing():
+            self._loop.add_reader(self._connection.fileno(), self._read)
+
+    def is_closing(self) -> bool:
+        return self._connection.fileno() < 0
+
+    def close(self) -> None:
+        self.abort()
+
+    def abort(self, error: OSError | None = None) -> None:
+        if not self.is_closing():
+            self.pause_reading()
+            self._connection.close()
+            self._loop.call_soon(self._protocol.connection_lost, error)
+
+    def _read(self) -> None:
+        records: list[bytes] = []
+        ended, failure = False, None
+        try:
+            while len(records) < RECORDS_PER_TURN and not ended:
+                records.append(self._connection.recv(RECORD_BYTES))
+                ended = not records[-1]
+        except (ssl.SSLWantReadError, ssl.SSLWantWriteError):
+            pass
+        except OSError as error:
+            ended, failure = True, error
+        if data := b"".join(records):
+            self._protocol.data_received(data)
+        if ended:
+            self.abort(failure)
