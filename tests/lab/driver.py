@@ -83,7 +83,14 @@ class Lab:
         return json.loads(self.kubectl("get", *arguments, "--output=json"))
 
     def apply(self, *objects):
-        self.kubectl("apply", "--filename=-", stdin=yaml.safe_dump_all(objects))
+        """Tries again, because the server's caches take a moment to learn of a new CRD or PriorityClass."""
+        attempts = []
+
+        def accepted():
+            attempts.append(self.run("kubectl", "apply", "-f", "-", stdin=yaml.safe_dump_all(objects), check=False))
+            return attempts[-1].returncode == 0
+
+        eventually(accepted, lambda: attempts[-1].stderr)
 
     def add_bare_node(self, name, labels=None, **status):
         """A Ready Node with no kubelet behind it."""

@@ -13,7 +13,6 @@ from support.rule_files import REPOSITORY, run
 
 NAME, TAG = "lab.invalid/kube-headroom", "test"
 PREFIX = "opt/kube-headroom"
-# A node unpacks the image on an emulated CPU, so each megabyte counts.
 UNUSED_STDLIB = ("__pycache__", "*-packages", "test", "config-*", "ensurepip", "idlelib", "lib2to3", "*tkinter*")
 
 

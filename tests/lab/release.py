@@ -55,7 +55,7 @@ class Release:
 
     def _pods(self):
         pods = self._lab.get("pods", f"--namespace={NAMESPACE}")["items"]
-        return [pod for pod in pods if "deletionTimestamp" not in pod["metadata"]]
+        return [pod for pod in pods if pod["status"]["phase"] not in ("Succeeded", "Failed")]
 
     def _rolled_out(self):
         deployment = self._lab.get("deployment", "kube-headroom", f"--namespace={NAMESPACE}")

@@ -84,7 +84,6 @@ def test_a_changed_tuned_or_pod_label_changes_the_expected_profile(lab, serve, b
         return exporter.until(lambda series: series.value("tuned_profile_info", node=NODE, expected=profile))
 
     lab.apply(*DEFINITIONS, {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": NAMESPACE}})
-    lab.kubectl("wait", "--for=condition=Established", *DEFINITION_NAMES)
     on_infra = [{"label": ELASTICSEARCH, "type": "pod", "match": [{"label": f"{openshift.ROLE}infra"}]}]
     lab.apply(
         openshift.default_tuned(),

@@ -29,7 +29,7 @@ def test_the_narrow_rights_give_statistics_and_from_1_33_settings(lab, node, ser
         else:
             prometheus.until('headroom_node_kubelet_error_info{node="node1", endpoint="configz", reason="needs_proxy"}')
             assert not prometheus.query('headroom_node_reserve_drift{basis="config"}')
-            assert not prometheus.query("headroom_node_eviction_threshold")
+            assert not prometheus.query("headroom_node_eviction_threshold or headroom_node_working_set_pressure_ratio")
 
 
 def test_a_changed_reservation_shows_after_the_kubelet_restarts(node, serve, with_settings):

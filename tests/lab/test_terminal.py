@@ -14,13 +14,15 @@ from support.program import PROGRAM
 
 pytestmark = pytest.mark.lab
 
+TERMINAL = {"TTY_COMPATIBLE": "1", "COLUMNS": "80", "NO_COLOR": "1"}  # in a pipe, tables keep every column
+
 
 @pytest.fixture
 def output(lab, node):
-    """What a command prints, which must exit 0 and fit 80 columns unless it is JSON."""
+    """What a command prints in a terminal, which must exit 0 and fit 80 columns unless it is JSON."""
 
     def run(*arguments):
-        text = lab.run(*PROGRAM, *arguments, env={"COLUMNS": "80"}).stdout
+        text = lab.run(*PROGRAM, *arguments, env=TERMINAL).stdout
         if "json" in arguments:
             return json.loads(text)
         assert max(map(len, text.splitlines())) <= 80 or arguments[0] == "snapshot", text  # it prints a path
