@@ -20,6 +20,7 @@ groups:
               and on (cluster, node) node:headroom_node_kubelet_silent:bool)
 
       # Summed for each exporter first, since replicas may itemise one reserve differently. No reserve has no series.
+      # Nor has any reserve while the watch of nodes is dead.
       - record: node:headroom_node_system_memory_above_reserve:bytes
         expr: |
           max by (cluster, node) (
@@ -28,6 +29,7 @@ groups:
               or -headroom_node_reserved{resource="memory", component=~"kube|system|unexplained"}
             )
             and on (cluster, job, instance, node) headroom_node_component_working_set_bytes{component="other"}
+            unless on (cluster, job, instance) headroom_watch_up{resource="nodes"} == 0
           )
 
       - alert: KubeHeadroomMemoryPressureHigh

@@ -272,3 +272,13 @@ tests:
                 `kube-headroom explain hot` to see whether the kubelet, the runtime or something else takes it.
               runbook_url: docs/runbooks/KubeHeadroomSystemAboveReserveUnderPressure.md
       - {eval_time: 20m, alertname: KubeHeadroomSystemAboveReserveUnderPressure}
+
+  - name: "KubeHeadroomSystemAboveReserveUnderPressure: a reserve that is withheld in an outage is not zero"
+    interval: 1m
+    input_series:
+      - {series: 'headroom_watch_up{resource="nodes"}', values: '0x60'}
+      - {series: 'headroom_node_info{node="hot"}', values: '1x60'}
+      - {series: 'headroom_node_component_working_set_bytes{node="hot", component="other"}', values: '629145600x60'}
+      - {series: 'headroom_node_working_set_pressure_ratio{node="hot", source="kubelet"}', values: '0.92x60'}
+    alert_rule_test:
+      - {eval_time: 30m, alertname: KubeHeadroomSystemAboveReserveUnderPressure}

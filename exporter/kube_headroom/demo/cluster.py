@@ -78,7 +78,7 @@ class SimulatedCluster:
         line = b'{"type":"%b","object":%b}\n' % (change, encoded)
         table.history.append((self.version, line))
         if len(table.history) > HISTORY:
-            table.compacted, _ = table.history.popleft()
+            table.compacted = max(table.compacted, table.history.popleft()[0])
         for watcher in table.watchers:
             watcher.put_nowait(line)
         return encoded

@@ -20,7 +20,7 @@ from kube_headroom.sources.options import Access
 
 MAX_REPLY_BYTES = 16 * MI  # 250 pods of 20 containers take 7 MiB
 DEFAULT_PORT = 10250
-KEPT_CONNECTIONS = 4000  # an idle TLS connection costs memory and a new one costs CPU; see docs/performance.md
+KEPT_CONNECTIONS = 4500  # an idle TLS connection costs memory and a new one costs CPU; see docs/performance.md
 _NAME_MISMATCH = (62, 64)  # OpenSSL's codes for a certificate that names another host or IP address
 
 
