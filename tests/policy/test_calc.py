@@ -75,3 +75,9 @@ def test_an_unknown_type_gives_what_can_be_known():
 def test_refusal(arguments, message):
     with pytest.raises(HeadroomError, match=message):
         calc(arguments)
+
+
+def test_a_reserve_that_rounds_to_nothing_shows_why():
+    """A 2Gi machine reports 1 whole GiB. Half of that is a tie, which Nova rounds down."""
+    text = " ".join(calc("--profile nova --cpu 2 --memory 2Gi").split())
+    assert "50% of 1Gi 512Mi rounded to the nearest 1Gi -512Mi" in text

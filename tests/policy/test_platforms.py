@@ -133,6 +133,9 @@ def test_eks_hybrid_memory(memory, mib):
         *(({"cpu": str(cores)}, {size}) for cores, size in {1: 60, 2: 100, 3: 120, 4: 140, 8: 180, 64: 740}.items()),
         ({"cpu": "96", "type": "Standard_HB120-96rs_v3"}, {1300}),
         ({"cpu": "4", "type": "Standard_E8-4ds_v5"}, {180, 140}),
+        ({"cpu": "4", "type": "Standard_DS13-4_v2"}, {180, 140}),  # a DS13 has 8 vCPUs
+        ({"cpu": "1", "type": "Standard_DS11-1_v2"}, {100, 60}),  # a DS11 has 2
+        ({"cpu": "8", "type": "Standard_GS5-8"}, {420, 180}),  # a GS5 has 32
     ],
 )
 def test_aks_cpu(machine, expected):
@@ -257,4 +260,11 @@ def test_every_profile_is_documented_and_survives_an_empty_node(name):
     for capacity in ((), ("0", "0", "0", "0"), ("1m", "1", "1", "1"), ("1P", "7Ei", "7Ei", "1E")):
         for variant in BUILT_IN.catalogue.profile(name).variants(make_node(capacity, version="")):
             steps = [step for resource in ("cpu", "memory", "ephemeral-storage") for step in variant.steps(resource)]
-            assert all(step.amount > 0 for step in steps if not step.depth)
+            assert all(step.amount >= 0 for step in steps if not step.depth)
+
+
+def test_microshift_is_not_held_to_openshifts_reserve():
+    """Its kubelet.yaml sets no reserve and no threshold, and pkg/node/kubelet.go sets both labels."""
+    result = assess(make_node(held=("0", "100Mi", "10Gi"), type="rhde", **OPENSHIFT))
+    assert drift(result) == {"cpu": 0, "memory": 0, "ephemeral-storage": 0}
+    assert [(each.check, each.severity) for each in result.findings] == [("nothing_reserved", "info")]

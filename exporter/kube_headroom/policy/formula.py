@@ -154,13 +154,14 @@ class Worksheet:
         return self._titled(_in_words(written) or title, written, depth)
 
     def _titled(self, title: str, written: Amount, depth: int) -> Number:
-        """Records a total ahead of its parts, or nothing if it is zero."""
+        """Records a total ahead of its parts, or nothing if it is zero, unless it is a reserve that rounds to that."""
         steps = self._steps if self._steps is not None else []
         first = len(steps)
         value = self._value(written, depth + 1)
         parts = _without_repeated_total(steps[first:], depth + 1)
         amount = round(value * self._scale)
-        steps[first:] = [Step(title, amount, depth), *parts] if amount else []
+        shown = amount or (not depth and any(step.amount for step in parts))
+        steps[first:] = [Step(title, amount, depth), *parts] if shown else []
         return value
 
     def _unrecorded(self, written: Amount) -> Number:

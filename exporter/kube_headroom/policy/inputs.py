@@ -46,7 +46,9 @@ _FROM_LABEL = "from the Node's label"
 _N1_MIB_PER_CPU = {"standard": 3840, "highmem": 6656, "highcpu": 921.6, "megamem": 15291.73}
 _GCE_N1 = re.compile(r"(?:n1|m1)-(standard|highmem|highcpu|megamem)-([0-9]{1,3})")
 _GCE_CUSTOM = re.compile(r"(?:\w+-)?custom-\w+-([0-9]{1,8})(?:-ext)?")
-_AZURE_CONSTRAINED = re.compile(r"standard_[a-z]+([0-9]{1,4})-[0-9]")
+_AZURE_CONSTRAINED = re.compile(r"standard_([a-z]+([0-9]{1,4}))-[0-9]")
+# In these older families the number in the name is a step in the range, and no count of vCPUs.
+_AZURE_OLD_CORES = {"ds11": 2, "ds12": 4, "ds13": 8, "ds14": 16, "gs4": 16, "gs5": 32}
 _LOCAL_SSD = 369 * GI  # a disk of 375 GiB, once formatted
 
 
@@ -119,7 +121,9 @@ def _azure_memory(node: Node, memory: int) -> Reading:
 
 def _azure_cores(node: Node, millicores: int) -> Reading:
     constrained = _AZURE_CONSTRAINED.match(node.instance_type.lower())
-    return exactly(int(constrained[1]), _FROM_TYPE) if constrained else _cores(node, millicores)
+    if not constrained:
+        return _cores(node, millicores)
+    return exactly(_AZURE_OLD_CORES.get(constrained[1], int(constrained[2])), _FROM_TYPE)
 
 
 def _eni_pods(node: Node, _: int) -> Reading | str:

@@ -76,6 +76,12 @@ profile:
               - name: one thread a core
                 match: [{field: instanceType, value: h3-standard-88}]
                 parameters: {machineCpu: 180m}
+              # Pasted text can lack the labels. A shared-core type shows 2 CPUs and has at most 4Gi.
+              - name: shared-core e2
+                match: [{field: instanceType, value: ""}]
+                parameters:
+                  small: {of: memory, cases: [{upTo: 4Gi, use: $sharedCore}, {use: $tieredCpu}]}
+                  machineCpu: {of: cores, cases: [{from: 2, upTo: 2, use: $small}, {use: $tieredCpu}]}
           - name: V2
             match: [{field: kubeletVersion, since: "1.37"}]
             kubeReserved:
