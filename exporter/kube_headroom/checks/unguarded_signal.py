@@ -1,7 +1,7 @@
 """A signal that the kubelet guards by default has no hard threshold."""
 
 from kube_headroom.assessment.reserve import Reserve
-from kube_headroom.checks.profile_settings import as_profile_says, predates
+from kube_headroom.checks.profile_settings import predates
 from kube_headroom.checks.wording import listed
 from kube_headroom.model.default_thresholds import default_thresholds
 from kube_headroom.model.finding import Finding
@@ -19,8 +19,9 @@ def check(reserve: Reserve) -> Finding | None:
         return None
     in_profile = (variant.settings.eviction_hard or {}) if variant else {}
     # Most nodes keep images on the root disk, and several platforms leave imagefs to the thresholds of nodefs.
+    # A threshold that a profile does not know of may be one that its platform never sets.
     serious = any(
-        not as_profile_says(reserve, signals=(signal,))
+        signal in in_profile or not reserve.expectation.profile
         for signal in unguarded
         if not signal.startswith("imagefs") or signal.replace("imagefs", "nodefs") not in hard
     )
