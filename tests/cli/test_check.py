@@ -123,3 +123,16 @@ def test_exit_codes(nodes):
 def test_the_metrics_have_the_same_exit_code_and_selection(nodes):
     outcome = command("check", nodes, "-o", "prometheus", "-l", "zone=z9")
     assert (outcome.code, Series(outcome.stdout).labels("info", "node")) == (1, {"c-odd"})
+
+
+def test_memory_in_thousandths_of_a_byte_is_a_typo(tmp_path):
+    (tmp_path / "policy.yaml").write_text("profile: [{name: a, kubeReserved: {cpu: 500m, memory: 500m}}]")
+    error = refusal("check", CAPTURES / "before-eviction", "--policy", tmp_path / "policy.yaml")
+    assert "kubeReserved.memory: '500m' counts thousandths of a byte; did you mean '500Mi'?" in error
+
+
+@pytest.mark.parametrize(("rules", "noted"), [("", True), ("recommend: [{profile: a}]", False)])
+def test_a_policy_that_reaches_no_node_is_pointed_out(tmp_path, rules, noted):
+    (tmp_path / "policy.yaml").write_text(f"profile: [{{name: a, kubeReserved: {{cpu: 70m}}}}]\n{rules}")
+    notes = report(CAPTURES / "before-eviction", "--policy", tmp_path / "policy.yaml")["notes"]
+    assert any("policy" in note and "--profile" in note for note in notes) == noted

@@ -1,5 +1,6 @@
 """`kubectl describe node` text, cut and mangled."""
 
+import textwrap
 from contextlib import suppress
 
 import pytest
@@ -17,6 +18,7 @@ from support.command import refusal, report
 TEXT = (CAPTURES / "before-eviction" / "describe.txt").read_text()
 LINES = TEXT.splitlines()
 BLOCKS = TEXT[TEXT.index("Capacity:") : TEXT.index("System Info:")]
+AS_YAML = 'allocatable:\n  cpu: 1930m\n  memory: 1414640Ki\ncapacity:\n  cpu: "2"\n  memory: 2026992Ki\n'
 
 
 @pytest.fixture
@@ -36,8 +38,26 @@ def saved(tmp_path):
         BLOCKS.replace("Allocatable:", "--\nAllocatable:"),
         BLOCKS.replace("\n", "\n\n").replace("  ", "\t"),
         f"...\n{BLOCKS}...\nNote: it was fine last week.",
+        "On Monday you wrote:\n" + textwrap.indent(BLOCKS, "> > ") + "\nIs that normal?",
+        textwrap.indent("kubectl describe node\n" + BLOCKS, "# "),
+        AS_YAML,
+        AS_YAML.replace("\n", "\r\n"),
+        "$ kubectl get node -o yaml\nstatus:\n" + textwrap.indent(AS_YAML, "  "),
+        '{"allocatable": {"memory": "1414640Ki"}, "capacity": {"memory": "2026992Ki"}}',
     ],
-    ids=["cut", "no indentation", "grep", "double spacing", "prose"],
+    ids=[
+        "cut",
+        "no indentation",
+        "grep",
+        "double spacing",
+        "prose",
+        "quoted",
+        "comment",
+        "yaml",
+        "crlf",
+        "status",
+        "jq",
+    ],
 )
 def test_only_capacity_and_allocatable(saved, text):
     (node,) = report(saved(text))["nodes"]
@@ -59,10 +79,34 @@ def test_the_provider_chooses_the_profile(saved):
 def test_annotations_are_not_taken_for_headings(saved):
     pad = " " * 20
     extra = f"{pad}notes:\n{pad}  Name: other\n{pad}  Capacity:\n{pad}    cpu: 99\n"
-    extra += f"{pad}oci.oraclecloud.com/node-pool-id:\n{pad}  ocid1.nodepool.long\n"
+    extra += f"{pad}a.example/empty:\n{pad}oci.oraclecloud.com/node-pool-id:\n{pad}  ocid1.nodepool.long\n"
     (facts,) = read_paths([saved(TEXT.replace("CreationTimestamp:", extra + "CreationTimestamp:"))]).nodes.values()
     assert (facts.node.name, facts.node.capacity["cpu"]) == ("node1", 2000)
     assert facts.node.annotations == {"oci.oraclecloud.com/node-pool-id": "ocid1.nodepool.long"}
+
+
+def blocks(capacity, allocatable):
+    return "".join(
+        f"{title}:\n  cpu: {cpu}\n  ephemeral-storage: {disk}\n  memory: {memory}\n  pods: 110\n"
+        for title, (cpu, memory, disk) in {"Capacity": capacity, "Allocatable": allocatable}.items()
+    )
+
+
+def test_roles_stand_in_for_labels_that_were_cut(saved):
+    """The figures are those of Nova's own sample of a master."""
+    figures = blocks(("4", "8146180Ki", "67097580Ki"), ("2600m", "4898052Ki", "60763387802"))
+    (node,) = report(saved(f"Name: m1\nRoles: control-plane,master\n...\n{figures}"), "--profile", "nova")["nodes"]
+    assert node["drift"]["profile"] == {"cpu": 0, "memory": 0, "ephemeral-storage": 0}
+    assert any("without labels" in note for note in report(saved(figures), "--profile", "nova")["notes"])
+
+
+def test_a_shared_core_gke_node_without_its_labels_has_no_drift(saved):
+    """The figures are those of a real node with 2 GiB, on 1.29."""
+    figures = blocks(("2", "2024160Ki", "98831908Ki"), ("940m", "1397472Ki", "47060071478"))
+    (node,) = report(saved(figures), "--profile", "gke")["nodes"]
+    assert node["drift"]["profile"] == {"cpu": 0, "memory": 0}
+    (larger,) = report(saved(blocks(("2", "7950Mi", "1Gi"), ("940m", "6031Mi", "1Gi"))), "--profile", "gke")["nodes"]
+    assert larger["drift"]["profile"]["cpu"] == 1060 - 70
 
 
 def test_a_described_pod_is_no_node(saved):
@@ -93,6 +137,7 @@ def test_an_error_names_the_file_the_line_and_the_cause(saved, old, new, cause):
 
 def test_capacity_without_allocatable_is_refused(saved):
     assert "no Allocatable block" in refusal("check", saved(BLOCKS.partition("Allocatable:")[0]))
+    assert "paste both" in refusal("check", saved(AS_YAML.partition("capacity:")[0]))
 
 
 _spliced = st.builds(lambda line, cut, noise: line[:cut] + noise, st.sampled_from(LINES), st.integers(0, 60), st.text())

@@ -1,20 +1,17 @@
 """`adopt`: a policy that accepts the cluster as it is today."""
 
 from kube_headroom.cli import options
+from kube_headroom.cli.access import with_access
 from kube_headroom.errors import HeadroomError
 from kube_headroom.sources.options import Access
 
 
+@with_access
 def adopt(
+    access: Access,
     paths: options.PathsArgument = None,
     profile: options.ProfileOption = None,
     pool_label: options.PoolLabelOption = None,
-    kubeconfig: options.KubeconfigOption = None,
-    context: options.ContextOption = None,
-    kubelet_access: options.KubeletAccessOption = None,
-    kubelet_ca: options.KubeletCaOption = None,
-    kubelet_skip_verify: options.KubeletSkipVerifyOption = False,
-    kubelet_service_account: options.KubeletServiceAccountOption = None,
 ) -> None:
     """Print a policy that accepts the cluster as it is today.
 
@@ -30,14 +27,6 @@ def adopt(
     from kube_headroom.cli.reading import look, read_policy
 
     built_in = read_policy((), profile, pool_label)
-    access = Access(
-        kubeconfig=kubeconfig,
-        context=context,
-        kubelet_access=kubelet_access,
-        kubelet_ca=kubelet_ca,
-        kubelet_skip_verify=kubelet_skip_verify,
-        kubelet_service_account=kubelet_service_account,
-    )
     seen = look(paths, access, built_in)
     if problem := next(iter(seen.problems), None):
         raise HeadroomError(problem)

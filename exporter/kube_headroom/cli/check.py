@@ -7,6 +7,7 @@ import typer
 from typer import Option
 
 from kube_headroom.cli import options
+from kube_headroom.cli.access import with_access
 from kube_headroom.sources.options import Access
 
 
@@ -32,7 +33,9 @@ class FailOn(StrEnum):
     NEVER = "never"
 
 
+@with_access
 def check(
+    access: Access,
     paths: options.PathsArgument = None,
     output: Annotated[Output, Option("--output", "-o", help="prometheus is what serve exposes.")] = Output.TABLE,
     selector: Annotated[
@@ -45,12 +48,6 @@ def check(
     policy: options.PolicyOption = None,
     profile: options.ProfileOption = None,
     pool_label: options.PoolLabelOption = None,
-    kubeconfig: options.KubeconfigOption = None,
-    context: options.ContextOption = None,
-    kubelet_access: options.KubeletAccessOption = None,
-    kubelet_ca: options.KubeletCaOption = None,
-    kubelet_skip_verify: options.KubeletSkipVerifyOption = False,
-    kubelet_service_account: options.KubeletServiceAccountOption = None,
     tuned: options.TunedOption = True,
     deletions: options.DeletionsOption = True,
     owners: options.OwnersOption = False,
@@ -72,14 +69,6 @@ def check(
 
     choose = by_labels(selector)
     rules = read_policy(policy, profile, pool_label)
-    access = Access(
-        kubeconfig=kubeconfig,
-        context=context,
-        kubelet_access=kubelet_access,
-        kubelet_ca=kubelet_ca,
-        kubelet_skip_verify=kubelet_skip_verify,
-        kubelet_service_account=kubelet_service_account,
-    )
     seen = look(paths, access, rules, choose=choose, tuned=tuned, owners=owners)
     outcome = Outcome(seen, seen.audit(rules, deletions=deletions), sort)
     if output == Output.TABLE:

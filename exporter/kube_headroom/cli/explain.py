@@ -7,22 +7,19 @@ from typing import Annotated
 from typer import Argument, Option
 
 from kube_headroom.cli import options
+from kube_headroom.cli.access import with_access
 from kube_headroom.sources.options import Access
 
 
+@with_access
 def explain(
+    access: Access,
     node: Annotated[str, Argument(metavar="NODE", help="The node's name, or a beginning that no other has.")],
     paths: options.PathsArgument = None,
     pods: Annotated[int, Option(min=0, metavar="N", help="How many pods to list in eviction order; 0 is all.")] = 10,
     policy: options.PolicyOption = None,
     profile: options.ProfileOption = None,
     pool_label: options.PoolLabelOption = None,
-    kubeconfig: options.KubeconfigOption = None,
-    context: options.ContextOption = None,
-    kubelet_access: options.KubeletAccessOption = None,
-    kubelet_ca: options.KubeletCaOption = None,
-    kubelet_skip_verify: options.KubeletSkipVerifyOption = False,
-    kubelet_service_account: options.KubeletServiceAccountOption = None,
     tuned: options.TunedOption = True,
 ) -> None:
     """Show where one node's capacity went, and who is evicted next.
@@ -42,14 +39,6 @@ def explain(
     from kube_headroom.report.gaps import listing_gaps
 
     rules = read_policy(policy, profile, pool_label)
-    access = Access(
-        kubeconfig=kubeconfig,
-        context=context,
-        kubelet_access=kubelet_access,
-        kubelet_ca=kubelet_ca,
-        kubelet_skip_verify=kubelet_skip_verify,
-        kubelet_service_account=kubelet_service_account,
-    )
     node = node.removeprefix("node/")
     if not paths and (node == "-" or "/" in node or os.path.isfile(node)):  # noqa: PTH113 - never raises
         node, paths = "", [Path(node)]

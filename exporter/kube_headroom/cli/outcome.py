@@ -35,7 +35,7 @@ class Outcome:
         nodes, everyone = self._nodes, len(self._seen.cluster.nodes)
         listed: list[Block] = [node_table(nodes[:limit])]
         if limit and limit < len(nodes):
-            listed.append(Note(f"{count(len(nodes) - limit, 'more node')} are counted below, but not listed.", "quiet"))
+            listed.append(Note(f"Not listed, but counted below: {count(len(nodes) - limit, 'more node')}.", "quiet"))
         whose = "Cluster" if len(nodes) == everyone else f"The {len(nodes):,} selected of {everyone:,} nodes"
         show(
             [
@@ -91,9 +91,12 @@ class Outcome:
                 not (each.pressure or each.reserve.running or unread(each)) for each in self._real
             ],
             "pods (requests, limits)": [each.load is None and not self._seen.unread for each in self._real],
+            "labels (some formulas test a role or an instance type)": [not each.node.labels for each in self._real],
             "a profile or anything else to compare with": [not each.reserve.bases for each in self._real],
         }
         notes = [f"{count(sum(nodes), 'node')} without {what}." for what, nodes in without.items() if any(nodes)]
+        if self._audit.policy.has_own_profiles and not any(each.reserve.expectation.from_user for each in self._nodes):
+            notes.append("The policy applies to none of these nodes. A profile needs a recommend rule or --profile.")
         namespaces = {pod.namespace for pods in self._seen.cluster.pods.values() for pod in pods.values()}
         if self._seen.saved and len(namespaces) == 1 and len(self._nodes) > 1:
             notes.append(f"Every pod is in the namespace {min(namespaces)}. Were they saved with --all-namespaces?")

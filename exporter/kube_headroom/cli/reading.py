@@ -50,11 +50,10 @@ def look(
     policy: Policy,
     *,
     choose: Choice = list,
-    kubelets: bool = True,
     tuned: bool = False,
     owners: bool = False,
 ) -> Seen:
-    inventory = take_inventory(paths, access, policy, choose=choose, kubelets=kubelets, tuned=tuned, owners=owners)
+    inventory = take_inventory(paths, access, policy, choose=choose, tuned=tuned, owners=owners)
     cluster = inventory.facts(policy.pod_label_keys)
     if not tuned:
         cluster.tuned = None
@@ -68,7 +67,6 @@ def take_inventory(
     policy: Policy,
     *,
     choose: Choice = list,
-    kubelets: bool = True,
     tuned: bool,
     owners: bool,
 ) -> Inventory:
@@ -85,7 +83,7 @@ def take_inventory(
     wanted = {"tuned": tuned, "owners": owners}
     scope = Scope(
         choose=choose,
-        polls=lambda node: kubelets and not policy.recognise(node).virtual,
+        polls=lambda node: not policy.recognise(node).virtual,
         collectors=[collector for name, collector in COLLECTORS.items() if wanted[name]],
     )
     with progress_bar() as progress:

@@ -1,11 +1,13 @@
 """The `serve` command."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
 from kube_headroom.cli import options as shared
+from kube_headroom.cli.access import with_access
 from kube_headroom.errors import HeadroomError
 from kube_headroom.sources.options import Access
 
@@ -17,18 +19,14 @@ ListenOption = Annotated[
 ]
 
 
+@with_access
 def serve(
+    access: Access,
     listen: ListenOption = DEFAULT_LISTEN,
-    kubeconfig: shared.KubeconfigOption = None,
-    context: shared.ContextOption = None,
     policy: shared.PolicyOption = None,
     profile: shared.ProfileOption = None,
     pool_label: shared.PoolLabelOption = None,
     interval: Annotated[float, Option(metavar="SECONDS", help="How often each kubelet is read.")] = 30,
-    kubelet_access: shared.KubeletAccessOption = None,
-    kubelet_ca: shared.KubeletCaOption = None,
-    kubelet_skip_verify: shared.KubeletSkipVerifyOption = False,
-    kubelet_service_account: shared.KubeletServiceAccountOption = None,
     tuned: shared.TunedOption = True,
     deletions: shared.DeletionsOption = True,
     owners: shared.OwnersOption = False,
@@ -59,15 +57,7 @@ def serve(
     host, port = parse_listen(listen)
     options = Options(
         listener=Listener(host=host, port=port, certificate=tls_cert, key=tls_key, client_ca=tls_client_ca),
-        access=Access(
-            kubeconfig=kubeconfig,
-            context=context,
-            kubelet_access=kubelet_access,
-            kubelet_ca=kubelet_ca,
-            kubelet_skip_verify=kubelet_skip_verify,
-            kubelet_service_account=kubelet_service_account,
-            kubelet_timeout=min(10, max(2, interval)),
-        ),
+        access=replace(access, kubelet_timeout=min(10, max(2, interval))),
         interval=interval,
         policy_paths=tuple(policy or ()),
         profile=profile,

@@ -6,18 +6,15 @@ from typing import Annotated
 from typer import Argument
 
 from kube_headroom.cli import options
+from kube_headroom.cli.access import with_access
 from kube_headroom.sources.options import Access
 
 
+@with_access
 def snapshot(
+    access: Access,
     folder: Annotated[Path, Argument(metavar="DIR", help="A new or empty folder.")],
     paths: options.PathsArgument = None,
-    kubeconfig: options.KubeconfigOption = None,
-    context: options.ContextOption = None,
-    kubelet_access: options.KubeletAccessOption = None,
-    kubelet_ca: options.KubeletCaOption = None,
-    kubelet_skip_verify: options.KubeletSkipVerifyOption = False,
-    kubelet_service_account: options.KubeletServiceAccountOption = None,
     tuned: options.TunedOption = True,
     owners: options.OwnersOption = False,
 ) -> None:
@@ -39,14 +36,6 @@ def snapshot(
     from kube_headroom.sources.saved.snapshot import check_destination, write_snapshot
 
     check_destination(folder)
-    access = Access(
-        kubeconfig=kubeconfig,
-        context=context,
-        kubelet_access=kubelet_access,
-        kubelet_ca=kubelet_ca,
-        kubelet_skip_verify=kubelet_skip_verify,
-        kubelet_service_account=kubelet_service_account,
-    )
     inventory = take_inventory(paths, access, read_policy(None, None, None), tuned=tuned, owners=owners)
     write_snapshot(inventory, folder)
     kubelets = {name: record.faults for name, record in inventory.kubelets.items()}

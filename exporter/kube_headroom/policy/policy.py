@@ -43,6 +43,10 @@ class Policy:
         # The pod labels that some rule tests.
         self.pod_label_keys = frozenset[str]() if profile else recommend.pod_label_keys(self._user_rules)
 
+    @property
+    def has_own_profiles(self) -> bool:
+        return any(name not in self.catalogue.built_in for name in self.catalogue.entries)
+
     def recognise(self, node: Node) -> Platform:
         return self._platform(node, self._built_in_rule(node))
 

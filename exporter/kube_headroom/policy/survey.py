@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from kube_headroom.model import quantity
 from kube_headroom.model.node import KEPT_ANNOTATIONS
 from kube_headroom.model.recommend import FIELDS, Match, version_in, walk
+from kube_headroom.model.resources import KI
 from kube_headroom.policy.document import UNKNOWN, Amount, Formula
 from kube_headroom.policy.formula import ROUNDINGS, parameter_in, parse_share, tiers_of
 from kube_headroom.policy.inputs import INPUTS, Number, Unit
@@ -49,7 +50,9 @@ class Survey:
             self.parameters_used.add(name)
             self.amount(*parameters[name], unit, parameters, (*trail, name))
         elif written != UNKNOWN:
-            _size(written, place)
+            size = _size(written, place)
+            if unit == "bytes" and str(written).endswith("m") and 0 < size < KI:
+                raise place.error(f"{written!r} counts thousandths of a byte; did you mean '{str(written)[:-1]}Mi'?")
 
     def _parts(self, formula: Formula, place: Place, unit: Unit) -> list[Placed]:
         """Checks the formula's own keys, and gives the amounts inside it."""

@@ -4,11 +4,14 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+import msgspec
 from msgspec import Raw
 
 from kube_headroom.errors import HeadroomError
 from kube_headroom.sources.collectors import COLLECTORS
 from kube_headroom.sources.decode.configz import Configz, to_settings
+from kube_headroom.sources.decode.meta import Wire
+from kube_headroom.sources.decode.node import NodeMetadata, NodeObject, NodeSpec, NodeStatus
 from kube_headroom.sources.decode.summary import Summary
 from kube_headroom.sources.inventory import trim_flags
 from kube_headroom.sources.kinds import NODES, PODS, Kind
@@ -28,6 +31,12 @@ from kube_headroom.sources.saved.pieces import Piece, find_pieces
 from kube_headroom.text import shorten
 
 _WANTED = "Nodes or Pods as JSON or YAML, `kubectl describe node` text, or a kubelet's summary, configz or flagz"
+
+
+class _NodePart(Wire):
+    status: NodeStatus
+    metadata: NodeMetadata | None = None
+    spec: NodeSpec = msgspec.field(default_factory=NodeSpec)
 
 
 @dataclass
@@ -111,10 +120,23 @@ def _take_document(contents: Contents, document: Document) -> None:
         return
     elif kind := _kind_of(outline):
         _take_object(contents, kind, document.raw, "")
+    elif not outline.kind and (outline.allocatable or b'"allocatable"' in bytes(outline.status)):
+        contents.described.append(Described(_cut_down_node(document)))
     else:
         contents.other_kinds.add(outline.kind)
         return
     contents.recognised = True
+
+
+def _cut_down_node(document: Document) -> NodeObject:
+    if document.outline.allocatable:
+        node = NodeObject(NodeMetadata(""), status=decode(document.raw, NodeStatus))
+    else:
+        part = decode(document.raw, _NodePart)
+        node = NodeObject(part.metadata or NodeMetadata(""), part.spec, part.status)
+    if not (node.status.capacity and node.status.allocatable):
+        raise HeadroomError("it has only one of a Node's capacity and allocatable; paste both")
+    return node
 
 
 def _take_list(contents: Contents, document: Document) -> None:

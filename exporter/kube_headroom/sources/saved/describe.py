@@ -39,6 +39,7 @@ class Described:
     requests: Amounts = field(default_factory=dict)
     limits: Amounts = field(default_factory=dict)
     time: datetime | None = None
+    roles: list[str] = field(default_factory=list)
     sections: set[str] = field(default_factory=set)
 
     @property
@@ -68,6 +69,8 @@ def parse_describe(text: str, first_line: int = 1) -> list[Described]:
     for each in nodes:
         if len(absent := {"Capacity", "Allocatable"} - each.sections) == 1:
             raise HeadroomError(f"{each.node.metadata.name or 'a node'} has no {absent.pop()} block; paste both")
+        if each.roles and "Labels" not in each.sections:
+            each.node.metadata.labels = {f"node-role.kubernetes.io/{role}": "" for role in each.roles}
     return nodes
 
 
@@ -90,6 +93,10 @@ def _name(described: Described, content: str) -> None:
     described.node.metadata.name = content
 
 
+def _roles(described: Described, content: str) -> None:
+    described.roles = [] if content == "<none>" else content.split(",")
+
+
 def _label(described: Described, content: str) -> None:
     if label := _LABEL.fullmatch(content):
         meta = described.node.metadata
@@ -101,7 +108,8 @@ def _annotation(described: Described, content: str) -> None:
     meta = described.node.metadata
     meta.annotations = meta.annotations or {}
     last = next(reversed(meta.annotations), None)
-    if last and not meta.annotations[last] and " " not in content:  # a long value is on the line after its key
+    # A long value is on the line after its key. An empty one leaves the key alone on its line too.
+    if last and not meta.annotations[last] and " " not in content and not content.endswith(":"):
         meta.annotations[last] = content
     elif pair := _LABEL.fullmatch(content) or _PAIR.fullmatch(content):
         meta.annotations[pair[1]] = pair[2]
@@ -193,9 +201,10 @@ def _time(text: str) -> datetime | None:
     return None
 
 
-_ONE_LINE = ("Name", "CreationTimestamp", "Unschedulable", "ProviderID")
+_ONE_LINE = ("Name", "Roles", "CreationTimestamp", "Unschedulable", "ProviderID")
 _READERS: dict[str, Callable[[Described, str], None]] = {
     "Name": _name,
+    "Roles": _roles,
     "Labels": _label,
     "Annotations": _annotation,
     "CreationTimestamp": _created,

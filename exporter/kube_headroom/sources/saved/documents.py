@@ -36,6 +36,8 @@ class Outline(Header):
     items: list[Raw] | None = None
     node: Raw = Raw()  # a kubelet's summary
     kubeletconfig: Raw = Raw()
+    status: Raw = Raw()
+    allocatable: Raw = Raw()  # a Node's status, cut out of it
 
 
 class Document(Struct):

@@ -13,14 +13,21 @@ MAX_TEXT_CHARACTERS = 64 * MI  # of YAML and describe text, which are read far m
 _START = re.compile(
     r"""^(?P<indent>[ \t\xa0]*+)(?:
         (?P<json>\{\s*+["}]|\[\s*+\{\s*+")
-      | (?P<yaml>(?:-[ ])?(?:apiVersion|kind|items|metadata|spec|status|kubeletconfig|node):(?:\s|$))
+      | (?P<yaml>(?:-[ ])?(?:apiVersion|kind|items|metadata|spec|status|allocatable|capacity|kubeletconfig|node)
+            :(?:\s|$))
       | (?P<describe>(?:Name|Roles|Labels|Capacity|Allocatable):(?:\s|$))
       | (?P<flagz>kubelet[ ]flag[sz]\s)
     )""",
     re.MULTILINE | re.VERBOSE,
 )
 # Prose can begin a line with "node:" or "Name:" too. Text is in a format only if it also has one of its words.
-_WORDS = {"yaml": ("kind:", "kubeletconfig:", "nodeName:"), "describe": ("Capacity:", "Allocatable:")}
+_WORDS = {
+    "yaml": ("kind:", "kubeletconfig:", "nodeName:", "allocatable:\n", "allocatable:\r"),
+    "describe": ("Capacity:", "Allocatable:"),
+}
+# A reply in a ticket quotes each line with ">", and notes in a script with "#".
+_QUOTE = re.compile(r"^[ \t]*+(?:[>#] ?)++", re.MULTILINE)
+_QUOTED_DESCRIBE = re.compile(_QUOTE.pattern + r"[ \t]*+Capacity:", re.MULTILINE)
 _BOUNDARY = re.compile(
     r"""^(?P<indent>[ \t\xa0]*+)(?:
         ``` | ~~~ | \{(?:code|noformat)\b                       # fences in Markdown and Jira
@@ -43,6 +50,8 @@ def find_pieces(text: str) -> Iterator[Piece]:
     absent = {
         name for name, words in _WORDS.items() if all(text.find(word, 0, MAX_TEXT_CHARACTERS) < 0 for word in words)
     }
+    if absent == {"yaml"} and len(text) <= MAX_TEXT_CHARACTERS and _QUOTED_DESCRIBE.search(text):
+        text = _QUOTE.sub("", text)
     position, line = 0, 1
     while start := _next_start(text, position, absent):
         if start.lastgroup != "json" and len(text) > MAX_TEXT_CHARACTERS:
