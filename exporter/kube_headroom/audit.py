@@ -99,9 +99,12 @@ class Audit:
             assessment.tuning = assess_tuning(facts, self.cluster.tuned)
 
 
-def audit_once(cluster: ClusterFacts, policy: Policy, *, deletions: bool = True) -> Audit:
+def audit_once(
+    cluster: ClusterFacts, policy: Policy, *, deletions: bool = True, only: Iterable[str] | None = None
+) -> Audit:
+    """Assesses every node, or `only` some, each against all of its pool."""
     audit = Audit(cluster, policy, deletions=deletions)
     audit.regroup(cluster.nodes)
-    for name in sorted(cluster.nodes):
+    for name in sorted(cluster.nodes if only is None else only):
         audit.assess(name)
     return audit

@@ -211,3 +211,30 @@ async def test_a_reloaded_policy_can_test_a_pod_label_that_was_not_kept(site, se
     path.write_text(policy("1Gi", [{"type": "pod", "label": "app", "value": "app0"}]))
     series = await exporter.until(lambda series: series.select("info", profile="mine"))
     assert series.labels("info", "node", profile="mine") == {"a"}
+
+
+async def test_a_pod_that_started_since_the_summary_is_not_named_as_the_victim(site, serve):
+    await site.add_node("a")
+    site.cluster.add_pod(pod_object("hog", "a"), working_set=12 * GI)
+    starting = pod_object("starting", "a")
+    starting["status"]["phase"] = "Pending"
+    site.cluster.add_pod(starting)
+    exporter = await serve("--interval", 300)
+    assert (await exporter.polled()).labels("next_eviction_info", "pod") == {"starting"}  # it has no figures
+    starting["status"]["phase"] = "Running"
+    site.cluster.add_pod(starting, working_set=MI)
+    await exporter.until(lambda series: series.labels("next_eviction_info", "pod") == {"hog"})
+
+
+async def test_a_reloaded_policy_can_move_a_node_out_of_its_pool(site, serve, tmp_path):
+    for name in "abc":
+        await site.add_node(name)
+    await site.add_node("d", replace(EKS_DRIFTED, labels=EKS.labels | {"team": "special"}))
+    (path := tmp_path / "policy.yaml").write_text("{}")
+    exporter = await serve("--policy", path)
+    assert (await exporter.polled()).labels("finding", "node", check="pool_drift") == {"d"}
+    profile = {"name": "special", "extends": "eks", "pool": [{"label": "team"}]}
+    rule = {"profile": "special", "priority": 1, "match": [{"label": "team"}]}
+    path.write_text(json.dumps({"profile": [profile], "recommend": [rule]}))
+    series = await exporter.until(lambda series: series.select("info", pool="special"))
+    assert not series.select("finding", check="pool_drift")

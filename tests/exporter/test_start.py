@@ -1,5 +1,7 @@
 """A wrong set-up gives one message and exit 2."""
 
+import json
+
 import pytest
 import trustme
 
@@ -72,3 +74,15 @@ async def test_a_wrong_token(site):
 async def test_a_wrong_certificate_authority(site):
     kubeconfig = site.kubeconfig(certificate_authority_data=encoded(trustme.CA().cert_pem))
     assert "certificate authority" in await refusal("--kubeconfig", kubeconfig)
+
+
+@pytest.mark.parametrize("damage", ["token beside user", "env without value"])
+async def test_a_damaged_kubeconfig_keeps_its_secrets(site, damage):
+    env = [{"name": "KEY", "value": "s3cret"}, {"name": "EMPTY"}]
+    path = site.kubeconfig(user={"exec": {"apiVersion": "v1", "command": "true", "args": ["s3cret"], "env": env}})
+    if damage == "token beside user":
+        config = json.loads(path.read_text())
+        config["users"] = [{"name": "simulated", "token": "s3cret"}]
+        path.write_text(json.dumps(config))
+    message = await refusal("--kubeconfig", path)
+    assert "Expected key" in message and "s3cret" not in message

@@ -2,19 +2,22 @@
 
 import asyncio
 import base64
+import contextlib
+import fcntl
 import json
 import ssl
 import sys
 import time
 
 import pytest
+import trustme
 from aiohttp import web
 
 from kube_headroom.demo.api_server import status
 from kube_headroom.demo.objects import pod_object
 from support.certificates import old_certificates
-from support.cluster import service_account_token
-from support.program import eventually
+from support.cluster import Site, service_account_token
+from support.program import PROGRAM, eventually, run_program
 
 
 def pod_count(series):
@@ -116,6 +119,7 @@ WATCH_FAULTS = {
     "500 in the stream": (lambda request: stream(request, error_event(500)), "server_error"),
     "a redirect": (lambda _: reply(web.Response(status=302, headers={"Location": "/elsewhere"})), "redirect"),
     "silence": (silent, "timeout"),  # https://github.com/nolar/kopf/issues/847
+    "an empty reply": (stream, "unreachable"),
     "a line cut short": (lambda request: stream(request, b'{"type":"ADDED","object":{"meta'), "bad_reply"),
     "a line without end": (endless_line, "too_large"),
 }
@@ -278,3 +282,47 @@ async def test_an_old_ca_without_key_identifiers_is_accepted(site, serve, tmp_pa
         await asyncio.open_connection("127.0.0.1", site.port, ssl=strict)
     kubeconfig = site.kubeconfig(certificate_authority_data=base64.b64encode(authority.read_bytes()).decode())
     assert (await (await serve(kubeconfig=kubeconfig)).polled()).value("kubelet_up", endpoint="summary") == 1
+
+
+async def test_a_cluster_whose_ca_is_an_intermediate(tmp_path):
+    async with Site(tmp_path, ca=trustme.CA().create_child_ca()) as site:
+        await site.add_node("a")
+        outcome = await run_program("check", "--kubeconfig", site.kubeconfig(), "--kubelet-access", "direct")
+    assert outcome.code == 0, outcome.stderr
+
+
+async def test_a_throttled_page_is_asked_for_again_without_starting_over(site, serve):
+    await site.add_node("a")
+    for number in range(1100):
+        site.cluster.put("pods", pod_object(f"pod-{number}", "a", containers=1))
+    refused = set()
+
+    async def throttle_each_page_once(request):
+        if (token := request.query.get("continue")) and token not in refused:
+            refused.add(token)
+            return web.Response(status=429)
+        return None
+
+    site.api_fault = throttle_each_page_once
+    assert pod_count(await (await serve("--interval", 10)).polled()) == 1100
+    assert len(refused) == 2
+
+
+async def test_a_credential_plugin_that_hangs_is_stopped(site, tmp_path):
+    lock = tmp_path / "lock"
+    script = f"import fcntl, time; held = open({str(lock)!r}, 'w'); fcntl.flock(held, fcntl.LOCK_EX); time.sleep(300)"
+    plugin = {"apiVersion": "client.authentication.k8s.io/v1", "command": sys.executable, "args": ["-c", script]}
+    child = await asyncio.create_subprocess_exec(
+        *PROGRAM, "serve", "--listen", "127.0.0.1:0", "--kubeconfig", site.kubeconfig(user={"exec": plugin})
+    )
+    await eventually(lock.exists)
+    child.terminate()
+    assert await child.wait() == 0
+
+    def released():
+        with lock.open() as file, contextlib.suppress(BlockingIOError):
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            return True
+        return False
+
+    await eventually(released)

@@ -20,7 +20,7 @@ from kube_headroom.server.process import allow_many_connections
 from kube_headroom.sources.http import ReadError
 from kube_headroom.sources.kubelet.address import may_dial, safe_address
 from support.cluster import server_tls
-from support.program import eventually
+from support.program import eventually, patched
 
 
 async def hang(_):
@@ -268,3 +268,66 @@ async def test_a_name_is_judged_by_what_it_resolves_to():
 
 def test_ordinary_addresses_may_be_dialled():
     assert all(may_dial(ip_address(text), allow_loopback=False) for text in ("10.0.0.1", "192.0.2.1", "2001:db8::1"))
+
+
+@pytest.mark.parametrize("host_name", ["bad..example", "x" * 64])
+async def test_a_host_name_that_tls_cannot_carry_spares_the_others(site, serve, host_name):
+    await site.add_node("good")
+    site.cluster.add_node("bad")
+    await site.open_kubelet("bad", tls=server_tls(site.ca, "another-name"))
+    node = site.cluster.get("nodes", "bad")
+    node["status"]["addresses"][1]["address"] = host_name
+    site.cluster.put("nodes", node)
+    series = await (await serve()).polled()
+    assert series.labels("kubelet_error_info", "reason", node="bad") <= {"bad_address", "tls_unverified"}
+    assert series.labels("memory_working_set_bytes", "node") == {"good"}
+
+
+async def test_a_kubelet_that_talks_between_polls_is_hung_up_on(site, serve):
+    transports = []
+
+    async def note(request, _):
+        transports.append(request.transport)
+
+    site.kubelet_fault = note
+    await site.add_node("a")
+    await (await serve("--interval", 300)).polled()
+    transports[-1].write(b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\n{}")
+    await eventually(transports[-1].is_closing)
+
+
+async def test_a_kubelet_that_repeats_one_sample_is_frozen(site, serve):
+    summary = (await site.add_node("a")).reply("/stats/summary")
+
+    async def repeat(request, _):
+        return web.Response(body=summary) if request.path == "/stats/summary" else None
+
+    site.kubelet_fault = repeat
+    exporter = await serve(
+        program=patched("from kube_headroom.sources.kubelet import poller; poller.FROZEN_AFTER_SECONDS = 2")
+    )
+    await exporter.until(
+        lambda s: s.select("kubelet_error_info", reason="frozen") and not s.select("memory_usage_bytes")
+    )
+    site.kubelet_fault = None
+    await exporter.until(lambda series: series.select("memory_usage_bytes"))
+
+
+async def test_a_refused_token_that_cannot_be_renewed_names_the_missing_right(site, serve):
+    await site.add_node("a")
+    exporter = await serve()
+    await exporter.polled()
+    site.forbidden.add("token")
+    site.kubelet_fault = lambda request, _: answer(status=401)(request)
+    await exporter.until(lambda series: series.labels("kubelet_error_info", "reason") == {"no_token"})
+
+
+async def test_a_rotated_kubelet_ca_is_picked_up(site, serve, tmp_path):
+    trustme.CA().cert_pem.write_to_path(bundle := tmp_path / "kubelets.crt")
+    rotated = trustme.CA()
+    site.cluster.add_node("a")
+    await site.open_kubelet("a", tls=server_tls(rotated, "127.0.0.1"))
+    exporter = await serve("--kubelet-ca", bundle)
+    assert (await exporter.polled()).labels("kubelet_error_info", "reason") == {"tls_unverified"}
+    rotated.cert_pem.write_to_path(bundle)
+    await exporter.until(lambda series: series.value("kubelet_up", endpoint="summary"))

@@ -3,16 +3,10 @@
 import asyncio
 import signal
 import socket
-import sys
 
 import pytest
 
-from support.program import PATIENCE, eventually
-
-
-def patched(code):
-    """The real program, after `code` has planted a fault in it or shortened a wait."""
-    return sys.executable, "-c", f"{code}\nfrom kube_headroom.cli.main import main\nmain()"
+from support.program import PATIENCE, eventually, patched
 
 
 @pytest.fixture

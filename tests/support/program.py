@@ -36,6 +36,11 @@ async def run_program(*arguments, stdin=b"", env=None):
     return Outcome(child.returncode, stdout.decode(), stderr.decode())
 
 
+def patched(code):
+    """The real program, after `code` has planted a fault in it or shortened a wait."""
+    return sys.executable, "-c", f"{code}\nfrom kube_headroom.cli.main import main\nmain()"
+
+
 async def eventually(condition, describe=lambda: "", patience=PATIENCE):
     """Waits until a function, plain or async, gives something true, and returns that."""
     deadline = time.monotonic() + patience

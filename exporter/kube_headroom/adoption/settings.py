@@ -9,17 +9,16 @@ from msgspec import structs
 from kube_headroom.assessment.drift import compare
 from kube_headroom.assessment.reserve import Reserve
 from kube_headroom.checks.profile_settings import differences
-from kube_headroom.model.allocatable import allocatable
+from kube_headroom.model.allocatable import SIGNAL_OF, allocatable
 from kube_headroom.model.default_thresholds import default_thresholds
 from kube_headroom.model.expectation import Variant
 from kube_headroom.model.node import Node
 from kube_headroom.model.resources import CPU, GI, KI, MEMORY, MI, STORAGE
 from kube_headroom.model.settings import ImageGCSettings, KubeletSettings
-from kube_headroom.model.threshold import MEMORY_AVAILABLE, NODEFS_AVAILABLE, Threshold, parse_threshold
+from kube_headroom.model.threshold import Threshold, parse_threshold
 
 Written = dict[str, Any]
 
-_SIGNAL_OF = {MEMORY: MEMORY_AVAILABLE, STORAGE: NODEFS_AVAILABLE}
 _USUAL_THRESHOLDS = {MEMORY: ("100Mi", "0%"), STORAGE: ("10%", "5%", "15%", "20%", "0%")}
 
 
@@ -53,7 +52,7 @@ def _accounting_for(node: Node, resource: str, settings: KubeletSettings, guessi
         return settings
     held = node.capacity[resource] - node.allocatable[resource] - (node.hugepages if resource == MEMORY else 0)
     hard = dict(settings.eviction_hard or {})
-    if signal := _SIGNAL_OF.get(resource):
+    if signal := SIGNAL_OF.get(resource):
         known = [] if guessing else [hard.pop(signal, None)]
         candidates = [*known, *map(parse_threshold, _USUAL_THRESHOLDS[resource])]
         if threshold := _likeliest(candidates, node.capacity[resource], held, guessing):
@@ -80,7 +79,7 @@ def _likeliest(candidates: list[Threshold | None], capacity: int, held: int, gue
 
 
 def _same_threshold(resource: str, one: KubeletSettings, other: KubeletSettings) -> bool:
-    signal = _SIGNAL_OF.get(resource, "")
+    signal = SIGNAL_OF.get(resource, "")
     return (one.eviction_hard or {}).get(signal) == (other.eviction_hard or {}).get(signal)
 
 

@@ -22,7 +22,8 @@ def eviction_order(facts: NodeFacts) -> list[Candidate]:
     stats = facts.stats
     if facts.pods is None or stats is None or not stats.pod_working_sets:
         return []
-    pods = [pod for pod in facts.pods.values() if pod.uid not in facts.pods_since_stats]
+    too_new = facts.pods_since_stats
+    pods = [pod for pod in facts.pods.values() if pod.uid not in too_new or pod.summary_uid in stats.pod_working_sets]
     if any(pod.demand is None and not pod.finished for pod in pods):
         return []
     return rank(pods, stats.pod_working_sets, facts.node.version)

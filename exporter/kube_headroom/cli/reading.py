@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from kube_headroom.audit import Audit
+from kube_headroom.audit import Audit, audit_once
 from kube_headroom.checks.registry import NAMES
 from kube_headroom.cli.progress import progress_bar
 from kube_headroom.errors import HeadroomError
@@ -32,12 +32,7 @@ class Seen:
     saved: bool  # by the user with kubectl, so it may be a part only
 
     def audit(self, policy: Policy, *, deletions: bool = True) -> Audit:
-        """Assesses the chosen nodes, each against all of its pool."""
-        audit = Audit(self.cluster, policy, deletions=deletions)
-        audit.regroup(self.cluster.nodes)
-        for name in sorted(node.name for node in self.chosen):
-            audit.assess(name)
-        return audit
+        return audit_once(self.cluster, policy, deletions=deletions, only=[node.name for node in self.chosen])
 
 
 def read_policy(paths: Sequence[Path] | None, profile: str | None, pool_label: str | None) -> Policy:

@@ -7,7 +7,8 @@ from kube_headroom.model.resources import CPU, MEMORY, PODS, RESERVABLE, STORAGE
 from kube_headroom.model.settings import KubeletSettings
 from kube_headroom.model.threshold import MEMORY_AVAILABLE, NODEFS_AVAILABLE
 
-_SIGNAL_OF = {MEMORY: MEMORY_AVAILABLE, STORAGE: NODEFS_AVAILABLE}
+# The signals whose hard thresholds come off allocatable.
+SIGNAL_OF = {MEMORY: MEMORY_AVAILABLE, STORAGE: NODEFS_AVAILABLE}
 
 
 def held_back(node: Node, settings: KubeletSettings, resource: str) -> dict[str, int] | None:
@@ -18,10 +19,10 @@ def held_back(node: Node, settings: KubeletSettings, resource: str) -> dict[str,
     # Allocatable is read rounded up, so the two reservations together round down.
     both = math.floor(kube + settings.system_reserved.get(resource, 0))
     parts = {"kube": math.floor(kube), "system": both - math.floor(kube)}
-    if resource in _SIGNAL_OF:
+    if resource in SIGNAL_OF:
         if settings.eviction_hard is None:
             return None
-        threshold = settings.eviction_hard.get(_SIGNAL_OF[resource])
+        threshold = settings.eviction_hard.get(SIGNAL_OF[resource])
         parts["eviction"] = threshold.of(node.capacity[resource]) if threshold else 0
     if resource == MEMORY:
         parts["hugepages"] = node.hugepages

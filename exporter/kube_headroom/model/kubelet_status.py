@@ -7,7 +7,7 @@ FIXES = {
     "unreachable": "Check that the kubelet runs, and that its port is open to the exporter or, with --kubelet-access "
     "proxy, to the API server.",
     "timeout": "Check the node's load, and that no firewall or NetworkPolicy drops traffic to the kubelet's port.",
-    "tls_unverified": "The kubelet's certificate is self-signed or does not name the node. Use --kubelet-access proxy, "
+    "tls_unverified": "The kubelet's certificate has another CA or does not name the node. Use --kubelet-access proxy, "
     "or give its CA with --kubelet-ca, or set serverTLSBootstrap: true on the kubelet.",
     "unauthorized": "The kubelet refuses the token. Set authentication.webhook.enabled, or use --kubelet-access proxy.",
     "forbidden": "Grant get on nodes/stats and nodes/configz, or on nodes/proxy with --kubelet-access proxy.",
@@ -16,6 +16,7 @@ FIXES = {
     "server_error": "The kubelet failed to answer. Read its log, and check the container runtime.",
     "redirect": "Something other than a kubelet answers there. Check the node's address and port.",
     "bad_reply": "The reply is not what a kubelet sends. Check the node's address and port.",
+    "frozen": "The kubelet keeps repeating old figures. Read its log, and restart it and the container runtime.",
     "too_large": "The reply is past the size limit. Check what answers at the node's address and port.",
     "bad_address": "The node names no address that is safe to dial. Fix its address, or use --kubelet-access proxy.",
     "no_token": "No token for kubelets could be had. Set --kubelet-service-account and allow create on its "

@@ -40,10 +40,6 @@ class Node(Struct, frozen=True, kw_only=True):
         return (self.operating_system or self.labels.get("kubernetes.io/os")) == "windows"
 
     @property
-    def is_control_plane(self) -> bool:
-        return any(f"node-role.kubernetes.io/{role}" in self.labels for role in ("control-plane", "master"))
-
-    @property
     def version(self) -> tuple[int, int] | None:
         match = _VERSION.match(self.kubelet_version)
         return (int(match[1]), int(match[2])) if match else None

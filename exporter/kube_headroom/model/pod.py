@@ -16,6 +16,7 @@ class Pod(Struct, frozen=True, kw_only=True, gc=False):
     name: str
     node: str  # empty until it is scheduled
     demand: Demand | None  # None if a quantity could not be read
+    pending: bool = False
     finished: bool = False  # Succeeded or Failed
     priority: int = 0
     static_uid: str | None = None  # a mirror pod's UID in the kubelet's summary

@@ -1,9 +1,9 @@
 """Where one resource of a node went, what was expected, and how the formula gets there."""
 
 from kube_headroom.assessment.reserve import Reserve
+from kube_headroom.model.allocatable import SIGNAL_OF
 from kube_headroom.model.expectation import MISSING
-from kube_headroom.model.resources import CPU, MEMORY, STORAGE
-from kube_headroom.model.threshold import MEMORY_AVAILABLE, NODEFS_AVAILABLE
+from kube_headroom.model.resources import CPU
 from kube_headroom.report.blocks import Bar, Block, Cell, Column, Note, Section, Table
 from kube_headroom.report.wording import RESOURCE_NAMES, amount, signed
 
@@ -16,7 +16,6 @@ COMPONENTS = {
     "allocatable": "allocatable",
 }
 _BASES = {"profile": "its profile", "config": "its kubelet", "pool": "most of its pool"}
-_SIGNALS = {MEMORY: MEMORY_AVAILABLE, STORAGE: NODEFS_AVAILABLE}
 _SOURCES = {
     "profile": "The parts are assumed from the profile, since the kubelet's settings were not read.",
     None: "The parts are unknown without the kubelet's settings or a profile.",
@@ -69,7 +68,7 @@ def _exact(resource: str) -> Column:
 
 def _component_name(reserve: Reserve, resource: str, component: str) -> str:
     settings = reserve.settings
-    if settings and component == "eviction" and (threshold := (settings.eviction_hard or {}).get(_SIGNALS[resource])):
+    if settings and component == "eviction" and (threshold := (settings.eviction_hard or {}).get(SIGNAL_OF[resource])):
         return f"eviction at {threshold.text}"
     if settings and resource == CPU and component == "system" and settings.reserved_cpus:
         return "reservedSystemCPUs"

@@ -102,6 +102,7 @@ class Exporter:
         if policy is not self.audit.policy and live.pods.has_labels(policy.pod_label_keys):
             self.audit.use(policy)
             live.changed.update(live.facts.nodes)
+            live.changed_nodes.update(live.facts.nodes)  # a policy can name pools
         names = live.changed | self.audit.regroup(live.changed_nodes)
         live.changed.clear()
         live.changed_nodes.clear()

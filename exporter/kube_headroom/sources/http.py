@@ -75,6 +75,7 @@ def client_tls(authorities: str | None, *, verify: bool = True) -> ssl.SSLContex
     context = ssl.create_default_context(cadata=authorities)
     # From 3.13 Python refuses CAs without key identifiers, which older clusters have. Chain and name are still checked.
     context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+    context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN  # like kubectl, trust an intermediate CA that is named
     if not verify:
         context.check_hostname = False
         context.verify_mode = ssl.CERT_NONE

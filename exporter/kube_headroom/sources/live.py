@@ -51,6 +51,7 @@ class LiveCluster:
         async with asyncio.TaskGroup() as tasks:
             for part in (self.nodes, self.pods, self.poller):
                 tasks.create_task(part.run())
+            await self.nodes.first_list.wait()  # until then, collectors would only repeat its fault
             for collector in self.collectors:
                 for mirror in collector.mirrors:
                     tasks.create_task(mirror.run())

@@ -99,7 +99,7 @@ class LivePods:
         facts = self._cluster.nodes.get(new.node)
         if facts is None or not self._shard.owns(new.node):
             return
-        if old is None or old.node != new.node:
+        if old is None or old.node != new.node or (old.pending and not new.pending):
             facts.pods_since_stats |= {new.uid}
         if new.eviction_message is not None and (old is None or old.eviction_message is None):
             cause = eviction_cause(new.eviction_message)

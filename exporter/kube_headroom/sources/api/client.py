@@ -1,5 +1,6 @@
 """Requests to the API server."""
 
+import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -19,6 +20,7 @@ from kube_headroom.text import shorten
 Item = TypeVar("Item")
 
 PAGE_SIZE = 500
+PAGE_RETRIES = 5
 MAX_PAGE_BYTES = 64 * MI
 MAX_EVENT_BYTES = 16 * MI
 MAX_RETRY_AFTER_SECONDS = 300
@@ -60,17 +62,22 @@ class Api:
 
     async def pages(self, kind: Kind, *, field_selector: str = "") -> AsyncIterator[Page]:
         """One consistent list."""
-        limit, token = PAGE_SIZE, ""
+        limit, token, throttled = PAGE_SIZE, "", 0
         while True:
             query = {"limit": str(limit), "continue": token, "fieldSelector": field_selector}
             try:
                 async with self.request(kind.path, query=query, accept=_accept(kind, "List")) as response:
                     page = _page(await read_body(response, MAX_PAGE_BYTES), kind)
             except ReadError as error:
-                if error.reason != "too_large" or limit < PAGE_SIZE // 10:
+                if error.reason == "too_large" and limit >= PAGE_SIZE // 10:
+                    limit //= 5
+                elif error.reason == "throttled" and token and throttled < PAGE_RETRIES:
+                    throttled += 1  # starting over would ask a busy server for every page again
+                    await asyncio.sleep(max(1, error.retry_after))
+                else:
                     raise
-                limit //= 5
                 continue
+            throttled = 0
             yield page
             token = page.metadata.next_page
             if not token:

@@ -3,9 +3,11 @@
 import asyncio
 import math
 import os
+import signal
 import ssl
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
@@ -52,8 +54,10 @@ class Credentials:
         """Says whether there is now something else to try."""
         async with self._lock:
             if self.login is used and time.monotonic() - self._renewed_at > RENEWAL_PAUSE_SECONDS:
-                self._renewed_at = time.monotonic()
-                await self.load()
+                try:
+                    await self.load()
+                finally:
+                    self._renewed_at = time.monotonic()
         return self.login != used
 
 
@@ -87,7 +91,7 @@ def _in_cluster_login() -> Login:
 async def _ask_kubeconfig(paths: str, context: str) -> Login | str:
     # -P keeps the current folder off the child's import path.
     command = (sys.executable, "-P", "-m", "kube_headroom.sources.api.kubeconfig", paths, context)
-    child = await asyncio.create_subprocess_exec(*command, stdout=asyncio.subprocess.PIPE)
+    child = await asyncio.create_subprocess_exec(*command, stdout=asyncio.subprocess.PIPE, start_new_session=True)
     try:
         output, _ = await asyncio.wait_for(child.communicate(), PLUGIN_TIMEOUT_SECONDS)
         answer: Login | str = msgspec.json.decode(output, type=Login | str)
@@ -97,6 +101,14 @@ async def _ask_kubeconfig(paths: str, context: str) -> Login | str:
         return f"a value in it has the wrong type: {error}"
     finally:
         if child.returncode is None:
-            child.kill()
+            _kill_with_plugin(child)
             await child.wait()
     return answer
+
+
+def _kill_with_plugin(child: asyncio.subprocess.Process) -> None:
+    with suppress(ProcessLookupError):
+        if sys.platform == "win32":
+            child.kill()
+        else:
+            os.killpg(child.pid, signal.SIGKILL)

@@ -5,6 +5,7 @@ credential plugin that hangs can be stopped.
 """
 
 import logging
+import re
 import sys
 from logging.handlers import BufferingHandler
 from pathlib import Path
@@ -58,7 +59,8 @@ def _answer(paths: str, context: str) -> Login | str:
     except yaml.MarkedYAMLError as error:  # its full text quotes the line, which may hold a token
         return f"it is not valid YAML at line {error.problem_mark.line + 1 if error.problem_mark else 1}"
     except (ConfigException, OSError) as error:
-        return str(error)
+        # The library names a place in the file by printing all that the place holds, secrets included.
+        return re.sub(r"/?\{.*\}", "", str(error), flags=re.DOTALL)
     except Exception as error:  # the library does not check the file's shape
         return f"it is not laid out like a kubeconfig ({type(error).__name__})"
 

@@ -53,6 +53,7 @@ class Mirror:
         self.fault: ReadError | None = None
         self.errors: Counter[str] = Counter()
         self.lists = 0
+        self.first_list = asyncio.Event()
         self._api = api
         self._interval = interval
         self._on_change = on_change
@@ -124,14 +125,18 @@ class Mirror:
             self._store(key, item)
         self._version = version
         self.lists += 1
+        self.first_list.set()
         self._heard_at = time.monotonic()
 
     async def _watch(self) -> None:
         seconds = self._watch_seconds if self._watched and not self.fault else PROBE_SECONDS
+        started = time.monotonic()
         async with aclosing(self._api.watch(self.kind, self._version, seconds)) as events:
             async for event in events:
                 self._apply(event)
                 self._heard()
+        if self._heard_at < started and time.monotonic() - started < PROBE_SECONDS / 2:
+            raise ReadError("unreachable", "the watch ended at once, with nothing in it")
         self._heard()
 
     def _apply(self, event: Event) -> None:

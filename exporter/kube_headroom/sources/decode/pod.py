@@ -89,6 +89,7 @@ def to_pod(wire: PodObject, label_keys: frozenset[str] = frozenset()) -> Pod:
         name=meta.name,
         node=sys.intern(spec.node_name),
         demand=asked,
+        pending=status.phase == "Pending",
         finished=status.phase in ("Succeeded", "Failed"),
         priority=spec.priority or 0,
         static_uid=notes.config_hash or notes.config_mirror if notes and notes.config_mirror else None,

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import aiohttp
 from aiohttp.client_proto import ResponseHandler
+from aiohttp.client_reqrep import ConnectionKey
 
 if TYPE_CHECKING:
     from aiohttp.tracing import Trace
@@ -46,6 +47,11 @@ class LeanConnector(aiohttp.BaseConnector):
         protocol.connection_made(_Transport(connection, protocol))
         return protocol
 
+    def _release(self, key: ConnectionKey, protocol: ResponseHandler, *, should_close: bool = False) -> None:
+        if isinstance(protocol.transport, _Transport):
+            protocol.transport.idle = True
+        super()._release(key, protocol, should_close=should_close)
+
 
 async def _shake_hands(connection: ssl.SSLSocket) -> None:
     loop = asyncio.get_running_loop()
@@ -70,10 +76,12 @@ class _Transport(asyncio.Transport):
         self._loop = asyncio.get_running_loop()
         self._connection = connection
         self._protocol = protocol
+        self.idle = False
         self.resume_reading()
 
     def write(self, data: Any) -> None:
         """A request has no body and goes out on an idle connection, so it fits the socket's buffer at once."""
+        self.idle = False
         try:
             self._connection.sendall(data)
         except OSError as error:
@@ -110,7 +118,10 @@ class _Transport(asyncio.Transport):
             pass
         except OSError as error:
             ended, failure = True, error
-        if data := b"".join(records):
+        data = b"".join(records)
+        if data and self.idle:  # aiohttp would queue replies that nobody asked for, without limit
+            ended = True
+        elif data:
             self._protocol.data_received(data)
         if ended:
             self.abort(failure)

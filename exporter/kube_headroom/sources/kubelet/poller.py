@@ -8,13 +8,13 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
+from datetime import datetime
 
-from kube_headroom.errors import HeadroomError
 from kube_headroom.model.facts import NodeFacts
 from kube_headroom.model.kubelet_status import KubeletFault
 from kube_headroom.sources.decode.configz import to_settings
 from kube_headroom.sources.decode.flagz import to_flags
-from kube_headroom.sources.decode.summary import to_stats
+from kube_headroom.sources.decode.summary import Summary, to_stats
 from kube_headroom.sources.http import ReadError
 from kube_headroom.sources.kubelet.reader import SHARED_FAULTS, Kubelets, to_fault
 
@@ -24,6 +24,7 @@ CONCURRENT_POLLS = 1024
 CONCURRENT_RETRIES = 256
 FIRST_POLLS_PER_SECOND = 200
 SETTINGS_REREAD_SECONDS = 600
+FROZEN_AFTER_SECONDS = 180  # a healthy kubelet samples the node at least once a minute
 
 
 class Poller:
@@ -37,6 +38,7 @@ class Poller:
         self._following: dict[str, asyncio.Task[None]] = {}
         self._failing: Counter[str] = Counter()  # endpoints, by reason
         self._next_start = 0.0
+        self._sampled: dict[str, tuple[datetime | None, float]] = {}  # by its clock, and first seen by ours
         # Kubelets that failed last time wait in a lane of their own, so those that hang cannot hold up the rest.
         self._healthy_lane = asyncio.Semaphore(CONCURRENT_POLLS)
         self._failing_lane = asyncio.Semaphore(CONCURRENT_RETRIES)
@@ -57,6 +59,7 @@ class Poller:
     def forget(self, facts: NodeFacts) -> None:
         if task := self._following.pop(facts.node.name, None):
             task.cancel()
+            self._sampled.pop(facts.node.name, None)
             self._kubelets.route.forget(facts.node.name)
             self._failing.subtract(fault.reason for fault in facts.endpoints.values() if fault)
 
@@ -90,22 +93,32 @@ class Poller:
         newcomers = facts.pods_since_stats
         try:
             summary = await self._kubelets.summary(facts.node)
-        except ReadError as error:
+            self._check_moving(facts.node.name, summary)
+            facts.stats = to_stats(summary, windows=facts.node.is_windows, read_at=time.time())
+        except Exception as error:  # whatever one node provokes must not end the polling of the others
             return self._record(facts, "summary", to_fault(error))
-        facts.stats = to_stats(summary, windows=facts.node.is_windows, read_at=time.time())
         facts.pods_since_stats -= newcomers
         return self._record(facts, "summary", None)
+
+    def _check_moving(self, name: str, summary: Summary) -> None:
+        """A kubelet whose statistics are stuck still answers. Comparing its times needs no trust in its clock."""
+        sampled = summary.node.memory.time if summary.node.memory else None
+        before, since = self._sampled.get(name, (None, 0))
+        if sampled is None or sampled != before:
+            self._sampled[name] = (sampled, time.monotonic())
+        elif time.monotonic() - since > FROZEN_AFTER_SECONDS:
+            raise ReadError("frozen", f"its figures have not been renewed for {FROZEN_AFTER_SECONDS} s")
 
     async def _read_settings(self, facts: NodeFacts, *, restarted: bool) -> bool:
         """Settings hold until the kubelet restarts. Says whether there is no point in asking again soon."""
         settings, flags, fault = (None, None, None) if restarted else (facts.settings, facts.flags, None)
         try:
             settings = to_settings(await self._kubelets.configz(facts.node))
-        except HeadroomError as error:
+        except Exception as error:
             fault = to_fault(error)
         else:
             flags = flags if settings == facts.settings else None
-            with suppress(HeadroomError):  # most kubelets before 1.36 have no /flagz
+            with suppress(Exception):  # most kubelets before 1.36 have no /flagz
                 flags = to_flags(await self._kubelets.flagz(facts.node))
         facts.settings, facts.flags = settings, flags
         self._record(facts, "configz", fault)

@@ -7,7 +7,6 @@ from kube_headroom.sources.decode.configz import Configz
 from kube_headroom.sources.decode.summary import Summary
 from kube_headroom.sources.http import ReadError, decode
 from kube_headroom.sources.kubelet.routes import DirectRoute, Route
-from kube_headroom.text import shorten
 
 # After these, the kubelet's other endpoints would fail in the same way.
 SHARED_FAULTS = ("unreachable", "timeout", "tls_unverified", "bad_address", "no_token", "disabled")
@@ -20,7 +19,7 @@ class Kubelets:
     async def summary(self, node: Node) -> Summary:
         summary = decode(await self.route.get(node, "/stats/summary"), Summary)
         if summary.node.node_name not in ("", node.name):  # a new node can take over an old one's address
-            raise ReadError("bad_address", f"the kubelet there is that of {shorten(summary.node.node_name)!r}")
+            raise ReadError("bad_address", "the kubelet there is another node's")
         return summary
 
     async def configz(self, node: Node) -> Configz:
@@ -36,6 +35,9 @@ class Kubelets:
         return (await self.route.get(node, "/flagz")).decode(errors="replace")
 
 
-def to_fault(error: HeadroomError) -> KubeletFault:
-    reason = error.reason if isinstance(error, ReadError) else "bad_reply"
-    return KubeletFault(reason if reason in FIXES else "server_error", str(error))
+def to_fault(error: Exception) -> KubeletFault:
+    if isinstance(error, ReadError):
+        return KubeletFault(error.reason if error.reason in FIXES else "server_error", str(error))
+    # Other messages can quote the reply, and a kubelet could echo its token there.
+    detail = "a setting in it is not valid" if isinstance(error, HeadroomError) else type(error).__name__
+    return KubeletFault("bad_reply", detail)

@@ -1,6 +1,7 @@
 """The ways to a kubelet: directly, through the API server, or not at all."""
 
 import asyncio
+import re
 import ssl
 from typing import Protocol
 from urllib.parse import quote
@@ -8,13 +9,13 @@ from urllib.parse import quote
 import aiohttp
 from yarl import URL
 
-from kube_headroom.errors import HeadroomError
 from kube_headroom.model.node import Node
 from kube_headroom.model.resources import MI
 from kube_headroom.sources.api.client import Api
 from kube_headroom.sources.api.login import is_loopback
-from kube_headroom.sources.http import ReadError, client_tls, network_errors, read_body, reason_for
+from kube_headroom.sources.http import ReadError, network_errors, read_body, reason_for
 from kube_headroom.sources.kubelet.address import safe_address
+from kube_headroom.sources.kubelet.tls import KubeletTls
 from kube_headroom.sources.kubelet.token import KubeletToken
 from kube_headroom.sources.options import Access
 
@@ -22,6 +23,7 @@ MAX_REPLY_BYTES = 16 * MI  # 250 pods of 20 containers take 7 MiB
 DEFAULT_PORT = 10250
 KEPT_CONNECTIONS = 4500  # an idle TLS connection costs memory and a new one costs CPU; see docs/performance.md
 _NAME_MISMATCH = (62, 64)  # OpenSSL's codes for a certificate that names another host or IP address
+_HOST = re.compile(r"[0-9a-fA-F:.]*:[0-9a-fA-F:.]*|(?:[\w-]{1,63}\.)*[\w-]{1,63}\.?", re.ASCII)
 
 
 class Route(Protocol):
@@ -53,17 +55,8 @@ class DirectRoute(Route):
         login = api.credentials.login
         self._session = session
         self._timeout = access.kubelet_timeout
-        self._tls = client_tls(login.authorities, verify=not access.kubelet_skip_verify)
-        if access.kubelet_ca:
-            try:
-                self._tls.load_verify_locations(access.kubelet_ca)
-            except OSError as error:
-                raise HeadroomError(f"cannot use --kubelet-ca {access.kubelet_ca}: {error}") from None
-        self._token: KubeletToken | None = KubeletToken(api, access.kubelet_service_account)
-        if login.client_pem and not access.kubelet_service_account:
-            # Unlike a token, a client certificate is of no use to the kubelet that sees it.
-            login.present_certificate(self._tls)
-            self._token = None
+        self._tls = KubeletTls(api.credentials, access)
+        self._token = None if self._tls.presents_certificate else KubeletToken(api, access.kubelet_service_account)
         self._local_cluster = is_loopback(login.server)
         self._known_by_name: set[str] = set()
         self._kept_open: set[str] = set()
@@ -93,12 +86,14 @@ class DirectRoute(Route):
         server_name = (node.hostname or node.name) if node.name in self._known_by_name else node.address
         if not 0 < port < 65536:
             raise ReadError("bad_address", f"the node names {port} as its kubelet's port")
+        if node.address and not _HOST.fullmatch(server_name):
+            raise ReadError("bad_address", "the node's address or host name is not a valid one")
         with network_errors():
             async with asyncio.timeout(self._timeout):
                 address = await safe_address(node.address, allow_loopback=self._local_cluster)
                 url = URL.build(scheme="https", host=str(address), port=port, path=path)
                 async with self._session.get(
-                    url, headers=headers, ssl=self._tls, server_hostname=server_name, allow_redirects=False
+                    url, headers=headers, ssl=self._tls.current(), server_hostname=server_name, allow_redirects=False
                 ) as response:
                     body = await read_body(response, MAX_REPLY_BYTES)
         if response.status == 401 and self._token:

@@ -35,6 +35,7 @@ class KubeletToken:
         self._api = api
         self._lock = asyncio.Lock()
         self._token = ""
+        self._refused = False
         self._problem = "no ServiceAccount for kubelets is named"
         self._due = -math.inf
         self._asked_at = -math.inf
@@ -51,6 +52,7 @@ class KubeletToken:
 
     def refused(self) -> None:
         """The account may have been made again, which voids its tokens."""
+        self._refused = True
         self._due = min(self._due, self._asked_at + RETRY_SECONDS)
 
     async def _renew(self, account: str) -> None:
@@ -65,7 +67,10 @@ class KubeletToken:
         try:
             async with self._api.request(path, post=body, seconds=RETRY_SECONDS) as response:
                 self._token = decode(await read_body(response, MI), _TokenRequest).status.token
+            self._refused = False
             self._due = time.monotonic() + RENEW_AFTER_SECONDS
         except ReadError as error:
+            if self._refused:
+                self._token = ""
             self._problem = f"cannot get a token for {account}: {error}"
             self._due = time.monotonic() + RETRY_SECONDS
