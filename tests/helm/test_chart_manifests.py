@@ -4,7 +4,6 @@ import functools
 import json
 import re
 
-import kubernetes_validate
 import pytest
 import typer
 import yaml
@@ -81,6 +80,8 @@ def test_lint_passes(variant):
 
 @pytest.mark.parametrize("version", ["1.30", "1.31", "1.32", "1.33", "1.34"])
 def test_objects_are_valid_for_kubernetes(version):
+    import kubernetes_validate  # `make test` collects this file without installing it
+
     objects = [each for values in VARIANTS.values() for each in render(values, f"--kube-version={version}.0")]
     built_in = {json.dumps(each) for each in objects if each["apiVersion"] != "monitoring.coreos.com/v1"}
     assert len(built_in) > len(VARIANTS)
