@@ -22,7 +22,7 @@ def everything(list_page):
     while True:
         page = list_page(limit=500, _continue=token)
         yield from page.items
-        if not (token := page.metadata.to_dict().get("_continue") or page.metadata.to_dict().get("continue")):
+        if not (token := page.metadata._continue):
             return
 
 

@@ -38,7 +38,13 @@ def make_pod(shape, node, number):
     workload = random.randrange(shape.workloads)
     memory = f"{32 * MI + workload * 4096}"
     pod = pod_object(f"workload-{workload}-7d9f8c6b5d-{number:x}", node, memory=memory, containers=shape.containers)
-    owner = {"kind": "ReplicaSet", "uid": f"replica-set-{workload}", "blockOwnerDeletion": True}
+    owner = {
+        "apiVersion": "apps/v1",
+        "name": f"workload-{workload}",
+        "kind": "ReplicaSet",
+        "uid": f"replica-set-{workload}",
+        "blockOwnerDeletion": True,
+    }
     pod["metadata"]["ownerReferences"] = [owner]
     return pod
 

@@ -29,6 +29,12 @@ def _managed_fields(manager: str, count: int) -> Object:
     return {"manager": manager, "operation": "Update", "apiVersion": "v1", "fieldsType": "FieldsV1", "fieldsV1": fields}
 
 
+_SYSTEM = dict.fromkeys(("machineID", "systemUUID", "bootID"), "0" * 32) | {
+    "architecture": "amd64",
+    "containerRuntimeVersion": "containerd://2.1.4",
+    "kernelVersion": "6.12.0",
+    "kubeProxyVersion": "",
+}
 _MANAGED_FIELDS = [_managed_fields("kube-controller-manager", 22), _managed_fields("kubelet", 20)]
 
 
@@ -55,7 +61,8 @@ def node_object(name: str, machine: Machine, pool: str) -> Object:
                 for kind, status in conditions.items()
             ],
             "addresses": [{"type": "InternalIP", "address": "127.0.0.1"}, {"type": "Hostname", "address": name}],
-            "nodeInfo": {"kubeletVersion": machine.version, "osImage": machine.os_image, "operatingSystem": "linux"},
+            "nodeInfo": {"kubeletVersion": machine.version, "osImage": machine.os_image, "operatingSystem": "linux"}
+            | _SYSTEM,
             "images": _IMAGES,
         },
     }

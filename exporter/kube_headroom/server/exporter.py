@@ -117,6 +117,7 @@ class Exporter:
         if not self.ready:
             self.ready = True
             log.info("ready, with %d nodes and %d pods", len(live.facts.nodes), len(live.pods.mirror.items))
+        live.poll_new_nodes()  # only now, since thousands of handshakes would delay being ready
 
     def _render_cluster(self) -> None:
         facts, started = self._live.facts, time.monotonic()

@@ -77,10 +77,11 @@ class LiveCluster:
         for collector in self.collectors:
             collector.refresh()
         self._hold_tuned_until_pods_have_its_labels()
-        if self.listed:  # polls would slow the first lists, and their ranking needs the pods
-            while self._unfollowed:
-                self.poller.follow(self.facts.nodes[self._unfollowed.pop()])
         self._drop_old_summaries(now - STALE_AFTER_INTERVALS * self._interval)
+
+    def poll_new_nodes(self) -> None:
+        while self._unfollowed:
+            self.poller.follow(self.facts.nodes[self._unfollowed.pop()])
 
     def _hold_tuned_until_pods_have_its_labels(self) -> None:
         tuned = self.facts.tuned
