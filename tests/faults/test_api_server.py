@@ -65,6 +65,23 @@ async def test_down_at_start(site, serve):
     await recovers(site, exporter)
 
 
+@pytest.mark.parametrize(("code", "reason"), [(401, "unauthorized"), (403, "forbidden")])
+async def test_a_server_that_is_starting_refuses_for_a_moment(site, serve, code, reason):
+    """A real one answers before it has loaded its roles."""
+
+    async def refuse(request):
+        return status(code, "not yet")
+
+    await site.add_node("a", pods=2)
+    await site.stop_api()
+    exporter = await serve("--no-tuned")
+    await exporter.until(lambda series: len(series.select("watch_error_info", reason="unreachable")) == 2)
+    site.api_fault = refuse
+    await site.start_api()
+    await exporter.until(lambda series: len(series.select("watch_error_info", reason=reason)) == 2)
+    await recovers(site, exporter)
+
+
 async def test_a_long_outage_withholds_what_the_api_server_said_and_keeps_what_kubelets_say(site, exporter):
     """https://github.com/kubernetes/kube-state-metrics/issues/694"""
     await site.add_node("b")

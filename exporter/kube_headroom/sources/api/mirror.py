@@ -22,6 +22,7 @@ STALE_AFTER_INTERVALS = 3
 FIRST_PAUSE_SECONDS = 0.8
 MAX_PAUSE_SECONDS = 30
 PROBE_SECONDS = 1
+SERVER_START_SECONDS = 30  # a server that is starting answers before it has loaded its roles, and so refuses
 # The copy cannot be trusted again after these without a new list.
 _RELIST_AFTER = ("expired", "forbidden", "not_found", "too_large", "bad_reply")
 # At the start these mean a wrong set-up. Later they are faults to wait out.
@@ -62,6 +63,7 @@ class Mirror:
         self._watched = False  # a watch has been granted at least once
         self._version = ""
         self._heard_at = -math.inf
+        self._outage_at = -math.inf
 
     @property
     def age(self) -> float:
@@ -175,7 +177,10 @@ class Mirror:
             self.fault = None
 
     def _fail(self, error: ReadError) -> None:
-        if self._required and not self._watched and error.reason in _SET_UP_FAULTS:
+        if error.reason in ("unreachable", "timeout", "server_error"):
+            self._outage_at = time.monotonic()
+        may_be_starting = time.monotonic() - self._outage_at < SERVER_START_SECONDS
+        if self._required and not self._watched and error.reason in _SET_UP_FAULTS and not may_be_starting:
             raise HeadroomError(f"cannot read {self.kind.resource}: {error}. {_SET_UP_FAULTS[error.reason]}")
         if error.reason in _RELIST_AFTER or not self.fresh:
             self._version = ""
