@@ -9,7 +9,7 @@ from pathlib import Path
 from bench.commands import PROGRAM, seconds
 from bench.probe import probed, report
 from bench.simulation import Shape, simulated
-from support.dashboards import dashboard_queries
+from support.dashboards import dashboard_queries, dashboards
 from support.prometheus import Prometheus, job
 
 RULES = Path(__file__).parents[2] / "rules"
@@ -39,6 +39,9 @@ async def queries():
                 query.run(prometheus, time.time())
                 times.append(((time.perf_counter() - started) * 1000, str(query)))
             report(f"median of {len(times)} dashboard queries", statistics.median(each for each, _ in times), "ms")
+            for dashboard in dashboards():
+                total = sum(elapsed for elapsed, name in times if name.startswith(dashboard))
+                report(f"all queries of the {dashboard} dashboard", total, "ms")
             for elapsed, name in sorted(times, reverse=True)[:3]:
                 report(name[:50], elapsed, "ms")
             report("advise", seconds(PROGRAM, "advise", "--prometheus", prometheus.url, "--window", "4m", runs=1), "s")

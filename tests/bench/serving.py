@@ -6,6 +6,7 @@ import os
 import statistics
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 from bench.probe import INTERVAL, mebibytes, probed, report, series_count
@@ -63,6 +64,10 @@ async def large(shape=None, *flags):
         await eventually(relisted)
         report("oldest data around a relist", oldest, "s", 45)
         report("peak memory, a relist included", mebibytes(probe.pid), "MiB", 512)
+        stopping = time.monotonic()
+        probe.exporter.process.terminate()
+        assert await probe.exporter.process.wait() == 0
+        report("from SIGTERM to the end", time.monotonic() - stopping, "s", 5)
 
 
 async def everything():

@@ -36,7 +36,7 @@ async def test_serve_exposes_what_check_prints(site, serve):
         return web.Response(body=(CAPTURES / "before-eviction" / name).read_bytes()) if name else None
 
     def node_lines(text):
-        return [line for line in text.splitlines() if "headroom_node_" in line and "summary_timestamp" not in line]
+        return [line for line in text.splitlines() if "headroom_node_" in line and "stats_timestamp" not in line]
 
     site.api_fault = replay
     site.cluster.put("nodes", read("before-eviction", "node"))

@@ -152,7 +152,7 @@ async def test_odd_summaries_give_what_they_hold_and_no_more(site, serve):
     assert series.select("finding", node="empty-disk", check="empty_disk")
     assert series.value("eviction_available", node="wrapped", signal="memory.available") == -4096
     assert series.value("working_set_pressure_ratio", node="wrapped") > 1
-    assert all(began - 1 <= each.value <= time.time() for each in series.select("summary_timestamp_seconds"))
+    assert all(began - 1 <= each.value <= time.time() for each in series.select("stats_timestamp_seconds"))
     assert series.value("eviction_capacity", node="windows", signal="memory.available") == 8 * GI
     assert not series.select("eviction_available", node="windows", signal="allocatableMemory.available")
 

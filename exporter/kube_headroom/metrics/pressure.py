@@ -31,7 +31,7 @@ USAGE = Section(
     part=lambda assessment: assessment.pressure and assessment.pressure.stats,
     metrics=(
         Metric(
-            "headroom_node_summary_timestamp_seconds",
+            "headroom_node_stats_timestamp_seconds",
             "When the kubelet's summary was read. Kubelets are polled in the background, not at each scrape.",
             (),
             lambda stats: single(stats.time and int(stats.time)),
