@@ -86,7 +86,7 @@ async def _costs(label, shape):
 
 async def scaling():
     """Growth with the cluster"""
-    for nodes in (500, 2500):
+    for nodes in (500, 1000, 2500, 5000):
         await _costs(f"{nodes:,} nodes", Shape(nodes))
 
 
