@@ -126,10 +126,11 @@ podDisruptionBudget:
   enabled: false
   maxUnavailable: 1
 
+# Sized for up to 1,000 nodes; docs/performance.md has a table for more.
 # The kubelet evicts pods that use more than they request first, so keep the memory request equal to the limit.
 resources:
   requests:
-    cpu: 50m
+    cpu: 100m
     memory: 256Mi
   limits:
     memory: 256Mi
