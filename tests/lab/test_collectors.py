@@ -65,7 +65,9 @@ def deploy_held_pod(lab):
     }
     spec = {"selector": {"matchLabels": {"app": "held"}}, "template": template}
     lab.apply({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": "held"}, "spec": spec})
-    [pod] = eventually(lambda: pods_of_deployment(lab))
+    # The garbage collector shares the controllers' caches, and lets an owner go whose pod it has not seen yet.
+    eventually(lambda: lab.get("deployment/held")["status"].get("replicas"))
+    [pod] = pods_of_deployment(lab)
     return pod
 
 
