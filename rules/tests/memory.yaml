@@ -134,9 +134,9 @@ tests:
       - {series: 'headroom_node_kubelet_up{node="hot", endpoint="summary"}', values: '1x4 0x50'}
       - {series: 'headroom_node_kubelet_error_info{node="hot", endpoint="summary", reason="timeout"}', values: '_x5 1x50'}
     alert_rule_test:
-      - eval_time: 7m
+      - eval_time: 5m
         alertname: KubeHeadroomMemoryPressureHigh
-        exp_alerts:
+        exp_alerts: &hot
           - exp_labels: {node: hot, severity: warning}
             exp_annotations:
               summary: A node is close to evicting pods for memory.
@@ -144,6 +144,7 @@ tests:
                 The working set of hot is at 95% of the level at which the kubelet evicts. Run `kube-headroom explain
                 hot`, then move or limit the pods that are furthest above their requests.
               runbook_url: docs/runbooks/KubeHeadroomMemoryPressureHigh.md
+      - {eval_time: 7m, alertname: KubeHeadroomMemoryPressureHigh, exp_alerts: *hot}
       - {eval_time: 11m, alertname: KubeHeadroomMemoryPressureHigh}
 
   - name: "KubeHeadroomKubeletSilentAfterPressure: ends when the node is deleted"
