@@ -17,9 +17,13 @@ groups:
             Run `kube-headroom explain {{ $labels.node }}` to see what holds them.
           runbook_url: docs/runbooks/KubeHeadroomPodsOverdue.md
 
+      # The finding is on the top of a chain, so a Deployment and its ReplicaSet are one alert.
       - alert: KubeHeadroomOwnerDeletionStuck
         expr: |
-          max by (cluster, kind, namespace, name) (last_over_time(headroom_owner_deletion_age_seconds[4m])) > 1800 # threshold
+          max by (cluster, kind, namespace, name) (
+            label_join(last_over_time(headroom_owner_deletion_age_seconds[4m]), "object", "/", "kind", "namespace", "name")
+            and on (cluster, object) last_over_time(headroom_cluster_finding{check="stuck_owner"}[4m])
+          ) > 1800 # threshold
         for: 5m
         labels:
           severity: warning

@@ -24,12 +24,15 @@ tests:
               runbook_url: docs/runbooks/KubeHeadroomPodsOverdue.md
       - {eval_time: 15m, alertname: KubeHeadroomPodsOverdue}
 
-  - name: "KubeHeadroomOwnerDeletionStuck: names a blocker"
+  - name: "KubeHeadroomOwnerDeletionStuck: names a blocker, once for a chain"
     interval: 1m
     input_series:
       - {series: 'headroom_owner_deletion_age_seconds{kind="Deployment", namespace="shop", name="cart", finalizer="foregroundDeletion"}', values: '3600+60x9 stale'}
       - {series: 'headroom_owner_blocker_info{kind="Deployment", namespace="shop", name="cart", blocker_kind="Pod", blocker_name="cart-0"}', values: '1x9 stale'}
       - {series: 'headroom_owner_deletion_age_seconds{kind="Deployment", namespace="shop", name="near-miss", finalizer="orphan"}', values: '1500+60x5 stale'}
+      - {series: 'headroom_owner_deletion_age_seconds{kind="ReplicaSet", namespace="shop", name="cart-1", finalizer="foregroundDeletion"}', values: '3600+60x9 stale'}
+      - {series: 'headroom_cluster_finding{check="stuck_owner", severity="warning", object="Deployment/shop/cart"}', values: '1x9 stale'}
+      - {series: 'headroom_cluster_finding{check="stuck_owner", severity="warning", object="Deployment/shop/near-miss"}', values: '1x5 stale'}
     alert_rule_test:
       - {eval_time: 4m, alertname: KubeHeadroomOwnerDeletionStuck}
       - eval_time: 5m

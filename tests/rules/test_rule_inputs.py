@@ -42,7 +42,7 @@ def test_no_rule_needs_a_metric_that_a_node_may_shed():
 
 def test_every_check_has_an_alert_or_a_reason_to_have_none():
     always_info = {"empty_disk", "unreadable_field"}
-    alerted_by_level = {"eviction_threshold_met", "overdue_pods", "stuck_owner"}
+    alerted_by_level = {"eviction_threshold_met", "overdue_pods"}
     assert values_of("check") == registry.NAMES - always_info - alerted_by_level
 
 
