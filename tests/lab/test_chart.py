@@ -48,6 +48,21 @@ def test_the_pod_runs_restricted_under_an_arbitrary_user_and_is_scraped(lab, nod
     assert 'violates PodSecurity "restricted' in privileged.stderr
 
 
+def test_the_service_leads_to_the_pod(lab, exporter):
+    def ready_targets():
+        slices = lab.get("endpointslices", "--namespace=monitoring", "--selector=kubernetes.io/service-name")["items"]
+        return [
+            (port["name"], f"{endpoint['addresses'][0]}:{port['port']}")
+            for each in slices
+            for endpoint in each["endpoints"] or ()
+            for port in each["ports"]
+            if endpoint["conditions"]["ready"]
+        ]
+
+    # A ServiceMonitor finds its targets here, by the port's name.
+    assert eventually(ready_targets) == [("metrics", exporter.address)]
+
+
 def eater(name, *, holds, requests, **spec):
     container = BUSYBOX | {
         "name": "main",
