@@ -1,12 +1,9 @@
-"""`advise` against a real Prometheus with four hours of history, and against servers that refuse."""
+"""`advise` against a real Prometheus with history, and against servers that refuse."""
 
 import asyncio
 import json
 import re
-import subprocess
 import time
-import urllib.request
-from contextlib import suppress
 
 import pytest
 import trustme
@@ -16,10 +13,12 @@ from aiohttp.test_utils import TestServer
 
 from support.cluster import server_tls
 from support.command import command, refusal, words
-from support.program import PATIENCE
+from support.prometheus import Prometheus
+from support.rule_files import run
 
 MI, GI = 1024**2, 1024**3
 MINUTES = 240
+DAY_MINUTES = 1440
 ODD_CLUSTER = 'test"} or up{a="'
 
 
@@ -42,8 +41,23 @@ def node_series(node, pool, *, spike=None, source="kubelet", reserved=1024, core
         yield "reserved", {"resource": "memory", "component": "eviction", "source": source}, lambda ago: 100 * MI
 
 
-def history(now):
-    whole = range(MINUTES, -1, -1)
+def backfill(folder, nodes):
+    """Two replicas' series of each node, which is its cluster, name, pool, options and the minutes of its samples."""
+    now, lines = int(time.time()), []
+    for cluster, node, pool, options, minutes in nodes:
+        for replica in ("one", "two"):
+            for name, labels, value in node_series(node, pool, **options):
+                labels |= {"cluster": cluster, "node": node, "instance": replica}
+                series = f"headroom_node_{name}{{{','.join(f'{k}={json.dumps(v)}' for k, v in labels.items())}}}"
+                lines += [f"{series} {value(ago)} {now - 60 * ago}\n" for ago in minutes]
+    (folder / "history").write_text("".join(lines) + "# EOF\n")
+    blocks = ("create-blocks-from", "--max-block-duration=200h", "openmetrics")
+    run("promtool", "tsdb", *blocks, folder / "history", folder / "data")
+
+
+@pytest.fixture(scope="module")
+def prometheus(tmp_path_factory):
+    folder, whole = tmp_path_factory.mktemp("prometheus"), range(MINUTES, -1, -1)
     nodes = [
         ("prod", "web-1", "web", {}, whole),
         ("prod", "web-2", "web", {"reserved": 512}, whole),
@@ -54,42 +68,14 @@ def history(now):
         ("edge", "tiny", "mixed", {"cores": 0.1}, whole),
         (ODD_CLUSTER, "web-1", "web", {"reserved": 4096}, whole),
     ]
-    lines = []
-    for cluster, node, pool, options, minutes in nodes:
-        for replica in ("one", "two"):
-            for name, labels, value in node_series(node, pool, **options):
-                labels |= {"cluster": cluster, "node": node, "instance": replica}
-                series = f"headroom_node_{name}{{{','.join(f'{k}={json.dumps(v)}' for k, v in labels.items())}}}"
-                lines += [f"{series} {value(ago)} {now - 60 * ago}\n" for ago in minutes]
-    return "".join(lines) + "# EOF\n"
+    backfill(folder, nodes)
+    with Prometheus(folder) as server:
+        yield server.url
 
 
-@pytest.fixture(scope="module")
-def prometheus(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("prometheus")
-    (folder / "history").write_text(history(int(time.time())))
-    (folder / "config.yaml").write_text("{}")
-    subprocess.run(["promtool", "tsdb", "create-blocks-from", "openmetrics", "history", "data"], cwd=folder, check=True)
-    flags = ["--config.file=config.yaml", "--storage.tsdb.path=data", "--web.listen-address=127.0.0.1:0"]
-    with (folder / "log").open("w") as log, subprocess.Popen(["prometheus", *flags], cwd=folder, stderr=log) as server:
-        try:
-            yield ready_at(folder / "log")
-        finally:
-            server.kill()
-
-
-def ready_at(log):
-    for _ in range(PATIENCE * 10):
-        if address := re.search(r"Listening on.*?address=(\S+)", log.read_text()):
-            with suppress(OSError), urllib.request.urlopen(f"http://{address[1]}/-/ready"):
-                return f"http://{address[1]}"
-        time.sleep(0.1)
-    raise AssertionError(log.read_text())
-
-
-def advise(url, *flags, cluster="prod"):
+def advise(url, *flags, cluster="prod", window="4h"):
     selector = f"cluster={json.dumps(cluster)}"
-    outcome = command("advise", "--prometheus", url, "--window", "4h", "--selector", selector, *flags)
+    outcome = command("advise", "--prometheus", url, "--window", window, "--selector", selector, *flags)
     assert outcome.code == 0, outcome.stderr
     return json.loads(outcome.stdout) if "json" in flags else outcome.stdout
 
@@ -111,6 +97,24 @@ def test_the_reserve_covers_the_peak_of_any_node_that_was_in_the_pool(prometheus
 def test_the_memory_that_the_cluster_needs_counts_replicas_once(prometheus):
     memory = advise(prometheus, "-o", "json", "--margin", 50)["memory"]
     assert [memory[name] // GI for name in ("pods", "podsWithMargin", "requests", "allocatable")] == [16, 24, 32, 56]
+
+
+@pytest.mark.programs
+@pytest.mark.parametrize(("window", "hours", "peak"), [("7d", 168, 800), ("6d12h", 156, 800), ("6d1h", 145, 200)])
+def test_a_long_window_fits_the_samples_that_prometheus_allows_each_of_5000_nodes(tmp_path, window, hours, peak):
+    spike, week = 6 * DAY_MINUTES + 120, range(7 * DAY_MINUTES + 10, -1, -5)
+    nodes = [
+        ("prod", "web-1", "web", {"spike": spike}, week),
+        ("prod", "gone-1", "gone", {}, range(5 * DAY_MINUTES, 2 * DAY_MINUTES, -5)),
+    ]
+    backfill(tmp_path, nodes)
+    limit = len(nodes) * 50_000_000 // 5000
+    with Prometheus(tmp_path, flags=[f"--query.max-samples={limit}"]) as server:
+        advice = advise(server.url, "-o", "json", window=window)
+    gone, web = advice["pools"]
+    assert [gone["historySeconds"], web["historySeconds"]] == pytest.approx([72 * 3600, hours * 3600], abs=300)
+    assert web["peak"]["systemReserved"]["memory"] == peak * MI
+    assert advice["memory"]["pods"] == 8 * GI
 
 
 @pytest.mark.programs

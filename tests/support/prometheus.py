@@ -27,8 +27,9 @@ class Prometheus:
     Its data is in `folder`/data, where blocks may be put beforehand.
     """
 
-    def __init__(self, folder, jobs=(), *, rule_files=(), interval="1s"):
+    def __init__(self, folder, jobs=(), *, rule_files=(), interval="1s", flags=()):
         self._folder = folder
+        self._flags = flags
         self._config = {
             "global": {"scrape_interval": interval, "evaluation_interval": interval},
             "scrape_configs": list(jobs),
@@ -38,7 +39,7 @@ class Prometheus:
     def __enter__(self):
         config, self._log = self._folder / "prometheus.json", self._folder / "prometheus.log"
         config.write_text(json.dumps(self._config))
-        flags = [f"--config.file={config}", f"--storage.tsdb.path={self._folder / 'data'}"]
+        flags = [f"--config.file={config}", f"--storage.tsdb.path={self._folder / 'data'}", *self._flags]
         with self._log.open("w") as log:
             self.process = subprocess.Popen(["prometheus", *flags, "--web.listen-address=127.0.0.1:0"], stderr=log)
         try:

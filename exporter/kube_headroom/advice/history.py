@@ -1,16 +1,22 @@
 """What Prometheus remembers of a cluster. Replicas repeat series, so each query first reduces them by node."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 
 from kube_headroom.advice.prometheus import Prometheus, Samples
 from kube_headroom.errors import HeadroomError
 from kube_headroom.model.resources import CPU, MEMORY, Amounts
 from kube_headroom.sources.progress import Progress
 
-MOST_STEPS = 2016  # a week in steps of five minutes, which keeps 5,000 nodes within Prometheus's limit of samples
+MOST_STEPS = 2016  # a week in steps of five minutes
+# A query holds all its steps in memory. A week of 5,000 nodes is past Prometheus's default limit of 50 million samples.
+STEPS_IN_A_QUERY = 288
 
 _SYSTEM = 'component!="pods"'
+_REAL = 'profile!="virtual"'
+_OF_MEMORY = 'resource="memory"'
 _SCALE = {CPU: 1000, MEMORY: 1}
 
 
@@ -37,11 +43,15 @@ async def read_history(
     prometheus: Prometheus, window: int, matchers: list[str], now: float, progress: Progress
 ) -> History:
     step = max(min(300, window // 12), 60, window // MOST_STEPS)
-    queries = _queries(window, step, matchers)
+    span = STEPS_IN_A_QUERY * step
+    past = {now - ago: _past_queries(min(span, window - ago), step, matchers) for ago in range(0, window, span)}
+    queries = [(name, {end: part[name] for end, part in past.items()}) for name in past[now]]
+    queries += [(name, {now: expression}) for name, expression in _present_queries(matchers).items()]
     answers: dict[str, Samples] = {}
-    for name, expression in queries.items():
+    for name, parts in queries:
         progress("history", len(answers), len(queries))
-        answers[name] = await prometheus.query(expression, now)
+        samples = [sample for end, expression in parts.items() for sample in await prometheus.query(expression, end)]
+        answers[name] = _merged(samples, sum if name == "covered" else max)
         if name == "nodes":
             _check_one_cluster(answers[name], selected=bool(matchers))
     return History(
@@ -58,33 +68,47 @@ async def read_history(
     )
 
 
-def _queries(window: int, step: int, matchers: list[str]) -> dict[str, str]:
-    def series(name: str, *more: str) -> str:
-        return f"headroom_node_{name}{{{','.join([*matchers, *more])}}}"
+def _series(matchers: list[str], name: str, *more: str) -> str:
+    return f"headroom_node_{name}{{{','.join([*matchers, *more])}}}"
 
+
+def _past_queries(seconds: int, step: int, matchers: list[str]) -> dict[str, str]:
     def peak_of_sum(selected: str) -> str:
         return f"max_over_time(sum(max by (node) (max_over_time({selected}[{step}s]))){steps})"
 
-    steps = f"[{window}s:{step}s]"
-    info, memory = series("info", 'profile!="virtual"'), 'resource="memory"'
+    series, steps = partial(_series, matchers), f"[{seconds}s:{step}s]"
+    info = series("info", _REAL)
     measured = f"last_over_time({series('memory_working_set_bytes')}[{step}s])"
     pools = f"group by (pool) (last_over_time({info}[{step}s]) and on (node) {measured})"
-    peak = f"max_over_time({series('component_working_set_bytes', _SYSTEM)}[{window}s])"
+    peak = f"max_over_time({series('component_working_set_bytes', _SYSTEM)}[{seconds}s])"
     cpu = f"avg_over_time({series('component_cpu_usage_cores', _SYSTEM)}[{step}s])"
     return {
-        "nodes": f"group by (cluster, node, pool) (last_over_time({info}[{window}s]))",
-        "present": f"group by (node, pool) ({info})",
+        "nodes": f"group by (cluster, node, pool) (last_over_time({info}[{seconds}s]))",
         "covered": f"count_over_time({pools}{steps})",
         MEMORY: f"max by (node, component) ({peak})",
         CPU: f"max_over_time(max by (node, component) ({cpu}){steps})",
-        "reserved": f"max by (node, resource, source, component) ({series('reserved')})",
-        "sizes": f"max by (node, resource) ({series('capacity')})",
-        "allocatable": f"sum(max by (node) ({series('allocatable', memory)}))",
-        "capacity": f"sum(max by (node) ({series('capacity', memory)}))",
         "pods": peak_of_sum(series("component_working_set_bytes", 'component="pods"')),
-        "requests": peak_of_sum(series("requests", memory)),
+        "requests": peak_of_sum(series("requests", _OF_MEMORY)),
         "whole": peak_of_sum(series("memory_working_set_bytes")),
     }
+
+
+def _present_queries(matchers: list[str]) -> dict[str, str]:
+    series = partial(_series, matchers)
+    return {
+        "present": f"group by (node, pool) ({series('info', _REAL)})",
+        "reserved": f"max by (node, resource, source, component) ({series('reserved')})",
+        "sizes": f"max by (node, resource) ({series('capacity')})",
+        "allocatable": f"sum(max by (node) ({series('allocatable', _OF_MEMORY)}))",
+        "capacity": f"sum(max by (node) ({series('capacity', _OF_MEMORY)}))",
+    }
+
+
+def _merged(samples: Samples, combine: Callable[[list[float]], float]) -> Samples:
+    values: defaultdict[frozenset[tuple[str, str]], list[float]] = defaultdict(list)
+    for labels, value in samples:
+        values[frozenset(labels.items())].append(value)
+    return [(dict(labels), combine(each)) for labels, each in values.items()]
 
 
 def _check_one_cluster(nodes: Samples, *, selected: bool) -> None:
