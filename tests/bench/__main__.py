@@ -1,17 +1,17 @@
-"""Runs the benchmarks that are named, or else all that need neither root nor half an hour."""
+"""Runs the benchmarks that are named, or else all that need neither root nor a long preparation or wait."""
 
 import asyncio
 import sys
 
 from bench import serving
 from bench.commands import commands
-from bench.queries import queries
+from bench.queries import day, queries
 
 USUAL = (
     *(serving.small, serving.medium, serving.large, serving.baseline, commands, queries),
     *(serving.scaling, serving.shapes, serving.everything),
 )
-BY_NAME = {each.__name__: each for each in (*USUAL, serving.churn, serving.lab)}
+BY_NAME = {each.__name__: each for each in (*USUAL, day, serving.churn, serving.lab)}
 
 if unknown := set(sys.argv[1:]) - BY_NAME.keys():
     sys.exit(f"no benchmark {', '.join(sorted(unknown))}; there are: {', '.join(BY_NAME)}")
