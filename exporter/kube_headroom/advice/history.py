@@ -45,15 +45,20 @@ async def read_history(
     step = max(min(300, window // 12), 60, window // MOST_STEPS)
     span = STEPS_IN_A_QUERY * step
     past = {now - ago: _past_queries(min(span, window - ago), step, matchers) for ago in range(0, window, span)}
-    queries = [(name, {end: part[name] for end, part in past.items()}) for name in past[now]]
-    queries += [(name, {now: expression}) for name, expression in _present_queries(matchers).items()]
+    present = _present_queries(matchers)
+    total = len(past[now]) + len(present)
     answers: dict[str, Samples] = {}
-    for name, parts in queries:
-        progress("history", len(answers), len(queries))
-        samples = [sample for end, expression in parts.items() for sample in await prometheus.query(expression, end)]
+    for name in past[now]:
+        progress("history", len(answers), total)
+        samples: Samples = []
+        for end, queries in past.items():
+            samples += await prometheus.query(queries[name], end)
         answers[name] = _merged(samples, sum if name == "covered" else max)
         if name == "nodes":
             _check_one_cluster(answers[name], selected=bool(matchers))
+    for name, expression in present.items():
+        progress("history", len(answers), total)
+        answers[name] = await prometheus.query(expression, now)
     return History(
         window=window,
         step=step,
