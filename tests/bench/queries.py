@@ -11,8 +11,8 @@ from bench.commands import PROGRAM, seconds
 from bench.probe import probed, report
 from bench.simulation import Shape, simulated
 from support.dashboards import dashboard_queries, dashboards
-from support.prometheus import Prometheus, job
-from support.rule_files import RULE_FILES, run
+from support.prometheus import Prometheus, backfill, job
+from support.rule_files import RULE_FILES
 
 HISTORY_SECONDS = 240
 DAY, BLOCK = 86400, 7200
@@ -44,21 +44,18 @@ async def day():
         await probe.all_polled()
         scrape = await probe.text()
     with tempfile.TemporaryDirectory() as folder:
-        _backfill(Path(folder), scrape)
+        _store_a_day(Path(folder), scrape)
         with Prometheus(Path(folder)) as prometheus:
             _time_questions(prometheus, DAY)
 
 
-def _backfill(folder, scrape):
+def _store_a_day(folder, scrape):
     """Repeats a scrape each minute, from a day ago until after the benchmark's end."""
-    samples, text = re.sub(rb"(?m)^#.*\n", b"", scrape), folder / "history"
+    samples = re.sub(r"(?m)^#.*\n", "", scrape.decode())
     now = int(time.time())
     # promtool reads its whole input again for each block, so each block gets a file of its own.
     for start in range((now - DAY) // BLOCK * BLOCK, now + 3600, BLOCK):
-        with text.open("wb") as output:
-            output.writelines(samples.replace(b"\n", b" %d\n" % moment) for moment in range(start, start + BLOCK, 60))
-            output.write(b"# EOF\n")
-        run("promtool", "tsdb", "create-blocks-from", "openmetrics", text, folder / "data")
+        backfill(folder, (samples.replace("\n", f" {moment}\n") for moment in range(start, start + BLOCK, 60)))
 
 
 def _time_questions(prometheus, history):

@@ -13,8 +13,7 @@ from aiohttp.test_utils import TestServer
 
 from support.cluster import server_tls
 from support.command import command, refusal, words
-from support.prometheus import Prometheus
-from support.rule_files import run
+from support.prometheus import Prometheus, backfill
 
 MI, GI = 1024**2, 1024**3
 MINUTES = 240
@@ -41,7 +40,7 @@ def node_series(node, pool, *, spike=None, source="kubelet", reserved=1024, core
         yield "reserved", {"resource": "memory", "component": "eviction", "source": source}, lambda ago: 100 * MI
 
 
-def backfill(folder, nodes):
+def store_history(folder, nodes):
     """Two replicas' series of each node, which is its cluster, name, pool, options and the minutes of its samples."""
     now, lines = int(time.time()), []
     for cluster, node, pool, options, minutes in nodes:
@@ -50,9 +49,7 @@ def backfill(folder, nodes):
                 labels |= {"cluster": cluster, "node": node, "instance": replica}
                 series = f"headroom_node_{name}{{{','.join(f'{k}={json.dumps(v)}' for k, v in labels.items())}}}"
                 lines += [f"{series} {value(ago)} {now - 60 * ago}\n" for ago in minutes]
-    (folder / "history").write_text("".join(lines) + "# EOF\n")
-    blocks = ("create-blocks-from", "--max-block-duration=200h", "openmetrics")
-    run("promtool", "tsdb", *blocks, folder / "history", folder / "data")
+    backfill(folder, lines, block="200h")
 
 
 @pytest.fixture(scope="module")
@@ -68,7 +65,7 @@ def prometheus(tmp_path_factory):
         ("edge", "tiny", "mixed", {"cores": 0.1}, whole),
         (ODD_CLUSTER, "web-1", "web", {"reserved": 4096}, whole),
     ]
-    backfill(folder, nodes)
+    store_history(folder, nodes)
     with Prometheus(folder) as server:
         yield server.url
 
@@ -107,7 +104,7 @@ def test_a_long_window_fits_the_samples_that_prometheus_allows_each_of_5000_node
         ("prod", "web-1", "web", {"spike": spike}, week),
         ("prod", "gone-1", "gone", {}, range(5 * DAY_MINUTES, 2 * DAY_MINUTES, -5)),
     ]
-    backfill(tmp_path, nodes)
+    store_history(tmp_path, nodes)
     limit = len(nodes) * 50_000_000 // 5000
     with Prometheus(tmp_path, flags=[f"--query.max-samples={limit}"]) as server:
         advice = advise(server.url, "-o", "json", window=window)

@@ -9,6 +9,7 @@ from urllib.parse import urlencode
 from urllib.request import ProxyHandler, build_opener
 
 from support.program import PATIENCE
+from support.rule_files import run
 
 _OPENER = build_opener(ProxyHandler({}))
 
@@ -21,10 +22,19 @@ def job(name, *ports, **labels):
     }
 
 
+def backfill(folder, lines, block="2h"):
+    """Adds OpenMetrics samples to the data that a `Prometheus` in `folder` starts with."""
+    text = folder / "history"
+    with text.open("w") as output:
+        output.writelines(lines)
+        output.write("# EOF\n")
+    run("promtool", "tsdb", "create-blocks-from", f"--max-block-duration={block}", "openmetrics", text, folder / "data")
+
+
 class Prometheus:
     """For use in `with`. Its calls block, so beside a simulated cluster they belong in `asyncio.to_thread`.
 
-    Its data is in `folder`/data, where blocks may be put beforehand.
+    Its data is in `folder`/data, which `backfill` may fill beforehand.
     """
 
     def __init__(self, folder, jobs=(), *, rule_files=(), interval="1s", flags=()):
