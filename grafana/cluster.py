@@ -142,8 +142,8 @@ def _kubelet_problems() -> Panel:
     errors = unreadable_kubelets(nodes)
     return kubelet_problems(
         "Kubelets that cannot be read",
-        f"topk by (endpoint, reason) (1, {errors})",
-        Value("Nodes", f"count by (endpoint, reason) ({errors})", width=90),
+        f"topk by (kubelet_endpoint, reason) (1, {errors})",
+        Value("Nodes", f"count by (kubelet_endpoint, reason) ({errors})", width=90),
         Label("Such as", "node", opens="node", width=NODE.width),
         height=5,
     )

@@ -105,8 +105,8 @@ def reclaimable_cache(scope: Scope) -> str:
 
 def unreadable_kubelets(scope: Scope) -> str:
     """1 for each endpoint that no replica can read, with the reason."""
-    errors = f"{scope('kubelet_error_info')} unless on (node, endpoint) {scope('kubelet_up')} == 1"
-    return f"group by (node, endpoint, reason) ({errors})"
+    errors = f"{scope('kubelet_error_info')} unless on (node, kubelet_endpoint) {scope('kubelet_up')} == 1"
+    return f"group by (node, kubelet_endpoint, reason) ({errors})"
 
 
 def evicting(scope: Scope) -> str:

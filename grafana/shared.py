@@ -68,7 +68,7 @@ def kubelet_problems(title: str, errors: str, *columns: Label | Value, height: i
         "Without summary there are no figures of use, disks or eviction. Without configz, settings are assumed from "
         "the profile. In the Helm chart, --kubelet-access is kubelet.access and --kubelet-ca is kubelet.ca.",
         rows(copy_label(errors, "reason", "fix")),
-        Label("Endpoint", "endpoint", width=110),
+        Label("Endpoint", "kubelet_endpoint", width=110),
         Label("Reason", "reason", width=140),
         *columns,
         Label("Fix", "fix", words=FIXES),

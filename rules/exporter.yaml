@@ -12,14 +12,14 @@ groups:
       # Reads its own output, so that it outlasts restarts of the exporter. It is forgotten after a day.
       - record: node_endpoint:headroom_node_kubelet_up:last_timestamp_seconds
         expr: |
-          time() * (max by (cluster, node, endpoint) (headroom_node_kubelet_up) == 1)
+          time() * (max by (cluster, node, kubelet_endpoint) (headroom_node_kubelet_up) == 1)
           or (last_over_time(node_endpoint:headroom_node_kubelet_up:last_timestamp_seconds[15m]) > time() - 86400
               and on (cluster, node) node:headroom_node_info:live)
 
       # A node that is joining or leaving is not expected to answer.
       - record: node_endpoint:headroom_node_kubelet_error_info:settled
         expr: |
-          group by (cluster, node, endpoint, reason) (last_over_time(headroom_node_kubelet_error_info{reason!="disabled"}[4m]))
+          group by (cluster, node, kubelet_endpoint, reason) (last_over_time(headroom_node_kubelet_error_info{reason!="disabled"}[4m]))
           and on (cluster, node) node:headroom_node_ready:max == 1
           and on (cluster, node) node:headroom_node_age:seconds > 600
 
@@ -27,7 +27,7 @@ groups:
         expr: |
           count by (cluster, reason) (group by (cluster, node, reason) (
             node_endpoint:headroom_node_kubelet_error_info:settled
-            and on (cluster, node, endpoint) time() - node_endpoint:headroom_node_kubelet_up:last_timestamp_seconds > 600 # threshold
+            and on (cluster, node, kubelet_endpoint) time() - node_endpoint:headroom_node_kubelet_up:last_timestamp_seconds > 600 # threshold
           ))
         for: 5m
         labels:
@@ -43,7 +43,7 @@ groups:
         expr: |
           count by (cluster, reason) (group by (cluster, node, reason) (
             node_endpoint:headroom_node_kubelet_error_info:settled
-            unless on (cluster, node, endpoint) node_endpoint:headroom_node_kubelet_up:last_timestamp_seconds
+            unless on (cluster, node, kubelet_endpoint) node_endpoint:headroom_node_kubelet_up:last_timestamp_seconds
           ))
         for: 15m
         labels:

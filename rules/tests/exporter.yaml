@@ -8,30 +8,30 @@ tests:
       - {series: 'headroom_node_info{node="a"}', values: '1x60'}
       - {series: 'headroom_node_created_timestamp_seconds{node="a"}', values: '-86400x60'}
       - {series: 'headroom_node_ready{node="a"}', values: '1x60'}
-      - {series: 'headroom_node_kubelet_up{node="a", endpoint="summary"}', values: '1x4 0x24 1x9'}
-      - {series: 'headroom_node_kubelet_error_info{node="a", endpoint="summary", reason="forbidden"}', values: '_x5 1x24 stale'}
-      - {series: 'headroom_node_kubelet_up{node="a", endpoint="configz"}', values: '1x4 0x24 1x9'}
-      - {series: 'headroom_node_kubelet_error_info{node="a", endpoint="configz", reason="forbidden"}', values: '_x5 1x24 stale'}
+      - {series: 'headroom_node_kubelet_up{node="a", kubelet_endpoint="summary"}', values: '1x4 0x24 1x9'}
+      - {series: 'headroom_node_kubelet_error_info{node="a", kubelet_endpoint="summary", reason="forbidden"}', values: '_x5 1x24 stale'}
+      - {series: 'headroom_node_kubelet_up{node="a", kubelet_endpoint="configz"}', values: '1x4 0x24 1x9'}
+      - {series: 'headroom_node_kubelet_error_info{node="a", kubelet_endpoint="configz", reason="forbidden"}', values: '_x5 1x24 stale'}
       - {series: 'headroom_node_info{node="b"}', values: '1x60'}
       - {series: 'headroom_node_created_timestamp_seconds{node="b"}', values: '-86400x60'}
       - {series: 'headroom_node_ready{node="b"}', values: '1x60'}
-      - {series: 'headroom_node_kubelet_up{node="b", endpoint="summary"}', values: '1x4 0x24 1x9'}
-      - {series: 'headroom_node_kubelet_error_info{node="b", endpoint="summary", reason="forbidden"}', values: '_x5 1x24 stale'}
+      - {series: 'headroom_node_kubelet_up{node="b", kubelet_endpoint="summary"}', values: '1x4 0x24 1x9'}
+      - {series: 'headroom_node_kubelet_error_info{node="b", kubelet_endpoint="summary", reason="forbidden"}', values: '_x5 1x24 stale'}
       - {series: 'headroom_node_info{node="near-miss"}', values: '1x60'}
       - {series: 'headroom_node_created_timestamp_seconds{node="near-miss"}', values: '-86400x60'}
       - {series: 'headroom_node_ready{node="near-miss"}', values: '1x60'}
-      - {series: 'headroom_node_kubelet_up{node="near-miss", endpoint="summary"}', values: '1x12 0x8 1x20'}
-      - {series: 'headroom_node_kubelet_error_info{node="near-miss", endpoint="summary", reason="forbidden"}', values: '_x13 1x8 stale'}
+      - {series: 'headroom_node_kubelet_up{node="near-miss", kubelet_endpoint="summary"}', values: '1x12 0x8 1x20'}
+      - {series: 'headroom_node_kubelet_error_info{node="near-miss", kubelet_endpoint="summary", reason="forbidden"}', values: '_x13 1x8 stale'}
       - {series: 'headroom_node_info{node="not-ready"}', values: '1x60'}
       - {series: 'headroom_node_created_timestamp_seconds{node="not-ready"}', values: '-86400x60'}
       - {series: 'headroom_node_ready{node="not-ready"}', values: '1x5 0x40'}
-      - {series: 'headroom_node_kubelet_up{node="not-ready", endpoint="summary"}', values: '1x4 0x40'}
-      - {series: 'headroom_node_kubelet_error_info{node="not-ready", endpoint="summary", reason="timeout"}', values: '_x5 1x40'}
+      - {series: 'headroom_node_kubelet_up{node="not-ready", kubelet_endpoint="summary"}', values: '1x4 0x40'}
+      - {series: 'headroom_node_kubelet_error_info{node="not-ready", kubelet_endpoint="summary", reason="timeout"}', values: '_x5 1x40'}
       - {series: 'headroom_node_info{node="never"}', values: '1x60'}
       - {series: 'headroom_node_created_timestamp_seconds{node="never"}', values: '-86400x60'}
       - {series: 'headroom_node_ready{node="never"}', values: '1x60'}
-      - {series: 'headroom_node_kubelet_up{node="never", endpoint="summary"}', values: '0x40'}
-      - {series: 'headroom_node_kubelet_error_info{node="never", endpoint="summary", reason="tls_unverified"}', values: '1x40'}
+      - {series: 'headroom_node_kubelet_up{node="never", kubelet_endpoint="summary"}', values: '0x40'}
+      - {series: 'headroom_node_kubelet_error_info{node="never", kubelet_endpoint="summary", reason="tls_unverified"}', values: '1x40'}
     alert_rule_test:
       - {eval_time: 19m, alertname: KubeHeadroomKubeletsLost}
       - eval_time: 20m
@@ -52,36 +52,36 @@ tests:
       - {series: 'headroom_node_info{node="a"}', values: '1x60'}
       - {series: 'headroom_node_created_timestamp_seconds{node="a"}', values: '-86400x60'}
       - {series: 'headroom_node_ready{node="a"}', values: '1x60'}
-      - {series: 'headroom_node_kubelet_up{node="a", endpoint="summary"}', values: '0x19 1x9'}
-      - {series: 'headroom_node_kubelet_error_info{node="a", endpoint="summary", reason="tls_unverified"}', values: '1x19 stale'}
-      - {series: 'headroom_node_kubelet_up{node="a", endpoint="configz"}', values: '0x19 1x9'}
-      - {series: 'headroom_node_kubelet_error_info{node="a", endpoint="configz", reason="tls_unverified"}', values: '1x19 stale'}
+      - {series: 'headroom_node_kubelet_up{node="a", kubelet_endpoint="summary"}', values: '0x19 1x9'}
+      - {series: 'headroom_node_kubelet_error_info{node="a", kubelet_endpoint="summary", reason="tls_unverified"}', values: '1x19 stale'}
+      - {series: 'headroom_node_kubelet_up{node="a", kubelet_endpoint="configz"}', values: '0x19 1x9'}
+      - {series: 'headroom_node_kubelet_error_info{node="a", kubelet_endpoint="configz", reason="tls_unverified"}', values: '1x19 stale'}
       - {series: 'headroom_node_info{node="b"}', values: '1x60'}
       - {series: 'headroom_node_created_timestamp_seconds{node="b"}', values: '-86400x60'}
       - {series: 'headroom_node_ready{node="b"}', values: '1x60'}
-      - {series: 'headroom_node_kubelet_up{node="b", endpoint="summary"}', values: '0x19 1x9'}
-      - {series: 'headroom_node_kubelet_error_info{node="b", endpoint="summary", reason="tls_unverified"}', values: '1x19 stale'}
+      - {series: 'headroom_node_kubelet_up{node="b", kubelet_endpoint="summary"}', values: '0x19 1x9'}
+      - {series: 'headroom_node_kubelet_error_info{node="b", kubelet_endpoint="summary", reason="tls_unverified"}', values: '1x19 stale'}
       - {series: 'headroom_node_info{node="old"}', values: '1x60'}
       - {series: 'headroom_node_created_timestamp_seconds{node="old"}', values: '-86400x60'}
       - {series: 'headroom_node_ready{node="old"}', values: '1x60'}
-      - {series: 'headroom_node_kubelet_up{node="old", endpoint="configz"}', values: '0x19 1x9'}
-      - {series: 'headroom_node_kubelet_error_info{node="old", endpoint="configz", reason="needs_proxy"}', values: '1x19 stale'}
+      - {series: 'headroom_node_kubelet_up{node="old", kubelet_endpoint="configz"}', values: '0x19 1x9'}
+      - {series: 'headroom_node_kubelet_error_info{node="old", kubelet_endpoint="configz", reason="needs_proxy"}', values: '1x19 stale'}
       - {series: 'headroom_node_info{node="walled"}', values: '1x60'}
       - {series: 'headroom_node_created_timestamp_seconds{node="walled"}', values: '-86400x60'}
       - {series: 'headroom_node_ready{node="walled"}', values: '1x60'}
-      - {series: 'headroom_node_kubelet_up{node="walled", endpoint="summary"}', values: '0x19 1x9'}
-      - {series: 'headroom_node_kubelet_error_info{node="walled", endpoint="summary", reason="timeout"}', values: '1x19 stale'}
+      - {series: 'headroom_node_kubelet_up{node="walled", kubelet_endpoint="summary"}', values: '0x19 1x9'}
+      - {series: 'headroom_node_kubelet_error_info{node="walled", kubelet_endpoint="summary", reason="timeout"}', values: '1x19 stale'}
       # Still joining.
       - {series: 'headroom_node_info{node="near-miss"}', values: '1x60'}
       - {series: 'headroom_node_created_timestamp_seconds{node="near-miss"}', values: '0x60'}
       - {series: 'headroom_node_ready{node="near-miss"}', values: '1x60'}
-      - {series: 'headroom_node_kubelet_up{node="near-miss", endpoint="summary"}', values: '0x8 1x20'}
-      - {series: 'headroom_node_kubelet_error_info{node="near-miss", endpoint="summary", reason="unreachable"}', values: '1x8 stale'}
+      - {series: 'headroom_node_kubelet_up{node="near-miss", kubelet_endpoint="summary"}', values: '0x8 1x20'}
+      - {series: 'headroom_node_kubelet_error_info{node="near-miss", kubelet_endpoint="summary", reason="unreachable"}', values: '1x8 stale'}
       - {series: 'headroom_node_info{node="off"}', values: '1x60'}
       - {series: 'headroom_node_created_timestamp_seconds{node="off"}', values: '-86400x60'}
       - {series: 'headroom_node_ready{node="off"}', values: '1x60'}
-      - {series: 'headroom_node_kubelet_up{node="off", endpoint="summary"}', values: '0x40'}
-      - {series: 'headroom_node_kubelet_error_info{node="off", endpoint="summary", reason="disabled"}', values: '1x40'}
+      - {series: 'headroom_node_kubelet_up{node="off", kubelet_endpoint="summary"}', values: '0x40'}
+      - {series: 'headroom_node_kubelet_error_info{node="off", kubelet_endpoint="summary", reason="disabled"}', values: '1x40'}
     alert_rule_test:
       - {eval_time: 14m, alertname: KubeHeadroomKubeletsUnreadable}
       - eval_time: 15m

@@ -141,7 +141,7 @@ async def play(folder, lasting):
             await until(f"count(headroom_node_component_working_set_bytes{{node='{node}'}} == {size * GI}) == 5")
         kubelets.set_use(SECOND, 2 * GI)
         # On a busy machine a scrape or a poll can be late, which would show as a difference between arrangements.
-        read = "count(headroom_node_kubelet_up{{endpoint='summary', cluster=~'{}'}} == 1) == {}".format
+        read = "count(headroom_node_kubelet_up{{kubelet_endpoint='summary', cluster=~'{}'}} == 1) == {}".format
         calm = f"count(headroom_node_component_working_set_bytes{{node='{SECOND}'}} == {2 * GI}) == 5"
         steady = await moment("sum(up) == 8", read(".+", 5 * 9), calm, "sum(headroom_node_evicted_pods_total) == 7")
         for leaving in (exporters[0], exporters[3]):
@@ -327,7 +327,9 @@ def test_without_kubelets_use_is_unknown_and_the_reason_is_given(stage):
     for path in ("Memory of the", "Memory that the", "Highest", "What each pool could give back / Spare"):
         assert stage.figures(f"cluster / {path}", cluster="blind") is None
     assert stage.figures("cluster / Requested / memory", cluster="blind") == stage.figures("cluster / Requested / mem")
-    problems = stage.figures("cluster / Kubelets that cannot be read / Nodes", "endpoint", "reason", cluster="blind")
+    problems = stage.figures(
+        "cluster / Kubelets that cannot be read / Nodes", "kubelet_endpoint", "reason", cluster="blind"
+    )
     assert problems == {("summary", "disabled"): 10, ("configz", "disabled"): 10}
 
 

@@ -60,7 +60,7 @@ async def test_a_client_certificate_opens_the_api_server_and_kubelets(site, serv
     }
     await site.add_node("a")
     series = await (await serve(kubeconfig=site.kubeconfig(user=user))).polled()
-    assert series.value("kubelet_up", endpoint="summary") == 1
+    assert series.value("kubelet_up", kubelet_endpoint="summary") == 1
 
 
 async def test_with_kubelets_off_the_profile_stands_in(site, serve):

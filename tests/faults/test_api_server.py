@@ -281,7 +281,7 @@ async def test_a_path_prefix_and_a_proxy_in_the_kubeconfig(site, serve):
     kubeconfig = site.kubeconfig(proxy_url=f"http://127.0.0.1:{proxy.sockets[0].getsockname()[1]}")
     series = await (await serve("--kubelet-access", "proxy", kubeconfig=kubeconfig)).polled()
     proxy.close()
-    assert series.value("kubelet_up", endpoint="summary") == 1
+    assert series.value("kubelet_up", kubelet_endpoint="summary") == 1
     assert set(tunnels) == {f"127.0.0.1:{site.port}"}
 
 
@@ -298,7 +298,7 @@ async def test_an_old_ca_without_key_identifiers_is_accepted(site, serve, tmp_pa
     with pytest.raises(ssl.SSLCertVerificationError):
         await asyncio.open_connection("127.0.0.1", site.port, ssl=strict)
     kubeconfig = site.kubeconfig(certificate_authority_data=base64.b64encode(authority.read_bytes()).decode())
-    assert (await (await serve(kubeconfig=kubeconfig)).polled()).value("kubelet_up", endpoint="summary") == 1
+    assert (await (await serve(kubeconfig=kubeconfig)).polled()).value("kubelet_up", kubelet_endpoint="summary") == 1
 
 
 async def test_a_cluster_whose_ca_is_an_intermediate(tmp_path):

@@ -94,7 +94,7 @@ async def test_each_fault_has_its_reason_and_passes(site, serve):
     def all_named_and_dropped(series):
         named = {
             each.labels["node"]: each.labels["reason"]
-            for each in series.select("kubelet_error_info", endpoint="summary")
+            for each in series.select("kubelet_error_info", kubelet_endpoint="summary")
         }
         return named == reasons and series.labels("memory_working_set_bytes", "node") == {"healthy"}
 
@@ -193,7 +193,7 @@ async def test_a_kubelet_at_an_ipv6_address(site, serve):
     """https://github.com/kubernetes-sigs/node-feature-discovery/pull/1729"""
     site.cluster.add_node("a")
     await site.open_kubelet("a", host="::1", tls=server_tls(site.ca, "::1"))
-    assert (await (await serve()).polled()).value("kubelet_up", endpoint="summary") == 1
+    assert (await (await serve()).polled()).value("kubelet_up", kubelet_endpoint="summary") == 1
 
 
 async def test_a_node_made_again_under_its_name_starts_afresh(site, serve):
@@ -225,7 +225,7 @@ async def test_with_a_third_of_1000_kubelets_hanging_the_rest_stay_fresh(site, s
     async def look():
         await asyncio.sleep(1)
         _, text = await exporter.get("/metrics")
-        timeouts = re.search(r'errors_total{endpoint="summary",reason="timeout"} (\d+)', text)
+        timeouts = re.search(r'errors_total{kubelet_endpoint="summary",reason="timeout"} (\d+)', text)
         return text.count("\nheadroom_node_memory_working_set_bytes{"), int(timeouts[1]) if timeouts else 0
 
     async def all_tried():
@@ -330,4 +330,4 @@ async def test_a_rotated_kubelet_ca_is_picked_up(site, serve, tmp_path):
     exporter = await serve("--kubelet-ca", bundle)
     assert (await exporter.polled()).labels("kubelet_error_info", "reason") == {"tls_unverified"}
     rotated.cert_pem.write_to_path(bundle)
-    await exporter.until(lambda series: series.value("kubelet_up", endpoint="summary"))
+    await exporter.until(lambda series: series.value("kubelet_up", kubelet_endpoint="summary"))

@@ -32,7 +32,7 @@ def monitoring(lab, release, exporter, tmp_path):
 
 def test_the_pod_runs_restricted_under_an_arbitrary_user_and_is_scraped(lab, node, release, monitoring):
     prometheus, _ = monitoring
-    prometheus.until('headroom_node_kubelet_up{node="node1", endpoint="summary"} == 1')
+    prometheus.until('headroom_node_kubelet_up{node="node1", kubelet_endpoint="summary"} == 1')
     source = "kubelet" if lab.has_configz_right else "profile"
     prometheus.until(f'headroom_node_working_set_pressure_ratio{{node="node1", source="{source}"}} > 0')
 

@@ -17,7 +17,7 @@ def with_settings(lab, directly):
 def test_the_narrow_rights_give_statistics_and_from_1_33_settings(lab, node, serve, directly, tmp_path):
     exporter = serve(*directly)
     with scraping(lab, tmp_path, exporter) as prometheus:
-        prometheus.until('headroom_node_kubelet_up{node="node1", endpoint="summary"} == 1')
+        prometheus.until('headroom_node_kubelet_up{node="node1", kubelet_endpoint="summary"} == 1')
         (capacity,) = prometheus.until('headroom_node_eviction_capacity{node="node1", signal="memory.available"}')
         assert f"{int(capacity['value'][1]) // 1024}Ki" == node.status()["capacity"]["memory"]
 
@@ -27,7 +27,9 @@ def test_the_narrow_rights_give_statistics_and_from_1_33_settings(lab, node, ser
                 ("cpu", "memory", "ephemeral_storage", "pods"), "0"
             )
         else:
-            prometheus.until('headroom_node_kubelet_error_info{node="node1", endpoint="configz", reason="needs_proxy"}')
+            prometheus.until(
+                'headroom_node_kubelet_error_info{node="node1", kubelet_endpoint="configz", reason="needs_proxy"}'
+            )
             assert not prometheus.query('headroom_node_reserve_drift{basis="config"}')
             assert not prometheus.query("headroom_node_eviction_threshold or headroom_node_working_set_pressure_ratio")
 

@@ -19,13 +19,13 @@ def reads(series, node):
 
 def test_it_gives_its_reason_and_keeps_its_node_metrics(self_signed, serve, directly):
     def reason_is_given(series):
-        return series.labels("kubelet_error_info", "endpoint", node="node2", reason="tls_unverified")
+        return series.labels("kubelet_error_info", "kubelet_endpoint", node="node2", reason="tls_unverified")
 
     exporter = serve(*directly)
     series = exporter.until(lambda series: reason_is_given(series) and reads(series, "node1"))
 
     assert reason_is_given(series) == {"summary", "configz"}
-    assert series.value("kubelet_up", node="node2", endpoint="summary") == 0
+    assert series.value("kubelet_up", node="node2", kubelet_endpoint="summary") == 0
     assert reads(series, "node2") is None
     memory = series.value("allocatable", node="node2", resource="memory")
     assert f"{memory / 1024:.0f}Ki" == self_signed.status()["allocatable"]["memory"]
@@ -43,7 +43,7 @@ def test_each_option_of_the_chart_reads_it(lab, self_signed, release, option):
     exporter = release.upgrade(**values[option])
     exporter.until(lambda series: reads(series, "node1") and reads(series, "node2"))
     if lab.has_configz_right or option == "proxy":
-        exporter.until(lambda series: series.value("kubelet_up", node="node2", endpoint="configz"))
+        exporter.until(lambda series: series.value("kubelet_up", node="node2", kubelet_endpoint="configz"))
     else:
         exporter.until(lambda series: series.value("kubelet_error_info", node="node2", reason="needs_proxy"))
 

@@ -101,8 +101,8 @@ def replay(frames, checks, folder):
             values[with_labels(name, **labels)][minute] = value
         for series in ("headroom_build_info", "headroom_ready", 'headroom_watch_up{resource="nodes"}'):
             values[series][minute] = 1
-        for node in frame.labels("ready", "node") - frame.labels("kubelet_up", "node", endpoint="summary"):
-            summary = {"node": node, "endpoint": "summary"}
+        for node in frame.labels("ready", "node") - frame.labels("kubelet_up", "node", kubelet_endpoint="summary"):
+            summary = {"node": node, "kubelet_endpoint": "summary"}
             values[with_labels("headroom_node_kubelet_up", **summary)][minute] = 0
             values[with_labels("headroom_node_kubelet_error_info", **summary, reason="unreachable")][minute] = 1
     span = range(len(frames))

@@ -108,7 +108,10 @@ class RunningExporter:
 
         def done(series):
             real = series.labels("info", "node") - series.labels("info", "node", profile="virtual")
-            return series.value("headroom_ready") and series.labels("kubelet_up", "node", endpoint="configz") >= real
+            return (
+                series.value("headroom_ready")
+                and series.labels("kubelet_up", "node", kubelet_endpoint="configz") >= real
+            )
 
         return await self.until(done)
 

@@ -30,13 +30,13 @@ KUBELET = Section(
         Metric(
             "headroom_node_kubelet_up",
             "1 if the last read of the kubelet's summary or configz worked. Absent until the first try.",
-            ("endpoint",),
+            ("kubelet_endpoint",),
             lambda endpoints: [((name,), 0 if fault else 1) for name, fault in endpoints.items()],
         ),
         Metric(
             "headroom_node_kubelet_error_info",
             "1 while an endpoint cannot be read, with the reason.",
-            ("endpoint", "reason"),
+            ("kubelet_endpoint", "reason"),
             lambda endpoints: [((name, fault.reason), 1) for name, fault in endpoints.items() if fault],
         ),
     ),

@@ -104,7 +104,7 @@ HEALTH: tuple[Metric[Health], ...] = (
     Metric(
         "headroom_kubelet_errors_total",
         "Failed reads of kubelets.",
-        ("endpoint", "reason"),
+        ("kubelet_endpoint", "reason"),
         lambda health: health.live.poller.errors.items(),
     ),
     Metric(
