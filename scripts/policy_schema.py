@@ -10,7 +10,7 @@ from kube_headroom.model.node import KEPT_ANNOTATIONS
 from kube_headroom.model.recommend import FIELDS
 from kube_headroom.model.resources import RESERVABLE
 from kube_headroom.model.threshold import SIGNALS
-from kube_headroom.policy.document import VERSION, Document
+from kube_headroom.policy.document import VERSION, PolicyDocument
 from kube_headroom.policy.inputs import INPUTS
 from kube_headroom.policy.unused_keys import UNUSED_KUBELET_KEYS
 
@@ -19,7 +19,7 @@ SCHEMA = Path(__file__).parent.parent / "docs/policy.schema.json"
 
 def schema():
     """msgspec gives the shape. The names that the loader checks by hand are added here."""
-    result = {"$schema": "https://json-schema.org/draft/2020-12/schema", **msgspec.json.schema(Document)}
+    result = {"$schema": "https://json-schema.org/draft/2020-12/schema", **msgspec.json.schema(PolicyDocument)}
     types = result["$defs"]
     for each in types.values():
         each["additionalProperties"] = False
@@ -30,7 +30,7 @@ def schema():
             keys[key]["propertyNames"] = {"enum": [*RESERVABLE, "pid"]}
         for key in ("evictionHard", "evictionSoft"):
             keys[key]["propertyNames"] = {"enum": list(SIGNALS)}
-    types["Document"]["properties"]["version"] = {"const": VERSION}
+    types["PolicyDocument"]["properties"]["version"] = {"const": VERSION}
     types["ProfileEntry"]["properties"]["disabledChecks"]["items"] = {"enum": sorted(NAMES)}
     types["Formula"]["properties"]["of"] = {"enum": list(INPUTS)}
     types["Match"]["description"] = "Holds if its own test does, and any nested item does, and no `unless` item does."

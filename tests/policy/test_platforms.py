@@ -19,7 +19,7 @@ def reserves(profile, resource, *, cpu="4", memory="16Gi", disk="100Gi", pods="1
     """What the variants reserve, in millicores or MiB. A range is a pair, and an unknown its reason."""
     unit = 1 if resource == "cpu" else MI
     found = set()
-    for each in BUILT_IN.catalogue.profile(profile).variants(make_node((cpu, memory, disk, pods), **traits)):
+    for each in BUILT_IN.library.profile(profile).variants(make_node((cpu, memory, disk, pods), **traits)):
         least = each.settings.kube_reserved.get(resource, 0) + each.settings.system_reserved.get(resource, 0)
         span = (least / unit, (least + each.leeway[resource]) / unit) if resource in each.leeway else least / unit
         found.add(each.unknown.get(resource, span))
@@ -254,11 +254,11 @@ def test_recognition(traits, platform, pool):
     assert (found.name, found.pool, found.virtual) == (platform, pool, platform == "virtual")
 
 
-@pytest.mark.parametrize("name", BUILT_IN.catalogue.entries)
+@pytest.mark.parametrize("name", BUILT_IN.library.entries)
 def test_every_profile_is_documented_and_survives_an_empty_node(name):
     assert re.search(rf"`{re.escape(name)}`", (Path(__file__).parents[2] / "docs/platforms.md").read_text())
     for capacity in ((), ("0", "0", "0", "0"), ("1m", "1", "1", "1"), ("1P", "7Ei", "7Ei", "1E")):
-        for variant in BUILT_IN.catalogue.profile(name).variants(make_node(capacity, version="")):
+        for variant in BUILT_IN.library.profile(name).variants(make_node(capacity, version="")):
             steps = [step for resource in ("cpu", "memory", "ephemeral-storage") for step in variant.steps(resource)]
             assert all(step.amount >= 0 for step in steps if not step.depth)
 

@@ -28,8 +28,8 @@ def test_built_in_profiles_fit_the_schema(path):
 
 @pytest.mark.parametrize("text", EXAMPLES, ids=range(len(EXAMPLES)))
 def test_the_manuals_examples_load_and_fit_the_schema(tmp_path, text):
-    catalogue = policy_of(tmp_path, text).catalogue
-    assert catalogue.entries.keys() > catalogue.built_in
+    library = policy_of(tmp_path, text).library
+    assert library.entries.keys() > library.built_in
     assert not list(VALIDATOR.iter_errors(yaml.safe_load(text)))
 
 

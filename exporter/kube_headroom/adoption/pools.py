@@ -38,7 +38,7 @@ def _rules(reserves: list[Reserve], policy: Policy) -> list[Rule]:
     """Pools with more marks come first, since a role such as `worker` is also on nodes with further roles."""
     pools = {tuple(policy.pool_marks(each.node)): each.expectation.platform.pool for each in reserves}
     most_marks = max(map(len, pools), default=0)
-    taken = set(policy.catalogue.entries)
+    taken = set(policy.library.entries)
     rules = []
     for marks in sorted(pools, key=lambda marks: (-len(marks), pools[marks], repr(marks))):
         match: tuple[Match, ...] | None = None

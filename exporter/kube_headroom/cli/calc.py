@@ -47,7 +47,7 @@ def calc(
     """
     from kube_headroom.cli.terminal import show, show_json
     from kube_headroom.model.resources import CPU, MEMORY, STORAGE
-    from kube_headroom.policy.planning import Plan, outcomes
+    from kube_headroom.policy.calculator import MachineSpec, calculate
     from kube_headroom.policy.policy import load_policy
     from kube_headroom.report import calculation
 
@@ -56,7 +56,7 @@ def calc(
     if cpu is None or memory is None:
         cores, size = _sizes_of(instance_type)
         cpu, memory = cpu or cores, memory or size
-    plan = Plan(
+    spec = MachineSpec(
         millicores=_size("--cpu", CPU, cpu),
         memory=_size("--memory", MEMORY, memory),
         disk=None if disk is None else _size("--disk", STORAGE, disk),
@@ -66,16 +66,16 @@ def calc(
         os_image=os_image,
         labels={key: value for key, _, value in (each.partition("=") for each in label or ())},
     )
-    catalogue = load_policy(policy or (), profile=profile).catalogue
-    results = {name: outcomes(catalogue.profile(name), plan) for name in ([profile] if profile else catalogue.entries)}
+    library = load_policy(policy or (), profile=profile).library
+    results = {name: calculate(library.profile(name), spec) for name in ([profile] if profile else library.entries)}
     if profile and not results[profile]:
         raise HeadroomError(f"the profile {profile} has no exact formula for this machine")
     if output == Format.JSON:
-        show_json(calculation.calculation_data(results, plan))
+        show_json(calculation.calculation_data(results, spec))
     elif profile:
-        show(calculation.one_profile(profile, results[profile], plan))
+        show(calculation.one_profile(profile, results[profile], spec))
     else:
-        show(calculation.side_by_side(results, plan))
+        show(calculation.side_by_side(results, spec))
 
 
 def _sizes_of(name: str) -> tuple[str, str]:

@@ -110,7 +110,7 @@ class RecommendEntry(Part, frozen=True, kw_only=True):
     match: tuple[Match, ...] | None = None
 
 
-class Document(Part, frozen=True, kw_only=True):
+class PolicyDocument(Part, frozen=True, kw_only=True):
     """A kube-headroom policy."""
 
     version: int = VERSION

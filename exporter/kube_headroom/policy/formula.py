@@ -28,7 +28,7 @@ ROUNDINGS: dict[str, tuple[str, Callable[[Fraction], int]]] = {
 }
 
 
-class Machine(Struct, frozen=True):
+class NodeInputs(Struct, frozen=True):
     """All that a profile asks of a Node. Nodes that answer alike share their result."""
 
     readings: dict[str, Reading | str]
@@ -61,11 +61,11 @@ class Worksheet:
     """Evaluates checked formulas for one resource, with each input at the low or the high end of its range."""
 
     def __init__(
-        self, resource: str, parameter: Callable[[str], Amount], machine: Machine, *, high: bool = False
+        self, resource: str, parameter: Callable[[str], Amount], inputs: NodeInputs, *, high: bool = False
     ) -> None:
         self._resource = resource
         self._parameter = parameter
-        self._machine = machine
+        self._inputs = inputs
         self._high = high
         self._scale = 1000 if resource == CPU else 1
         self._steps: list[Step] | None = None
@@ -127,7 +127,7 @@ class Worksheet:
         return total
 
     def _holds(self, case: Case, size: Number) -> bool:
-        outcome = self._machine.outcomes[Match(match=case.match)] if case.match else True
+        outcome = self._inputs.outcomes[Match(match=case.match)] if case.match else True
         if outcome is None:
             raise NoValueError("unknown_version")
         return (
@@ -138,7 +138,7 @@ class Worksheet:
         )
 
     def _input(self, name: str, depth: int) -> Number:
-        reading = self._machine.readings[name]
+        reading = self._inputs.readings[name]
         if isinstance(reading, str):
             raise NoValueError(reading)
         if self._steps is not None:

@@ -8,7 +8,7 @@ from kube_headroom.model.resources import RESERVABLE
 from kube_headroom.model.threshold import SIGNALS, Threshold, parse_threshold
 from kube_headroom.policy.document import Settings, VariantEntry
 from kube_headroom.policy.place import Allowance, Place
-from kube_headroom.policy.survey import Placed
+from kube_headroom.policy.validation import Placed
 
 MAX_VARIANTS = 2048
 

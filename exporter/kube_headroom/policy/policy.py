@@ -10,11 +10,11 @@ from kube_headroom.model.expectation import Expectation, Platform
 from kube_headroom.model.node import Node
 from kube_headroom.model.pod import Pod
 from kube_headroom.model.recommend import Match, Rule, Subject
-from kube_headroom.policy.catalogue import Catalogue, Documents
 from kube_headroom.policy.document import PoolSource
+from kube_headroom.policy.library import PolicyDocuments, ProfileLibrary
+from kube_headroom.policy.loading import policy_files, read_documents
 from kube_headroom.policy.place import not_known
-from kube_headroom.policy.reading import policy_files, read_documents
-from kube_headroom.policy.survey import check_matches
+from kube_headroom.policy.validation import check_matches
 
 __all__ = ["Policy", "load_policy", "policy_files"]
 
@@ -26,16 +26,16 @@ _ANY_PLATFORM_POOL = PoolSource(label="karpenter.sh/nodepool")
 class Policy:
     def __init__(
         self,
-        users: Documents | None = None,
+        users: PolicyDocuments | None = None,
         *,
         profile: str | None = None,
         pool_label: str | None = None,
         check_names: Collection[str] = (),
     ) -> None:
         built_in = _built_in_documents()
-        self.catalogue = Catalogue(built_in, users or [], check_names)
-        if profile and profile not in self.catalogue.entries:
-            raise HeadroomError(f"--profile: {not_known('profile', profile, self.catalogue.entries)}")
+        self.library = ProfileLibrary(built_in, users or [], check_names)
+        if profile and profile not in self.library.entries:
+            raise HeadroomError(f"--profile: {not_known('profile', profile, self.library.entries)}")
         self._forced = profile
         self._pool_label = pool_label
         self._built_in_rules = self._rules(built_in)
@@ -45,7 +45,7 @@ class Policy:
 
     @property
     def has_own_profiles(self) -> bool:
-        return any(name not in self.catalogue.built_in for name in self.catalogue.entries)
+        return any(name not in self.library.built_in for name in self.library.entries)
 
     def recognise(self, node: Node) -> Platform:
         return self._platform(node, self._built_in_rule(node))
@@ -55,7 +55,7 @@ class Policy:
         platform = self._platform(node, built_in)
         choice = recommend.choose(self._user_rules, subject)
         users_rule = None
-        if built_in and self.catalogue.profile(built_in.profile).traits.virtual:
+        if built_in and self.library.profile(built_in.profile).traits.virtual:
             name, why = built_in.profile, _why(built_in, subject, "built-in rule")
         elif self._forced:
             name, why = self._forced, "named with --profile"
@@ -69,12 +69,12 @@ class Policy:
             name, why = built_in.profile, _why(built_in, subject, "built-in rule")
         else:
             return Expectation(platform=platform, why="no rule recognises this node")
-        profile = self.catalogue.profile(name)
+        profile = self.library.profile(name)
         return Expectation(
             platform=platform,
             profile=name,
             why=why,
-            from_user=users_rule is not None or name not in self.catalogue.built_in,
+            from_user=users_rule is not None or name not in self.library.built_in,
             disabled_checks=profile.traits.disabled_checks,
             variants=() if platform.virtual else profile.variants(node),
             missing="no_formula",
@@ -89,7 +89,7 @@ class Policy:
 
     def _platform(self, node: Node, built_in: Rule | None) -> Platform:
         names = self._profile_names(node, built_in)
-        virtual = any(self.catalogue.profile(name).traits.virtual for name in names)
+        virtual = any(self.library.profile(name).traits.virtual for name in names)
         return Platform(built_in.profile if built_in else "", self._pool(node, names)[0], virtual)
 
     def _profile_names(self, node: Node, built_in: Rule | None) -> list[str]:
@@ -100,7 +100,7 @@ class Policy:
 
     def _pool(self, node: Node, profiles: list[str]) -> tuple[str, list[Match]]:
         sources = [PoolSource(label=self._pool_label)] if self._pool_label else []
-        sources += [source for name in profiles for source in self.catalogue.profile(name).traits.pool]
+        sources += [source for name in profiles for source in self.library.profile(name).traits.pool]
         for source in (*sources, _ANY_PLATFORM_POOL):
             if source.label and (pool := node.labels.get(source.label)):
                 return pool, [Match(label=source.label, value=pool)]
@@ -110,12 +110,12 @@ class Policy:
                 return ",".join(key.removeprefix(prefix) for key in keys), [Match(label=key) for key in keys]
         return "", []
 
-    def _rules(self, documents: Documents) -> list[Rule]:
+    def _rules(self, documents: PolicyDocuments) -> list[Rule]:
         rules = []
         for document, place in documents:
             for index, entry in enumerate(document.recommend):
                 here = place.at("recommend", index)
-                here.at("profile").require_known("profile", entry.profile, self.catalogue.entries)
+                here.at("profile").require_known("profile", entry.profile, self.library.entries)
                 check_matches(entry.match, here.at("match"), pods=True)
                 origin = Path(place.file).name
                 rules.append(Rule(profile=entry.profile, priority=entry.priority, match=entry.match, origin=origin))
@@ -135,7 +135,7 @@ def load_policy(
 
 
 @cache
-def _built_in_documents() -> Documents:
+def _built_in_documents() -> PolicyDocuments:
     return list(read_documents(policy_files([BUILT_IN])))
 
 

@@ -14,11 +14,11 @@ from kube_headroom.model.resources import CPU, MEMORY, RESERVABLE, STORAGE
 from kube_headroom.model.settings import ImageGCSettings, KubeletSettings, Reservation
 from kube_headroom.model.threshold import Threshold
 from kube_headroom.policy.document import Amount, PoolSource
-from kube_headroom.policy.formula import Machine, NoValueError, Worksheet
+from kube_headroom.policy.formula import NodeInputs, NoValueError, Worksheet
 from kube_headroom.policy.inputs import INPUTS, Number, Reading
 from kube_headroom.policy.layers import Layer, Thresholds
 from kube_headroom.policy.place import Allowance
-from kube_headroom.policy.survey import Survey
+from kube_headroom.policy.validation import Validator
 
 
 class Traits(Struct, frozen=True, kw_only=True):
@@ -33,15 +33,15 @@ class Profile:
     def __init__(self, layers: list[Layer], traits: Traits, allowance: Allowance) -> None:
         self.layers = layers
         self.traits = traits
-        survey = Survey(allowance)
+        validator = Validator(allowance)
         for layer in layers:
             for condition, place in layer.conditions:
-                survey.condition(condition, place)
+                validator.condition(condition, place)
             for resource, placed in (*layer.kube_reserved.items(), *layer.system_reserved.items()):
-                survey.amount(*placed, "cores" if resource == CPU else "bytes", layer.parameters)
-        self.parameters_used = survey.parameters_used
-        self.inputs = tuple(survey.inputs | ({"pods": None} if "eniPods" in survey.inputs else {}))
-        self._conditions = tuple(survey.conditions)
+                validator.amount(*placed, "cores" if resource == CPU else "bytes", layer.parameters)
+        self.parameters_used = validator.parameters_used
+        self.inputs = tuple(validator.inputs | ({"pods": None} if "eniPods" in validator.inputs else {}))
+        self._conditions = tuple(validator.conditions)
         self._variants = lru_cache(maxsize=512)(self._work_out)
 
     def variants(self, node: Node, given: Mapping[str, Reading] | None = None) -> tuple[Variant, ...]:
@@ -56,13 +56,13 @@ class Profile:
     def _work_out(
         self, readings: tuple[Reading | str, ...], outcomes: tuple[bool | None, ...], windows: bool
     ) -> tuple[Variant, ...]:
-        machine = Machine(
+        inputs = NodeInputs(
             dict(zip(self.inputs, readings, strict=True)), dict(zip(self._conditions, outcomes, strict=True)), windows
         )
         variants: dict[str, Variant] = {}
         for layer in self.layers:
-            if all(machine.outcomes[condition] is not False for condition, _ in layer.conditions):
-                variant = _Working(layer, machine).variant()
+            if all(inputs.outcomes[condition] is not False for condition, _ in layer.conditions):
+                variant = _Working(layer, inputs).variant()
                 variants.setdefault(repr((variant.settings, variant.unknown, variant.leeway)), variant)
         return tuple(each for each in variants.values() if not _says_nothing(each))
 
@@ -74,7 +74,7 @@ def _says_nothing(variant: Variant) -> bool:
 
 class _Working(Struct, frozen=True):
     layer: Layer
-    machine: Machine
+    inputs: NodeInputs
 
     def variant(self) -> Variant:
         layer = self.layer
@@ -82,7 +82,7 @@ class _Working(Struct, frozen=True):
         system: Reservation = {}
         unknown, leeway = {}, {}
         hard = self._hard_thresholds()
-        ranged = any(isinstance(each, Reading) and each.low != each.high for each in self.machine.readings.values())
+        ranged = any(isinstance(each, Reading) and each.low != each.high for each in self.inputs.readings.values())
         for resource in RESERVABLE:
             try:
                 ends = [self._reserves(resource, self._sheet(resource, high=high)) for high in {False, ranged}]
@@ -132,10 +132,10 @@ class _Working(Struct, frozen=True):
         return {title: sheet.amount(written) for title, written in self._written(resource).items()}
 
     def _sheet(self, resource: str, *, high: bool = False) -> Worksheet:
-        return Worksheet(resource, lambda name: self.layer.parameters[name][0], self.machine, high=high)
+        return Worksheet(resource, lambda name: self.layer.parameters[name][0], self.inputs, high=high)
 
     def _hard_thresholds(self) -> dict[str, Threshold] | None:
-        written, defaults = self.layer.eviction_hard, default_thresholds(self.machine.windows)
+        written, defaults = self.layer.eviction_hard, default_thresholds(self.inputs.windows)
         if written is None:
             return None if self.layer.partial else defaults
         return _switched_on({**defaults, **written} if self.layer.merges_defaults else written)
@@ -151,11 +151,11 @@ class _Working(Struct, frozen=True):
         )
 
     def _pod_sizing(self) -> PodSizing | None:
-        readings = self.machine.readings
+        readings = self.inputs.readings
         counted, accepted = readings.get("eniPods"), readings.get("pods")
         if not (isinstance(counted, Reading) and isinstance(accepted, Reading) and counted.low < accepted.low):
             return None
-        resized = _Working(self.layer, structs.replace(self.machine, readings=readings | {"eniPods": accepted}))
+        resized = _Working(self.layer, structs.replace(self.inputs, readings=readings | {"eniPods": accepted}))
         try:
             now, needed = (sum(each._reserves(MEMORY, each._sheet(MEMORY)).values()) for each in (self, resized))
         except NoValueError:

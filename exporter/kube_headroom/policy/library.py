@@ -5,22 +5,22 @@ from collections.abc import Collection, Iterable
 from msgspec import structs
 
 from kube_headroom.model.node import KEPT_ANNOTATIONS
-from kube_headroom.policy.document import Document, ProfileEntry, Settings
+from kube_headroom.policy.document import PolicyDocument, ProfileEntry, Settings
 from kube_headroom.policy.layers import Layer, lay_over
 from kube_headroom.policy.place import Allowance, Place, not_known
 from kube_headroom.policy.profile import Profile, Traits
-from kube_headroom.policy.survey import Placed
+from kube_headroom.policy.validation import Placed
 
 MAX_ANCESTORS = 16
 MAX_PROFILES = 2000
 
-Documents = list[tuple[Document, Place]]
+PolicyDocuments = list[tuple[PolicyDocument, Place]]
 
 
-class Catalogue:
+class ProfileLibrary:
     """The user's profiles are checked at once. A built-in one is put together when a node first needs it."""
 
-    def __init__(self, built_in: Documents, users: Documents, check_names: Collection[str]) -> None:
+    def __init__(self, built_in: PolicyDocuments, users: PolicyDocuments, check_names: Collection[str]) -> None:
         self.entries: dict[str, tuple[ProfileEntry, Place]] = {}
         self._parameters: dict[str, Placed] = {}
         self._profiles: dict[str, Profile] = {}
@@ -33,7 +33,7 @@ class Catalogue:
     def profile(self, name: str) -> Profile:
         return self._profiles.get(name) or self._build(name, Allowance())
 
-    def _add(self, documents: Documents) -> None:
+    def _add(self, documents: PolicyDocuments) -> None:
         for document, place in documents:
             for name, amount in document.parameters.items():
                 here = place.at("parameters", name)
@@ -49,7 +49,7 @@ class Catalogue:
                     raise here.error(f"the profiles are past the limit of {MAX_PROFILES}")
                 self.entries[entry.name] = (entry, here)
 
-    def _check(self, users: Documents) -> None:
+    def _check(self, users: PolicyDocuments) -> None:
         allowance = Allowance()
         own = [name for name in self.entries if name not in self.built_in]
         used = {each for name in own for each in self._build(name, allowance).parameters_used}

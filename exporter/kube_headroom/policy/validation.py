@@ -18,7 +18,7 @@ MAX_NESTING = 24  # of formulas, counting those that parameters stand for
 Placed = tuple[Amount, Place]
 
 
-class Survey:
+class Validator:
     def __init__(self, allowance: Allowance) -> None:
         self.inputs: dict[str, None] = {}
         self.conditions: dict[Match, None] = {}

@@ -12,7 +12,7 @@ from typing import Any
 import msgspec
 
 from kube_headroom.errors import HeadroomError
-from kube_headroom.policy.document import VERSION, Document, Name, Settings
+from kube_headroom.policy.document import VERSION, Name, PolicyDocument, Settings
 from kube_headroom.policy.place import Allowance, Place, nearest, not_known
 from kube_headroom.policy.unused_keys import UNUSED_KUBELET_KEYS
 from kube_headroom.text import printable, shorten
@@ -41,7 +41,7 @@ def policy_files(paths: Sequence[Path]) -> list[Path]:
     return list(files.values())
 
 
-def read_documents(files: Sequence[Path]) -> Iterator[tuple[Document, Place]]:
+def read_documents(files: Sequence[Path]) -> Iterator[tuple[PolicyDocument, Place]]:
     bytes_left, allowance = MAX_BYTES, Allowance()
     for file in files:
         name = printable(str(file))
@@ -79,13 +79,13 @@ def _unreadable(error: OSError) -> HeadroomError:
     return HeadroomError(printable(f"cannot read the policy {error.filename or ''}: {error.strerror}"))
 
 
-def _document(written: object, place: Place, allowance: Allowance) -> Document:
+def _document(written: object, place: Place, allowance: Allowance) -> PolicyDocument:
     if isinstance(written, dict):
         if written.get("version") not in (None, str(VERSION)):
             raise place.at("version").error(f"this release reads only policies of version {VERSION}")
         if written.get("kind") == "KubeletConfiguration":
             raise place.error("a KubeletConfiguration goes inside a profile: put it under `profile:` with a `name`")
-    document: Document = _convert(written, Document, place, allowance)
+    document: PolicyDocument = _convert(written, PolicyDocument, place, allowance)
     return document
 
 

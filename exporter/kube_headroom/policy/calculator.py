@@ -15,7 +15,7 @@ DEFAULT_PODS = 110
 _REPORTED_SHARE = 0.975  # of a machine's memory, as Linux typically reports it
 
 
-class Plan(Struct, frozen=True, kw_only=True):
+class MachineSpec(Struct, frozen=True, kw_only=True):
     millicores: int
     memory: int
     disk: int | None = None
@@ -31,7 +31,7 @@ class Plan(Struct, frozen=True, kw_only=True):
         return self.memory % MI == 0 or self.memory % 10**6 == 0
 
 
-class Outcome(Struct, frozen=True):
+class Calculation(Struct, frozen=True):
     node: Node
     variant: Variant
     parts: dict[str, dict[str, int]]  # what is held back, by resource and component, where known
@@ -44,34 +44,34 @@ class Outcome(Struct, frozen=True):
         return self.node.capacity[resource] - self.held(resource)
 
 
-def outcomes(profile: Profile, plan: Plan) -> list[Outcome]:
+def calculate(profile: Profile, spec: MachineSpec) -> list[Calculation]:
     """One for each variant that holds back something else than those before it."""
-    known_type = instance_type(plan.instance_type) if "eniPods" in profile.inputs else None
-    pods = plan.pods or (known_type.pods if known_type else DEFAULT_PODS)
+    known_type = instance_type(spec.instance_type) if "eniPods" in profile.inputs else None
+    pods = spec.pods or (known_type.pods if known_type else DEFAULT_PODS)
     node = Node(
-        name="planned",
-        labels=plan.labels | ({"node.kubernetes.io/instance-type": plan.instance_type} if plan.instance_type else {}),
-        capacity={CPU: plan.millicores, MEMORY: plan.memory, PODS: pods} | ({STORAGE: plan.disk} if plan.disk else {}),
-        kubelet_version=plan.version,
-        os_image=plan.os_image,
+        name="calculated",
+        labels=spec.labels | ({"node.kubernetes.io/instance-type": spec.instance_type} if spec.instance_type else {}),
+        capacity={CPU: spec.millicores, MEMORY: spec.memory, PODS: pods} | ({STORAGE: spec.disk} if spec.disk else {}),
+        kubelet_version=spec.version,
+        os_image=spec.os_image,
     )
-    found: list[Outcome] = []
-    for variant in profile.variants(node, _given(plan, pods)):
+    found: list[Calculation] = []
+    for variant in profile.variants(node, _given(spec, pods)):
         known = [resource for resource in RESERVABLE if resource in node.capacity and resource not in variant.unknown]
         parts = {resource: held_back(node, variant.settings, resource) or {} for resource in known}
         if all(parts != each.parts for each in found):
-            found.append(Outcome(node, variant, parts, "eniPods" in profile.inputs and not plan.instance_type))
+            found.append(Calculation(node, variant, parts, "eniPods" in profile.inputs and not spec.instance_type))
     return found
 
 
-def _given(plan: Plan, pods: int) -> dict[str, Reading]:
+def _given(spec: MachineSpec, pods: int) -> dict[str, Reading]:
     """What a real Node only hints at is known here."""
     given: dict[str, Reading] = {}
-    if plan.memory_is_nominal:
-        given |= dict.fromkeys(("nominalMemory", "gceMemory", "azureMemory"), exactly(plan.memory))
-        given["wholeMemory"] = exactly(int(plan.memory * _REPORTED_SHARE) // GI * GI, "as such a node would report it")
-    if plan.disk:
-        given["gceBootDisk"] = exactly(plan.disk)
-    if not plan.instance_type:
+    if spec.memory_is_nominal:
+        given |= dict.fromkeys(("nominalMemory", "gceMemory", "azureMemory"), exactly(spec.memory))
+        given["wholeMemory"] = exactly(int(spec.memory * _REPORTED_SHARE) // GI * GI, "as such a node would report it")
+    if spec.disk:
+        given["gceBootDisk"] = exactly(spec.disk)
+    if not spec.instance_type:
         given["eniPods"] = exactly(pods, "assumed")
     return given
