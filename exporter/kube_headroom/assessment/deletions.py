@@ -43,7 +43,7 @@ def assess_deletions(facts: NodeFacts, now: float | None) -> Deletions | None:
     working_sets = facts.stats.pod_working_sets if facts.stats else None
     return Deletions(
         overdue=tuple(overdue),
-        requests=_requests([each.pod for each in overdue]),
+        requests=_requests([each.pod for each in overdue], facts.node.version),
         working_set=sum(working_sets.get(each.pod.summary_uid, 0) for each in overdue) if working_sets else None,
         finished_pods=len(finished),
         finished_containers=sum(pod.container_count for pod in finished if _keeps_containers(pod)),
@@ -83,12 +83,13 @@ def _overdue(pods: list[Pod], now: float) -> list[OverduePod]:
     return sorted(late, key=lambda each: (-each.age, each.pod.namespace, each.pod.name))
 
 
-def _requests(pods: list[Pod]) -> Amounts:
+def _requests(pods: list[Pod], version: tuple[int, int] | None) -> Amounts:
     """The scheduler counts a pod until it finishes, deleted or not."""
     demands = [pod.demand for pod in pods if not pod.finished]
     if None in demands:
         return {}
-    return {name: total for name, total in demand.total(each.requests for each in demands if each).items() if total}
+    totals = demand.total(each.on(version).requests for each in demands if each)
+    return {name: total for name, total in totals.items() if total}
 
 
 def _keeps_containers(pod: Pod) -> bool:
