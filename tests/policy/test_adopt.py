@@ -7,9 +7,9 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kube_headroom.adoption.text import policy_text
 from kube_headroom.model.facts import NodeFacts
 from kube_headroom.model.resources import GI, MI
+from kube_headroom.policy_writer.text import policy_text
 from support.captures import CAPTURES
 from support.nodes import AKS, BUILT_IN, EKS, GKE, OPENSHIFT, assess, assess_all, drift, kubelet, make_node, policy_of
 from support.program import run_program

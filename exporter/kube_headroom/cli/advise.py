@@ -34,13 +34,13 @@ def advise(
     import asyncio
     import time
 
-    from kube_headroom.advice import sizing
-    from kube_headroom.advice.history import History, read_history
-    from kube_headroom.advice.presentation import advice_sections
-    from kube_headroom.advice.prometheus import open_prometheus
-    from kube_headroom.advice.query import parse_matchers, parse_window
     from kube_headroom.cli.progress import progress_bar
     from kube_headroom.cli.terminal import show, show_json
+    from kube_headroom.sizing.advice import advise_on
+    from kube_headroom.sizing.history import History, read_history
+    from kube_headroom.sizing.presentation import advice_sections
+    from kube_headroom.sizing.prometheus import open_prometheus
+    from kube_headroom.sizing.query import parse_matchers, parse_window
 
     seconds, matchers = parse_window(window), parse_matchers(selector)
 
@@ -49,7 +49,7 @@ def advise(
             with progress_bar() as progress:
                 return await read_history(server, seconds, matchers, time.time(), progress)
 
-    advice = sizing.advise(asyncio.run(read()), margin)
+    advice = advise_on(asyncio.run(read()), margin)
     if output == Output.JSON:
         show_json(advice)
     else:

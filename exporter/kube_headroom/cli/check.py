@@ -63,18 +63,18 @@ def check(
       kube-headroom check nodes.json pods.json --policy policy.yaml -o json
       kubectl describe nodes | kube-headroom check -
     """
-    from kube_headroom.cli.outcome import Outcome
-    from kube_headroom.cli.reading import look, read_policy
+    from kube_headroom.cli.check_report import CheckReport
+    from kube_headroom.cli.look import look, read_policy
     from kube_headroom.cli.selector import by_labels
 
     choose = by_labels(selector)
     rules = read_policy(policy, profile, pool_label)
     seen = look(paths, access, rules, choose=choose, tuned=tuned, owners=owners)
-    outcome = Outcome(seen, seen.audit(rules, deletions=deletions), sort)
+    report = CheckReport(seen, seen.audit(rules, deletions=deletions), sort)
     if output == Output.TABLE:
-        outcome.print_table(limit)
+        report.print_table(limit)
     elif output == Output.JSON:
-        outcome.print_json()
+        report.print_json()
     else:
-        outcome.print_metrics()
-    raise typer.Exit(outcome.exit_code(fail_on, strict=strict))
+        report.print_metrics()
+    raise typer.Exit(report.exit_code(fail_on, strict=strict))

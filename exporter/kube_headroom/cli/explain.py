@@ -32,7 +32,7 @@ def explain(
       kube-headroom explain worker-3 ./snapshot --profile nova
       kubectl describe node worker-3 | kube-headroom explain -
     """
-    from kube_headroom.cli.reading import look, read_policy
+    from kube_headroom.cli.look import look, read_policy
     from kube_headroom.cli.selector import by_name
     from kube_headroom.cli.terminal import show
     from kube_headroom.report.explanation import explain_node

@@ -1,14 +1,13 @@
 """Chooses nodes by name or by kubectl's label selectors. The API server is not asked to, so files work too."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from difflib import get_close_matches
 
 from kube_headroom.errors import HeadroomError
+from kube_headroom.model.label_selector import Requirement
 from kube_headroom.model.node import Node
 from kube_headroom.text import shorten
-
-Test = Callable[[Mapping[str, str]], bool]
 
 _KEY = r"[A-Za-z0-9][\w./-]*"
 _PRESENCE = re.compile(rf"(!?)\s*({_KEY})", re.ASCII)
@@ -18,10 +17,10 @@ _COMMA_OUTSIDE_A_SET = re.compile(r",(?![^()]*\))")
 
 
 def by_labels(text: str) -> Callable[[list[Node]], list[Node]]:
-    tests = [_requirement(part.strip()) for part in _COMMA_OUTSIDE_A_SET.split(text)] if text.strip() else []
+    required = [_requirement(part.strip()) for part in _COMMA_OUTSIDE_A_SET.split(text)] if text.strip() else []
 
     def choose(nodes: list[Node]) -> list[Node]:
-        if chosen := [node for node in nodes if all(test(node.labels) for test in tests)]:
+        if chosen := [node for node in nodes if all(each.holds(node.labels) for each in required)]:
             return chosen
         raise HeadroomError(f"no node matches --selector {shorten(text)}")
 
@@ -46,12 +45,12 @@ def by_name(name: str) -> Callable[[list[Node]], list[Node]]:
     return choose
 
 
-def _requirement(text: str) -> Test:
+def _requirement(text: str) -> Requirement:
     if presence := _PRESENCE.fullmatch(text):
-        return lambda labels: (presence[2] in labels) != bool(presence[1])
+        return Requirement(presence[2], "DoesNotExist" if presence[1] else "Exists")
     match = _EQUALITY.fullmatch(text) or _SET.fullmatch(text)
     if match is None:
         raise HeadroomError(f"--selector: {shorten(text)!r} is not like key=value, key!=value, key in (a,b) or !key")
     key, operator, listed = match.groups()
-    values = {value.strip() for value in listed.split(",")}
-    return lambda labels: (labels.get(key) in values) != (operator in ("!=", "notin"))
+    values = tuple(value.strip() for value in listed.split(","))
+    return Requirement(key, "NotIn" if operator in ("!=", "notin") else "In", values)

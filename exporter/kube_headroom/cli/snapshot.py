@@ -28,7 +28,7 @@ def snapshot(
       kube-headroom snapshot ./incident
       kube-headroom check ./incident
     """
-    from kube_headroom.cli.reading import read_policy, take_inventory
+    from kube_headroom.cli.look import read_policy, take_inventory
     from kube_headroom.cli.terminal import show
     from kube_headroom.report.blocks import Note, Section
     from kube_headroom.report.gaps import gap_entries, kubelet_gaps, listing_gaps

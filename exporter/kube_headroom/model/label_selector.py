@@ -1,4 +1,4 @@
-"""Kubernetes label selectors, as MachineConfigPools use them."""
+"""Kubernetes label selectors, for MachineConfigPools and for --selector."""
 
 from collections.abc import Mapping
 

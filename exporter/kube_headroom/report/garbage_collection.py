@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from kube_headroom.assessment.node import Assessment
+from kube_headroom.model.age import format_age
 from kube_headroom.model.resources import format_bytes
 from kube_headroom.report.blocks import Note, Section
-from kube_headroom.report.wording import duration
 
 
 def collection_section(assessment: Assessment) -> Section:
@@ -23,7 +23,7 @@ def _images(assessment: Assessment) -> Iterator[Note]:
     elif not settings.enabled:
         yield Note(f"Images: never collected{assumed}.{taken}", "warning")
     else:
-        aged = f", and when unused for {duration(settings.maximum_age)}" * bool(settings.maximum_age)
+        aged = f", and when unused for {format_age(settings.maximum_age)}" * bool(settings.maximum_age)
         levels = f"from {settings.high_percent}% of their disk down to {settings.low_percent}%"
         yield Note(f"Images: collected {levels}{aged}{assumed}.{taken}")
     if not (state := pressure.image_gc if pressure else None):
@@ -45,6 +45,6 @@ def _containers(assessment: Assessment) -> Note:
         "any number" if limit < 0 else str(limit)
         for limit in (settings.max_dead_per_container, settings.max_dead_per_node)
     )
-    young = f", and all younger than {duration(settings.min_age)}" * bool(settings.min_age)
+    young = f", and all younger than {format_age(settings.min_age)}" * bool(settings.min_age)
     assumed = " (assumed: the kubelet's defaults)" * (source != "kubelet")
     return Note(f"Dead containers kept: {each} for each container, {in_all} on the node{young}{assumed}.")

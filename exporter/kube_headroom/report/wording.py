@@ -33,17 +33,6 @@ def pool_name(pool: str) -> str:
     return f"pool {pool}" if pool else "no pool"
 
 
-def duration(seconds: float) -> str:
-    """The two largest units, as in 1d12h."""
-    rest = round(seconds)
-    parts: list[str] = []
-    for unit, size in (("d", 86400), ("h", 3600), ("m", 60), ("s", 1)):
-        number, rest = divmod(rest, size)
-        if number or parts:
-            parts.append(f"{number}{unit}" if number else "")
-    return "".join(parts[:2]) or "0s"
-
-
 def moment(epoch: float) -> str:
     try:
         return datetime.fromtimestamp(epoch, UTC).strftime("%Y-%m-%d %H:%M:%S UTC")

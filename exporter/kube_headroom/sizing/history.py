@@ -5,9 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 
-from kube_headroom.advice.prometheus import Prometheus, Samples
 from kube_headroom.errors import HeadroomError
 from kube_headroom.model.resources import CPU, MEMORY, Amounts
+from kube_headroom.sizing.prometheus import Prometheus, Samples
 from kube_headroom.sources.progress import Progress
 
 MOST_STEPS = 2016  # a week in steps of five minutes

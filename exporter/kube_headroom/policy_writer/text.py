@@ -4,9 +4,9 @@ import textwrap
 
 import yaml
 
-from kube_headroom.adoption.pools import adopt_policy
 from kube_headroom.assessment.reserve import Reserve
 from kube_headroom.policy.policy import Policy
+from kube_headroom.policy_writer.pools import adopt_policy
 
 _WIDTH = 80
 

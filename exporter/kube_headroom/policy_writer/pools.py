@@ -6,13 +6,13 @@ import re
 import msgspec
 from msgspec import structs
 
-from kube_headroom.adoption.settings import Written, changes_for
 from kube_headroom.assessment.reserve import Reserve
 from kube_headroom.model import recommend
 from kube_headroom.model.node import Node
 from kube_headroom.model.recommend import Match, Rule, Subject
 from kube_headroom.policy.document import VERSION
 from kube_headroom.policy.policy import Policy
+from kube_headroom.policy_writer.settings import Written, changes_for
 
 
 def adopt_policy(reserves: list[Reserve], policy: Policy) -> Written:

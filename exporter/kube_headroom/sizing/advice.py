@@ -6,10 +6,10 @@ from fractions import Fraction
 
 from msgspec import Struct
 
-from kube_headroom.advice.history import History, NodeHistory
 from kube_headroom.errors import HeadroomError
+from kube_headroom.model.age import format_age
 from kube_headroom.model.resources import CPU, MEMORY, MI, Amounts
-from kube_headroom.report.wording import duration
+from kube_headroom.sizing.history import History, NodeHistory
 
 LEAST_COVERAGE = 0.5  # of the window
 LARGEST_SHARE = 0.75  # of a node; more leaves pods next to nothing, and past all of it a kubelet does not start
@@ -38,12 +38,12 @@ class Advice(Struct, rename="camel"):
     warnings: list[str]
 
 
-def advise(history: History, margin: int) -> Advice:
+def advise_on(history: History, margin: int) -> Advice:
     longest = max(history.covered.values(), default=0)
     if not longest:
         raise HeadroomError("too little history: Prometheus has no figures of use. Can the exporter read kubelets?")
     if longest < LEAST_COVERAGE * history.window:
-        held = f"Prometheus holds {duration(longest)} of the {duration(history.window)} asked for"
+        held = f"Prometheus holds {format_age(longest)} of the {format_age(history.window)} asked for"
         raise HeadroomError(f"too little history: {held}, and half is needed. Wait, or pass a shorter --window")
     pools: defaultdict[str, list[NodeHistory]] = defaultdict(list)
     for node in history.nodes:

@@ -1,18 +1,19 @@
 """Advice in words, with a KubeletConfiguration fragment for each pool."""
 
-from kube_headroom.advice.sizing import LARGEST_SHARE, Advice, PoolAdvice
+from kube_headroom.model.age import format_age
 from kube_headroom.model.resources import CPU, MEMORY, MI
 from kube_headroom.report.blocks import UNKNOWN, Block, Cell, Code, Column, Note, Section, Table
-from kube_headroom.report.wording import RESOURCE_NAMES, amount, count, duration, share
+from kube_headroom.report.wording import RESOURCE_NAMES, amount, count, share
+from kube_headroom.sizing.advice import LARGEST_SHARE, Advice, PoolAdvice
 
 _DAY = 86400
 
 
 def advice_sections(advice: Advice) -> list[Section]:
     method = (
-        f"Each reserve is the peak use of the pool's busiest node in the last {duration(advice.window_seconds)}, "
+        f"Each reserve is the peak use of the pool's busiest node in the last {format_age(advice.window_seconds)}, "
         f"plus a margin of {advice.margin_percent}%. For CPU the peak is the highest mean over "
-        f"{duration(advice.step_seconds)}."
+        f"{format_age(advice.step_seconds)}."
     )
     notes = [Note(method), *(Note(f"Prometheus warns: {warning}", "warning") for warning in advice.warnings)]
     if max(pool.history_seconds for pool in advice.pools) < _DAY:
@@ -22,10 +23,10 @@ def advice_sections(advice: Advice) -> list[Section]:
 
 def _pool(pool: PoolAdvice, window: int) -> Section:
     name = f"Pool {pool.pool}" if pool.pool else "Nodes in no pool"
-    title = f"{name}: {count(pool.nodes, 'node')} now, {duration(pool.history_seconds)} of history"
+    title = f"{name}: {count(pool.nodes, 'node')} now, {format_age(pool.history_seconds)} of history"
     if not pool.peak:
         return Section(
-            title, [Note(f"Too little history of system use: half of {duration(window)} is needed.", "warning")]
+            title, [Note(f"Too little history of system use: half of {format_age(window)} is needed.", "warning")]
         )
     rows: list[list[Cell | str]] = []
     for resource in pool.advised.get("systemReserved", ()):

@@ -4,8 +4,8 @@ import sys
 
 from kube_headroom.audit import Audit
 from kube_headroom.checks.registry import cluster_findings
+from kube_headroom.cli.look import Seen
 from kube_headroom.cli.messages import print_error
-from kube_headroom.cli.reading import Seen
 from kube_headroom.cli.terminal import show, show_json
 from kube_headroom.errors import HeadroomError
 from kube_headroom.report import data
@@ -21,7 +21,7 @@ from kube_headroom.report.wording import count
 _FAILING = {"info": ("info", "warning"), "warning": ("warning",), "never": ()}
 
 
-class Outcome:
+class CheckReport:
     def __init__(self, seen: Seen, audit: Audit, sort: str) -> None:
         self._seen = seen
         self._audit = audit
