@@ -3,34 +3,12 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-import msgspec
-
 from kube_headroom.model.facts import ClusterFacts, Load, NodeFacts
-from kube_headroom.model.kubelet_status import KubeletFault
 from kube_headroom.model.node import Node
 from kube_headroom.sources.collectors import COLLECTORS
-from kube_headroom.sources.decode.configz import Configz, to_settings
-from kube_headroom.sources.decode.flagz import to_flags, used_flags
-from kube_headroom.sources.decode.meta import Wire
 from kube_headroom.sources.decode.node import NodeObject, to_node
 from kube_headroom.sources.decode.pod import PodObject, to_pod
-from kube_headroom.sources.decode.summary import Summary, to_stats
-
-
-class KubeletRecord(Wire):
-    """One kubelet's replies. Each is known to convert."""
-
-    summary: Summary | None = None
-    configz: Configz | None = None
-    flagz: str | None = None
-    faults: dict[str, KubeletFault] = msgspec.field(default_factory=dict)  # by endpoint
-    read_at: float | None = None
-
-
-def trim_flags(text: str) -> str:
-    """Only the flags that we use, since others can hold secrets. Raises if they cannot be read."""
-    to_flags(text)
-    return "".join(f"{name}={value}\n" for name, value in used_flags(text).items())
+from kube_headroom.sources.kubelet.endpoints import KubeletRecord
 
 
 @dataclass
@@ -63,15 +41,7 @@ class Inventory:
         name = node.name
         facts = NodeFacts(node, described_load=self.described_loads.get(name), saved_at=self.saved_at.get(name))
         if kubelet := self.kubelets.get(name):
-            if kubelet.summary:
-                facts.stats = to_stats(kubelet.summary, windows=node.is_windows, read_at=kubelet.read_at)
-                facts.endpoints["summary"] = None
-            if kubelet.configz:
-                facts.settings = to_settings(kubelet.configz)
-                facts.endpoints["configz"] = None
-            if kubelet.flagz:
-                facts.flags = to_flags(kubelet.flagz)
-            facts.endpoints |= kubelet.faults
+            kubelet.fill(facts)
         return facts
 
     def _publish_collected(self, cluster: ClusterFacts) -> None:

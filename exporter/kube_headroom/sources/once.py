@@ -3,7 +3,6 @@
 import asyncio
 import time
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,12 +11,11 @@ from kube_headroom.model.node import Node
 from kube_headroom.sources.api.client import Api
 from kube_headroom.sources.collector import Collector
 from kube_headroom.sources.connection import connect
-from kube_headroom.sources.decode.configz import to_settings
 from kube_headroom.sources.decode.node import to_node
 from kube_headroom.sources.http import ReadError
-from kube_headroom.sources.inventory import Inventory, KubeletRecord, trim_flags
+from kube_headroom.sources.inventory import Inventory
 from kube_headroom.sources.kinds import NODES, PODS, Kind
-from kube_headroom.sources.kubelet.reader import SHARED_FAULTS, Kubelets, to_fault
+from kube_headroom.sources.kubelet.reader import Kubelets
 from kube_headroom.sources.options import Access
 from kube_headroom.sources.progress import Progress, no_progress
 
@@ -96,30 +94,10 @@ class _Pass:
 
         async def work() -> None:
             for node in waiting:
-                records[node.name] = await self._read_kubelet(node)
+                records[node.name] = await self._kubelets.record(node)
                 self._progress("kubelets", len(records), len(nodes))
 
         await asyncio.gather(*(work() for _ in range(CONCURRENT_READS)))
-
-    async def _read_kubelet(self, node: Node) -> KubeletRecord:
-        record = KubeletRecord()
-        try:
-            record.summary, record.read_at = await self._kubelets.summary(node), time.time()
-        except ReadError as error:
-            record.faults["summary"] = fault = to_fault(error)
-            if fault.reason in SHARED_FAULTS:
-                record.faults["configz"] = fault
-                return record
-        try:
-            configz = await self._kubelets.configz(node)
-            to_settings(configz)
-        except HeadroomError as error:
-            record.faults["configz"] = to_fault(error)
-            return record
-        record.configz = configz
-        with suppress(HeadroomError):  # most kubelets before 1.36 have no /flagz
-            record.flagz = trim_flags(await self._kubelets.flagz(node))
-        return record
 
     async def _list(self, kind: Kind, field_selector: str = "") -> list[Any]:
         for attempt in range(LIST_RETRIES):

@@ -6,17 +6,16 @@ import math
 import random
 import time
 from collections import Counter
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import AsyncIterator, Callable
+from contextlib import aclosing
 from datetime import datetime
 
 from kube_headroom.model.facts import NodeFacts
 from kube_headroom.model.kubelet_status import KubeletFault
-from kube_headroom.sources.decode.configz import to_settings
-from kube_headroom.sources.decode.flagz import to_flags
-from kube_headroom.sources.decode.summary import Summary, to_stats
-from kube_headroom.sources.http import ReadError
-from kube_headroom.sources.kubelet.reader import SHARED_FAULTS, Kubelets, to_fault
+from kube_headroom.sources.decode.summary import Summary
+from kube_headroom.sources.kubelet.endpoints import CONFIGZ, FLAGZ, SUMMARY, Endpoint
+from kube_headroom.sources.kubelet.pace import Pace
+from kube_headroom.sources.kubelet.reader import Answer, Kubelets
 
 log = logging.getLogger(__name__)
 
@@ -34,6 +33,7 @@ class Poller:
         self._kubelets = kubelets
         self._tasks = asyncio.TaskGroup()
         self._interval = interval
+        self._pace = Pace(interval)
         self._on_change = on_change
         self._following: dict[str, asyncio.Task[None]] = {}
         self._failing: Counter[str] = Counter()  # endpoints, by reason
@@ -46,97 +46,94 @@ class Poller:
 
     async def run(self) -> None:
         async with self._tasks:
-            await asyncio.Event().wait()
+            await self._pace.run()
+
+    def hurry(self, name: str, urgency: float | None) -> None:
+        """Poll a node more often while it is among the most urgent. Lower is more urgent; None is the normal pace."""
+        self._pace.hurry(name, urgency)
 
     def follow(self, facts: NodeFacts) -> None:
         """Start polling, or start over with a new look at the settings."""
         name = facts.node.name
         if name in self._following:
             self._following[name].cancel()
+        self._pace.add(name)
         self._next_start = max(time.monotonic(), self._next_start + 1 / FIRST_POLLS_PER_SECOND)
         self._following[name] = self._tasks.create_task(self._poll_for_ever(facts, self._next_start))
 
     def forget(self, facts: NodeFacts) -> None:
         if task := self._following.pop(facts.node.name, None):
             task.cancel()
+            self._pace.forget(facts.node.name)
             self._sampled.pop(facts.node.name, None)
             self._kubelets.route.forget(facts.node.name)
             self._failing.subtract(fault.reason for fault in facts.endpoints.values() if fault)
 
     async def _poll_for_ever(self, facts: NodeFacts, start: float) -> None:
-        phase = random.uniform(0, self._interval)  # spreads the nodes over the interval
         settings_due, kubelet_started = -math.inf, ""
         await asyncio.sleep(start - time.monotonic())
         while True:
-            async with self._failing_lane if facts.endpoints.get("summary") else self._healthy_lane:
+            lane = self._failing_lane if facts.endpoints.get(SUMMARY.name) else self._healthy_lane
+            async with lane, aclosing(self._kubelets.answers(facts.node)) as answers:
                 # One start for each turn of the event loop. Short of CPU, polls then start later, not time out.
                 async with self._turnstile:
                     await asyncio.sleep(0)
-                fault = await self._read_summary(facts)
+                fault = await self._read_summary(facts, answers)
                 started = facts.stats.kubelet_started if facts.stats else ""
                 restarted = bool(started and kubelet_started and started != kubelet_started)
                 kubelet_started = started or kubelet_started
-                if fault:
-                    settings_due = -math.inf  # it may be restarting
-                if fault and fault.reason in SHARED_FAULTS:
-                    self._record(facts, "configz", fault)
-                elif restarted or time.monotonic() >= settings_due:
-                    lasting = await self._read_settings(facts, restarted=restarted)
+                if fault or restarted or time.monotonic() >= settings_due:  # after a fault, it may be restarting
+                    lasting = await self._read_settings(facts, answers, restarted=restarted)
                     pause = SETTINGS_REREAD_SECONDS * random.uniform(0.8, 1) - self._interval
                     settings_due = time.monotonic() + pause if lasting and not fault else -math.inf
             self._on_change(facts.node.name)
-            await asyncio.sleep((phase - time.monotonic()) % self._interval)
+            await self._pace.next_turn(facts.node.name)
 
-    async def _read_summary(self, facts: NodeFacts) -> KubeletFault | None:
+    async def _read_summary(self, facts: NodeFacts, answers: AsyncIterator[Answer]) -> KubeletFault | None:
         self.polls += 1
         # A pod that arrives from here on may be too new for this summary.
         newcomers = facts.pods_since_stats
-        try:
-            summary = await self._kubelets.summary(facts.node)
-            self._check_moving(facts.node.name, summary)
-            facts.stats = to_stats(summary, windows=facts.node.is_windows, read_at=time.time())
-        except Exception as error:  # whatever one node provokes must not end the polling of the others
-            return self._record(facts, "summary", to_fault(error))
-        facts.pods_since_stats -= newcomers
-        return self._record(facts, "summary", None)
+        answer = await anext(answers)
+        fault = answer.fault or self._frozen(facts.node.name, answer.reply)
+        if not fault:
+            facts.stats = answer.fact
+            facts.pods_since_stats -= newcomers
+        self._record(facts, SUMMARY, fault)
+        return fault
 
-    def _check_moving(self, name: str, summary: Summary) -> None:
+    def _frozen(self, name: str, summary: Summary) -> KubeletFault | None:
         """A kubelet whose statistics are stuck still answers. Comparing its times needs no trust in its clock."""
         sampled = summary.node.memory.time if summary.node.memory else None
         before, since = self._sampled.get(name, (None, 0))
         if sampled is None or sampled != before:
             self._sampled[name] = (sampled, time.monotonic())
         elif time.monotonic() - since > FROZEN_AFTER_SECONDS:
-            raise ReadError("frozen", f"its figures have not been renewed for {FROZEN_AFTER_SECONDS} s")
+            return KubeletFault("frozen", f"its figures have not been renewed for {FROZEN_AFTER_SECONDS} s")
+        return None
 
-    async def _read_settings(self, facts: NodeFacts, *, restarted: bool) -> bool:
+    async def _read_settings(self, facts: NodeFacts, answers: AsyncIterator[Answer], *, restarted: bool) -> bool:
         """Settings hold until the kubelet restarts. Says whether there is no point in asking again soon."""
-        settings, flags, fault = (None, None, None) if restarted else (facts.settings, facts.flags, None)
-        try:
-            settings = to_settings(await self._kubelets.configz(facts.node))
-        except Exception as error:
-            fault = to_fault(error)
-        else:
-            flags = flags if settings == facts.settings else None
-            with suppress(Exception):  # most kubelets before 1.36 have no /flagz
-                flags = to_flags(await self._kubelets.flagz(facts.node))
-        facts.settings, facts.flags = settings, flags
-        self._record(facts, "configz", fault)
+        found = {answer.endpoint: answer async for answer in answers}
+        fault, settings = found[CONFIGZ].fault, found[CONFIGZ].fact
+        if restarted or (not fault and settings != facts.settings):
+            facts.settings, facts.flags = settings, None
+        if FLAGZ in found:
+            facts.flags = found[FLAGZ].fact
+        self._record(facts, CONFIGZ, fault)
         return fault is None or fault.reason in ("needs_proxy", "not_found")
 
-    def _record(self, facts: NodeFacts, endpoint: str, fault: KubeletFault | None) -> KubeletFault | None:
+    def _record(self, facts: NodeFacts, endpoint: Endpoint, fault: KubeletFault | None) -> None:
         """One log line for each cause, however many nodes share it."""
-        before = facts.endpoints.get(endpoint)
-        facts.endpoints[endpoint] = fault
+        before = facts.endpoints.get(endpoint.name)
+        facts.endpoints[endpoint.name] = fault
         if fault:
             self._failing[fault.reason] += 1
             if fault.reason != "disabled":
-                self.errors[endpoint, fault.reason] += 1
+                self.errors[endpoint.name, fault.reason] += 1
                 if self._failing[fault.reason] == 1:
                     message = "cannot read the %s of %s (%s): %s. %s"
-                    log.warning(message, endpoint, facts.node.name, fault.reason, fault.detail, fault.fix)
+                    log.warning(message, endpoint.name, facts.node.name, fault.reason, fault.detail, fault.fix)
         if before:
             self._failing[before.reason] -= 1
             if not self._failing[before.reason]:
                 log.info("no kubelet fails with %s any more", before.reason)
-        return fault

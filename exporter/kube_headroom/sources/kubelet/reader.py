@@ -1,41 +1,72 @@
 """Reads one kubelet's endpoints."""
 
+import time
+from collections.abc import AsyncGenerator
+from typing import Any, NamedTuple
+
 from kube_headroom.errors import HeadroomError
 from kube_headroom.model.kubelet_status import FIXES, KubeletFault
 from kube_headroom.model.node import Node
-from kube_headroom.sources.decode.configz import Configz
-from kube_headroom.sources.decode.summary import Summary
-from kube_headroom.sources.http import ReadError, decode
+from kube_headroom.sources.http import ReadError
+from kube_headroom.sources.kubelet.endpoints import CONFIGZ, ENDPOINTS, SUMMARY, Endpoint, KubeletRecord
 from kube_headroom.sources.kubelet.routes import DirectRoute, Route
 
 # After these, the kubelet's other endpoints would fail in the same way.
-SHARED_FAULTS = ("unreachable", "timeout", "tls_unverified", "bad_address", "no_token", "disabled")
+_SHARED_FAULTS = ("unreachable", "timeout", "tls_unverified", "bad_address", "no_token", "disabled")
+
+
+class Answer(NamedTuple):
+    endpoint: Endpoint
+    fault: KubeletFault | None = None
+    reply: Any = None
+    fact: Any = None
 
 
 class Kubelets:
     def __init__(self, route: Route) -> None:
         self.route = route
 
-    async def summary(self, node: Node) -> Summary:
-        summary = decode(await self.route.get(node, "/stats/summary"), Summary)
-        if summary.node.node_name not in ("", node.name):  # a new node can take over an old one's address
-            raise ReadError("bad_address", "the kubelet there is another node's")
-        return summary
+    async def answers(self, node: Node) -> AsyncGenerator[Answer]:
+        """The summary comes first. An endpoint is asked only when its answer is taken."""
+        fault = None
+        for endpoint in ENDPOINTS:
+            if fault and endpoint.optional:
+                return
+            shared = fault and fault.reason in _SHARED_FAULTS
+            answer = Answer(endpoint, fault) if shared else await self._ask(node, endpoint)
+            fault = answer.fault
+            if not (fault and endpoint.optional):
+                yield answer
 
-    async def configz(self, node: Node) -> Configz:
+    async def record(self, node: Node) -> KubeletRecord:
+        record = KubeletRecord()
+        async for answer in self.answers(node):
+            if answer.fault:
+                record.faults[answer.endpoint.name] = answer.fault
+            else:
+                setattr(record, answer.endpoint.name, answer.reply)
+                if answer.endpoint is SUMMARY:
+                    record.read_at = answer.fact.time
+        return record
+
+    async def _ask(self, node: Node, endpoint: Endpoint) -> Answer:
         try:
-            return decode(await self.route.get(node, "/configz"), Configz)
-        except ReadError as error:
-            narrow_right_unknown = node.version is not None and node.version < (1, 33)
-            if error.reason == "forbidden" and narrow_right_unknown and isinstance(self.route, DirectRoute):
-                raise ReadError("needs_proxy", str(error)) from None
-            raise
+            reply = endpoint.decode(await self.route.get(node, endpoint.path))
+            if endpoint is SUMMARY and reply.node.node_name not in ("", node.name):
+                # A new node can take over an old one's address.
+                return Answer(endpoint, KubeletFault("bad_address", "the kubelet there is another node's"))
+            return Answer(endpoint, None, reply, endpoint.convert(reply, windows=node.is_windows, read_at=time.time()))
+        except Exception as error:  # whatever one node provokes must not end the reading of the others
+            fault = _to_fault(error)
+        if fault.reason == "forbidden" and endpoint is CONFIGZ and self._lacks_narrow_right(node):
+            fault = KubeletFault("needs_proxy", fault.detail)
+        return Answer(endpoint, fault)
 
-    async def flagz(self, node: Node) -> str:
-        return (await self.route.get(node, "/flagz")).decode(errors="replace")
+    def _lacks_narrow_right(self, node: Node) -> bool:
+        return isinstance(self.route, DirectRoute) and node.version is not None and node.version < (1, 33)
 
 
-def to_fault(error: Exception) -> KubeletFault:
+def _to_fault(error: Exception) -> KubeletFault:
     if isinstance(error, ReadError):
         return KubeletFault(error.reason if error.reason in FIXES else "server_error", str(error))
     # Other messages can quote the reply, and a kubelet could echo its token there.

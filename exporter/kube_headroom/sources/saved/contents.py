@@ -9,12 +9,12 @@ from msgspec import Raw
 
 from kube_headroom.errors import HeadroomError
 from kube_headroom.sources.collectors import COLLECTORS
-from kube_headroom.sources.decode.configz import Configz, to_settings
+from kube_headroom.sources.decode.configz import Configz
 from kube_headroom.sources.decode.meta import Wire
 from kube_headroom.sources.decode.node import NodeMetadata, NodeObject, NodeSpec, NodeStatus
 from kube_headroom.sources.decode.summary import Summary
-from kube_headroom.sources.inventory import trim_flags
 from kube_headroom.sources.kinds import NODES, PODS, Kind
+from kube_headroom.sources.kubelet.endpoints import CONFIGZ, FLAGZ, SUMMARY, Endpoint
 from kube_headroom.sources.saved import snapshot
 from kube_headroom.sources.saved.describe import Described, parse_describe
 from kube_headroom.sources.saved.documents import (
@@ -44,7 +44,7 @@ class Contents:
     file: SavedFile
     objects: dict[str, list[Any]] = field(default_factory=dict)  # by resource
     described: list[Described] = field(default_factory=list)
-    replies: list[tuple[str, Summary | Configz | str]] = field(default_factory=list)  # with the kubelet's endpoint
+    replies: list[tuple[Endpoint, Any]] = field(default_factory=list)
     manifest: snapshot.Manifest | None = None
     problems: list[str] = field(default_factory=list)  # Nodes that are left out
     recognised: bool = False
@@ -93,7 +93,7 @@ def _take_piece(contents: Contents, piece: Piece) -> None:
         contents.described += parse_describe(piece.text, piece.first_line)
         contents.recognised |= bool(contents.described)
     elif piece.format == "flagz":
-        contents.replies.append(("flagz", trim_flags(piece.text)))
+        _take_reply(contents, FLAGZ, FLAGZ.decode(piece.text.encode()))
         contents.recognised = True
     else:
         parse: Callable[[Piece], list[Document]] = json_documents if piece.format == "json" else yaml_documents
@@ -110,11 +110,9 @@ def _take_document(contents: Contents, document: Document) -> None:
     if outline.kind == snapshot.KIND:
         contents.manifest = snapshot.decode_manifest(document.raw)
     elif outline.kubeletconfig:
-        configz = decode(document.raw, Configz)
-        to_settings(configz)
-        contents.replies.append(("configz", configz))
+        _take_reply(contents, CONFIGZ, decode(document.raw, Configz))
     elif outline.node and not outline.kind:
-        contents.replies.append(("summary", decode(document.raw, Summary)))
+        _take_reply(contents, SUMMARY, decode(document.raw, Summary))
     elif outline.kind.endswith("List") or outline.items is not None:
         _take_list(contents, document)
         return
@@ -126,6 +124,11 @@ def _take_document(contents: Contents, document: Document) -> None:
         contents.other_kinds.add(outline.kind)
         return
     contents.recognised = True
+
+
+def _take_reply(contents: Contents, endpoint: Endpoint, reply: Any) -> None:
+    endpoint.convert(reply)  # fails here, where the file can be named
+    contents.replies.append((endpoint, reply))
 
 
 def _cut_down_node(document: Document) -> NodeObject:

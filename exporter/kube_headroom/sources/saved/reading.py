@@ -9,8 +9,9 @@ from kube_headroom.model.facts import ClusterFacts
 from kube_headroom.sources.decode.meta import epoch
 from kube_headroom.sources.decode.node import NodeObject, to_node
 from kube_headroom.sources.decode.summary import Summary
-from kube_headroom.sources.inventory import Inventory, KubeletRecord
+from kube_headroom.sources.inventory import Inventory
 from kube_headroom.sources.kinds import NODES, PODS
+from kube_headroom.sources.kubelet.endpoints import KubeletRecord
 from kube_headroom.sources.progress import Progress, no_progress
 from kube_headroom.sources.saved.contents import Contents, passed_over, read_contents
 from kube_headroom.sources.saved.describe import Described
@@ -100,11 +101,11 @@ class _Assembly:
                 raise HeadroomError(f"{contents.file}: it is the summary of {name}, whose Node is not among the files")
             name = name or self._only_node(contents.file)
             if not name:
-                advice = "put each node's files in a folder of their own"
-                raise HeadroomError(f"{contents.file}: nothing shows which node this {endpoint} is from; {advice}")
+                problem = f"nothing shows which node this {endpoint.name} is from"
+                raise HeadroomError(f"{contents.file}: {problem}; put each node's files in a folder of their own")
             record = self.inventory.kubelets.setdefault(name, KubeletRecord())
-            self._claim(name, endpoint, contents.file, differs=getattr(record, endpoint) not in (None, reply))
-            setattr(record, endpoint, reply)
+            self._claim(name, endpoint.name, contents.file, differs=getattr(record, endpoint.name) not in (None, reply))
+            setattr(record, endpoint.name, reply)
 
     def note_pods_known(self, contents: Contents) -> None:
         """A file of one node's pods says nothing about the other nodes, whose requests are then unknown and not 0."""

@@ -11,13 +11,12 @@ from kube_headroom.model.facts import Load
 from kube_headroom.model.kubelet_status import FIXES
 from kube_headroom.model.node import KEPT_ANNOTATIONS
 from kube_headroom.sources.collectors import COLLECTORS
-from kube_headroom.sources.decode.configz import to_settings
-from kube_headroom.sources.decode.flagz import to_flags
 from kube_headroom.sources.decode.meta import Wire
 from kube_headroom.sources.decode.node import NodeObject
 from kube_headroom.sources.decode.pod import PodObject
-from kube_headroom.sources.inventory import Inventory, KubeletRecord
+from kube_headroom.sources.inventory import Inventory
 from kube_headroom.sources.kinds import NODES, PODS, Kind
+from kube_headroom.sources.kubelet.endpoints import ENDPOINTS, KubeletRecord
 from kube_headroom.sources.saved.documents import decode
 
 KIND = "HeadroomSnapshot"
@@ -46,13 +45,12 @@ def decode_manifest(raw: Raw) -> Manifest:
     if version != VERSION:
         raise HeadroomError(f"it is a snapshot of version {version}, and this release reads version {VERSION}")
     manifest = decode(raw, Manifest)
+    can_fail = [endpoint.name for endpoint in ENDPOINTS if not endpoint.optional]
     for record in manifest.kubelets.values():
-        if record.configz:
-            to_settings(record.configz)
-        if record.flagz:
-            to_flags(record.flagz)
-        for endpoint, fault in record.faults.items():
-            if endpoint not in ("summary", "configz") or fault.reason not in FIXES:
+        for endpoint, reply in record.replies():
+            endpoint.convert(reply)
+        for name, fault in record.faults.items():
+            if name not in can_fail or fault.reason not in FIXES:
                 raise HeadroomError("it names a kubelet fault that this release does not know")
     return manifest
 
