@@ -21,7 +21,7 @@ DAY_MINUTES = 1440
 ODD_CLUSTER = 'test"} or up{a="'
 
 
-def node_series(node, pool, *, spike=None, source="kubelet", reserved=1024, cores=4):
+def node_series(node, pool, *, spike=None, source="kubelet", reserved=1024, cores=4, unread=()):
     """Name, labels and the value so many minutes ago. The node's `other` memory and CPU jump in the minute `spike`."""
     yield "info", {"pool": pool, "profile": "eks"}, lambda ago: 1
     yield "capacity", {"resource": "cpu"}, lambda ago: cores
@@ -48,7 +48,8 @@ def store_history(folder, nodes):
             for name, labels, value in node_series(node, pool, **options):
                 labels |= {"cluster": cluster, "node": node, "instance": replica}
                 series = f"headroom_node_{name}{{{','.join(f'{k}={json.dumps(v)}' for k, v in labels.items())}}}"
-                lines += [f"{series} {value(ago)} {now - 60 * ago}\n" for ago in minutes]
+                unread = options.get("unread", ()) if "working_set" in name or "usage" in name else ()
+                lines += [f"{series} {value(ago)} {now - 60 * ago}\n" for ago in minutes if ago not in unread]
     backfill(folder, lines, block="200h")
 
 
@@ -63,6 +64,14 @@ def prometheus(tmp_path_factory):
         ("prod", "new-1", "new", {}, range(20, -1, -1)),
         ("edge", "large", "mixed", {}, whole),
         ("edge", "tiny", "mixed", {"cores": 0.1}, whole),
+        ("half", "read", "web", {}, whole),
+        ("half", "unread", "web", {"unread": whole}, whole),
+        ("half", "db-1", "db", {}, whole),
+        ("earlier", "read", "web", {}, whole),
+        ("earlier", "mended", "web", {"unread": range(60, 200)}, whole),
+        ("brief", "read", "web", {}, whole),
+        ("brief", "just-lost", "web", {"unread": range(8)}, whole),
+        ("brief", "joined", "web", {"unread": range(97, 101)}, range(100, -1, -1)),
         (ODD_CLUSTER, "web-1", "web", {"reserved": 4096}, whole),
     ]
     store_history(folder, nodes)
@@ -115,6 +124,32 @@ def test_a_long_window_fits_the_samples_that_prometheus_allows_each_of_5000_node
 
 
 @pytest.mark.programs
+def test_no_figure_rests_on_half_of_the_kubelets(prometheus):
+    advice = advise(prometheus, "-o", "json", cluster="half")
+    db, web = advice["pools"]
+    assert (web["advised"], web["unmeasured"], db["unmeasured"]) == ({}, ["unread"], [])
+    assert db["advised"]["kubeReserved"]["memory"] == 200 * MI
+    assert advice["complete"] is False
+    assert advice["memory"].keys() == {"allocatable", "capacity", "requests"}
+    assert "The cluster needs" not in advise(prometheus, cluster="half")
+
+
+@pytest.mark.programs
+def test_a_kubelet_that_is_read_again_still_leaves_its_gap(prometheus):
+    outcome = command("advise", "--prometheus", prometheus, "--window", "4h", "--selector", "cluster=earlier")
+    assert outcome.code == 2
+    assert "No advice. Use is missing for too much of the window on mended." in words(outcome.stdout)
+
+
+@pytest.mark.programs
+def test_a_short_gap_makes_figures_lower_bounds_unless_the_node_was_only_starting(prometheus):
+    text = words(advise(prometheus, cluster="brief"))
+    assert "missing for a time on just-lost, so the pool needs at least" in text
+    assert "24Gi of allocatable memory at the least" in text
+    assert advise(prometheus, "-o", "json")["complete"] is True
+
+
+@pytest.mark.programs
 def test_a_reserve_that_would_stop_a_kubelet_is_not_advised(prometheus):
     text = words(advise(prometheus, cluster="edge"))
     assert "CPU: no advice" in text
@@ -139,7 +174,7 @@ def test_the_fragment_is_a_kubelet_configuration(prometheus):
     ("flags", "cause"),
     [
         (("--selector", "cluster=prod"), "too little history: Prometheus holds 4h"),
-        (("--window", "4h"), "holds 3 clusters"),
+        (("--window", "4h"), "holds 6 clusters"),
         (("--selector", "cluster=other"), "no history"),
         (("--selector", 'cluster=~"("'), "it answered 400: "),
     ],
@@ -156,6 +191,9 @@ def test_no_advice_without_grounds(prometheus, flags, cause):
         (("--selector", 'a="b"} or up{'), "is not a label matcher"),
         (("--token-file", "/dev/null/token"), "cannot read --token-file"),
         (("--ca", "/dev/null/ca"), "cannot use --ca"),
+        (("--header", "X-Scope-OrgID"), "--header takes"),
+        (("--header", "A: b\r\nC: d"), "--header takes"),
+        (("--header", "A: b", "--header", "a: c"), "twice"),
         ((), "takes an http or https URL"),
     ],
 )
@@ -184,3 +222,42 @@ async def test_the_token_goes_only_to_the_verified_server(tmp_path):
         assert seen == []
         assert "it answered 302" in await asyncio.to_thread(refusal, *flags, "--ca", tmp_path / "ca.pem")
     assert seen == [("/prefix/api/v1/query", "Bearer s3cret")]
+
+
+async def refusal_by(handler, *flags):
+    app = web.Application()
+    app.router.add_get("/api/v1/query", handler)
+    async with TestServer(app) as server:
+        return await asyncio.to_thread(refusal, "advise", "--prometheus", server.make_url("/"), *flags)
+
+
+@pytest.mark.parametrize(
+    ("extra", "cause"),
+    [
+        ({"isPartial": True}, "only a part of its data (isPartial"),
+        ({"warnings": ["receive series from store-1: context deadline exceeded"]}, "only a part of its data (receive"),
+        ({"isPartial": False, "warnings": ["PromQL info: metric might not be a counter"]}, "no history"),
+    ],
+)
+async def test_a_partial_answer_gives_no_figures(extra, cause):
+    async def answer(request):
+        return web.json_response({"status": "success", "data": {"resultType": "vector", "result": []}} | extra)
+
+    assert cause in await refusal_by(answer)
+
+
+async def test_a_tenant_is_asked_for_and_sent():
+    async def mimir(request):
+        if request.headers.get("X-Scope-OrgID") != "team-a":
+            raise web.HTTPUnauthorized(text="no org id")
+        return web.json_response({"status": "success"})
+
+    assert "--header 'X-Scope-OrgID: TENANT'" in await refusal_by(mimir)
+    assert "no history" in await refusal_by(mimir, "--header", "X-Scope-OrgID: team-a")
+
+
+async def test_amazons_refusal_names_the_proxy_that_signs():
+    async def amazon(request):
+        raise web.HTTPForbidden(headers={"x-amzn-RequestId": "1"})
+
+    assert "aws-sigv4-proxy" in await refusal_by(amazon)

@@ -6,6 +6,8 @@ from typing import Annotated
 
 from typer import Option
 
+from kube_headroom.errors import HeadroomError
+
 
 class Output(StrEnum):
     TABLE = "table"
@@ -20,6 +22,10 @@ def advise(
         str, Option(metavar="MATCHERS", help='The cluster\'s series, such as cluster="prod".', show_default=False)
     ] = "",
     token_file: Annotated[Path | None, Option(metavar="FILE", help="A file with a bearer token.")] = None,
+    header: Annotated[
+        list[str] | None,
+        Option(metavar="'NAME: VALUE'", help="An HTTP header, such as Mimir's X-Scope-OrgID. Repeatable."),
+    ] = None,
     ca: Annotated[Path | None, Option(metavar="FILE", help="Further authorities to trust, as PEM.")] = None,
     output: Annotated[Output, Option("--output", "-o", help="The format.")] = Output.TABLE,
 ) -> None:
@@ -45,7 +51,7 @@ def advise(
     seconds, matchers = parse_window(window), parse_matchers(selector)
 
     async def read() -> History:
-        async with open_prometheus(prometheus, token_file, ca) as server:
+        async with open_prometheus(prometheus, token_file, ca, header or ()) as server:
             with progress_bar() as progress:
                 return await read_history(server, seconds, matchers, time.time(), progress)
 
@@ -54,3 +60,5 @@ def advise(
         show_json(advice)
     else:
         show(advice_sections(advice))
+    if not any(pool.peak for pool in advice.pools) and not advice.complete:
+        raise HeadroomError("no pool was measured well enough for advice; `check` tells why kubelets cannot be read")

@@ -12,6 +12,8 @@ from kube_headroom.model.resources import CPU, MEMORY, MI, Amounts
 from kube_headroom.sizing.history import History, NodeHistory
 
 LEAST_COVERAGE = 0.5  # of the window
+MOST_UNMEASURED = 0.1  # of the time that nodes existed; past it, a peak says too little to be shown
+STEPS_TO_COME_AND_GO = 2  # a node has no figures while it starts and stops
 LARGEST_SHARE = 0.75  # of a node; more leaves pods next to nothing, and past all of it a kubelet does not start
 
 _ROUNDED_UP_TO = {CPU: 10, MEMORY: MI}
@@ -22,6 +24,7 @@ class PoolAdvice(Struct, rename="camel"):
     pool: str
     nodes: int  # those that exist now
     history_seconds: int
+    unmeasured: list[str] = []  # nodes whose use is missing now, or was for a time; peaks are then lower bounds
     peak: dict[str, Amounts] = {}  # by kubelet setting; like those below, empty with too little history
     advised: dict[str, Amounts] = {}
     too_large_for: Amounts = {}  # the smallest node's capacity, where the need is too much of it to be advised
@@ -36,6 +39,8 @@ class Advice(Struct, rename="camel"):
     pools: list[PoolAdvice]
     memory: dict[str, int]
     warnings: list[str]
+    complete: bool  # if not, peaks and all that follows from them are lower bounds
+    without_requests: list[str]  # nodes whose requests were unknown for a time
 
 
 def advise_on(history: History, margin: int) -> Advice:
@@ -49,17 +54,35 @@ def advise_on(history: History, margin: int) -> Advice:
     for node in history.nodes:
         pools[node.pool].append(node)
     memory = dict(history.memory)
+    if _too_little_measured(history.nodes):
+        memory = {name: size for name, size in memory.items() if name not in ("pods", "whole")}
     for peak in ("pods", "whole"):
         if peak in memory:
             memory[f"{peak}WithMargin"] = _with_margin(MEMORY, memory[peak], margin)
     advice = [_advise_pool(name, pools[name], history, margin) for name in sorted(pools)]
-    return Advice(history.window, history.step, margin, advice, memory, history.warnings)
+    without_requests = sorted(node.name for node in history.nodes if _is_a_gap(node.steps_without_requests, node))
+    complete = not without_requests and not any(pool.unmeasured for pool in advice)
+    return Advice(history.window, history.step, margin, advice, memory, history.warnings, complete, without_requests)
+
+
+def _is_a_gap(steps: int, node: NodeHistory) -> bool:
+    return steps > STEPS_TO_COME_AND_GO or (node.present and 0 < steps == node.steps)
+
+
+def _is_unmeasured(node: NodeHistory) -> bool:
+    return _is_a_gap(node.steps_without_use, node) or (node.present and not node.measured_now)
+
+
+def _too_little_measured(nodes: list[NodeHistory]) -> bool:
+    missing = sum(node.steps_without_use for node in nodes if _is_unmeasured(node))
+    return missing > MOST_UNMEASURED * sum(node.steps for node in nodes)
 
 
 def _advise_pool(pool: str, nodes: list[NodeHistory], history: History, margin: int) -> PoolAdvice:
     present = [node for node in nodes if node.present]
     advice = PoolAdvice(pool, len(present), history.covered.get(pool, 0))
-    if advice.history_seconds < LEAST_COVERAGE * history.window:
+    advice.unmeasured = sorted(node.name for node in nodes if _is_unmeasured(node))
+    if advice.history_seconds < LEAST_COVERAGE * history.window or _too_little_measured(nodes):
         return advice
     for resource in (CPU, MEMORY):
         if not any(resource in node.peaks.get("other", {}) for node in nodes):

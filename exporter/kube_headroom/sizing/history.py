@@ -17,13 +17,20 @@ STEPS_IN_A_QUERY = 288
 _SYSTEM = 'component!="pods"'
 _REAL = 'profile!="virtual"'
 _OF_MEMORY = 'resource="memory"'
+_COUNTS = ("covered", "steps", "steps_without_use", "steps_without_requests")
+_OF_PODS = 'component="pods"'
 _SCALE = {CPU: 1000, MEMORY: 1}
 
 
 @dataclass
 class NodeHistory:
-    pool: str = ""
+    name: str
+    pool: str
     present: bool = False
+    steps: int = 0  # in which it existed
+    steps_without_use: int = 0
+    steps_without_requests: int = 0
+    measured_now: bool = False
     peaks: dict[str, Amounts] = field(default_factory=dict)  # by component
     capacity: Amounts = field(default_factory=dict)
     reserved: Amounts = field(default_factory=dict)  # kubeReserved and systemReserved together, where known
@@ -53,7 +60,7 @@ async def read_history(
         samples: Samples = []
         for end, queries in past.items():
             samples += await prometheus.query(queries[name], end)
-        answers[name] = _merged(samples, sum if name == "covered" else max)
+        answers[name] = _merged(samples, sum if name in _COUNTS else max)
         if name == "nodes":
             _check_one_cluster(answers[name], selected=bool(matchers))
     for name, expression in present.items():
@@ -81,6 +88,12 @@ def _past_queries(seconds: int, step: int, matchers: list[str]) -> dict[str, str
     def peak_of_sum(selected: str) -> str:
         return f"max_over_time(sum(max by (node) (max_over_time({selected}[{step}s]))){steps})"
 
+    def nodes_with(selected: str) -> str:
+        return f"group by (node) (last_over_time({selected}[{step}s]))"
+
+    def steps_without(selected: str) -> str:
+        return f"count_over_time(({nodes_with(info)} unless {nodes_with(selected)}){steps})"
+
     series, steps = partial(_series, matchers), f"[{seconds}s:{step}s]"
     info = series("info", _REAL)
     measured = f"last_over_time({series('memory_working_set_bytes')}[{step}s])"
@@ -90,9 +103,12 @@ def _past_queries(seconds: int, step: int, matchers: list[str]) -> dict[str, str
     return {
         "nodes": f"group by (cluster, node, pool) (last_over_time({info}[{seconds}s]))",
         "covered": f"count_over_time({pools}{steps})",
+        "steps": f"count_over_time({nodes_with(info)}{steps})",
+        "steps_without_use": steps_without(series("component_working_set_bytes", _OF_PODS)),
+        "steps_without_requests": steps_without(series("requests", _OF_MEMORY)),
         MEMORY: f"max by (node, component) ({peak})",
         CPU: f"max_over_time(max by (node, component) ({cpu}){steps})",
-        "pods": peak_of_sum(series("component_working_set_bytes", 'component="pods"')),
+        "pods": peak_of_sum(series("component_working_set_bytes", _OF_PODS)),
         "requests": peak_of_sum(series("requests", _OF_MEMORY)),
         "whole": peak_of_sum(series("memory_working_set_bytes")),
     }
@@ -102,6 +118,7 @@ def _present_queries(matchers: list[str]) -> dict[str, str]:
     series = partial(_series, matchers)
     return {
         "present": f"group by (node, pool) ({series('info', _REAL)})",
+        "measured": f"group by (node) ({series('component_working_set_bytes', _OF_PODS)})",
         "reserved": f"max by (node, resource, source, component) ({series('reserved')})",
         "sizes": f"max by (node, resource) ({series('capacity')})",
         "allocatable": f"sum(max by (node) ({series('allocatable', _OF_MEMORY)}))",
@@ -127,11 +144,12 @@ def _check_one_cluster(nodes: Samples, *, selected: bool) -> None:
 
 
 def _nodes(answers: dict[str, Samples]) -> list[NodeHistory]:
-    nodes = {labels.get("node", ""): NodeHistory(labels.get("pool", "")) for labels, _ in answers["nodes"]}
+    known = (NodeHistory(labels.get("node", ""), labels.get("pool", "")) for labels, _ in answers["nodes"])
+    nodes = {node.name: node for node in known}
     reserves = _reserves(answers["reserved"])
     for labels, _ in answers["present"]:
         name = labels.get("node", "")
-        nodes[name] = NodeHistory(labels.get("pool", ""), present=True)
+        nodes[name] = NodeHistory(name, labels.get("pool", ""), present=True)
         for resource in _SCALE:
             if (reserved := _reserved(resource, reserves[name, resource])) is not None:
                 nodes[name].reserved[resource] = reserved
@@ -142,7 +160,20 @@ def _nodes(answers: dict[str, Samples]) -> list[NodeHistory]:
     for labels, value in answers["sizes"]:
         if (node := nodes.get(labels.get("node", ""))) and (resource := labels.get("resource", "")) in _SCALE:
             node.capacity[resource] = round(value * _SCALE[resource])
+    _note_coverage(nodes, answers)
     return list(nodes.values())
+
+
+def _note_coverage(nodes: dict[str, NodeHistory], answers: dict[str, Samples]) -> None:
+    steps, without_use, without_requests, measured = (
+        {labels.get("node", ""): int(value) for labels, value in answers[name]}
+        for name in ("steps", "steps_without_use", "steps_without_requests", "measured")
+    )
+    for name, node in nodes.items():
+        node.steps = steps.get(name, 0)
+        node.steps_without_use = without_use.get(name, 0)
+        node.steps_without_requests = without_requests.get(name, 0)
+        node.measured_now = name in measured
 
 
 def _reserves(samples: Samples) -> defaultdict[tuple[str, str], dict[str, dict[str, float]]]:

@@ -24,6 +24,9 @@ def advice_sections(advice: Advice) -> list[Section]:
 def _pool(pool: PoolAdvice, window: int) -> Section:
     name = f"Pool {pool.pool}" if pool.pool else "Nodes in no pool"
     title = f"{name}: {count(pool.nodes, 'node')} now, {format_age(pool.history_seconds)} of history"
+    if pool.unmeasured and not pool.peak:
+        cause = f"Use is missing for too much of the window on {_some(pool.unmeasured)}"
+        return Section(title, [Note(f"No advice. {cause}. `check` tells why a kubelet cannot be read.", "warning")])
     if not pool.peak:
         return Section(
             title, [Note(f"Too little history of system use: half of {format_age(window)} is needed.", "warning")]
@@ -37,7 +40,14 @@ def _pool(pool: PoolAdvice, window: int) -> Section:
     numbers = [Column(title, numeric=True) for title in ("Peak", "Advised", "Reserved now")]
     columns = [Column("A node's"), *numbers, Column("The pool's allocatable")]
     blocks: list[Block] = [Table(columns, rows), _fragment(pool)] if rows else []
+    if pool.unmeasured:
+        gap = f"Use is missing for a time on {_some(pool.unmeasured)}, so the pool needs at least this much."
+        blocks.insert(0, Note(gap, "warning"))
     return Section(title, [*blocks, *(_too_large(pool, resource) for resource in pool.too_large_for)])
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:3]) + (f" and {len(names) - 3:,} more" if len(names) > 3 else "")
 
 
 def _too_large(pool: PoolAdvice, resource: str) -> Note:
@@ -83,10 +93,16 @@ def _cluster(advice: Advice) -> Section:
     ]
     numbers = [Column(title, numeric=True) for title in ("Peak", "Needs", "Has now", "")]
     blocks: list[Block] = [Table([Column("Judged by"), *numbers, Column("")], rows)]
+    unmeasured = [name for pool in advice.pools for name in pool.unmeasured]
+    for what, names in (("Use is", unmeasured), ("Requests are", advice.without_requests)):
+        if names:
+            blocks.append(Note(f"{what} missing for {_some(names)}, so the real peak may be higher.", "warning"))
     if "podsWithMargin" in memory and "requests" in memory:
         by_use, by_requests = memory["podsWithMargin"], memory["requests"]
         text = f"The cluster needs {amount(MEMORY, max(by_use, by_requests))} of allocatable memory"
-        if by_requests > by_use:
+        if not advice.complete:
+            blocks.append(Note(f"{text} at the least."))
+        elif by_requests > by_use:
             blocks.append(Note(f"{text} to fit its requests; {amount(MEMORY, by_use)} would hold what pods use."))
         else:
             blocks.append(Note(f"{text} to hold what pods use, margin included. Their requests ask for less."))

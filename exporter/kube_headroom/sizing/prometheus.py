@@ -1,8 +1,9 @@
 """Instant queries to a Prometheus, or to anything with its HTTP API."""
 
 import math
+import re
 import ssl
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
@@ -21,10 +22,15 @@ QUERY_SECONDS = 130  # just above Prometheus's own limit
 CONNECT_SECONDS = 10
 
 _HINTS = {
-    401: "; give a token with --token-file",
+    401: "; give a token with --token-file, or Mimir's tenant with --header 'X-Scope-OrgID: TENANT'",
     403: "; give a token that may query with --token-file",
     404: "; give the URL that /api/v1/query is under",
 }
+
+_AMAZON_HINT = "; Amazon's service takes only signed requests, so run aws-sigv4-proxy and give that proxy's URL"
+# Other warnings tell of a store that did not answer. The second is Thanos's word for a time that no store covers.
+_HARMLESS_WARNINGS = ("PromQL ", "No StoreAPIs matched")
+_HEADER = re.compile(r"([\w!#$%&'*+.^`|~-]+): *([ -~]+)", re.ASCII)
 
 Samples = list[tuple[dict[str, str], float]]
 
@@ -42,12 +48,13 @@ class _Reply(Struct):
     status: str
     error: str = ""
     warnings: list[str] = []
+    is_partial: bool = field(default=False, name="isPartial")  # VictoriaMetrics
     data: _Data = field(default_factory=_Data)
 
 
 class Prometheus:
     def __init__(self, session: aiohttp.ClientSession, url: URL) -> None:
-        self.warnings: dict[str, None] = {}  # as when Thanos answers without one of its stores
+        self.warnings: dict[str, None] = {}
         self._session = session
         self._url = url
 
@@ -59,6 +66,11 @@ class Prometheus:
         except ValueError as error:
             hint = "; give its CA with --ca" * (isinstance(error, ReadError) and error.reason == "tls_unverified")
             raise HeadroomError(f"cannot query Prometheus at {self._url.origin()}: {error}{hint}") from None
+        missing = [warning for warning in reply.warnings if not warning.startswith(_HARMLESS_WARNINGS)]
+        if missing or reply.is_partial:
+            sign = shorten(missing[0], 300) if missing else "isPartial is set"
+            problem = f"Prometheus at {self._url.origin()} answered from only a part of its data ({sign})"
+            raise HeadroomError(f"{problem}, so peaks could be too low; try again when all its stores answer")
         self.warnings |= dict.fromkeys(reply.warnings)
         return [(labels, value) for labels, value in values if math.isfinite(value)]
 
@@ -70,18 +82,27 @@ class Prometheus:
         if response.status == 200 and (reply := decode(body, _Reply)).status == "success":
             return reply
         cause = _HINTS.get(response.status, "")
+        if response.status in (401, 403) and "x-amzn-RequestId" in response.headers:
+            cause = _AMAZON_HINT
         with suppress(ReadError):  # a proxy's own page
             cause = cause or f": {shorten(decode(body, _Reply).error, 300)}"
         raise HeadroomError(f"it answered {response.status}{cause}")
 
 
 @asynccontextmanager
-async def open_prometheus(address: str, token_file: Path | None, ca: Path | None) -> AsyncIterator[Prometheus]:
-    url = _url(address)
-    if token_file and url.user:
-        raise HeadroomError("give either --token-file or a user in the URL, not both")
+async def open_prometheus(
+    address: str, token_file: Path | None, ca: Path | None, header_lines: Sequence[str]
+) -> AsyncIterator[Prometheus]:
+    url, headers = _url(address), [_header(line) for line in header_lines]
+    if token_file:
+        headers.append(("Authorization", f"Bearer {_token(token_file)}"))
+    names = [name.lower() for name, _ in headers] + ["authorization"] * bool(url.user or url.password)
+    if names.count("authorization") > 1:
+        raise HeadroomError("give only one of --token-file, an Authorization header and a user in the URL")
+    if len(set(names)) < len(names):
+        raise HeadroomError("--header names one header twice; give its values in one")
     async with aiohttp.ClientSession(
-        headers={"Authorization": f"Bearer {_token(token_file)}"} if token_file else None,
+        headers=headers,
         timeout=aiohttp.ClientTimeout(total=QUERY_SECONDS, sock_connect=CONNECT_SECONDS),
         connector=aiohttp.TCPConnector(ssl=_tls(ca)),
         trust_env=True,
@@ -95,6 +116,12 @@ def _url(address: str) -> URL:
         if url.scheme in ("http", "https") and url.host:
             return url
     raise HeadroomError("--prometheus takes an http or https URL, such as http://localhost:9090")
+
+
+def _header(line: str) -> tuple[str, str]:
+    if match := _HEADER.fullmatch(line.strip()):
+        return match[1], match[2]
+    raise HeadroomError("--header takes 'NAME: VALUE', in ASCII and on one line")  # not quoted: it may be a secret
 
 
 def _token(path: Path) -> str:
