@@ -1,5 +1,16 @@
-"""`python -m kube_headroom`."""
+"""The program's entry point, also for `python -m kube_headroom`."""
 
-from kube_headroom.cli.main import main
+import sys
 
-main()
+
+def start() -> None:
+    try:
+        from kube_headroom.cli.main import main  # takes long enough for a Ctrl-C to arrive
+
+        main()
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+if __name__ == "__main__":
+    start()

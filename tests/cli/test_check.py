@@ -136,3 +136,5 @@ def test_a_policy_that_reaches_no_node_is_pointed_out(tmp_path, rules, noted):
     (tmp_path / "policy.yaml").write_text(f"profile: [{{name: a, kubeReserved: {{cpu: 70m}}}}]\n{rules}")
     notes = report(CAPTURES / "before-eviction", "--policy", tmp_path / "policy.yaml")["notes"]
     assert any("policy" in note and "--profile" in note for note in notes) == noted
+    strict = command("check", CAPTURES / "before-eviction", "--policy", tmp_path / "policy.yaml", "--strict")
+    assert (strict.code == 2, "applies to none" in strict.stderr) == (noted, noted)

@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from support.captures import CAPTURES, read, varied
 from support.command import command, refusal, words
 
@@ -57,3 +59,14 @@ def test_finding_the_node():
     assert "name one" in refusal("explain", "", *folders)
     assert "2 names begin with 'node'" in refusal("explain", "node", *folders)
     assert "no node is named 'nod2'; try node2" in refusal("explain", "nod2", *folders)
+
+
+@pytest.mark.parametrize(
+    ("inside", "arguments"),
+    [("image-gc", ["."]), ("", ["image-gc"]), ("", ["image-gc/"]), ("image-gc", ["node.json", "summary.json"])],
+)
+def test_paths_alone_are_read_and_not_taken_for_a_name(monkeypatch, inside, arguments):
+    monkeypatch.chdir(CAPTURES / inside)
+    outcome = command("explain", *arguments)
+    assert outcome.code == 0, outcome.stderr
+    assert "allocatable" in outcome.stdout

@@ -44,13 +44,15 @@ def check(
     sort: Annotated[Sort, Option(help="The order of the nodes.")] = Sort.WORST,
     limit: Annotated[int | None, Option(min=1, metavar="N", help="List only the first N nodes in the table.")] = None,
     fail_on: Annotated[FailOn, Option(help="The least severity that gives exit 1.")] = FailOn.WARNING,
-    strict: Annotated[bool, Option("--strict", help="Exit 2 if anything at all could not be read.")] = False,
+    strict: Annotated[
+        bool, Option("--strict", help="Exit 2 if anything could not be read, or the policy applies to no node.")
+    ] = False,
     policy: options.PolicyOption = None,
     profile: options.ProfileOption = None,
     pool_label: options.PoolLabelOption = None,
     tuned: options.TunedOption = True,
     deletions: options.DeletionsOption = True,
-    owners: options.OwnersOption = False,
+    owners: options.OwnersIfSavedOption = None,
 ) -> None:
     """Check every node once, and show the worst first.
 

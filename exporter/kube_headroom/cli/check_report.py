@@ -75,6 +75,8 @@ class CheckReport:
             raise HeadroomError(self._seen.problems[0])
         if strict and self._gaps:
             raise HeadroomError(f"could not read {self._gaps[0].what}: {self._gaps[0].detail}")
+        if strict and self._policy_is_idle():
+            raise HeadroomError("the policy applies to none of these nodes; give a profile a recommend rule")
         findings = [*self._cluster_findings, *(finding for each in self._nodes for finding in each.findings)]
         if any(finding.severity in _FAILING[fail_on] for finding in findings):
             return 1
@@ -95,9 +97,25 @@ class CheckReport:
             "a profile or anything else to compare with": [not each.reserve.bases for each in self._real],
         }
         notes = [f"{count(sum(nodes), 'node')} without {what}." for what, nodes in without.items() if any(nodes)]
-        if self._audit.policy.has_own_profiles and not any(each.reserve.expectation.from_user for each in self._nodes):
+        if self._policy_is_idle():
             notes.append("The policy applies to none of these nodes. A profile needs a recommend rule or --profile.")
-        namespaces = {pod.namespace for pods in self._seen.cluster.pods.values() for pod in pods.values()}
-        if self._seen.saved and len(namespaces) == 1 and len(self._nodes) > 1:
-            notes.append(f"Every pod is in the namespace {min(namespaces)}. Were they saved with --all-namespaces?")
+        if self._seen.saved:
+            notes += self._namespace_notes()
         return [Note(note, "quiet") for note in notes]
+
+    def _policy_is_idle(self) -> bool:
+        followed = any(each.reserve.expectation.from_user for each in self._nodes)
+        return self._audit.policy.has_own_profiles and not followed
+
+    def _namespace_notes(self) -> list[str]:
+        """kubectl saves one namespace unless told otherwise, and dumps add only the platform's own."""
+        namespaces = {pod.namespace for pods in self._seen.cluster.pods.values() for pod in pods.values()}
+        of_users = [name for name in namespaces if not name.startswith(("kube-", "openshift"))]
+        if not namespaces or len(of_users) > 1 or (len(self._nodes) == 1 and self._nodes[0].pressure):
+            return []
+        where = (
+            f"the namespace {min(namespaces)}"
+            if len(namespaces) == 1
+            else " or ".join([*of_users, "a system namespace"])
+        )
+        return [f"Every pod is in {where}, so requests may be too low. Were they saved with --all-namespaces?"]

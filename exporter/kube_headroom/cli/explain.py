@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 from kube_headroom.cli import options
 from kube_headroom.cli.access import with_access
+from kube_headroom.cli.messages import print_error
 from kube_headroom.sources.options import Access
 
 
@@ -24,7 +25,8 @@ def explain(
 ) -> None:
     """Show where one node's capacity went, and who is evicted next.
 
-    NODE can be left out if a single path holds just one node.
+    NODE can be left out if the paths hold just one node. Write node/NAME if a
+    file or folder here has the same name.
 
     \b
     Examples:
@@ -39,10 +41,23 @@ def explain(
     from kube_headroom.report.gaps import listing_gaps
 
     rules = read_policy(policy, profile, pool_label)
+    if _is_a_path(node, paths, access):
+        node, paths = "", [Path(node), *(paths or ())]
     node = node.removeprefix("node/")
-    if not paths and (node == "-" or "/" in node or os.path.isfile(node)):  # noqa: PTH113 - never raises
-        node, paths = "", [Path(node)]
     seen = look(paths, access, rules, choose=by_name(node), tuned=tuned)
     name = seen.chosen[0].name
     gaps = tuple(listing_gaps(seen.unread, seen.problems))
     show(explain_node(seen.audit(rules).assessments[name], seen.cluster.nodes[name], pods=pods or None, gaps=gaps))
+
+
+def _is_a_path(word: str, further: list[Path] | None, access: Access) -> bool:
+    is_file, is_folder = os.path.isfile(word), os.path.isdir(word)  # noqa: PTH112, PTH113 - these never raise
+    if further:  # a folder with a plain name is then more likely the node's own, as in `explain worker-1 .`
+        return is_file or (is_folder and "/" in word)
+    if word in ("-", ".", "..") or "/" in word.removeprefix("node/"):
+        return True
+    if access.kubeconfig or access.context:
+        return False
+    if is_folder and "/" not in word:
+        print_error(f"reading the folder {word}; for the cluster's node of that name, write node/{word}")
+    return is_file or is_folder

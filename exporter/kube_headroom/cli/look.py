@@ -46,12 +46,10 @@ def look(
     *,
     choose: Choice = list,
     tuned: bool = False,
-    owners: bool = False,
+    owners: bool | None = False,
 ) -> Seen:
     inventory = take_inventory(paths, access, policy, choose=choose, tuned=tuned, owners=owners)
     cluster = inventory.facts(policy.pod_label_keys)
-    if not tuned:
-        cluster.tuned = None
     chosen = choose([facts.node for facts in cluster.nodes.values()])
     return Seen(cluster, chosen, inventory.unread, inventory.problems, saved=inventory.taken_at is None)
 
@@ -63,19 +61,23 @@ def take_inventory(
     *,
     choose: Choice = list,
     tuned: bool,
-    owners: bool,
+    owners: bool | None,
 ) -> Inventory:
-    """The keywords say what to ask a live cluster for. Files are taken with all that they hold."""
+    """With `owners` left open, they are read from files but not from a cluster, where that needs further rights."""
+    wanted = {"tuned": tuned, "owners": bool(paths) if owners is None else owners}
     if paths:
         if access.kubeconfig or access.context:
             raise HeadroomError("give either saved files or a cluster (--kubeconfig, --context), not both")
-        return _read_saved(paths)
+        inventory = _read_saved(paths)
+        for kind in (kind for name, collector in COLLECTORS.items() if not wanted[name] for kind in collector.kinds):
+            inventory.collected.pop(kind.resource, None)
+            inventory.unread.pop(kind.resource, None)
+        return inventory
 
     import asyncio
 
     from kube_headroom.sources.once import Scope, read_cluster
 
-    wanted = {"tuned": tuned, "owners": owners}
     scope = Scope(
         choose=choose,
         polls=lambda node: not policy.recognise(node).virtual,

@@ -3,7 +3,7 @@
 import io
 import sys
 from pathlib import Path
-from typing import Annotated, NoReturn
+from typing import Annotated
 
 import typer
 
@@ -14,10 +14,9 @@ from kube_headroom.cli.calc import calc
 from kube_headroom.cli.check import check
 from kube_headroom.cli.demo import demo
 from kube_headroom.cli.explain import explain
-from kube_headroom.cli.messages import print_error
+from kube_headroom.cli.failures import exit_2_on_failure
 from kube_headroom.cli.serve import serve
 from kube_headroom.cli.snapshot import snapshot
-from kube_headroom.errors import HeadroomError
 
 COMMANDS = (check, explain, snapshot, advise, serve, demo, calc, adopt)
 
@@ -27,12 +26,8 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # a name can hold what the locale cannot show
     as_plugin = Path(sys.argv[0]).stem == "kubectl-headroom"
     program = "kubectl headroom" if as_plugin else "kube-headroom"
-    try:
+    with exit_2_on_failure():
         build_app(program)(prog_name=program)
-    except HeadroomError as error:
-        _fail(str(error))
-    except MemoryError:
-        _fail("there is not enough memory for this input")
 
 
 def build_app(program: str) -> typer.Typer:
@@ -74,8 +69,3 @@ def _overview(
       kubectl describe nodes | kube-headroom check -
       kube-headroom calc --profile gke --cpu 8 --memory 32Gi
     """
-
-
-def _fail(message: str) -> NoReturn:
-    print_error(message)
-    sys.exit(2)

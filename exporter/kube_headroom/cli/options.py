@@ -25,3 +25,10 @@ DeletionsOption = Annotated[bool, Option("--deletions/--no-deletions", help="Loo
 OwnersOption = Annotated[
     bool, Option("--owners/--no-owners", help="Look for workloads stuck in deletion. Needs rights to list them.")
 ]
+OwnersIfSavedOption = Annotated[
+    bool | None,
+    Option(
+        "--owners/--no-owners",
+        help="Look for workloads stuck in deletion. Default: on for files, off for a cluster, where it needs rights.",
+    ),
+]

@@ -16,7 +16,7 @@ def snapshot(
     folder: Annotated[Path, Argument(metavar="DIR", help="A new or empty folder.")],
     paths: options.PathsArgument = None,
     tuned: options.TunedOption = True,
-    owners: options.OwnersOption = False,
+    owners: options.OwnersIfSavedOption = None,
 ) -> None:
     """Save what check needs, safe to attach to a ticket.
 
