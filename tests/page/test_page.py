@@ -17,7 +17,7 @@ from kube_headroom.demo.machines import EKS_DRIFTED
 from kube_headroom.demo.objects import pod_object
 from kube_headroom.policy.policy import load_policy
 from kube_headroom.server import page
-from kube_headroom.sources.saved.reading import read_paths
+from kube_headroom.sources.saved.assembly import read_paths
 from support.command import HOSTILE, hostile_capture
 
 SNAPSHOT = Path(__file__).parent.parent / "saved" / "snapshot-v1"

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from kube_headroom.sources.saved.reading import read_paths
+from kube_headroom.sources.saved.assembly import read_paths
 from support.captures import CAPTURES, read, varied
 from support.command import command, refusal, report, words
 

@@ -6,7 +6,7 @@ import textwrap
 import pytest
 import yaml
 
-from kube_headroom.sources.saved.reading import read_paths
+from kube_headroom.sources.saved.assembly import read_paths
 from support.captures import CAPTURES, NAMES, read
 from support.command import report
 from support.program import run_program

@@ -17,8 +17,8 @@ from kube_headroom.sources.collectors import COLLECTORS, TUNEDS
 from kube_headroom.sources.decode.node import to_node
 from kube_headroom.sources.inventory import Inventory
 from kube_headroom.sources.options import Access
+from kube_headroom.sources.saved.assembly import read_inventory
 from kube_headroom.sources.saved.files import STANDARD_INPUT
-from kube_headroom.sources.saved.reading import read_inventory
 
 Choice = Callable[[list[Node]], list[Node]]
 

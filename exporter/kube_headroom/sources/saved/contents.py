@@ -18,8 +18,8 @@ from kube_headroom.sources.kubelet.endpoints import CONFIGZ, FLAGZ, SUMMARY, End
 from kube_headroom.sources.saved import snapshot
 from kube_headroom.sources.saved.describe import Described, parse_describe
 from kube_headroom.sources.saved.documents import (
-    Document,
     Header,
+    SavedDocument,
     decode,
     is_object,
     json_documents,
@@ -96,7 +96,7 @@ def _take_piece(contents: Contents, piece: Piece) -> None:
         _take_reply(contents, FLAGZ, FLAGZ.decode(piece.text.encode()))
         contents.recognised = True
     else:
-        parse: Callable[[Piece], list[Document]] = json_documents if piece.format == "json" else yaml_documents
+        parse: Callable[[Piece], list[SavedDocument]] = json_documents if piece.format == "json" else yaml_documents
         documents = parse(piece)
         for number, document in enumerate(documents, start=1):
             try:
@@ -105,7 +105,7 @@ def _take_piece(contents: Contents, piece: Piece) -> None:
                 raise HeadroomError(f"document {number}: {error}" if len(documents) > 1 else str(error)) from None
 
 
-def _take_document(contents: Contents, document: Document) -> None:
+def _take_document(contents: Contents, document: SavedDocument) -> None:
     outline = document.outline
     if outline.kind == snapshot.KIND:
         contents.manifest = snapshot.decode_manifest(document.raw)
@@ -131,7 +131,7 @@ def _take_reply(contents: Contents, endpoint: Endpoint, reply: Any) -> None:
     contents.replies.append((endpoint, reply))
 
 
-def _cut_down_node(document: Document) -> NodeObject:
+def _cut_down_node(document: SavedDocument) -> NodeObject:
     if document.outline.allocatable:
         node = NodeObject(NodeMetadata(""), status=decode(document.raw, NodeStatus))
     else:
@@ -142,7 +142,7 @@ def _cut_down_node(document: Document) -> NodeObject:
     return node
 
 
-def _take_list(contents: Contents, document: Document) -> None:
+def _take_list(contents: Contents, document: SavedDocument) -> None:
     outline = document.outline
     # The API server names the kind once, for the list. kubectl names it in each item of a plain List.
     listed = _kind_of(Header(outline.kind.removesuffix("List"), outline.api_version))

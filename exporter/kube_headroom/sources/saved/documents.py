@@ -40,12 +40,12 @@ class Outline(Header):
     allocatable: Raw = Raw()  # a Node's status, cut out of it
 
 
-class Document(Struct):
+class SavedDocument(Struct):
     raw: Raw
     outline: Outline
 
 
-def json_documents(piece: Piece) -> list[Document]:
+def json_documents(piece: Piece) -> list[SavedDocument]:
     """One value, or several as `jq` prints them. Words after the last one are ignored."""
     text = piece.text
     if ending := _LAST_CLOSING.search(text, max(0, len(text) - _PROSE_CHARACTERS)):
@@ -56,15 +56,15 @@ def json_documents(piece: Piece) -> list[Document]:
         raise HeadroomError(_located(str(error), text, piece.first_line)) from None
 
 
-def whole_json(text: str) -> Document | None:
+def whole_json(text: str) -> SavedDocument | None:
     """The usual case, in one pass: the text is a single object and nothing else."""
     try:
-        return Document(Raw(text), msgspec.json.decode(text, type=Outline))
+        return SavedDocument(Raw(text), msgspec.json.decode(text, type=Outline))
     except msgspec.DecodeError:
         return None
 
 
-def yaml_documents(piece: Piece) -> list[Document]:
+def yaml_documents(piece: Piece) -> list[SavedDocument]:
     from kube_headroom.yaml_text import load_documents
 
     text = piece.text.replace("\r\n", "\n")
@@ -86,13 +86,13 @@ def is_object(raw: Raw) -> bool:
     return memoryview(raw)[0] == ord("{")
 
 
-def _documents(values: list[Raw]) -> list[Document]:
+def _documents(values: list[Raw]) -> list[SavedDocument]:
     found = []
     for raw in values:
         if is_object(raw):
-            found.append(Document(raw, decode(raw, Outline)))
+            found.append(SavedDocument(raw, decode(raw, Outline)))
         elif memoryview(raw)[0] == ord("["):  # `jq .items`
-            found.append(Document(raw, Outline(kind="List", items=decode(raw, list[Raw]))))
+            found.append(SavedDocument(raw, Outline(kind="List", items=decode(raw, list[Raw]))))
     return found
 
 
