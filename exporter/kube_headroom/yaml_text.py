@@ -39,9 +39,9 @@ class _Open:
     height: int = 1
 
 
-def load_documents(text: str, *, typed: bool = True) -> list[object]:
+def load_documents(text: str, *, typed: bool = True, may_hold_secrets: bool = False) -> list[object]:
     """Every document that is not empty. Keys and timestamps stay text; unless `typed`, so do numbers and booleans."""
-    builder = _Builder(typed)
+    builder = _Builder(typed, may_hold_secrets)
     try:
         builder.read(text)
     except yaml.MarkedYAMLError as error:
@@ -70,7 +70,8 @@ def line_of(text: str, document: int, path: Sequence[str | int]) -> int:
 
 
 class _Builder:
-    def __init__(self, typed: bool) -> None:
+    def __init__(self, typed: bool, may_hold_secrets: bool = False) -> None:
+        self._may_hold_secrets = may_hold_secrets  # a badly quoted value can be taken for a key or an alias
         self.documents: list[object] = []
         self._typed = typed
         self._open = [_Open(self.documents)]
@@ -119,7 +120,8 @@ class _Builder:
 
     def _alias(self, event: Any) -> None:
         if event.anchor not in self._anchors:
-            raise _error(event.start_mark, f"the alias *{shorten(event.anchor)} has no finished anchor before it")
+            alias = "an alias" if self._may_hold_secrets else f"the alias *{shorten(event.anchor)}"
+            raise _error(event.start_mark, f"{alias} has no finished anchor before it")
         value, count, height = self._anchors[event.anchor]
         self._count += count
         self._aliased += count
@@ -146,7 +148,8 @@ class _Builder:
         elif not isinstance(value, str):
             raise _error(event.start_mark, "a key must be text")
         elif value in inner.value:
-            raise _error(event.start_mark, f"the key {shorten(value)!r} is given twice")
+            key = "a key" if self._may_hold_secrets else f"the key {shorten(value)!r}"
+            raise _error(event.start_mark, f"{key} is given twice")
         else:
             inner.key = value
 

@@ -8,10 +8,17 @@ from kube_headroom.demo.machines import EKS
 from kube_headroom.demo.objects import node_object, pod_object
 from kube_headroom.demo.workloads import owned_by, workload_object
 from kube_headroom.report.deletions import owner_lines
-from support.saved_objects import Checked, read_objects
+from support.command import report
+from support.saved_objects import Checked, read_objects, write_list
 
 NOW = 1_800_000_000
 FOREGROUND = "foregroundDeletion"
+# They show that pods and workloads were saved.
+BYSTANDERS = [
+    pod_object("bystander", "n"),
+    workload_object("ReplicaSet", "bystander"),
+    workload_object("Job", "bystander"),
+]
 
 
 def deleted(item, ago, *finalizers):
@@ -35,7 +42,7 @@ def late_pod(name="web-1-a", late=3570, node="n"):
 
 
 def check(*objects, now=NOW):
-    cluster = read_objects(node_object("n", EKS, "general"), *objects)
+    cluster = read_objects(node_object("n", EKS, "general"), *BYSTANDERS, *objects)
     cluster.now = cluster.nodes["n"].saved_at = now
     return Checked(cluster)
 
@@ -161,7 +168,19 @@ def test_any_web_of_references_counts_each_owner_once(references):
 
 
 def test_without_owners_or_a_time_nothing_is_claimed():
-    assert check(late_pod()).series.value("stuck_owners") is None
+    assert Checked(read_objects(node_object("n", EKS, "general"), late_pod())).series.value("stuck_owners") is None
     timeless = check(*deployment(late_pod()), now=None)
     assert timeless.series.value("stuck_owners") is None
     assert "gives no time" in owner_lines(timeless.cluster)[0]
+
+
+@pytest.mark.parametrize("left_out", ["Pod", "ReplicaSet", "nothing"])
+def test_an_owner_saved_without_what_it_waits_for_is_not_called_stuck(tmp_path, left_out):
+    node = node_object("n", EKS, "general")
+    node["status"]["conditions"][0]["lastHeartbeatTime"] = datetime.fromtimestamp(NOW, UTC).isoformat()
+    saved = [each for each in deployment(late_pod()) if each["kind"] != left_out]
+    path = write_list(tmp_path / "saved.json", [node, *saved])
+    result = report(path)
+    assert bool(result["clusterFindings"]) == (left_out == "nothing")
+    assert any("cannot be fully judged" in note for note in result["notes"]) == (left_out != "nothing")
+    assert report(path, "--no-owners")["clusterFindings"] == []

@@ -23,6 +23,8 @@ def test_version_1_stays_readable():
 
 @pytest.mark.parametrize("path", [*(CAPTURES / name for name in NAMES), CAPTURES / "image-gc/describe.txt", VERSION_1])
 def test_a_snapshot_of_files_gives_their_result(tmp_path, path):
+    if path.is_dir():  # without the files that would be counted as skipped
+        path = shutil.copytree(path, tmp_path / "saved", ignore=shutil.ignore_patterns("ranking.*", "events.*"))
     assert command("snapshot", tmp_path / "new", path).code == 0
     for output in ("table", "json", "prometheus"):
         assert command("check", tmp_path / "new", "-o", output) == command("check", path, "-o", output)
@@ -53,6 +55,13 @@ def test_a_part_of_a_snapshot_is_refused(tmp_path):
     folder = shutil.copytree(VERSION_1, tmp_path / "copy")
     (folder / "pods.json").unlink()
     assert "pods, but 0 can be read" in refusal("check", folder)
+
+
+def test_a_snapshot_without_its_manifest_is_refused(tmp_path):
+    assert command("snapshot", tmp_path, VERSION_1).code == 0
+    assert report(tmp_path / "nodes.json")["nodes"]
+    (tmp_path / "snapshot.json").unlink()
+    assert "snapshot.json is missing" in refusal("check", tmp_path)
 
 
 def test_a_newer_version_is_refused(tmp_path):

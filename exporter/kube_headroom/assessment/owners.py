@@ -128,8 +128,11 @@ class _Chains:
 
     def _due(self, item: Owner | Pod, depth: int) -> float:
         """When it should have gone: not before the first of the deadlines that it waits for."""
-        if isinstance(item, Pod) or depth == MAX_DEPTH or not (blockers := self._blockers.get(item.uid)):
+        if isinstance(item, Pod) or depth == MAX_DEPTH:
             return _deleted_at(item)
+        if not (blockers := self._blockers.get(item.uid)):
+            may_be_waiting = item.held_by == FOREGROUND and not item.dependents_known
+            return self.now if may_be_waiting else _deleted_at(item)
         key = item.uid, depth
         if key not in self._dues:
             first = min([self._due(each, depth + 1) for each in blockers])

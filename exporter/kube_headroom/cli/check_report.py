@@ -8,6 +8,7 @@ from kube_headroom.cli.look import Seen
 from kube_headroom.cli.messages import print_error
 from kube_headroom.cli.terminal import show, show_json
 from kube_headroom.errors import HeadroomError
+from kube_headroom.model.owner import FOREGROUND
 from kube_headroom.report import data
 from kube_headroom.report.blocks import Block, Note, Section, outline
 from kube_headroom.report.deletions import owner_lines
@@ -99,6 +100,12 @@ class CheckReport:
         notes = [f"{count(sum(nodes), 'node')} without {what}." for what, nodes in without.items() if any(nodes)]
         if self._policy_is_idle():
             notes.append("The policy applies to none of these nodes. A profile needs a recommend rule or --profile.")
+        owners = (self._seen.cluster.owners or {}).values()
+        if waiting := sum(each.held_by == FOREGROUND and not each.dependents_known for each in owners):
+            lacking = "without all the pods and workloads that they may wait for"
+            notes.append(f"{count(waiting, 'owner')} in deletion cannot be fully judged {lacking}.")
+        if skipped := self._seen.skipped:
+            notes.append(f"Skipped {count(len(skipped), 'file')} with nothing to check, such as {skipped[0]}.")
         if self._seen.saved:
             notes += self._namespace_notes()
         return [Note(note, "quiet") for note in notes]

@@ -29,6 +29,7 @@ class Seen:
     chosen: list[Node]
     unread: dict[str, str]  # why a resource could not be listed
     problems: list[str]  # Nodes that could not be read
+    skipped: list[str]  # files
     saved: bool  # by the user with kubectl, so it may be a part only
 
     def audit(self, policy: Policy, *, deletions: bool = True) -> Audit:
@@ -51,7 +52,9 @@ def look(
     inventory = take_inventory(paths, access, policy, choose=choose, tuned=tuned, owners=owners)
     cluster = inventory.facts(policy.pod_label_keys)
     chosen = choose([facts.node for facts in cluster.nodes.values()])
-    return Seen(cluster, chosen, inventory.unread, inventory.problems, saved=inventory.taken_at is None)
+    return Seen(
+        cluster, chosen, inventory.unread, inventory.problems, inventory.skipped, saved=inventory.taken_at is None
+    )
 
 
 def take_inventory(

@@ -18,6 +18,7 @@ class Owner(Struct, frozen=True, kw_only=True, gc=False):
     deletion_requested: float | None = None
     finalizers: tuple[str, ...] = ()
     owners: tuple[OwnerReference, ...] = ()
+    dependents_known: bool = True  # False where the input lacks pods or workloads that it may be waiting for
 
     @property
     def held_by(self) -> str | None:

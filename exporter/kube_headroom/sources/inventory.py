@@ -3,12 +3,17 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from msgspec.structs import replace
+
 from kube_headroom.model.facts import ClusterFacts, Load, NodeFacts
 from kube_headroom.model.node import Node
+from kube_headroom.model.owner import Owner
 from kube_headroom.sources.collectors import COLLECTORS
 from kube_headroom.sources.decode.node import NodeObject, to_node
 from kube_headroom.sources.decode.pod import PodObject, to_pod
 from kube_headroom.sources.kubelet.endpoints import KubeletRecord
+
+_OWNS = {"Deployment": "replicasets", "CronJob": "jobs"}  # the others own pods directly
 
 
 @dataclass
@@ -21,6 +26,7 @@ class Inventory:
     collected: dict[str, list[Any]] = field(default_factory=dict)  # the objects of collectors, by resource
     unread: dict[str, str] = field(default_factory=dict)  # why pods, or a collector's objects, could not be listed
     problems: list[str] = field(default_factory=list)  # nodes and values that are left out as unreadable
+    skipped: list[str] = field(default_factory=list)  # files in a folder that hold nothing that we read
     saved_at: dict[str, float] = field(default_factory=dict)  # by node
     taken_at: float | None = None
 
@@ -35,7 +41,17 @@ class Inventory:
             cluster.pods.setdefault(pod.node, {})[pod.uid] = pod
         for name in self.pods_known_on & cluster.nodes.keys():
             cluster.nodes[name].pods = cluster.pods.setdefault(name, {})
+        if cluster.owners:
+            cluster.owners = self._with_unknown_dependents(cluster.owners)
         return cluster
+
+    def _with_unknown_dependents(self, owners: dict[str, Owner]) -> dict[str, Owner]:
+        no_pods = not self.pods_known_on >= self.nodes.keys()
+        cut_off = {kind for kind, below in _OWNS.items() if below not in self.collected}
+        return {
+            uid: replace(owner, dependents_known=False) if no_pods or owner.kind in cut_off else owner
+            for uid, owner in owners.items()
+        }
 
     def _node_facts(self, node: Node) -> NodeFacts:
         name = node.name

@@ -1,5 +1,6 @@
 """Puts saved files together into one cluster."""
 
+import shlex
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,12 +12,14 @@ from kube_headroom.sources.decode.node import NodeObject, to_node
 from kube_headroom.sources.decode.summary import Summary
 from kube_headroom.sources.inventory import Inventory
 from kube_headroom.sources.kinds import NODES, PODS
-from kube_headroom.sources.kubelet.endpoints import KubeletRecord
+from kube_headroom.sources.kubelet.endpoints import Endpoint, KubeletRecord
 from kube_headroom.sources.progress import Progress, no_progress
 from kube_headroom.sources.saved.contents import Contents, passed_over, read_contents
 from kube_headroom.sources.saved.describe import Described
-from kube_headroom.sources.saved.files import SavedFile, find_files
-from kube_headroom.sources.saved.snapshot import Manifest
+from kube_headroom.sources.saved.files import STANDARD_INPUT, SavedFile, find_files
+from kube_headroom.sources.saved.snapshot import MANIFEST, Manifest
+
+_PODS_THAT_MAY_START = 2  # between the saving of the pods and that of the summary
 
 
 def read_paths(paths: Sequence[Path], pod_label_keys: frozenset[str] = frozenset()) -> ClusterFacts:
@@ -24,23 +27,29 @@ def read_paths(paths: Sequence[Path], pod_label_keys: frozenset[str] = frozenset
 
 
 def read_inventory(paths: Sequence[Path], progress: Progress = no_progress) -> Inventory:
-    found, files = list(find_files(paths)), []
+    found, read = list(find_files(paths)), []
     for done, file in enumerate(found):
         progress("files", done, len(found))
-        if contents := read_contents(file):
-            files.append(contents)
+        read.append(read_contents(file))
+    files = [contents for contents in read if contents.recognised]
     assembly = _Assembly()
     for step in (assembly.add_objects, assembly.add_described):
         for contents in files:
             step(contents)
     inventory = assembly.inventory
+    inventory.skipped = [str(contents.file) for contents in read if not contents.recognised]
+    inventory.skipped += [f"a part of {contents.file}" for contents in files if contents.damage]
     snapshots = [(each.file, each.manifest) for each in files if each.manifest]
     for file, manifest in snapshots:
         _check_complete(file, manifest, files)
+    if not snapshots:
+        _check_no_manifest_is_lost(files)
     if not inventory.nodes:
+        if not inventory.problems and (alone := next((each for each in files if each.replies), None)):
+            raise _node_is_missing(alone, *alone.replies[0])
         named = ", ".join(str(SavedFile(path, named=True)) for path in paths)
         raise HeadroomError(
-            inventory.problems[0] if inventory.problems else f"{named}: there is no Node in it{passed_over(files)}"
+            inventory.problems[0] if inventory.problems else f"{named}: there is no Node in it{passed_over(read)}"
         )
     if len(snapshots) > 1:
         raise HeadroomError(f"{snapshots[0][0]} and {snapshots[1][0]} are two snapshots; check one at a time")
@@ -49,7 +58,7 @@ def read_inventory(paths: Sequence[Path], progress: Progress = no_progress) -> I
     else:
         for contents in files:
             assembly.add_replies(contents)
-            assembly.note_pods_known(contents)
+        assembly.note_pods_known(files)
         assembly.note_times()
     return inventory
 
@@ -63,6 +72,21 @@ def _check_complete(file: SavedFile, manifest: Manifest, files: list[Contents]) 
         if found[resource] != count:
             problem = f"the snapshot should hold {count} {resource}, but {found[resource]} can be read"
             raise HeadroomError(f"{file}: {problem}; give its whole folder")
+
+
+def _check_no_manifest_is_lost(files: list[Contents]) -> None:
+    """Without it, the kubelets' replies and faults would be missing in silence. One list of it may be asked for."""
+    for file in (contents.file for contents in files if contents.from_snapshot):
+        if file.path != STANDARD_INPUT and not (file.path.parent / MANIFEST).exists():
+            raise HeadroomError(f"{file}: it is part of a snapshot whose {MANIFEST} is missing; give the whole folder")
+
+
+def _node_is_missing(contents: Contents, endpoint: Endpoint, reply: object) -> HeadroomError:
+    name = reply.node.node_name if isinstance(reply, Summary) else ""
+    whose = f"{name}, whose Node" if name else "a kubelet whose Node"
+    saving = f"kubectl get node {shlex.quote(name or 'NAME')} -o json > node.json"
+    problem = f"it is the {endpoint.name} of {whose} is not among the files"
+    return HeadroomError(f"{contents.file}: {problem}; save it with `{saving}` and give both")
 
 
 class _Assembly:
@@ -98,7 +122,7 @@ class _Assembly:
         for endpoint, reply in contents.replies:
             name = reply.node.node_name if isinstance(reply, Summary) else ""
             if name and name not in self.inventory.nodes:
-                raise HeadroomError(f"{contents.file}: it is the summary of {name}, whose Node is not among the files")
+                raise _node_is_missing(contents, endpoint, reply)
             name = name or self._only_node(contents.file)
             if not name:
                 problem = f"nothing shows which node this {endpoint.name} is from"
@@ -107,17 +131,16 @@ class _Assembly:
             self._claim(name, endpoint.name, contents.file, differs=getattr(record, endpoint.name) not in (None, reply))
             setattr(record, endpoint.name, reply)
 
-    def note_pods_known(self, contents: Contents) -> None:
-        """A file of one node's pods says nothing about the other nodes, whose requests are then unknown and not 0."""
-        if (pods := contents.objects.get(PODS.resource)) is None:
-            return
-        known = {pod.spec.node_name for pod in pods} - {""}
-        if len(known) > 1:
-            known |= self._in_folder[contents.file.path.parent] or self.inventory.nodes.keys()
-        elif not pods and (only := self._only_node(contents.file)):
-            known.add(only)
-        known.update(node.metadata.name for node in contents.objects.get(NODES.resource, ()))
-        self.inventory.pods_known_on |= known
+    def note_pods_known(self, files: list[Contents]) -> None:
+        """A node that no saved pod names may just have been left out, so its requests are unknown and not 0."""
+        saved = Counter(pod.spec.node_name for pod in self.inventory.pods)
+        known = set(saved)
+        known.update(self._only_node(each.file) for each in files if each.objects.get(PODS.resource) == [])
+        for name in known & self.inventory.nodes.keys():
+            summary = record.summary if (record := self.inventory.kubelets.get(name)) else None
+            running = len(summary.pods or ()) if summary else 0
+            if running - saved[name] <= max(_PODS_THAT_MAY_START, running // 10):
+                self.inventory.pods_known_on.add(name)
 
     def note_times(self) -> None:
         """The latest moment that a node's files show."""
@@ -154,6 +177,8 @@ class _Assembly:
 
     def _only_node(self, file: SavedFile) -> str:
         names = self._in_folder[file.path.parent] or self.inventory.nodes.keys()
+        if len(names) > 1:
+            names = self.inventory.nodes.keys() & {file.stem, file.path.parent.name}
         return next(iter(names)) if len(names) == 1 else ""
 
     @staticmethod

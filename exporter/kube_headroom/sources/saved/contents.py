@@ -1,6 +1,7 @@
 """What one saved file holds."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -26,8 +27,9 @@ from kube_headroom.sources.saved.documents import (
     whole_json,
     yaml_documents,
 )
-from kube_headroom.sources.saved.files import SavedFile, UnknownContentError
+from kube_headroom.sources.saved.files import SavedFile
 from kube_headroom.sources.saved.pieces import Piece, find_pieces
+from kube_headroom.sources.saved.strays import holds_what_we_need, without_logs
 from kube_headroom.text import shorten
 
 _WANTED = "Nodes or Pods as JSON or YAML, `kubectl describe node` text, or a kubelet's summary, configz or flagz"
@@ -39,6 +41,11 @@ class _NodePart(Wire):
     spec: NodeSpec = msgspec.field(default_factory=NodeSpec)
 
 
+class _Shape(Wire):
+    spec: dict[str, Raw] = msgspec.field(default_factory=dict)
+    status: dict[str, Raw] = msgspec.field(default_factory=dict)
+
+
 @dataclass
 class Contents:
     file: SavedFile
@@ -48,28 +55,44 @@ class Contents:
     manifest: snapshot.Manifest | None = None
     problems: list[str] = field(default_factory=list)  # Nodes that are left out
     recognised: bool = False
+    damage: str = ""  # the first error in text that was passed over
+    from_snapshot: bool = False
     other_kinds: set[str] = field(default_factory=set)  # that are passed over, to name in an error
 
 
-def read_contents(file: SavedFile) -> Contents | None:
-    """None for a file that only happens to lie in a folder."""
+def read_contents(file: SavedFile) -> Contents:
+    """The contents are not `recognised` if the file only happens to lie in a folder."""
     contents = Contents(file)
     try:
-        text = file.read_text()
-        if document := whole_json(text):
-            _take_document(contents, document)
-        else:
-            for piece in find_pieces(text):
-                _take_piece(contents, piece)
-        if not contents.recognised:
-            raise UnknownContentError(_not_recognised(text) + passed_over([contents]))
-    except RecursionError:
-        raise HeadroomError(f"{file}: its nesting is past the limit") from None
+        text = "" if file.is_a_log else file.read_text() or ""
+        _take_text(contents, text)
+        if not contents.recognised and (file.named or (file.expected and not contents.other_kinds)):
+            raise HeadroomError(contents.damage or _not_recognised(text) + passed_over([contents]))
     except HeadroomError as error:
-        if isinstance(error, UnknownContentError) and not file.expected:
-            return None
         raise HeadroomError(f"{file}: {error}") from None
     return contents
+
+
+def _take_text(contents: Contents, text: str) -> None:
+    with _unless_stray(contents, text):
+        if document := whole_json(text):
+            _take_document(contents, document)
+            return
+        for piece in find_pieces(without_logs(text)):
+            with _unless_stray(contents, piece.text):
+                _take_piece(contents, piece)
+
+
+@contextmanager
+def _unless_stray(contents: Contents, text: str) -> Iterator[None]:
+    """An error in this text stands only if the text holds something that we need."""
+    try:
+        yield
+    except (HeadroomError, RecursionError) as error:
+        cause = "its nesting is past the limit" if isinstance(error, RecursionError) else str(error)
+        if holds_what_we_need(text):
+            raise HeadroomError(cause) from None
+        contents.damage = contents.damage or cause
 
 
 def passed_over(files: Iterable[Contents]) -> str:
@@ -82,6 +105,8 @@ def _not_recognised(text: str) -> str:
     beginning = text[:1000].strip().partition("\n")[0]
     if not beginning:
         return "it is empty"
+    if "\0" in text[:1000]:
+        return "it is not text; if it is an archive, unpack it first"
     # Other text is not quoted: a file given by mistake may hold a secret.
     if beginning.lower().startswith(("error", "the connection to the server", "unable to connect")):
         return f"it holds kubectl's error instead of its output: {shorten(beginning, 200)}"
@@ -111,7 +136,7 @@ def _take_document(contents: Contents, document: SavedDocument) -> None:
         contents.manifest = snapshot.decode_manifest(document.raw)
     elif outline.kubeletconfig:
         _take_reply(contents, CONFIGZ, decode(document.raw, Configz))
-    elif outline.node and not outline.kind:
+    elif not outline.kind and any(key in bytes(outline.node) for key in (b'"nodeName"', b'"workingSetBytes"')):
         _take_reply(contents, SUMMARY, decode(document.raw, Summary))
     elif outline.kind.endswith("List") or outline.items is not None:
         _take_list(contents, document)
@@ -144,6 +169,9 @@ def _cut_down_node(document: SavedDocument) -> NodeObject:
 
 def _take_list(contents: Contents, document: SavedDocument) -> None:
     outline = document.outline
+    contents.from_snapshot |= outline.part_of == snapshot.KIND
+    if outline.api_version and not outline.kind:  # kubectl writes a list's kind after its items
+        raise HeadroomError("its last list is cut short; if you cut it yourself, add the line `kind: List`")
     # The API server names the kind once, for the list. kubectl names it in each item of a plain List.
     listed = _kind_of(Header(outline.kind.removesuffix("List"), outline.api_version))
     if not outline.items and outline.kind == "List":
@@ -152,15 +180,26 @@ def _take_list(contents: Contents, document: SavedDocument) -> None:
     if listed:
         contents.objects.setdefault(listed.resource, [])
         contents.recognised = True
+    elif outline.kind != "List":
+        contents.other_kinds.add(outline.kind.removesuffix("List"))
     for index, raw in enumerate(outline.items or ()):
         place = f"items[{index}]"
-        if kind := listed or _kind_of(header := decode(raw, Header, place) if is_object(raw) else Header()):
+        if kind := listed or _kind_of(header := _header_of(raw, place)):
             _take_object(contents, kind, raw, place)
             contents.recognised = True
         else:
-            contents.other_kinds.add(header.kind or outline.kind.removesuffix("List"))
+            contents.other_kinds.add(header.kind)
     if contents.objects and outline.metadata and outline.metadata.next_page:
         raise HeadroomError("it is one page of a longer list; save the whole list with kubectl get -o json")
+
+
+def _header_of(item: Raw, place: str) -> Header:
+    """Items that were lifted out of the API server's list name no kind, so their shape has to tell."""
+    header = decode(item, Header, place) if is_object(item) else Header()
+    if not header.kind and header.metadata:
+        shape = decode(item, _Shape, place)
+        header.kind = PODS.name if "containers" in shape.spec else NODES.name if "allocatable" in shape.status else ""
+    return header
 
 
 def _take_object(contents: Contents, kind: Kind, raw: Raw, place: str) -> None:

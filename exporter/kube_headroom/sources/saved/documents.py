@@ -36,6 +36,7 @@ class Outline(Header):
     items: list[Raw] | None = None
     node: Raw = Raw()  # a kubelet's summary
     kubeletconfig: Raw = Raw()
+    part_of: str = ""  # set in the lists of a snapshot
     status: Raw = Raw()
     allocatable: Raw = Raw()  # a Node's status, cut out of it
 
@@ -69,7 +70,7 @@ def yaml_documents(piece: Piece) -> list[SavedDocument]:
 
     text = piece.text.replace("\r\n", "\n")
     # Blank lines in place of what came before keep the line numbers of errors right.
-    values = load_documents("\n" * (piece.first_line - 1) + textwrap.dedent(text))
+    values = load_documents("\n" * (piece.first_line - 1) + textwrap.dedent(text), may_hold_secrets=True)
     return _documents([Raw(msgspec.json.encode(value)) for value in values])
 
 

@@ -2,10 +2,11 @@
 
 import json
 import os
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from io import BufferedReader
 from pathlib import Path
-from typing import BinaryIO
 
 from kube_headroom.errors import HeadroomError
 from kube_headroom.model.resources import MI
@@ -14,12 +15,8 @@ MAX_FILE_BYTES = 768 * MI
 MAX_FILES = 50_000
 STANDARD_INPUT = Path("-")
 
-# In a folder, files with these names must be readable. Any other may be a note, a log or a picture.
-_EXPECTED_STEMS = ("node", "nodes", "pods", "summary", "configz", "describe", "snapshot")
-
-
-class UnknownContentError(HeadroomError):
-    """The file is in none of our formats, as opposed to being in one and broken."""
+# In a folder, a file with such a name that holds no document at all is a capture that failed.
+_CAPTURE_NAME = re.compile(r"(nodes?|pods|summary|configz|snapshot)\.(json|ya?ml)")
 
 
 @dataclass(frozen=True)
@@ -36,17 +33,21 @@ class SavedFile:
 
     @property
     def expected(self) -> bool:
-        return self.named or self.stem in _EXPECTED_STEMS
+        return self.named or _CAPTURE_NAME.fullmatch(self.path.name) is not None
 
-    def read_text(self) -> str:
+    @property
+    def is_a_log(self) -> bool:
+        return not self.named and self.path.suffix == ".log" and self.stem not in ("node", "nodes", "describe")
+
+    def read_text(self) -> str | None:
+        """None for an archive or a picture that lies in a folder."""
         try:
             with open(0, "rb", closefd=False) if self.path == STANDARD_INPUT else self.path.open("rb") as stream:
-                data = _read_bytes(stream)
-            return data.decode(json.detect_encoding(data))
+                if not self.expected and "\0" in _decoded(stream.peek()):
+                    return None
+                return _decoded(_read_bytes(stream))
         except OSError as error:
             raise HeadroomError(error.strerror or "it cannot be read") from None
-        except UnicodeDecodeError as error:
-            raise UnknownContentError(f"byte {error.start} is not text; save the file as UTF-8") from None
 
 
 def find_files(paths: Sequence[Path]) -> Iterator[SavedFile]:
@@ -71,7 +72,12 @@ def _files_under(top: Path) -> list[SavedFile]:
     return found
 
 
-def _read_bytes(stream: BinaryIO) -> bytes | bytearray:
+def _decoded(data: bytes | bytearray) -> str:
+    """The logs in a dump can hold any bytes."""
+    return data.decode(json.detect_encoding(data), errors="replace")
+
+
+def _read_bytes(stream: BufferedReader) -> bytes | bytearray:
     size = os.fstat(stream.fileno()).st_size
     if 0 < size <= MAX_FILE_BYTES:
         return stream.read(size)

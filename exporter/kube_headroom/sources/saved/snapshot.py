@@ -89,7 +89,8 @@ def write_snapshot(inventory: Inventory, folder: Path) -> None:
     # The manifest goes first: if writing stops half way, it shows what is missing.
     files: dict[str, object] = {MANIFEST: manifest}
     for kind, items in lists.items():
-        files[f"{kind.resource}.json"] = {"kind": f"{kind.name}List", "apiVersion": kind.api_version, "items": items}
+        header = {"kind": f"{kind.name}List", "apiVersion": kind.api_version, "partOf": KIND}
+        files[f"{kind.resource}.json"] = header | {"items": items}
     try:
         folder.mkdir(parents=True, exist_ok=True)
         for name, content in files.items():

@@ -1,0 +1,45 @@
+"""What to pass over. Dumps and bundles hold far more than we read, and some of it is broken.
+
+The rule is that text which cannot be read is an error only if it shows signs of a Node, a pod or a kubelet's reply.
+Logs are never read, because programs print objects there that the cluster does not hold.
+"""
+
+import re
+
+from kube_headroom.errors import HeadroomError
+
+# A reference to an object, as in an event, has the kind too, but no metadata follows it.
+_SIGNS = re.compile(
+    r"""kind"?:\s*+"?(?:Node|Pod|Tuned|HeadroomSnapshot)
+        (?:List\b | "?,?\s*+"?(?:apiVersion|metadata|spec|status|version)"?:)
+      | [Aa]llocatable"?:\s*+(?:\{\s*+")?(?:attachable-|[\w./-]{1,100}"?:\s*+"?\d)
+      | qosClass"?:\s*+"?[BG]
+      | kubeletconfig"?:\s*+(?:\{|\w)
+      | node"?:\s*+(?:\{\s*+")?nodeName
+    """,
+    re.VERBOSE,
+)
+# As `kubectl cluster-info dump` frames them. A log's last line need not end, so the closing mark can follow it.
+_LOG_START = re.compile(r"==== START logs for (.{1,800}?) ====")
+_LAST_WORDS = "Cluster info dumped to standard output"
+
+
+def holds_what_we_need(text: str) -> bool:
+    return _SIGNS.search(text) is not None
+
+
+def without_logs(text: str) -> str:
+    """Empty lines take their place, so that errors name the right line."""
+    kept, position = [], 0
+    while start := _LOG_START.search(text, position):
+        kept.append(text[position : start.start()])
+        closing = f"==== END logs for {start[1]} ===="
+        end = text.find(closing, start.end())
+        if end < 0:
+            if holds_what_we_need("".join(kept)):
+                raise HeadroomError("the dump is cut short inside a log, so pods may be missing; save it again")
+            return ""
+        kept.append("\n" * text.count("\n", start.start(), end))
+        position = end + len(closing)
+    rest = text[position:]
+    return "".join([*kept, rest]).replace(_LAST_WORDS, "")

@@ -1,0 +1,150 @@
+"""Dumps and bundles. Those in `dumps` are the output of `kubectl cluster-info dump -A` 1.34, with one real pod."""
+
+import copy
+import gzip
+import json
+from pathlib import Path
+
+import pytest
+import yaml
+
+from support.captures import CAPTURES, read
+from support.command import refusal, report
+
+MI = 1024**2
+DUMPS = Path(__file__).parent / "dumps"
+NODE = read("before-eviction", "node")
+PODS = [{"apiVersion": "v1", "kind": "Pod"} | pod for pod in read("before-eviction", "pods")["items"]]
+SUMMARY = read("before-eviction", "summary")
+REQUESTED = 1186 * MI  # by kubectl describe
+NOT_IN_THE_CLUSTER = json.dumps(PODS[0] | {"metadata": {"name": "planned"}})
+
+STRAYS = {
+    "apps/installer/logs.txt": "==== START logs for container a of pod apps/installer ====\n"
+    f"{NOT_IN_THE_CLUSTER}\nTry this:\n  kind: Service\nor: [\n"
+    "==== END logs for container a of pod apps/installer ====\n",
+    "pods/installer/logs/current.log": f"{NOT_IN_THE_CLUSTER}\nwritten\n",
+    "operator.txt": '{"level":"info","kind":"Pod","name":"a"}\n{"node":"worker-1","items":3}\n{"cut',
+    "topology.json": '{"node": {"name": "rack-1"}}',
+    "events.json": '{"kind": "EventList", "items": [{"involvedObject": {"kind": "Pod", "name": "a"',
+    "chart.yaml": "kind: Deployment\nmetadata:\n  name: {{ .Release.Name }}: x\n",
+    "metrics.k8s.io/nodes.json": '{"kind": "NodeMetricsList", "apiVersion": "metrics.k8s.io/v1beta1", "items": []}',
+    "config.openshift.io/nodes.yaml": "apiVersion: config.openshift.io/v1\nkind: Node\nmetadata: {name: cluster}\n",
+    "oc_cmds/nodes": "NAME STATUS\nnode1 Ready\n",
+    "summary.txt": "All is well.\n",
+    "audit.gz": gzip.compress(b"audit"),
+    "deep.json": '{"a":' * 100_000,
+}
+
+
+def write(folder, files):
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return folder
+
+
+def requested(path):
+    (node,) = report(path)["nodes"]
+    return node["requests"] and node["requests"]["memory"]
+
+
+@pytest.mark.parametrize("form", ["json", "yaml"])
+@pytest.mark.parametrize("ending", [b"", b"Cluster info dumped to standard output\n"])
+def test_a_real_dump_in_one_file(tmp_path, form, ending):
+    write(tmp_path, {"dump": (DUMPS / f"{form}.txt").read_bytes() + ending})
+    assert requested(tmp_path / "dump") == 64 * MI
+
+
+@pytest.mark.parametrize("form", ["json", "yaml"])
+def test_a_log_may_hold_any_bytes_and_lack_its_last_line_end(tmp_path, form):
+    dump = (DUMPS / f"{form}.txt").read_bytes().replace(b"\n==== END", b"\n\xff\x00\x1b[0m==== END")
+    assert requested(write(tmp_path, {"dump": dump}) / "dump") == 64 * MI
+
+
+@pytest.mark.parametrize("form", ["json", "yaml"])
+@pytest.mark.parametrize("before", [b"qosClass", b"==== END", b"involvedObject"])
+def test_a_dump_that_was_cut_short_is_refused(tmp_path, form, before):
+    whole = (DUMPS / f"{form}.txt").read_bytes()
+    write(tmp_path, {"dump": whole[: whole.rindex(b"\n", 0, whole.index(before)) + 1]})
+    assert "cut short" in refusal("check", tmp_path)
+
+
+def must_gather():
+    pods = {f"namespaces/a/pods/{number}/pod.yaml": yaml.safe_dump(pod) for number, pod in enumerate(PODS)}
+    listed = yaml.safe_dump({"apiVersion": "v1", "kind": "PodList", "items": PODS})
+    node = yaml.safe_dump(NODE, explicit_start=True)
+    return pods | {"cluster-scoped-resources/core/nodes/node1.yaml": node, "namespaces/a/core/pods.yaml": listed}
+
+
+def support_bundle():
+    """Items name no kind where they were lifted out of the API server's list."""
+    node, *pods = ({key: each[key] for key in ("metadata", "spec", "status")} for each in [NODE, *PODS])
+    return {
+        "cluster-resources/nodes.json": json.dumps([node]),
+        "cluster-resources/pods/a.json": json.dumps(pods[:3]),
+        "cluster-resources/pods/b.json": json.dumps(pods[3:]),
+        "node-metrics/node1.json": json.dumps(SUMMARY),
+    }
+
+
+@pytest.mark.parametrize("layout", [must_gather, support_bundle])
+def test_stray_files_are_counted_and_change_nothing(tmp_path, layout):
+    assert requested(write(tmp_path, layout() | STRAYS)) == REQUESTED
+    assert any(note.startswith(f"Skipped {len(STRAYS)} files") for note in report(tmp_path)["notes"])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        json.dumps(NODE)[:-9],
+        json.dumps(PODS, indent=2)[:300],
+        json.dumps(SUMMARY, indent=1)[:300],
+        json.dumps(read("before-eviction", "configz"))[:300],
+        yaml.safe_dump(PODS[0]) + "\tbroken",
+        (CAPTURES / "before-eviction" / "describe.txt").read_text().replace("2026992Ki", "lots"),
+    ],
+    ids=["node", "pods", "summary", "configz", "yaml", "describe"],
+)
+def test_a_damaged_file_that_we_need_is_an_error(tmp_path, text):
+    assert "other.txt" in refusal("check", write(tmp_path, support_bundle() | {"other.txt": text}))
+
+
+def test_a_broken_snippet_in_a_ticket_is_passed_over(tmp_path):
+    ticket = f"```\nkind: Service\nspec: [\n```\nand the node:\n```\n{json.dumps(NODE)}\n```\n"
+    result = report(write(tmp_path, {"ticket": ticket}) / "ticket")
+    assert result["nodes"][0]["allocatable"]["cpu"] == 1930
+    assert any("a part of" in note for note in result["notes"])
+
+
+def test_pods_that_the_summary_shows_to_be_a_part_give_no_requests(tmp_path):
+    assert requested(write(tmp_path, support_bundle() | {"cluster-resources/pods/b.json": "[]"})) is None
+
+
+def test_a_node_that_no_saved_pod_names_has_unknown_requests(tmp_path):
+    objects = [copy.deepcopy(each) for each in (NODE, NODE, NODE, *PODS[:2])]
+    for number, node in enumerate(objects[:3], start=1):
+        node["metadata"]["name"] = f"node{number}"
+    objects[-1]["spec"]["nodeName"] = "node2"
+    result = report(write(tmp_path, {"all.json": json.dumps(objects)}))
+    assert [node["name"] for node in result["nodes"] if node["requests"] is None] == ["node3"]
+    assert "1 node without pods (requests, limits)." in result["notes"]
+
+
+def test_a_configz_belongs_to_the_node_that_its_path_names(tmp_path):
+    nodes = json.dumps([NODE, read("odd-config", "node")])
+    write(tmp_path, {"nodes.json": nodes, "configz/node2.json": json.dumps(read("odd-config", "configz"))})
+    assert [node["name"] for node in report(tmp_path)["nodes"] if "config" in node["drift"]] == ["node2"]
+
+
+@pytest.mark.parametrize(("reply", "name"), [("summary", "node1"), ("configz", "NAME")])
+def test_a_reply_alone_gets_the_command_that_saves_its_node(reply, name):
+    assert f"kubectl get node {name} -o json" in refusal("check", CAPTURES / "before-eviction" / f"{reply}.json")
+
+
+@pytest.mark.parametrize("value", ["*s3cret", "{s3cret: 1, s3cret: 2}"])
+def test_a_yaml_error_does_not_quote_an_env_value(tmp_path, value):
+    pod = f"kind: Pod\nmetadata: {{name: a}}\nspec:\n  containers:\n  - env:\n    - value: {value}\n"
+    message = refusal("check", write(tmp_path, {"pod.yaml": pod}))
+    assert "line 6" in message
+    assert "s3cret" not in message
