@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from kube_headroom.metrics.catalog import CLUSTER_FINDING, MAX_SERIES_PER_NODE, NODE_SECTIONS, SHED_FIRST
+from kube_headroom.metrics.catalog import CLUSTER_FINDING, NODE_SECTIONS
 from kube_headroom.metrics.deletions import OWNERS
 from kube_headroom.metrics.health import HEALTH
 from kube_headroom.metrics.metric import Metric
@@ -13,7 +13,7 @@ from kube_headroom.model.kubelet_status import FIXES
 
 PAGE = Path(__file__).parent.parent / "docs" / "metrics.md"
 
-INTRODUCTION = f"""# Metrics
+INTRODUCTION = """# Metrics
 
 <!-- Written by `make generate` from exporter/kube_headroom/metrics. -->
 
@@ -23,13 +23,14 @@ INTRODUCTION = f"""# Metrics
 - **Unknown is absent.** A figure that cannot be known has no series; it is never 0.
 - Every `headroom_node_` series has the label `node`. No series is per pod.
 - `resource` and `unit` are `cpu` and `core`, `memory` and `byte`, `ephemeral_storage` and `byte`, or `pods` and
-  `integer`, as in kube-state-metrics. `signal` is the kubelet's own name.
+  `integer`, as in kube-state-metrics. In the outlook, `resource` is `memory`, `disk`, `inodes` or `pids`.
+  `signal` is the kubelet's own name.
 - `basis` is `profile`, `config` or `pool`.
-- `source` says where a setting came from. `kubelet` is known. `profile` and `default` are assumed, because the kubelet
-  could not be read. It is empty on `headroom_node_reserved` where no setting is known.
-- A virtual node has only the series under Identity and State, so it stays out of every total.
-- A node has at most {MAX_SERIES_PER_NODE} series. One that would have more gives up these, in this order:
-  {", ".join(f"`{name}`" for name in SHED_FIRST)}.
+- `source` says where a setting came from. `kubelet` is its own word, and `summary` follows from its figures.
+  `profile` and `default` are assumed, because the kubelet could not be read.
+  It is empty on `headroom_node_reserved` where no setting is known.
+- A virtual node has only the series under Identity and The Node, so it stays out of every total.
+- A node with stock settings has fewer than 120 series. Each soft threshold adds two, and each finding one.
 """
 
 

@@ -3,8 +3,10 @@
 from collections.abc import Callable, Iterable
 
 from kube_headroom.assessment.deletions import assess_deletions
-from kube_headroom.assessment.load import assess_load, eviction_order
-from kube_headroom.assessment.node import VICTIM_NAMED_FROM, Assessment
+from kube_headroom.assessment.history import History
+from kube_headroom.assessment.load import assess_load
+from kube_headroom.assessment.node import Assessment, judge_state
+from kube_headroom.assessment.outlooks import assess_outlooks
 from kube_headroom.assessment.pools import Pools
 from kube_headroom.assessment.pressure import assess_pressure
 from kube_headroom.assessment.reserve import Reserve, assess_reserve
@@ -12,6 +14,7 @@ from kube_headroom.assessment.tuning import assess_tuning
 from kube_headroom.checks.registry import node_findings
 from kube_headroom.model.eviction import CAUSES
 from kube_headroom.model.facts import ClusterFacts, NodeFacts
+from kube_headroom.model.node import Node
 from kube_headroom.policy.policy import Policy
 
 
@@ -24,11 +27,14 @@ class Audit:
         policy: Policy,
         *,
         deletions: bool = True,
+        keeps_history: bool = False,
         owns: Callable[[str], bool] = lambda name: True,
     ) -> None:
         self.cluster = cluster
         self.policy = policy
         self.assessments: dict[str, Assessment] = {}
+        self.histories: dict[str, History] = {}
+        self._keeps_history = keeps_history
         self._deletions = deletions
         self._owns = owns
         self._pools = Pools()
@@ -56,11 +62,13 @@ class Audit:
         facts = self.cluster.nodes.get(name)
         if facts is None or not self._owns(name):
             self.assessments.pop(name, None)
+            self.histories.pop(name, None)
             return None
         assessment = Assessment(reserve=self._reserve(facts, previous.reserve if previous else None))
         if not assessment.virtual:
             self._fill(assessment, facts, previous)
             assessment.findings = node_findings(assessment, previous)
+            assessment.state = judge_state(assessment)
         self.assessments[name] = assessment
         return assessment
 
@@ -81,6 +89,19 @@ class Audit:
             return previous
         return assess_reserve(*inputs)
 
+    def _history(self, facts: NodeFacts, previous: Assessment | None) -> History | None:
+        name = facts.node.name
+        if not self._keeps_history:
+            return None
+        if name not in self.histories or (previous and _is_another_machine(previous.node, facts.node)):
+            self.histories[name] = History()
+        history = self.histories[name]
+        if facts.stats:
+            history.add(facts.stats)
+        if facts.stats is None or facts.node.pressures:
+            history.forget_peaks()
+        return history
+
     def _fill(self, assessment: Assessment, facts: NodeFacts, previous: Assessment | None) -> None:
         reserve = assessment.reserve
         assessment.load = assess_load(facts)
@@ -88,15 +109,22 @@ class Audit:
         if previous and previous.reserve is reserve and previous.pressure and previous.pressure.stats is facts.stats:
             assessment.pressure = previous.pressure
         elif facts.stats:
-            assessment.pressure = assess_pressure(facts.stats, reserve.settings, reserve.source)
-        if assessment.pressure and (assessment.pressure.ratio or 0) >= VICTIM_NAMED_FROM:
-            assessment.next_victim = next((each.pod for each in eviction_order(facts) if not each.exempt), None)
+            assessment.pressure = assess_pressure(facts.node, facts.stats, reserve.settings, reserve.source)
+        history = self._history(facts, previous)
+        assessment.has_history = history is not None
+        if assessment.pressure:
+            assessment.outlooks = assess_outlooks(facts, assessment.pressure, history)
+            assessment.nearest = min(assessment.outlooks.values(), key=lambda each: each.urgency, default=None)
         if facts.pods is not None:
             assessment.evictions = {cause: facts.evictions.get(cause, 0) for cause in CAUSES}
             if self._deletions:
                 assessment.deletions = assess_deletions(facts, facts.saved_at or self.cluster.now)
         if self.cluster.tuned and self.cluster.pods_have_tuned_labels:
             assessment.tuning = assess_tuning(facts, self.cluster.tuned)
+
+
+def _is_another_machine(before: Node, now: Node) -> bool:
+    return before is not now and (before.uid, before.boot_id) != (now.uid, now.boot_id)
 
 
 def audit_once(

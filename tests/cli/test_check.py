@@ -77,12 +77,16 @@ def test_totals_agree_with_kubectl_and_the_kubelet():
 
 def test_what_is_unknown_is_not_shown_as_zero_or_as_fine():
     text = words(command("check", CAPTURES / "before-eviction" / "node.json").stdout)
-    assert "node1 - - 1.35Gi 30% - - - not judged" in text
+    assert "node1 - - 1.35Gi 30% - - - not measured" in text
     assert "1 node without kubelet data" in text
 
 
 def test_assumed_thresholds_are_marked(tmp_path):
-    assert "~80%" in command("check", varied(tmp_path, configz=None), "--profile", "bizfly").stdout
+    def without_the_pods_cgroup(summary):
+        summary["node"]["systemContainers"] = []
+
+    saved = varied(tmp_path, configz=None, summary=without_the_pods_cgroup)
+    assert "~67%" in command("check", saved, "--profile", "bizfly").stdout
 
 
 @pytest.mark.parametrize(

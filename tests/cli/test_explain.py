@@ -46,7 +46,7 @@ def test_what_image_gc_wanted_to_free():
 
 def test_unknown_thresholds_are_not_shown_as_none(tmp_path):
     text = explain(varied(tmp_path, configz=None, flagz=None))
-    assert "The thresholds are unknown" in text
+    assert "a dash is an unknown threshold" in text
     assert " none " not in text
     assert "? unexplained -598Mi" in text
     assert "(assumed: the kubelet's defaults)" in text

@@ -6,6 +6,7 @@ from kube_headroom.demo.machines import EKS
 from kube_headroom.demo.objects import node_object, pod_object
 from kube_headroom.demo.workloads import finished
 from kube_headroom.model.age import format_age
+from kube_headroom.model.pod_use import PodUse
 from kube_headroom.model.stats import Stats
 from kube_headroom.report.deletions import deletion_lines
 from support.saved_objects import Checked, read_objects
@@ -26,7 +27,9 @@ def check(*pods, late=600, ready="True", working_sets=None):
     node["status"]["conditions"] = [{"type": "Ready", "status": ready}]
     cluster = read_objects(node, *pods)
     cluster.now = None if late is None else datetime.fromisoformat(DEADLINE).timestamp() + late
-    cluster.nodes["n"].stats = working_sets and Stats(pod_working_sets=working_sets)
+    cluster.nodes["n"].stats = working_sets and Stats(
+        pods=PodUse(tuple(working_sets), {"memory": list(working_sets.values())})
+    )
     return Checked(cluster)
 
 

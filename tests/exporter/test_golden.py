@@ -46,7 +46,7 @@ async def test_serve_exposes_what_check_prints(site, serve):
     assert node_lines(series.text) == node_lines((GOLDEN / "before-eviction.prom").read_text())
 
 
-def test_a_node_with_every_threshold_stays_within_120_series(tmp_path):
+def test_a_node_past_every_threshold_on_three_disks_keeps_all_its_series(tmp_path):
     signals = ["memory.available", "pid.available"]
     signals += [f"{disk}.{what}" for disk in ("nodefs", "imagefs") for what in ("available", "inodesFree")]
 
@@ -61,9 +61,9 @@ def test_a_node_with_every_threshold_stays_within_120_series(tmp_path):
         summary["node"]["runtime"]["containerFs"]["capacityBytes"] += 4096
 
     series = series_of(varied(tmp_path, configz=everything, summary=third_disk), profile="bizfly")
-    assert 110 < len(series.of_node("node1")) <= 120
+    assert len(series.of_node("node1")) <= 145
     assert len(series.select("eviction_headroom")) == 17
-    assert not series.select("component_cpu_usage_cores")
+    assert series.select("component_cpu_usage_cores")
 
 
 def test_the_metrics_page_is_current():

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kube_headroom.assessment.load import eviction_order
+from kube_headroom.assessment.victims import eviction_order
 from kube_headroom.model.eviction import eviction_cause
 from kube_headroom.model.image_gc import image_gc
 from kube_headroom.model.quantity import parse
@@ -45,7 +45,7 @@ def test_requests_and_limits_are_those_of_kubectl(capture, tmp_path):
 
 def test_pods_are_ranked_as_the_kubelet_ranked_them():
     facts = read_paths([CAPTURES / "before-eviction"]).nodes["node1"]
-    ranking = [f"{each.pod.namespace}/{each.pod.name}" for each in eviction_order(facts)]
+    ranking = [f"{each.pod.namespace}/{each.pod.name}" for each in eviction_order(facts, "allocatableMemory.available")]
     assert ranking == read("before-eviction", "ranking")
 
 
@@ -101,16 +101,21 @@ def test_container_gc_says_where_its_values_come_from():
     assert assumed.value("container_gc_max_dead", scope="node", source="default") == -1
 
 
-def test_without_settings_there_is_no_threshold_and_no_pressure(tmp_path):
-    series = series_of(varied(tmp_path, configz=None))
-    assert series.value("eviction_available", signal="memory.available") == 741130240
-    for name in ("eviction_threshold", "working_set_pressure_ratio", "image_gc_headroom_bytes", "reserve_drift"):
-        assert not series.select(name)
+@pytest.mark.parametrize("capture", ["before-eviction", "after-eviction", "image-gc", "odd-config"])
+def test_without_settings_the_summary_gives_the_hard_memory_threshold_and_no_other(capture, tmp_path):
+    known, series = series_of(CAPTURES / capture), series_of(varied(tmp_path, capture, configz=None))
+    hard = {"signal": "memory.available", "mode": "hard"}
+    assert abs(series.value("eviction_threshold", **hard) - known.value("eviction_threshold", **hard)) <= 4096
+    assert series.labels("eviction_threshold", "signal") == {"memory.available", "allocatableMemory.available"}
+    pressure = series.value("working_set_pressure_ratio", source="summary")
+    assert pressure == pytest.approx(known.value("working_set_pressure_ratio"), abs=0.02)
+    assert not series.select("image_gc_headroom_bytes") + series.select("reserve_drift")
 
 
 def test_a_profile_stands_in_for_settings_and_says_so(tmp_path):
     series = series_of(varied(tmp_path, configz=None), profile="bizfly")
-    assert series.labels("eviction_threshold", "source") == series.labels("reserved", "source") == {"profile"}
+    of_disk = series.labels("eviction_threshold", "source", signal="nodefs.available")
+    assert of_disk == series.labels("reserved", "source") == {"profile"}
 
 
 def test_a_fractional_reservation_leaves_nothing_unexplained(tmp_path):

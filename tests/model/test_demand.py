@@ -107,7 +107,7 @@ def test_fractions_of_a_byte_add_up_before_they_are_rounded():
 
 
 def order(pods, working_sets, version=(1, 34)):
-    return [(each.pod.name, each.exempt) for each in rank(pods, working_sets, version)]
+    return [(each.pod.name, each.pod.critical) for each in rank("memory", pods, working_sets, version)]
 
 
 def test_before_1_34_the_ranking_takes_a_sidecar_for_an_init_container():

@@ -7,7 +7,7 @@ import typer
 
 from kube_headroom.checks import registry
 from kube_headroom.cli.main import build_app
-from kube_headroom.metrics.catalog import CLUSTER_FINDING, NODE_SECTIONS, SHED_FIRST
+from kube_headroom.metrics.catalog import CLUSTER_FINDING, NODE_SECTIONS
 from kube_headroom.metrics.deletions import OWNERS
 from kube_headroom.metrics.health import HEALTH
 from kube_headroom.model.eviction import CAUSES
@@ -34,10 +34,6 @@ def test_selectors_use_declared_metrics_and_labels():
 
 def test_recording_rules_are_all_defined_and_all_used():
     assert set(re.findall(r"\w+:headroom_\w+:\w+", RULE_TEXT)) == RECORDS
-
-
-def test_no_rule_needs_a_metric_that_a_node_may_shed():
-    assert not {name for name, _ in SELECTORS} & set(SHED_FIRST)
 
 
 def test_every_check_has_an_alert_or_a_reason_to_have_none():

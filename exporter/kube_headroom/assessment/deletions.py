@@ -5,6 +5,7 @@ from msgspec import Struct
 from kube_headroom.model import demand
 from kube_headroom.model.facts import NodeFacts
 from kube_headroom.model.pod import Pod
+from kube_headroom.model.pod_use import MEMORY_USE
 from kube_headroom.model.resources import Amounts
 
 # The kubelet kills containers at the deadline, and needs a moment more to clean up and say so.
@@ -40,7 +41,7 @@ def assess_deletions(facts: NodeFacts, now: float | None) -> Deletions | None:
         return _NOTHING
     overdue = [] if now is None else _overdue(ending, now)
     finished = [pod for pod in ending if pod.finished]
-    working_sets = facts.stats.pod_working_sets if facts.stats else None
+    working_sets = facts.stats.pods.by_uid(MEMORY_USE) if facts.stats else None
     return Deletions(
         overdue=tuple(overdue),
         requests=_requests([each.pod for each in overdue], facts.node.version),

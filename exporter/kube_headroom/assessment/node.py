@@ -3,28 +3,32 @@
 from msgspec import Struct
 
 from kube_headroom.assessment.deletions import Deletions
+from kube_headroom.assessment.outlook import Outlook
 from kube_headroom.assessment.pressure import Pressure
 from kube_headroom.assessment.reserve import Reserve
+from kube_headroom.assessment.state import State
 from kube_headroom.assessment.tuning import Tuning
 from kube_headroom.model.facts import Load
 from kube_headroom.model.finding import Finding
 from kube_headroom.model.kubelet_status import KubeletFault
 from kube_headroom.model.node import Node
 from kube_headroom.model.pod import Pod
-
-VICTIM_NAMED_FROM = 0.7  # working-set pressure; below it the name would only churn series
+from kube_headroom.model.resources import MEMORY
 
 
 class Assessment(Struct, kw_only=True):
     reserve: Reserve
     load: Load | None = None
     pressure: Pressure | None = None
-    next_victim: Pod | None = None
+    outlooks: dict[str, Outlook] = {}  # by resource
+    nearest: Outlook | None = None  # the one of them that is nearest to costing pods
+    has_history: bool = False  # without one there is no forecast
     evictions: dict[str, int] | None = None
     endpoints: dict[str, KubeletFault | None] = {}
     tuning: Tuning | None = None
     deletions: Deletions | None = None
     findings: tuple[Finding, ...] = ()
+    state: State = State.NOT_MEASURED
 
     @property
     def node(self) -> Node:
@@ -33,3 +37,21 @@ class Assessment(Struct, kw_only=True):
     @property
     def virtual(self) -> bool:
         return self.reserve.expectation.platform.virtual
+
+    @property
+    def next_victim(self) -> Pod | None:
+        return self.nearest.victim if self.nearest else None
+
+
+def judge_state(assessment: Assessment) -> State:
+    node, nearest = assessment.node, assessment.nearest
+    # A silent kubelet leaves its conditions Unknown, so one that is True is current.
+    if node.pressures or (nearest and nearest.met):
+        return State.EVICTING
+    if node.ready is False:
+        return State.NOT_READY
+    if nearest and nearest.near:
+        return State.NEAR_EVICTION
+    if any(finding.severity == "warning" for finding in assessment.findings):
+        return State.WARNINGS
+    return State.OK if MEMORY in assessment.outlooks else State.NOT_MEASURED

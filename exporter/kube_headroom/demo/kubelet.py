@@ -2,7 +2,7 @@
 
 import random
 from dataclasses import dataclass, field
-from functools import cache
+from functools import lru_cache
 from typing import Any
 
 import msgspec
@@ -41,6 +41,15 @@ class RunningPod:
     name: str
     working_set: int
     containers: int
+    layer: int = 16384  # bytes in each writable layer
+    log: int = 8192  # in each container's log
+    volume: int = 0
+    files: int = 0  # in its volume
+    threads: int = 0
+
+    @property
+    def on_disk(self) -> int:
+        return (self.layer + self.log) * self.containers + self.volume
 
 
 @dataclass
@@ -48,7 +57,8 @@ class Kubelet:
     name: str
     machine: Machine
     pods: dict[str, RunningPod] = field(default_factory=dict)  # by UID
-    disk_used: float = 0.45
+    disk_used: float = 0.45  # without what the pods keep there
+    images: float = 0.125  # their share of the disk, which is part of the above
     started: str = field(default_factory=timestamp)
     down: bool = False
 
@@ -73,10 +83,14 @@ class Kubelet:
     def node_summary(self) -> Object:
         pods, kubelet, runtime, other = self.pods_working_set, _about(70 * MI), _about(130 * MI), _about(260 * MI)
         size = amount(STORAGE, self.machine.capacity[STORAGE])
-        used = int(size * self.disk_used) + random.randrange(MI)
+        running = self.pods.values()
+        used = min(size, int(size * self.disk_used) + sum(pod.on_disk for pod in running) + random.randrange(MI))
         disk = {"availableBytes": size - used, "capacityBytes": size, "usedBytes": used}
-        disk |= {"inodesFree": 41_000_000 - random.randrange(1000), "inodes": 41_942_000}
-        images = disk | {"usedBytes": size // 8}
+        disk |= {
+            "inodesFree": 41_000_000 - sum(pod.files for pod in running) - random.randrange(1000),
+            "inodes": 41_942_000,
+        }
+        images = disk | {"usedBytes": int(size * self.images) + sum(pod.layer * pod.containers for pod in running)}
         busy = _about(30 * len(self.pods))
         return {
             "nodeName": self.name,
@@ -87,7 +101,7 @@ class Kubelet:
             ],
             "fs": disk,
             "runtime": {"imageFs": images, "containerFs": images},
-            "rlimit": {"maxpid": 4194304, "curproc": _about(900)},
+            "rlimit": {"maxpid": 4194304, "curproc": _about(900) + sum(pod.threads for pod in running)},
         } | _cgroup(pods + kubelet + runtime + other, busy + 60, limit=amount(MEMORY, self.machine.capacity[MEMORY]))
 
 
@@ -96,7 +110,7 @@ def _about(value: int) -> int:
 
 
 def _cgroup(working_set: int, millicores: int, *, limit: int | None = None) -> Object:
-    stall = {"total": 5985737, "avg10": 0.55, "avg60": 2.48, "avg300": 1.66}
+    stall = {"total": 5985737, "avg10": 0.05, "avg60": 0.08, "avg300": 0.06}
     common: dict[str, Any] = {"time": timestamp(), "psi": {"full": stall, "some": stall}}
     cache_bytes = working_set // 5 if limit is None else max(0, min(working_set // 5, limit - working_set))
     memory = {
@@ -117,21 +131,24 @@ def _cgroup(working_set: int, millicores: int, *, limit: int | None = None) -> O
 def _pod_summary(uid: str, pod: RunningPod) -> bytes:
     reference = msgspec.json.encode({"name": pod.name, "uid": uid})
     working_set = pod.working_set + random.randrange(4096)
-    return b'{"podRef":%b,"memory":{"workingSetBytes":%d},%b' % (reference, working_set, _pod_bulk(pod.containers))
+    bulk = _pod_bulk(pod.containers, pod.layer, pod.log, pod.volume, pod.files, pod.threads)
+    return b'{"podRef":%b,"memory":{"workingSetBytes":%d},%b' % (reference, working_set, bulk)
 
 
-@cache
-def _pod_bulk(containers: int) -> bytes:
-    """The rest of a pod's entry, after its opening brace. Nothing reads it, but it has to be skipped."""
+@lru_cache(maxsize=64)
+def _pod_bulk(containers: int, layer: int, log: int, volume: int, files: int, threads: int) -> bytes:
+    """The rest of a pod's entry, after its opening brace."""
     disk = {"time": timestamp(), "availableBytes": 2737528832, "capacityBytes": 3094126592, "usedBytes": 8192}
     disk |= {"inodesFree": 195601, "inodes": 196608, "inodesUsed": 5}
     cgroup = _cgroup(100 * MI, 10)
     interface = {"name": "eth0", "rxBytes": 428047, "rxErrors": 0, "txBytes": 197374, "txErrors": 0}
+    on_disk = {"rootfs": disk | {"usedBytes": layer}, "logs": disk | {"usedBytes": log}}
+    in_all = {"usedBytes": (layer + log) * containers + volume + 4096, "inodesUsed": 10 * containers + files + 1}
     bulk = {key: value for key, value in cgroup.items() if key != "memory"} | {
-        "containers": [{"name": f"container-{n}", "rootfs": disk, "logs": disk} | cgroup for n in range(containers)],
+        "containers": [{"name": f"container-{n}"} | on_disk | cgroup for n in range(containers)],
         "network": interface | {"interfaces": [interface]},
         "volume": [disk | {"name": f"volume-{n}"} for n in range(13)],
-        "ephemeral-storage": disk,
-        "process_stats": {"process_count": containers},
+        "ephemeral-storage": disk | in_all,
+        "process_stats": {"process_count": containers + threads},
     }
     return msgspec.json.encode(bulk)[1:]

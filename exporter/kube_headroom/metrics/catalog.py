@@ -3,9 +3,10 @@
 from kube_headroom.metrics.deletions import DELETIONS
 from kube_headroom.metrics.garbage_collection import GC_SETTINGS, IMAGE_GC
 from kube_headroom.metrics.metric import Metric, Section
+from kube_headroom.metrics.outlook import OUTLOOK, STATE
 from kube_headroom.metrics.pods import EVICTIONS, LOAD, VICTIM
 from kube_headroom.metrics.pressure import EVICTION, USAGE
-from kube_headroom.metrics.reserve import IDENTITY, RESERVE, STATE
+from kube_headroom.metrics.reserve import IDENTITY, NODE, RESERVE
 from kube_headroom.metrics.tuning import TUNING
 from kube_headroom.model.finding import Finding
 
@@ -43,7 +44,7 @@ KUBELET = Section(
 )
 
 NODE_SECTIONS = (
-    *(IDENTITY, STATE, RESERVE, LOAD, USAGE, EVICTION, VICTIM, EVICTIONS),
+    *(IDENTITY, NODE, STATE, OUTLOOK, RESERVE, LOAD, USAGE, EVICTION, VICTIM, EVICTIONS),
     *(GC_SETTINGS, IMAGE_GC, FINDINGS, KUBELET, TUNING, DELETIONS),
 )
 
@@ -54,15 +55,4 @@ CLUSTER_FINDING: Metric[tuple[Finding, ...]] = Metric(
     lambda findings: [
         (labels, 1) for labels in sorted({(each.check, each.severity, each.subject) for each in findings})
     ],
-)
-
-MAX_SERIES_PER_NODE = 120
-# A node past the limit gives these up, in this order. No alert needs them.
-SHED_FIRST = (
-    "headroom_node_component_cpu_usage_cores",
-    "headroom_node_allocatable_expected",
-    "headroom_node_container_gc_max_dead",
-    "headroom_node_container_gc_min_age_seconds",
-    "headroom_node_limits",
-    "headroom_node_eviction_available",
 )

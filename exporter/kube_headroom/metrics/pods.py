@@ -27,9 +27,10 @@ VICTIM = Section(
     metrics=(
         Metric(
             "headroom_node_next_eviction_info",
-            "The pod that the kubelet would evict first for memory. Present while working-set pressure is 0.7 or more.",
-            ("namespace", "pod"),
-            lambda pod: [((pod.namespace, pod.name), 1)],
+            "The pod that the kubelet would evict first, for the resource that is nearest. A job that does not honour "
+            "labels renames the first two, so prefer victim, which is NAMESPACE/NAME.",
+            ("namespace", "pod", "victim"),
+            lambda pod: [((pod.namespace, pod.name, pod.title), 1)],
         ),
     ),
 )

@@ -17,13 +17,13 @@ def _cores(usage: Usage) -> float | None:
 def _thresholds(pressure: Pressure) -> Iterator[Sample]:
     for name, signal in pressure.signals.items():
         for mode, threshold in signal.thresholds.items():
-            yield (*_LABELS[name], mode, pressure.source or ""), threshold
+            yield (*_LABELS[name], mode, signal.source or ""), threshold
 
 
 def _headrooms(pressure: Pressure) -> Iterator[Sample]:
     for name, signal in pressure.signals.items():
         for mode in signal.thresholds:
-            yield (*_LABELS[name], mode, pressure.source or ""), signal.headroom(mode)
+            yield (*_LABELS[name], mode, signal.source or ""), signal.headroom(mode)
 
 
 USAGE = Section(
@@ -54,6 +54,30 @@ USAGE = Section(
             (),
             lambda stats: single(stats.memory_rss),
         ),
+        Metric(
+            "headroom_node_memory_committed_bytes",
+            "Committed memory, which a Windows kubelet evicts by. There it takes the place of the two above.",
+            (),
+            lambda stats: single(stats.memory_committed),
+        ),
+        Metric(
+            "headroom_node_stall_ratio",
+            "The share of the last minute in which every task that had work was waiting for memory or io (PSI).",
+            ("resource",),
+            lambda stats: [((resource,), share) for resource, share in stats.stalls.items()],
+        ),
+        Metric(
+            "headroom_node_swap_used_bytes",
+            "Swap in use. Absent on a node without swap.",
+            (),
+            lambda stats: single(stats.swap and stats.swap.used),
+        ),
+        Metric(
+            "headroom_node_swap_capacity_bytes",
+            "All the node's swap.",
+            (),
+            lambda stats: single(stats.swap and stats.swap.capacity),
+        ),
         Metric("headroom_node_cpu_usage_cores", "The node's CPU use.", (), lambda stats: single(_cores(stats.node))),
         Metric(
             "headroom_node_component_working_set_bytes",
@@ -69,7 +93,7 @@ USAGE = Section(
         ),
         Metric(
             "headroom_node_image_store_bytes",
-            "What the container runtime's images take.",
+            "What the runtime's image store takes. With containerd that includes writable layers.",
             (),
             lambda stats: single(stats.image_store),
         ),
@@ -85,7 +109,7 @@ EVICTION = Section(
             "The working set divided by the one at which hard eviction starts, on the nearer of the two memory "
             "signals. 1 means evicting.",
             ("source",),
-            lambda pressure: [((pressure.source,), pressure.ratio)],
+            lambda pressure: [((each.source,), each.fill) for each in filter(None, [pressure.nearest_memory])],
         ),
         Metric(
             "headroom_node_eviction_available",
@@ -101,7 +125,8 @@ EVICTION = Section(
         ),
         Metric(
             "headroom_node_eviction_threshold",
-            "A signal's hard or soft eviction threshold, with percentages resolved.",
+            "A signal's hard or soft eviction threshold, with percentages resolved. A minimum reclaim is added while "
+            "it is under way.",
             ("signal", "unit", "mode", "source"),
             _thresholds,
         ),

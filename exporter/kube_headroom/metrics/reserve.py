@@ -46,8 +46,8 @@ IDENTITY = Section(
     ),
 )
 
-STATE = Section(
-    title="State",
+NODE = Section(
+    title="The Node",
     part=lambda assessment: assessment.node,
     needs_node_watch=True,
     metrics=(

@@ -4,13 +4,12 @@ from collections.abc import Iterator
 from operator import itemgetter
 
 from kube_headroom.assessment.node import Assessment
-from kube_headroom.metrics.catalog import MAX_SERIES_PER_NODE, NODE_SECTIONS, SHED_FIRST
+from kube_headroom.metrics.catalog import NODE_SECTIONS
 from kube_headroom.metrics.metric import label_text
 
 NODES_PER_CHUNK = 250
 
 _COLUMNS = [(metric, section) for section in NODE_SECTIONS for metric in section.metrics]
-_SHED_COLUMNS = [[metric.name for metric, _ in _COLUMNS].index(name) for name in SHED_FIRST]
 
 # One node's lines, by metric. The format wants all lines of a metric together, so they cannot be one block.
 Row = tuple[bytes, ...]
@@ -19,7 +18,6 @@ Row = tuple[bytes, ...]
 class Store:
     def __init__(self) -> None:
         self._rendered: dict[str, tuple[Assessment, Row]] = {}
-        self._served: dict[str, Row] = {}
 
     def put(self, assessment: Assessment) -> None:
         name = assessment.node.name
@@ -34,32 +32,17 @@ class Store:
                 cells += [b""] * width
             else:
                 cells += [metric.render(part, node_label) for metric in section.metrics]
-        row = tuple(cells)
-        self._rendered[name] = (assessment, row)
-        self._served[name] = _within_budget(row)
+        self._rendered[name] = (assessment, tuple(cells))
 
     def remove(self, name: str) -> None:
         self._rendered.pop(name, None)
-        self._served.pop(name, None)
 
     def chunks(self, *, node_watch_alive: bool = True) -> Iterator[bytes]:
         """The exposition as of the first chunk, however slowly the rest is taken."""
-        rows = list(self._served.values())
+        rows = [row for _, row in self._rendered.values()]
         batches = [rows[start : start + NODES_PER_CHUNK] for start in range(0, len(rows), NODES_PER_CHUNK)]
         for column, (metric, section) in enumerate(_COLUMNS):
             yield metric.header
             if node_watch_alive or not section.needs_node_watch:
                 for batch in batches:
                     yield b"".join(map(itemgetter(column), batch))
-
-
-def _within_budget(row: Row) -> Row:
-    excess = b"".join(row).count(b"\n") - MAX_SERIES_PER_NODE
-    if excess <= 0:
-        return row
-    cells = list(row)
-    for column in _SHED_COLUMNS:
-        if excess > 0:
-            excess -= cells[column].count(b"\n")
-            cells[column] = b""
-    return tuple(cells)

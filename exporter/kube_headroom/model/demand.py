@@ -73,10 +73,6 @@ class Demand(Struct, frozen=True, gc=False):
             return self
         return (self.before_1_34 if version < (1, 34) else None) or self.before_1_37 or self
 
-    @property
-    def eviction_request_before_1_34(self) -> int:
-        return self.on((1, 33)).eviction_request
-
 
 # Kubernetes adds fractions of a byte up before it rounds them.
 Exact = ByResource[Fraction | int]

@@ -2,9 +2,9 @@
 
 from msgspec import Struct
 
-from kube_headroom.model.settings import KubeletSettings
-from kube_headroom.model.stats import Stats
-from kube_headroom.model.threshold import ALLOCATABLE_MEMORY, MEMORY_AVAILABLE, MEMORY_SIGNALS, Threshold
+from kube_headroom.model.settings import KubeletSettings, Source
+from kube_headroom.model.stats import Observation
+from kube_headroom.model.threshold import ALLOCATABLE_MEMORY, MEMORY_AVAILABLE, Threshold
 
 
 class Signal(Struct, frozen=True, gc=False):
@@ -12,6 +12,8 @@ class Signal(Struct, frozen=True, gc=False):
     available: int
     capacity: int
     thresholds: dict[str, int]  # by mode: hard or soft
+    source: Source | None = None  # of the thresholds; None where they are unknown, which is not the same as having none
+    reclaim: int = 0  # the minimum reclaim that is under way; the thresholds that it holds met include it
 
     def headroom(self, mode: str) -> int:
         """Negative once the threshold is met."""
@@ -24,37 +26,44 @@ class Signal(Struct, frozen=True, gc=False):
         return (self.capacity - self.available) / limit if limit > 0 else 1.0
 
 
-def signals(stats: Stats, settings: KubeletSettings | None) -> dict[str, Signal]:
-    """Every observed signal. containerfs is left out where it only repeats another disk."""
-    repeated = stats.same_disk("containerfs", "nodefs") or stats.same_disk("containerfs", "imagefs")
-    found = {}
-    for name, seen in stats.signals.items():
-        if not (repeated and name.startswith("containerfs")):
-            thresholds = thresholds_of(name, seen.capacity, settings) if settings else {}
-            found[name] = Signal(name, seen.available, seen.capacity, thresholds)
-    return found
+def judge_signal(name: str, seen: Observation, settings: KubeletSettings, source: Source, *, pressed: bool) -> Signal:
+    """`pressed` says that the Node reports pressure on this resource, so a threshold has been met of late."""
+    thresholds = thresholds_of(name, seen.capacity, settings)
+    minimum = settings.minimum_reclaim.get(_setting_for(name)) if settings.minimum_reclaim else None
+    reclaim = 0
+    if minimum and thresholds:
+        # A threshold that was met stays met until this much more is free. The highest is the first to be met.
+        mode, amount = max(thresholds, key=thresholds.__getitem__), minimum.of(seen.capacity)
+        if seen.available < thresholds[mode] + amount * pressed:
+            thresholds[mode] += amount
+            reclaim = amount
+    return Signal(name, seen.available, seen.capacity, thresholds, source, reclaim)
 
 
 def thresholds_of(signal: str, capacity: int, settings: KubeletSettings) -> dict[str, int]:
     # containerfs thresholds cannot be set. On a disk of its own it takes those of nodefs.
-    name = signal.replace("containerfs", "nodefs")
-    hard = settings.eviction_hard or {}
-    candidates: list[tuple[str, Threshold | None]] = [
-        ("hard", hard.get(name)),
-        ("soft", settings.eviction_soft.get(name)),
-    ]
-    if name == ALLOCATABLE_MEMORY and settings.enforces_pods:
-        candidates.append(("hard", hard.get(MEMORY_AVAILABLE)))
+    candidates = _set_for(signal.replace("containerfs", "nodefs"), settings)
+    if signal == ALLOCATABLE_MEMORY and settings.enforces_pods:
+        candidates += [each for each in _set_for(MEMORY_AVAILABLE, settings) if each[0] == "hard"]
     resolved: dict[str, int] = {}
     for mode, threshold in candidates:
-        if threshold:
-            resolved[mode] = max(threshold.of(capacity), resolved.get(mode, 0))
+        resolved[mode] = max(threshold.of(capacity), resolved.get(mode, 0))
     return resolved
 
 
-def nearest_memory_signal(found: dict[str, Signal]) -> Signal | None:
-    """Its `fill` is the node's working-set pressure."""
-    return max((found[name] for name in MEMORY_SIGNALS if name in found), key=lambda signal: signal.fill, default=None)
+def _set_for(signal: str, settings: KubeletSettings) -> list[tuple[str, Threshold]]:
+    """To the kubelet, a soft threshold with no grace period is a hard one."""
+    found = []
+    if settings.eviction_hard and (hard := settings.eviction_hard.get(signal)):
+        found.append(("hard", hard))
+    if soft := settings.eviction_soft.get(signal):
+        found.append(("hard" if settings.eviction_soft_grace.get(signal) == 0 else "soft", soft))
+    return found
+
+
+def _setting_for(signal: str) -> str:
+    """Neither containerfs nor the pods' cgroup has settings of its own."""
+    return MEMORY_AVAILABLE if signal == ALLOCATABLE_MEMORY else signal.replace("containerfs", "nodefs")
 
 
 def eviction_cause(message: str) -> str:

@@ -11,6 +11,7 @@ from kube_headroom.model.threshold import IMAGEFS_AVAILABLE, NODEFS_AVAILABLE
 class ImageGC(Struct, frozen=True, gc=False):
     headroom: int  # bytes until it is due; negative once it is
     to_free: int
+    span: int  # from being due down to the low mark, with the point that the disk can gain before GC comes round
     eviction_margin: int | None  # None where no hard threshold guards the disk
     eviction_signal: str | None  # the signal that sets the margin
 
@@ -34,4 +35,5 @@ def image_gc(stats: Stats, settings: KubeletSettings) -> ImageGC | None:
         if (hard := thresholds_of(signal, disk.capacity, settings).get("hard")) is not None
     }
     first = max(limits, key=limits.__getitem__, default=None)
-    return ImageGC(headroom, to_free, least_without_gc - limits[first] if first else None, first)
+    span = disk.capacity * (policy.high_percent - policy.low_percent + 1) // 100
+    return ImageGC(headroom, to_free, span, least_without_gc - limits[first] if first else None, first)

@@ -23,6 +23,7 @@ class Node(Struct, frozen=True, kw_only=True):
     operating_system: str = ""
     boot_id: str = ""
     ready: bool | None = None
+    pressures: tuple[str, ...] = ()  # the pressure conditions that are True
     unschedulable: bool = False
     created: float | None = None
     address: str = ""

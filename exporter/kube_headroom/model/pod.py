@@ -4,10 +4,15 @@ from msgspec import Struct
 
 from kube_headroom.model.demand import Demand
 
+CRITICAL_PRIORITY = 2_000_000_000
+
 
 class OwnerReference(Struct, frozen=True, gc=False, omit_defaults=True, rename="camel"):
     uid: str = ""
     block_owner_deletion: bool | None = None
+    kind: str = ""
+    name: str = ""
+    controller: bool | None = None
 
 
 class Pod(Struct, frozen=True, kw_only=True, gc=False):
@@ -16,6 +21,8 @@ class Pod(Struct, frozen=True, kw_only=True, gc=False):
     name: str
     node: str  # empty until it is scheduled
     demand: Demand | None  # None if a quantity could not be read
+    controller: str = ""  # KIND/NAME of the workload that it belongs to
+    started: float | None = None  # when the kubelet took it on, or else when it was made
     pending: bool = False
     finished: bool = False  # Succeeded or Failed
     priority: int = 0
@@ -30,3 +37,16 @@ class Pod(Struct, frozen=True, kw_only=True, gc=False):
     @property
     def summary_uid(self) -> str:
         return self.static_uid or self.uid
+
+    @property
+    def title(self) -> str:
+        return f"{self.namespace}/{self.name}"
+
+    @property
+    def workload(self) -> str:
+        return f"{self.namespace}/{self.controller or f'Pod/{self.name}'}"
+
+    @property
+    def critical(self) -> bool:
+        """The kubelet never evicts such a pod."""
+        return self.static_uid is not None or self.priority >= CRITICAL_PRIORITY

@@ -1,44 +1,46 @@
-"""The order in which the kubelet evicts pods for memory."""
+"""The order in which the kubelet evicts pods."""
 
 from collections.abc import Iterable
 
 from msgspec import Struct
 
+from kube_headroom.model.demand import Demand
 from kube_headroom.model.pod import Pod
-
-CRITICAL_PRIORITY = 2_000_000_000
+from kube_headroom.model.resources import MEMORY
+from kube_headroom.model.threshold import INODES, PIDS
 
 
 class Candidate(Struct, frozen=True, gc=False):
     pod: Pod
-    working_set: int | None  # None if the summary does not list the pod
+    use: int | None  # None if the summary does not list the pod
     request: int
 
     @property
-    def exempt(self) -> bool:
-        return self.pod.static_uid is not None or self.pod.priority >= CRITICAL_PRIORITY
-
-    @property
     def excess(self) -> int:
-        return 0 if self.working_set is None else self.working_set - self.request
+        return 0 if self.use is None else self.use - self.request
 
 
-def rank(pods: Iterable[Pod], working_sets: dict[str, int], version: tuple[int, int] | None) -> list[Candidate]:
-    """Active pods, first victim first. Exempt pods keep their place: the kubelet skips them as it goes."""
-    earlier = version is not None and version < (1, 34)
+def rank(resource: str, pods: Iterable[Pod], use: dict[str, int], version: tuple[int, int] | None) -> list[Candidate]:
+    """Active pods, first victim first. Critical pods keep their place: the kubelet skips them as it goes."""
     candidates = [
-        Candidate(
-            pod,
-            working_sets.get(pod.summary_uid),
-            pod.demand.eviction_request_before_1_34 if earlier else pod.demand.eviction_request,
-        )
+        Candidate(pod, use.get(pod.summary_uid), _request(resource, pod.demand.on(version)))
         for pod in pods
         if pod.demand and not pod.finished
     ]
-    return sorted(candidates, key=_order)
-
-
-def _order(candidate: Candidate) -> tuple[bool, bool, int, int, str, str]:
-    pod, excess = candidate.pod, candidate.excess
     # The kubelet leaves full ties undefined. Names settle them, so that replicas agree.
-    return candidate.working_set is not None, excess <= 0, pod.priority, -excess, pod.namespace, pod.name
+    return sorted(candidates, key=lambda each: (_order(resource, each), each.pod.namespace, each.pod.name))
+
+
+def _request(resource: str, demand: Demand) -> int:
+    if resource == PIDS:
+        return 0
+    return demand.eviction_request if resource == MEMORY else demand.storage_request
+
+
+def _order(resource: str, candidate: Candidate) -> tuple[int, ...]:
+    listed, priority, excess = candidate.use is not None, candidate.pod.priority, candidate.excess
+    if resource == PIDS:
+        return priority, listed, -excess
+    # Inodes cannot be requested, so any use is above the request. The last step still takes the request in bytes off.
+    within_request = not candidate.use if resource == INODES else excess <= 0
+    return listed, within_request, priority, -excess

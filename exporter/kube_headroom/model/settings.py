@@ -7,8 +7,8 @@ from msgspec import Struct
 
 from kube_headroom.model.threshold import Threshold
 
-# Where a setting came from. Only "kubelet" is known; the others are assumed.
-Source = Literal["kubelet", "profile", "default"]
+# Where a setting came from. "kubelet" is its own word, "summary" follows from its figures, and the others are assumed.
+Source = Literal["kubelet", "summary", "profile", "default"]
 
 # Millicores or bytes by resource. The kubelet keeps fractions, as in 1.1Gi.
 Reservation = dict[str, Fraction | int]
@@ -40,7 +40,11 @@ class KubeletSettings(Struct, frozen=True, kw_only=True):
     reserved_cpus: int = 0  # the size of reservedSystemCPUs
     eviction_hard: dict[str, Threshold] | None = {}  # None where a profile does not know them
     eviction_soft: dict[str, Threshold] = {}
+    eviction_soft_grace: dict[str, float] = {}  # seconds, by signal
+    minimum_reclaim: dict[str, Threshold] = {}
     enforces_pods: bool = True
+    enforces_kube_reserved: bool = False  # the reserve is then its cgroup's limit
+    enforces_system_reserved: bool = False
     max_pods: int | None = None
     pods_per_core: int = 0
     image_gc: ImageGCSettings | None = None

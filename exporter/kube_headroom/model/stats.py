@@ -2,6 +2,8 @@
 
 from msgspec import Struct
 
+from kube_headroom.model.pod_use import LAYERS, PodUse
+
 
 class Observation(Struct, frozen=True, gc=False):
     available: int
@@ -13,26 +15,37 @@ class Usage(Struct, frozen=True, gc=False):
     nanocores: int | None = None
 
 
+class Swap(Struct, frozen=True, gc=False):
+    used: int
+    capacity: int
+
+
 class Stats(Struct, frozen=True, kw_only=True, gc=False):
     time: float | None = None
     signals: dict[str, Observation] = {}
+    disks: dict[str, str] = {}  # for each filesystem, the first one that is the same disk
     empty_disks: tuple[str, ...] = ()  # reported with a capacity of 0, so they give no signal
     node: Usage = Usage()
     memory_usage: int | None = None
     memory_rss: int | None = None
+    memory_committed: int | None = None  # on Windows, in place of the two above
+    stalls: dict[str, float] = {}  # for memory and io: the share of the last minute in which no task could run
+    swap: Swap | None = None
     components: dict[str, Usage] = {}  # pods, kubelet and runtime, where reported
+    system_working_set: int | None = None  # of the cgroup that the kubelet's systemCgroups names
     image_store: int | None = None
     kubelet_started: str = ""
-    pod_working_sets: dict[str, int] = {}  # by pod UID
+    pods: PodUse = PodUse()
 
     def same_disk(self, one: str, other: str) -> bool:
-        """The summary names no device, so equal capacity and inodes stand for one disk."""
-        size = self._disk_size(one)
-        return size[0] is not None and size == self._disk_size(other)
+        return one in self.disks and self.disks[one] == self.disks.get(other)
 
-    def _disk_size(self, disk: str) -> list[int | None]:
-        seen = (self.signals.get(f"{disk}.available"), self.signals.get(f"{disk}.inodesFree"))
-        return [observation.capacity if observation else None for observation in seen]
+    @property
+    def image_bytes(self) -> int | None:
+        """The image store without writable layers, which containerd counts in it."""
+        if self.image_store is None or ("containerfs" in self.disks and not self.same_disk("containerfs", "imagefs")):
+            return self.image_store
+        return max(0, self.image_store - self.pods.total(LAYERS))
 
     def usage_by_component(self) -> dict[str, Usage]:
         """The components, and `other` for the rest of the node, kubelet and runtime too where they are not reported."""

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from kube_headroom.errors import HeadroomError
 from kube_headroom.model import quantity
+from kube_headroom.model.resources import MEMORY
 from kube_headroom.text import shorten
 
 MEMORY_AVAILABLE = "memory.available"
@@ -21,11 +22,20 @@ SIGNALS = (
     PID_AVAILABLE,
 )
 
+# The four resources that a node can run out of, and the Node's condition for each.
+DISK, INODES, PIDS = "disk", "inodes", "pids"
+CONDITION_OF = {MEMORY: "MemoryPressure", DISK: "DiskPressure", INODES: "DiskPressure", PIDS: "PIDPressure"}
+RESOURCE_OF = {signal: INODES if signal.endswith("inodesFree") else DISK for signal in SIGNALS} | {
+    MEMORY_AVAILABLE: MEMORY,
+    ALLOCATABLE_MEMORY: MEMORY,
+    PID_AVAILABLE: PIDS,
+}
+
 _PERCENTAGE = re.compile(r"\+?(\d{1,20}\.?\d{0,20}|\.\d{1,20})%", re.ASCII)
 
 
 def counts_bytes(signal: str) -> bool:
-    return signal.endswith(".available") and signal != PID_AVAILABLE
+    return RESOURCE_OF[signal] in (MEMORY, DISK)
 
 
 class Threshold(Struct, frozen=True):

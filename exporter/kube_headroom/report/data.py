@@ -3,6 +3,7 @@
 from typing import Any
 
 from kube_headroom.assessment.node import Assessment
+from kube_headroom.assessment.outlook import Outlook
 from kube_headroom.assessment.pressure import Pressure
 from kube_headroom.model.finding import Finding
 from kube_headroom.report.totals import millicores
@@ -26,6 +27,9 @@ def node_data(assessment: Assessment) -> Data:
     if assessment.virtual:
         return identity
     return identity | {
+        "state": assessment.state.value,
+        "conditions": node.pressures,
+        "outlook": {resource: _outlook(each) for resource, each in assessment.outlooks.items()},
         "capacity": node.capacity,
         "allocatable": node.allocatable,
         "reserved": reserve.budgets,
@@ -36,7 +40,7 @@ def node_data(assessment: Assessment) -> Data:
         "limits": load.limits if load else None,
         "use": _use(assessment.pressure) if assessment.pressure else None,
         "eviction": _eviction(assessment.pressure) if assessment.pressure else None,
-        "nextVictim": f"{victim.namespace}/{victim.name}" if victim else None,
+        "nextVictim": victim.title if victim else None,
         "kubeletErrors": {endpoint: fault.reason for endpoint, fault in assessment.endpoints.items() if fault},
     }
 
@@ -46,6 +50,23 @@ def finding_data(finding: Finding) -> Data:
     return data | ({"object": finding.subject} if finding.subject else {})
 
 
+def _outlook(outlook: Outlook) -> Data:
+    cause = outlook.cause
+    return {
+        "signal": outlook.signal,
+        "mode": outlook.mode,
+        "source": outlook.source,
+        "threshold": outlook.threshold,
+        "left": outlook.left,
+        "reclaimable": outlook.reclaimable,
+        "usedRatio": outlook.ratio,
+        "limitsFit": outlook.limits_fit,
+        "near": outlook.near,
+        "cause": cause and {"name": cause.name, "pod": cause.pod and cause.pod.title, "amount": cause.amount},
+        "victim": outlook.victim and outlook.victim.title,
+    }
+
+
 def _use(pressure: Pressure) -> Data:
     stats = pressure.stats
     return {
@@ -53,6 +74,9 @@ def _use(pressure: Pressure) -> Data:
         "workingSet": stats.node.working_set,
         "withPageCache": stats.memory_usage,
         "rss": stats.memory_rss,
+        "committed": stats.memory_committed,
+        "stalls": stats.stalls,
+        "swap": stats.swap,
         "workingSetByComponent": {name: usage.working_set for name, usage in stats.usage_by_component().items()},
     }
 
@@ -67,6 +91,7 @@ def _eviction(pressure: Pressure) -> Data:
                 "available": signal.available,
                 "capacity": signal.capacity,
                 "threshold": signal.thresholds,
+                "source": signal.source,
                 "headroom": {mode: signal.headroom(mode) for mode in signal.thresholds},
             }
             for name, signal in pressure.signals.items()

@@ -1,23 +1,53 @@
 """How far one node is from evicting, and which pods would go."""
 
-from kube_headroom.assessment.load import eviction_order
+from functools import partial
+
+from kube_headroom.assessment.node import Assessment
+from kube_headroom.assessment.outlook import Outlook
+from kube_headroom.assessment.outlook_text import RESOURCE_WORDS, figure, outlook_sentences
 from kube_headroom.assessment.pressure import Pressure
+from kube_headroom.assessment.victims import eviction_order
 from kube_headroom.model.eviction import Signal
 from kube_headroom.model.facts import NodeFacts
 from kube_headroom.model.ranking import Candidate
-from kube_headroom.model.resources import format_bytes
-from kube_headroom.model.threshold import counts_bytes
+from kube_headroom.model.resources import MEMORY
+from kube_headroom.model.threshold import DISK, INODES, PIDS, RESOURCE_OF
 from kube_headroom.report.blocks import UNKNOWN, Block, Cell, Column, Note, Section, Table
-from kube_headroom.report.overview import pressure_tone
+from kube_headroom.report.overview import outlook_tone
 from kube_headroom.report.wording import count, percent
 
+_BY_REQUEST = "Pods over their request go first, then the lower priority, then the larger excess."
+_ORDERS = {
+    MEMORY: _BY_REQUEST,
+    DISK: _BY_REQUEST,
+    INODES: "The lower priority goes first, then the pod with more files.",
+    PIDS: "The lower priority goes first, then the pod with more processes.",
+}
 
-def pressure_notes(pressure: Pressure | None) -> list[Note]:
-    if pressure is None or (nearest := pressure.nearest_memory) is None:
+
+def outlook_notes(assessment: Assessment) -> list[Note]:
+    nearest = assessment.nearest
+    if nearest is None:
         return []
-    assumed = ", by the profile's thresholds" * (pressure.source != "kubelet")
-    text = f"Working-set pressure is {percent(nearest.fill)}, on {nearest.name}{assumed}."
-    return [Note(text, pressure_tone(nearest.fill))]
+    no_forecast = Note("One look has no history, so there is no forecast. The exporter makes one.", "quiet")
+    return [Note(outlook_sentences(nearest), outlook_tone(nearest))] + [no_forecast] * (not assessment.has_history)
+
+
+def outlook_section(assessment: Assessment, facts: NodeFacts) -> Section:
+    rows: list[list[Cell | str]] = []
+    for resource, outlook in assessment.outlooks.items():
+        tone = outlook_tone(outlook)
+        largest = max(eviction_order(facts, outlook.signal), key=lambda each: each.use or 0, default=None)
+        rows.append(
+            [
+                RESOURCE_WORDS[resource],
+                Cell(percent(outlook.ratio), tone),
+                Cell(figure(resource, outlook.left), tone),
+                f"{largest.pod.workload} ({figure(resource, largest.use)})" if largest and largest.use else UNKNOWN,
+            ]
+        )
+    numbers = [Column(title, numeric=True) for title in ("Used", "Left")]
+    return Section("Outlook", [Table([Column(""), *numbers, Column("Largest user")], rows)] if rows else [])
 
 
 def signals_section(pressure: Pressure) -> Section:
@@ -27,14 +57,16 @@ def signals_section(pressure: Pressure) -> Section:
     if rows:
         blocks.append(Table([Column("Signal"), *numbers, Column(""), Column("Headroom", numeric=True)], rows))
     if pressure.source is None:
-        blocks.append(Note("The thresholds are unknown without the kubelet's settings.", "quiet"))
+        blocks.append(Note("The kubelet's settings were not read, so a dash is an unknown threshold.", "quiet"))
     elif pressure.source != "kubelet":
         blocks.append(Note("The thresholds are assumed from the profile.", "quiet"))
+    if pressure.nearest_memory and pressure.nearest_memory.source == "summary":
+        blocks.append(Note("The hard memory threshold follows from the kubelet's own figures.", "quiet"))
     return Section("Eviction signals", blocks)
 
 
 def _signal_rows(signal: Signal, pressure: Pressure) -> list[list[Cell | str]]:
-    written = format_bytes if counts_bytes(signal.name) else "{:,}".format
+    written = partial(figure, RESOURCE_OF[signal.name])
     lead: list[Cell | str] = [signal.name, written(signal.available)]
     if not signal.thresholds:
         return [[*lead, Cell("none" if pressure.source == "kubelet" else UNKNOWN, "quiet"), "", ""]]
@@ -46,9 +78,18 @@ def _signal_rows(signal: Signal, pressure: Pressure) -> list[list[Cell | str]]:
     return rows
 
 
-def victims_section(facts: NodeFacts, limit: int | None) -> Section:
-    ranked = eviction_order(facts)
-    order = [candidate for candidate in ranked if not candidate.exempt]
+def victims_sections(assessment: Assessment, facts: NodeFacts, limit: int | None) -> list[Section]:
+    """For each resource that is short, and otherwise for the nearest one that matters or for memory."""
+    outlooks = sorted(assessment.outlooks.values(), key=lambda each: each.urgency)
+    shown = [each for each in outlooks if each.met or each.near] or [
+        each for each in outlooks if each.named or each.resource == MEMORY
+    ][:1]
+    return [_victims(facts, outlook, limit) for outlook in shown]
+
+
+def _victims(facts: NodeFacts, outlook: Outlook, limit: int | None) -> Section:
+    ranked, resource = eviction_order(facts, outlook.signal), outlook.resource
+    order = [candidate for candidate in ranked if not candidate.pod.critical]
     columns = [
         Column("", numeric=True),
         Column("Pod"),
@@ -57,23 +98,25 @@ def victims_section(facts: NodeFacts, limit: int | None) -> Section:
         Column("Request", numeric=True, expendable=3),
         Column("Why"),
     ]
-    rows = [_victim_row(place, candidate) for place, candidate in enumerate(order[:limit], start=1)]
+    rows = [_victim_row(place, resource, candidate) for place, candidate in enumerate(order[:limit], start=1)]
     blocks: list[Block] = [Table(columns, rows)] if rows else []
     if ranked:
-        remarks = ["Pods over their request go first, then the lower priority, then the larger excess."] * bool(rows)
+        remarks = [_ORDERS[resource]] * bool(rows)
         remarks += [f"{count(len(order) - len(rows), 'more pod')} after these."] * (len(rows) < len(order))
         remarks += [f"Never evicted: {count(len(ranked) - len(order), 'static or critical pod')}."] * (order != ranked)
         blocks.append(Note(" ".join(remarks), "quiet"))
-    return Section("Who is evicted next for memory", blocks, wide=True)
+    return Section(f"Who is evicted next for {RESOURCE_WORDS[resource]}", blocks, wide=True)
 
 
-def _victim_row(place: int, candidate: Candidate) -> list[Cell | str]:
-    pod, working_set = candidate.pod, candidate.working_set
-    if working_set is None:
+def _victim_row(place: int, resource: str, candidate: Candidate) -> list[Cell | str]:
+    pod, use, requestable = candidate.pod, candidate.use, resource in (MEMORY, DISK)
+    if use is None:
         why = Cell("no use reported")
+    elif not requestable:
+        why = Cell("")
     elif candidate.excess > 0:
-        why = Cell(f"{format_bytes(candidate.excess)} over" if candidate.request else "no request", "warning")
+        why = Cell(f"{figure(resource, candidate.excess)} over" if candidate.request else "no request", "warning")
     else:
-        why = Cell(f"{format_bytes(-candidate.excess)} under", "quiet")
-    uses = UNKNOWN if working_set is None else format_bytes(working_set)
-    return [str(place), f"{pod.namespace}/{pod.name}", str(pod.priority), uses, format_bytes(candidate.request), why]
+        why = Cell(f"{figure(resource, -candidate.excess)} under", "quiet")
+    uses = UNKNOWN if use is None else figure(resource, use)
+    return [str(place), pod.title, str(pod.priority), uses, figure(resource, candidate.request) * requestable, why]

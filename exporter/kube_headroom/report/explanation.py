@@ -7,7 +7,7 @@ from kube_headroom.model.resources import CPU, MEMORY, PODS, STORAGE
 from kube_headroom.report.blocks import Block, Cell, Column, Note, Section, Table, outline
 from kube_headroom.report.budget import budget_section
 from kube_headroom.report.deletions import deletion_lines
-from kube_headroom.report.eviction import pressure_notes, signals_section, victims_section
+from kube_headroom.report.eviction import outlook_notes, outlook_section, signals_section, victims_sections
 from kube_headroom.report.findings import finding_entries
 from kube_headroom.report.gaps import Gap, gap_entries, kubelet_gaps
 from kube_headroom.report.garbage_collection import collection_section
@@ -32,11 +32,12 @@ def explain_node(
         Section(
             "Not read", gap_entries([*kubelet_gaps({assessment.node.name: assessment.endpoints}), *gaps]), wide=True
         ),
+        outlook_section(assessment, facts),
+        *victims_sections(assessment, facts, pods),
         *(budget_section(reserve, resource) for resource in (MEMORY, CPU, STORAGE)),
         Section("Use and requests", _use(assessment)),
         signals_section(pressure) if pressure else Section("Eviction signals", [Note(_NO_SUMMARY, "quiet")]),
         collection_section(assessment),
-        victims_section(facts, pods),
         Section("Node tuning", outline(tuning_lines(assessment.tuning))),
         Section("Deletions", outline(deletion_lines(assessment.deletions))),
     ]
@@ -66,7 +67,7 @@ def _identity(assessment: Assessment) -> list[Block]:
         notes.append(Note(f"No expected value from a profile: {MISSING[expectation.missing]}."))
     if assessment.pressure and (read_at := assessment.pressure.stats.time):
         notes.append(Note(f"Use is as of {moment(read_at)}.", "quiet"))
-    return [*notes, *pressure_notes(assessment.pressure)]
+    return [*notes, *outlook_notes(assessment)]
 
 
 def _use(assessment: Assessment) -> list[Block]:
@@ -88,6 +89,7 @@ def _use(assessment: Assessment) -> list[Block]:
         for name, usage in stats.usage_by_component().items():
             add(_COMPONENTS[name], millicores(usage), usage.working_set, "allocatable" * (name == "pods"), depth=1)
         add("with all page cache", None, stats.memory_usage, "capacity")
+        add("committed", None, stats.memory_committed)
         add("RSS", None, stats.memory_rss, "capacity")
     if load:
         add("requests", load.requests.get(CPU), load.requests.get(MEMORY), "allocatable")

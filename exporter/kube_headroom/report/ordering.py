@@ -1,13 +1,13 @@
 """Which node is shown first."""
 
+import math
 from collections.abc import Callable, Iterable
 from operator import attrgetter
 from typing import Any
 
 from kube_headroom.assessment.node import Assessment
+from kube_headroom.assessment.state import STATE_RANK, State
 from kube_headroom.model.resources import MEMORY
-
-HIGH_PRESSURE = 0.9  # where the alert rules start to warn
 
 
 def worst_first(assessments: Iterable[Assessment], by: str = "worst") -> list[Assessment]:
@@ -26,18 +26,9 @@ def warnings(assessment: Assessment) -> int:
     return [finding.severity for finding in assessment.findings].count("warning")
 
 
-def threshold_met(assessment: Assessment) -> bool:
-    return "eviction_threshold_met" in [finding.check for finding in assessment.findings]
-
-
 def unread(assessment: Assessment) -> bool:
     faults = assessment.endpoints.values()
     return any(faults) and any(fault and fault.reason != "disabled" for fault in faults)
-
-
-def image_gc_due(assessment: Assessment) -> bool:
-    collection = assessment.pressure.image_gc if assessment.pressure else None
-    return collection is not None and collection.headroom < 0
 
 
 def held_back_share(assessment: Assessment) -> float | None:
@@ -51,21 +42,13 @@ def requested_share(assessment: Assessment) -> float | None:
     return requests / allocatable if allocatable and requests is not None else None
 
 
-def _badness(assessment: Assessment) -> tuple[int, int]:
-    ratio, warned = pressure(assessment) or 0, warnings(assessment)
+def _badness(assessment: Assessment) -> tuple[int, float, int]:
     if assessment.virtual:
-        level = -1
-    elif warned and threshold_met(assessment):
-        level = 5
-    elif ratio >= HIGH_PRESSURE:
-        level = 4
-    elif warned:
-        level = 3
-    elif assessment.node.ready is False or unread(assessment):
-        level = 2
-    else:
-        level = int(image_gc_due(assessment))
-    return -level, -int(ratio * 100)  # as shown, so that equal nodes do not change places at each look
+        return len(State), 0, 0
+    nearest = assessment.nearest
+    minutes = nearest.time_left // 60 if nearest and nearest.time_left is not None else math.inf
+    # Rounded as shown, so that equal nodes do not change places at each look.
+    return STATE_RANK[assessment.state], minutes, -int(nearest.ratio * 100) if nearest else 0
 
 
 def _memory_drift(assessment: Assessment) -> int:

@@ -3,7 +3,9 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from kube_headroom.assessment.node import VICTIM_NAMED_FROM, Assessment
+from kube_headroom.assessment.node import Assessment
+from kube_headroom.assessment.outlook import Outlook
+from kube_headroom.assessment.state import State
 from kube_headroom.model.finding import Finding
 from kube_headroom.model.resources import CPU, MEMORY, PODS, STORAGE
 from kube_headroom.report import ordering
@@ -24,6 +26,16 @@ _COLUMNS = (
 )
 _DRIFT_PREFIXES = {MEMORY: "", CPU: "cpu ", STORAGE: "disk ", PODS: "pods "}
 
+STATE_TONES: dict[State, Tone] = {
+    State.EVICTING: "danger",
+    State.NOT_READY: "danger",
+    State.NEAR_EVICTION: "danger",
+    State.RECENT_INCIDENT: "warning",
+    State.WARNINGS: "warning",
+    State.NOT_MEASURED: "quiet",
+    State.OK: "good",
+}
+
 LEGEND = Note(
     "Figures are of memory. At 100% pressure the kubelet evicts (~: by assumed thresholds). "
     "Negative drift: too little is held back. A dash is unknown.",
@@ -39,20 +51,18 @@ def verdict(assessments: Sequence[Assessment], cluster_findings: Sequence[Findin
     found = Counter([finding.severity for each in assessments for finding in each.findings])
     found.update(finding.severity for finding in cluster_findings)
     virtual = sum([each.virtual for each in assessments])
-    pressed = sum([(ordering.pressure(each) or 0) >= ordering.HIGH_PRESSURE for each in assessments])
+    pressed = sum([each.state in (State.EVICTING, State.NEAR_EVICTION) for each in assessments])
     parts = [count(found["warning"], "warning") if found["warning"] else "no warnings"]
     parts += [f"{found['info']:,} info"] * bool(found["info"])
-    parts += [f"{count(pressed, 'node')} close to evicting"] * bool(pressed)
+    parts += [f"{count(pressed, 'node')} evicting or close to it"] * bool(pressed)
     text = count(len(assessments), "node") + f" ({virtual:,} virtual)" * bool(virtual) + f": {', '.join(parts)}."
     if not complete:
         text += " Not everything could be read."
     return Note(text, "warning" if found["warning"] or pressed or not complete else "good")
 
 
-def pressure_tone(ratio: float | None) -> Tone:
-    if ratio is None or ratio < VICTIM_NAMED_FROM:
-        return ""
-    return "danger" if ratio >= ordering.HIGH_PRESSURE else "warning"
+def outlook_tone(outlook: Outlook | None) -> Tone:
+    return "danger" if outlook and (outlook.met or outlook.near) else ""
 
 
 def _row(assessment: Assessment) -> list[Cell | str]:
@@ -61,16 +71,16 @@ def _row(assessment: Assessment) -> list[Cell | str]:
     if assessment.virtual:
         return [*named, "virtual", *[UNKNOWN] * 5, Cell("virtual", "quiet")]
     ratio = ordering.pressure(assessment)
-    assumed = ratio is not None and assessment.pressure is not None and assessment.pressure.source != "kubelet"
+    assumed = ratio is not None and MEMORY in assessment.outlooks and assessment.outlooks[MEMORY].assumed
     return [
         *named,
         expectation.profile or UNKNOWN,
         Cell(amount(MEMORY, node.allocatable.get(MEMORY)), bar=budget_bar(assessment.reserve, MEMORY)),
         percent(ordering.held_back_share(assessment)),
         percent(ordering.requested_share(assessment)),
-        Cell("~" * assumed + percent(ratio), pressure_tone(ratio)),
+        Cell("~" * assumed + percent(ratio), outlook_tone(assessment.outlooks.get(MEMORY))),
         _drift(assessment),
-        _state(assessment),
+        Cell(assessment.state.words, STATE_TONES[assessment.state]),
     ]
 
 
@@ -80,22 +90,3 @@ def _drift(assessment: Assessment) -> Cell:
         if largest := max((basis.drift.get(resource, 0) for basis in bases), key=abs, default=0):
             return Cell(prefix + signed(resource, largest), "warning" if ordering.warnings(assessment) else "info")
     return Cell("0" if any(basis.drift for basis in bases) else UNKNOWN)
-
-
-def _state(assessment: Assessment) -> Cell:
-    """The most pressing thing to know."""
-    if ordering.threshold_met(assessment):
-        return Cell("threshold met", "danger")
-    if assessment.node.ready is False:
-        return Cell("not ready", "danger")
-    if (ordering.pressure(assessment) or 0) >= ordering.HIGH_PRESSURE:
-        return Cell("near eviction", "danger")
-    if warnings := ordering.warnings(assessment):
-        return Cell(count(warnings, "warning"), "warning")
-    if ordering.unread(assessment):
-        return Cell("unread", "warning")
-    if ordering.image_gc_due(assessment):
-        return Cell("image GC due", "info")
-    if assessment.node.unschedulable:
-        return Cell("cordoned", "info")
-    return Cell("ok", "good") if assessment.reserve.bases or assessment.pressure else Cell("not judged", "quiet")

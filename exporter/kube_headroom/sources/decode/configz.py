@@ -6,7 +6,7 @@ from msgspec import Meta, field
 
 from kube_headroom.errors import HeadroomError
 from kube_headroom.model.notation import count_cpus, parse_duration
-from kube_headroom.model.quantity import LARGEST, Written
+from kube_headroom.model.quantity import LARGEST, Written, parse
 from kube_headroom.model.resources import RESERVABLE, exact_amount
 from kube_headroom.model.settings import ImageGCSettings, KubeletSettings, Reservation
 from kube_headroom.model.threshold import SIGNALS, Threshold, parse_threshold
@@ -26,6 +26,8 @@ class KubeletConfig(Wire):
     reserved_system_cpus: str = field(default="", name="reservedSystemCPUs")
     eviction_hard: dict[str, Written] | None = None
     eviction_soft: dict[str, Written] | None = None
+    eviction_soft_grace_period: dict[str, str] | None = None
+    eviction_minimum_reclaim: dict[str, Written] | None = None
     enforce_node_allocatable: list[str] | None = None
     max_pods: Count | None = None
     pods_per_core: Count = 0
@@ -46,13 +48,18 @@ def to_settings(configz: Configz) -> KubeletSettings:
     image_gc = None
     if config.image_gc_high is not None and config.image_gc_low is not None:
         image_gc = ImageGCSettings(config.image_gc_high, config.image_gc_low, parse_duration(config.image_maximum_age))
+    enforced, graces = config.enforce_node_allocatable or (), config.eviction_soft_grace_period or {}
     return KubeletSettings(
         kube_reserved=_reservation(config.kube_reserved or {}),
         system_reserved=_reservation(config.system_reserved or {}),
         reserved_cpus=count_cpus(config.reserved_system_cpus),
         eviction_hard=_thresholds(config.eviction_hard or {}),
         eviction_soft=_thresholds(config.eviction_soft or {}),
-        enforces_pods="pods" in (config.enforce_node_allocatable or ()),
+        eviction_soft_grace={signal: parse_duration(graces[signal]) for signal in SIGNALS if signal in graces},
+        minimum_reclaim=_reclaims(config.eviction_minimum_reclaim or {}),
+        enforces_pods="pods" in enforced,
+        enforces_kube_reserved="kube-reserved" in enforced,
+        enforces_system_reserved="system-reserved" in enforced,
         max_pods=config.max_pods,
         pods_per_core=config.pods_per_core,
         image_gc=image_gc,
@@ -70,3 +77,9 @@ def _reservation(written: dict[str, Written]) -> Reservation:
 def _thresholds(written: dict[str, Written]) -> dict[str, Threshold]:
     parsed = {signal: parse_threshold(written[signal]) for signal in SIGNALS if signal in written}
     return {signal: threshold for signal, threshold in parsed.items() if threshold}
+
+
+def _reclaims(written: dict[str, Written]) -> dict[str, Threshold]:
+    """Unlike a threshold, a reclaim may be zero, as it is in the kubelet's own example."""
+    known = {signal: written[signal] for signal in SIGNALS if signal in written}
+    return _thresholds({signal: text for signal, text in known.items() if str(text).endswith("%") or parse(text)})

@@ -9,6 +9,7 @@ from kube_headroom.errors import HeadroomError
 from kube_headroom.model.node import KEPT_ANNOTATIONS, Node
 from kube_headroom.model.quantity import LARGEST, Written
 from kube_headroom.model.resources import MEMORY, RESOURCES, Amounts, amount
+from kube_headroom.model.threshold import CONDITION_OF
 from kube_headroom.sources.decode.meta import Wire, epoch
 
 _ADDRESS_ORDER = ("InternalIP", "ExternalIP", "InternalDNS", "Hostname", "ExternalDNS")
@@ -78,6 +79,7 @@ def to_node(wire: NodeObject) -> Node:
         capacity.pop(MEMORY, None)  # what is held back cannot be itemised without them
     addresses = {each.type: each.address for each in reversed(status.addresses or [])}
     ready = next((each.status == "True" for each in status.conditions or [] if each.type == "Ready"), None)
+    holding = {each.type for each in status.conditions or [] if each.status == "True"}
     return Node(
         name=sys.intern(meta.name),
         uid=meta.uid,
@@ -92,6 +94,7 @@ def to_node(wire: NodeObject) -> Node:
         operating_system=sys.intern(info.operating_system),
         boot_id=info.boot_id,
         ready=ready,
+        pressures=tuple(sorted(holding.intersection(CONDITION_OF.values()))),
         unschedulable=wire.spec.unschedulable,
         created=epoch(meta.creation_timestamp),
         address=next((addresses[kind] for kind in _ADDRESS_ORDER if kind in addresses), ""),

@@ -1,5 +1,6 @@
 """Pod objects. Env values, commands and arguments are never decoded, so they cannot leak."""
 
+import re
 import sys
 from datetime import datetime
 from functools import lru_cache
@@ -26,6 +27,7 @@ class PodMetadata(Wire):
     uid: str = ""
     labels: dict[str, str] | None = None
     annotations: PodAnnotations | None = None
+    creation_timestamp: datetime | None = None
     deletion_timestamp: datetime | None = None
     finalizers: tuple[str, ...] | None = None
     owner_references: tuple[OwnerReference, ...] | None = None
@@ -49,6 +51,7 @@ class PodStatus(Wire):
     phase: str = ""
     reason: str = ""
     message: str = ""
+    start_time: datetime | None = None
     conditions: tuple[PodCondition, ...] | None = None
     container_statuses: tuple[ContainerStatus, ...] | None = None
     init_container_statuses: tuple[ContainerStatus, ...] | None = None
@@ -62,6 +65,7 @@ class PodObject(Wire):
     status: PodStatus = field(default_factory=PodStatus)
 
 
+_SCHEDULED_JOB = re.compile(r"(.+)-[23][0-9]{7}")  # the suffix counts minutes since 1970
 _INFEASIBLE = PodCondition("PodResizePending", "Infeasible")
 
 
@@ -84,11 +88,13 @@ def to_pod(wire: PodObject, label_keys: frozenset[str] = frozenset()) -> Pod:
         asked = None
     notes, labels = meta.annotations, meta.labels
     return Pod(
-        uid=meta.uid or f"{meta.namespace}/{meta.name}",
+        uid=sys.intern(meta.uid or f"{meta.namespace}/{meta.name}"),  # each summary names it again
         namespace=sys.intern(meta.namespace),
         name=meta.name,
         node=sys.intern(spec.node_name),
         demand=asked,
+        controller=_controller(meta.owner_references, _template_hash(labels)) if meta.owner_references else "",
+        started=epoch(status.start_time or meta.creation_timestamp),
         pending=status.phase == "Pending",
         finished=status.phase in ("Succeeded", "Failed"),
         priority=spec.priority or 0,
@@ -102,6 +108,21 @@ def to_pod(wire: PodObject, label_keys: frozenset[str] = frozenset()) -> Pod:
         if label_keys and labels
         else (),
     )
+
+
+def _template_hash(labels: dict[str, str] | None) -> str:
+    return labels.get("pod-template-hash", "") if labels else ""
+
+
+@lru_cache(maxsize=4096)
+def _controller(owners: tuple[OwnerReference, ...], template_hash: str) -> str:
+    """Deployments and CronJobs name their children after themselves, so no right to read those is needed."""
+    owner = next((each for each in owners if each.controller), owners[0])
+    if owner.kind == "ReplicaSet" and template_hash and owner.name.endswith(f"-{template_hash}"):
+        return f"Deployment/{owner.name.removesuffix(f'-{template_hash}')}"
+    if owner.kind == "Job" and (scheduled := _SCHEDULED_JOB.fullmatch(owner.name)):
+        return f"CronJob/{scheduled[1]}"
+    return f"{owner.kind}/{owner.name}" if owner.name and owner.kind not in ("", "Node") else ""
 
 
 @lru_cache(maxsize=4096)

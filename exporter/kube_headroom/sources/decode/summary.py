@@ -1,21 +1,46 @@
 """A kubelet's /stats/summary. Nearly every field is optional, and missing is not 0."""
 
+import sys
+from array import array
 from datetime import datetime
 
 from msgspec import field
 
-from kube_headroom.model.stats import Observation, Stats, Usage
+from kube_headroom.model import pod_use
+from kube_headroom.model.disks import find_disks
+from kube_headroom.model.stats import Observation, Stats, Swap, Usage
 from kube_headroom.model.threshold import ALLOCATABLE_MEMORY, MEMORY_AVAILABLE, PID_AVAILABLE
 from kube_headroom.sources.decode.meta import Wire, epoch
 
 _WINDOWS_COMMIT = "windows-global-commit-memory"
+_HOSTS_FILE_BYTES = 4096
+_LARGEST_POD_FIGURE = 2**56
 
 
 class Cpu(Wire):
     usage_nano_cores: int | None = None
 
 
+class Stall(Wire):
+    total: int = 0
+    avg60: float = 0
+
+
+class Stalls(Wire):
+    full: Stall | None = None
+
+
+class Io(Wire):
+    psi: Stalls | None = None
+
+
+class SwapUse(Wire):
+    swap_usage_bytes: int | None = None
+    swap_available_bytes: int | None = None
+
+
 class Memory(Wire):
+    psi: Stalls | None = None
     time: datetime | None = None
     available_bytes: int | None = None
     usage_bytes: int | None = None
@@ -53,6 +78,8 @@ class NodeSummary(Wire):
     system_containers: list[SystemContainer] | None = None
     cpu: Cpu | None = None
     memory: Memory | None = None
+    io: Io | None = None
+    swap: SwapUse | None = None
     fs: Filesystem | None = None
     runtime: Runtime | None = None
     rlimit: ProcessLimit | None = None
@@ -66,9 +93,26 @@ class PodMemory(Wire):
     working_set_bytes: int | None = None
 
 
+class Files(Wire):
+    used_bytes: int | None = None
+    inodes_used: int | None = None
+
+
+class ContainerSummary(Wire):
+    rootfs: Files | None = None
+    logs: Files | None = None
+
+
+class Processes(Wire):
+    count: int | None = field(default=None, name="process_count")
+
+
 class PodSummary(Wire):
     pod_ref: PodReference = field(default_factory=PodReference)
     memory: PodMemory | None = None
+    containers: list[ContainerSummary] | None = None
+    files: Files | None = field(default=None, name="ephemeral-storage")
+    processes: Processes | None = field(default=None, name="process_stats")
 
 
 class Summary(Wire):
@@ -97,25 +141,83 @@ def to_stats(summary: Summary, *, windows: bool = False, read_at: float | None =
     if node.rlimit and (most := _size(node.rlimit.maxpid)) and (running := _size(node.rlimit.curproc)) is not None:
         readings[PID_AVAILABLE] = (most - running, most)
 
+    signals = {
+        signal: Observation(available, capacity)
+        for signal, (available, capacity) in readings.items()
+        if available is not None and capacity is not None and capacity > 0
+    }
+    # On Windows, usageBytes is committed memory and rssBytes is always 0.
+    windows = windows or _WINDOWS_COMMIT in system
     return Stats(
         time=read_at or epoch(memory.time),
-        signals={
-            signal: Observation(available, capacity)
-            for signal, (available, capacity) in readings.items()
-            if available is not None and capacity is not None and capacity > 0
-        },
+        signals=signals,
+        disks=find_disks(signals),
         empty_disks=tuple(name for name, disk in disks.items() if disk and disk.capacity_bytes == 0),
         node=_usage(node),
-        memory_usage=_size(memory.usage_bytes),
-        memory_rss=_size(memory.rss_bytes),
+        memory_usage=None if windows else _size(memory.usage_bytes),
+        memory_rss=None if windows else _size(memory.rss_bytes),
+        memory_committed=_size(memory.usage_bytes) if windows else None,
+        stalls=_stalls(memory.psi, node.io.psi if node.io else None),
+        swap=_swap(node.swap) if node.swap else None,
         components={name: _usage(system[name]) for name in ("pods", "kubelet", "runtime") if name in system},
+        system_working_set=_usage(system["misc"]).working_set if "misc" in system else None,
         image_store=_size(runtime.image_fs.used_bytes) if runtime.image_fs else None,
         kubelet_started=(system["kubelet"].start_time or "") if "kubelet" in system else "",
-        pod_working_sets={
-            pod.pod_ref.uid: (_size(pod.memory.working_set_bytes) or 0) if pod.memory else 0
-            for pod in summary.pods or ()
-        },
+        pods=_pod_use(summary.pods or []),
     )
+
+
+def _pod_use(pods: list[PodSummary]) -> pod_use.PodUse:
+    """As in the kubelet's ranking, a figure that one pod lacks is 0."""
+    columns = {pod_use.MEMORY_USE: [pod.memory.working_set_bytes or 0 if pod.memory else 0 for pod in pods]}
+    if any(pod.processes for pod in pods):
+        columns[pod_use.PROCESSES] = [pod.processes.count or 0 if pod.processes else 0 for pod in pods]
+    if any(pod.files or pod.containers for pod in pods):
+        columns |= zip(_ON_DISK, map(list, zip(*map(_on_disk, pods), strict=True)), strict=True)
+    return pod_use.PodUse(
+        tuple([sys.intern(pod.pod_ref.uid) for pod in pods]),
+        {measure: _column(figures) for measure, figures in columns.items()} if pods else {},
+    )
+
+
+_ON_DISK = (pod_use.LAYERS, pod_use.LOGS, pod_use.VOLUMES, pod_use.LAYER_INODES, pod_use.OTHER_INODES)
+
+
+def _on_disk(pod: PodSummary) -> tuple[int, int, int, int, int]:
+    """Volumes are what remains of the pod's total, since the summary does not say which of them lie on the disk."""
+    layers = logs = layer_inodes = log_inodes = 0
+    for container in pod.containers or ():
+        if container.rootfs:
+            layers += container.rootfs.used_bytes or 0
+            layer_inodes += container.rootfs.inodes_used or 0
+        if container.logs:
+            logs += container.logs.used_bytes or 0
+            log_inodes += container.logs.inodes_used or 0
+    if pod.files is None:
+        return layers, logs, 0, layer_inodes, log_inodes
+    hosts_file = bool(pod.containers)  # it is in the total, but the kubelet does not rank by it
+    volumes = (pod.files.used_bytes or 0) - layers - logs - hosts_file * _HOSTS_FILE_BYTES
+    other_inodes = (pod.files.inodes_used or 0) - layer_inodes - hosts_file
+    return layers, logs, max(0, volumes), layer_inodes, max(log_inodes, other_inodes)
+
+
+def _column(figures: list[int]) -> "array[int]":
+    if min(figures) < 0 or max(figures) > _LARGEST_POD_FIGURE:
+        figures = [each if 0 <= each <= _LARGEST_POD_FIGURE else 0 for each in figures]
+    return array("q", figures)
+
+
+def _stalls(memory: Stalls | None, io: Stalls | None) -> dict[str, float]:
+    """Before 1.36 a kernel without PSI gives zeros. One with it has waited for a disk at least once."""
+    full = {name: each.full for name, each in (("memory", memory), ("io", io)) if each and each.full}
+    if not any(each.total for each in full.values()):
+        return {}
+    return {name: round(each.avg60 / 100, 4) for name, each in full.items() if 0 <= each.avg60 <= 100}
+
+
+def _swap(swap: SwapUse) -> Swap | None:
+    used, free = _size(swap.swap_usage_bytes), _size(swap.swap_available_bytes)
+    return Swap(used, used + free) if used is not None and free is not None and used + free else None
 
 
 def _memory_reading(memory: Memory, used: int | None) -> tuple[int | None, int | None]:

@@ -11,6 +11,7 @@ from kube_headroom.errors import HeadroomError
 from kube_headroom.model.facts import Load
 from kube_headroom.model.quantity import LARGEST, Written
 from kube_headroom.model.resources import CPU, MEMORY, PODS, RESERVABLE, RESOURCES, Amounts, amount
+from kube_headroom.model.threshold import CONDITION_OF
 from kube_headroom.sources.decode.node import Address, NodeCondition, NodeMetadata, NodeObject
 from kube_headroom.text import shorten
 
@@ -25,6 +26,7 @@ _POD_COUNT = re.compile(r"\((\d{1,9}) in total\)", re.ASCII)
 _SHARE = r"(\S+) \(-?\d+%\)"
 _TOTAL = re.compile(rf"(\S+) {_SHARE} {_SHARE}")
 _TOTALS_IN_ONE_ROW = re.compile(" ".join([_SHARE] * 4))  # before kubectl 1.11
+_CONDITIONS = ("Ready", *CONDITION_OF.values())
 _SYSTEM_INFO = {
     "Boot ID": "boot_id",
     "OS Image": "os_image",
@@ -135,8 +137,9 @@ def _lease(described: Described, content: str) -> None:
 def _condition(described: Described, content: str) -> None:
     kind, _, rest = content.partition(" ")
     status = rest.partition(" ")[0]
-    if kind == "Ready" and status in ("True", "False", "Unknown"):
-        described.node.status.conditions = [NodeCondition(kind, status)]
+    if status in ("True", "False", "Unknown"):
+        others = [each for each in described.node.status.conditions or () if each.type != kind]
+        described.node.status.conditions = [*others, NodeCondition(kind, status)] if kind in _CONDITIONS else others
 
 
 def _address(described: Described, content: str) -> None:

@@ -1,0 +1,131 @@
+"""Whether use is really growing towards a threshold, how fast, and through whom.
+
+docs/forecasts.md gives the reasons for these rules, and how they do on the traces of real machines.
+"""
+
+import math
+from collections.abc import Callable, Iterator
+from itertools import pairwise
+
+from msgspec import Struct
+
+from kube_headroom.assessment.history import SYSTEM_PARTS, History
+from kube_headroom.assessment.track import Track
+from kube_headroom.model.threshold import ALLOCATABLE_MEMORY
+
+# Growth is looked for over each of these spans: from a minute and a half to about a day.
+WINDOWS = tuple(90 * 1.3**step for step in range(27))
+LEAST_RISE = 0.04  # of the capacity
+FURTHEST_AHEAD = 2  # a rise is trusted to go on for twice as much again, and no further
+LEAST_IN_EACH_QUARTER = 0.1  # of the rise; a step has all of it in one
+ABOVE_EARLIER_PEAK = 0.02  # of the capacity
+CONFIRM_SECONDS = 5  # so, a second summary
+
+# How much more a user can take before its own limit stops it.
+Room = Callable[[str], float]
+
+
+class Rise(Struct, frozen=True, gc=False):
+    since: float
+    amount: float
+    per_second: float
+
+
+class Forecast(Struct, frozen=True, gc=False):
+    rise: Rise
+    user: str | None  # the pod or system part that grew most; None if none is known to have grown much
+    user_growth: float
+
+
+def forecast(history: History, signal: str, left: int, capacity: int, room: Room) -> Forecast | None:
+    """`signal` is the name under which the history keeps the total."""
+    total = history.totals.get(signal)
+    if total is None:
+        return None
+    now = total.times[-1]
+    # What has passed for a leak goes on doing so on less evidence, so that the forecast does not come and go.
+    confirmed = signal in history.forecast_for
+    needed = max(LEAST_RISE * capacity, left / FURTHEST_AHEAD) / (2 if confirmed else 1)
+    found = None
+    if total.latest - min(total.values) >= needed / 4:
+        search = _Search(history, signal, total, left, needed, ABOVE_EARLIER_PEAK * capacity, room)
+        found = max(search.forecasts(), key=lambda each: each.rise.per_second, default=None)
+    history.forecast_for.discard(signal)
+    if found is None:
+        history.rising_since.pop(signal, None)
+        return None
+    if now - history.rising_since.setdefault(signal, now) < CONFIRM_SECONDS:
+        return None
+    history.forecast_for.add(signal)
+    return found
+
+
+class _Search(Struct):
+    history: History
+    signal: str
+    total: Track
+    left: int
+    needed: float
+    margin: float
+    room: Room
+
+    def forecasts(self) -> Iterator[Forecast]:
+        """One user's growth shows through the noise of the others. The total's shows that of many, or of none known."""
+        for user, track in self.history.users(self.signal).tracks.items():
+            if self._counts(user) and (rise := self._steady_rise(track)) and self.room(user) >= self.left:
+                shows_in_total = self.total.latest - self.total.at(rise.since) >= rise.amount / 4
+                if shows_in_total:
+                    yield Forecast(rise, user, rise.amount)
+        if (rise := self._steady_rise(self.total)) and (found := self._behind(rise)):
+            yield found
+
+    def _counts(self, user: str) -> bool:
+        return self.signal != ALLOCATABLE_MEMORY or user not in SYSTEM_PARTS
+
+    def _steady_rise(self, track: Track) -> Rise | None:
+        """Over the shortest window that shows one."""
+        now, latest = track.times[-1], track.latest
+        if latest - min(track.values) < self.needed:
+            return None
+        for window in WINDOWS:
+            start = now - window
+            amount = latest - track.at(start)
+            if amount >= self.needed and self._goes_on(track, start, amount) and self._is_new(track, start):
+                return Rise(start, amount, (latest - track.at(start + window / 2)) / (window / 2))
+            if start < track.times[0]:
+                break
+        return None
+
+    def _goes_on(self, track: Track, start: float, amount: float) -> bool:
+        quarter = (track.times[-1] - start) / 4
+        marks = [track.at(start + index * quarter) for index in range(5)]
+        if any(after - before < amount * LEAST_IN_EACH_QUARTER for before, after in pairwise(marks)):
+            return False
+        # A warm-up slows by the same factor in each half, so what is still to come is a geometric series.
+        earlier, later = marks[2] - marks[0], marks[4] - marks[2]
+        return (later * later / (earlier - later) if later < earlier else math.inf) >= self.left
+
+    def _is_new(self, track: Track, start: float) -> bool:
+        """Use that has been this high before, and came to no harm, is only coming round again."""
+        peak = track.peak(self.history.peaks_count_from, start)
+        return not track.latest - self.margin < peak < track.latest + self.left
+
+    def _behind(self, rise: Rise) -> Forecast | None:
+        """None if the rise is mostly that of new pods, or of pods that their limits will stop."""
+        history = self.history
+        growth = {
+            user: each for user, each in history.users(self.signal).growth(rise.since).items() if self._counts(user)
+        }
+        new = {uid for uid, arrived in history.arrivals.items() if arrived > rise.since}
+        arrived_with = sum(use - growth.get(uid, 0) for uid, use in history.use(self.signal).items() if uid in new)
+        bounded = {user: room for user in growth if (room := self.room(user)) < self.left}
+        harmless = {*new, *(bounded if sum(bounded.values()) < self.left else ())}
+        explained = arrived_with + sum(growth.get(user, 0) for user in harmless)
+        threats = {user: each for user, each in growth.items() if user not in harmless}
+        # A volume is measured only every minute or two, so a pod's known growth can lag far behind the disk's.
+        if explained >= rise.amount / 4 and explained >= sum(threats.values()):
+            return None
+        if sum(threats.values()) < rise.amount / 4:
+            return Forecast(rise, None, rise.amount)
+        user = max(threats, key=threats.__getitem__)
+        return Forecast(rise, user, threats[user])

@@ -1,0 +1,137 @@
+"""A node's recent past: the use of each signal, and of those pods and system parts whose use moves."""
+
+from kube_headroom.assessment.track import Track
+from kube_headroom.model.disks import IMAGEFS, measures_of
+from kube_headroom.model.pod_use import MEMORY_USE
+from kube_headroom.model.stats import Stats
+from kube_headroom.model.threshold import DISK, RESOURCE_OF
+
+# A user gets a track once it has moved by this share of the capacity. Most pods never do, and cost almost nothing.
+MOVED_SHARE = 0.01
+MAX_TRACKS = 16  # for each resource of a node
+SYSTEM_PARTS = ("kubelet", "runtime", "other")
+
+_RESOLUTION = 0.002
+_STEPS = 2 / MOVED_SHARE  # in a capacity, so that a resting level is a small int, which Python does not allocate
+
+
+class Users:
+    """The users of one resource, by a pod's UID in the summary or by one of SYSTEM_PARTS."""
+
+    __slots__ = ("_resting", "tracks")
+
+    def __init__(self) -> None:
+        self.tracks: dict[str, Track] = {}
+        self._resting: dict[str, int] = {}
+
+    def add(self, time: float, use: dict[str, int], capacity: int, before: tuple[float, dict[str, int]]) -> None:
+        step, then = capacity / _STEPS, before[0]
+        self.tracks = {user: track for user, track in self.tracks.items() if user in use}
+        resting: dict[str, int] = {}
+        for user, amount in use.items():
+            if track := self.tracks.get(user):
+                track.add(time, amount)
+                continue
+            earlier = before[1].get(user)
+            level = self._resting.get(user, 0) if earlier is not None else round(amount / step)
+            moved = abs(amount - level * step)
+            if earlier is not None and moved > capacity * MOVED_SHARE and self._make_room(moved, step, resting):
+                self.tracks[user] = track = Track(capacity * _RESOLUTION)
+                track.add(then, earlier)
+                track.add(time, amount)
+            elif level:
+                resting[user] = level
+        self._resting = resting
+
+    def growth(self, since: float) -> dict[str, float]:
+        """Of those that have grown."""
+        changes = ((user, track.latest - track.at(since)) for user, track in self.tracks.items())
+        return {user: change for user, change in changes if change > 0}
+
+    def _make_room(self, moved: float, step: float, resting: dict[str, int]) -> bool:
+        if len(self.tracks) < MAX_TRACKS:
+            return True
+        calmest = min(self.tracks, key=lambda user: self.tracks[user].span)
+        if self.tracks[calmest].span >= moved:
+            return False
+        resting[calmest] = self._resting[calmest] = round(self.tracks.pop(calmest).latest / step)
+        return True
+
+
+class History:
+    def __init__(self) -> None:
+        self.totals: dict[str, Track] = {}  # by signal; on a disk, without the images
+        self.arrivals: dict[str, float] = {}  # when each pod that came since the first summary was first listed
+        self.peaks_count_from = 0.0
+        self.rising_since: dict[str, float] = {}  # by signal, while its use passes for a leak
+        self.forecast_for: set[str] = set()  # those signals on which a second summary has confirmed it
+        self.met_since: dict[str, float] = {}  # by signal, while it is past its nearest threshold
+        self.gc_due_since: float | None = None
+        self.latest: Stats | None = None
+        self._users: dict[tuple[str, ...], Users] = {}
+
+    def add(self, stats: Stats) -> None:
+        before, time = self.latest or stats, stats.time
+        if time is None or before.time is None or stats is self.latest:
+            return
+        if before.time >= time and before is not stats:  # the clock was set back
+            self.totals, self._users, self.arrivals, before = {}, {}, {}, stats
+        self._note_arrivals(time, before, stats)
+        followed = set()
+        for signal, seen in stats.signals.items():
+            if first_name(signal, stats) != signal:
+                continue
+            if signal not in self.totals:
+                self.totals[signal] = Track(seen.capacity * _RESOLUTION)
+            self.totals[signal].add(time, seen.capacity - seen.available - images_in(signal, stats))
+            if (measures := measures_of(signal, stats.disks)) not in followed:
+                followed.add(measures)
+                self._follow(measures, seen.capacity, before, stats)
+        self.latest = stats
+
+    def users(self, signal: str) -> Users:
+        return self._users.get(measures_of(signal, self.latest.disks if self.latest else {})) or Users()
+
+    def use(self, signal: str) -> dict[str, int]:
+        return use_by_user(self.latest, measures_of(signal, self.latest.disks)) if self.latest else {}
+
+    def forget_peaks(self) -> None:
+        """After the node ran out, a level that it reached before is no proof that the level is safe."""
+        self.peaks_count_from = (self.latest.time or 0) if self.latest else 0
+
+    def _note_arrivals(self, time: float, before: Stats, stats: Stats) -> None:
+        if stats.pods.uids != before.pods.uids:
+            known, arrivals = set(before.pods.uids), self.arrivals
+            self.arrivals = {
+                uid: arrivals.get(uid, time) for uid in stats.pods.uids if uid in arrivals or uid not in known
+            }
+
+    def _follow(self, measures: tuple[str, ...], capacity: int, before: Stats, stats: Stats) -> None:
+        users = self._users.get(measures)
+        if users is None and max(stats.pods.added(measures) or (0,)) < capacity / _STEPS and measures != (MEMORY_USE,):
+            return
+        if users is None:
+            users = self._users[measures] = Users()
+        users.add(
+            stats.time or 0, use_by_user(stats, measures), capacity, (before.time or 0, use_by_user(before, measures))
+        )
+
+
+def use_by_user(stats: Stats, measures: tuple[str, ...]) -> dict[str, int]:
+    use = stats.pods.by_uid(*measures) or {}
+    if measures == (MEMORY_USE,):
+        parts = stats.usage_by_component()
+        use |= {name: size for name in SYSTEM_PARTS if name in parts and (size := parts[name].working_set) is not None}
+    return use
+
+
+def first_name(signal: str, stats: Stats) -> str:
+    """The signal under which its disk is first reported."""
+    disk, _, what = signal.partition(".")
+    first = stats.disks.get(disk, disk)
+    return signal if first == disk else f"{first}.{what}"
+
+
+def images_in(signal: str, stats: Stats) -> int:
+    on_image_disk = RESOURCE_OF[signal] == DISK and stats.same_disk(signal.partition(".")[0], IMAGEFS)
+    return (stats.image_bytes or 0) if on_image_disk else 0

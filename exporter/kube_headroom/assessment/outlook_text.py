@@ -1,0 +1,85 @@
+"""An outlook in words. Findings, the terminal and the page all say it this way."""
+
+from kube_headroom.assessment.outlook import Cause, Outlook
+from kube_headroom.model.age import format_age
+from kube_headroom.model.resources import MEMORY, format_bytes
+from kube_headroom.model.threshold import DISK, INODES, PIDS
+
+RESOURCE_WORDS = {MEMORY: "memory", DISK: "disk space", INODES: "inodes", PIDS: "process IDs"}
+
+
+def figure(resource: str, amount: float) -> str:
+    return format_bytes(round(amount)) if resource in (MEMORY, DISK) else f"{round(amount):,}"
+
+
+def outlook_sentences(outlook: Outlook) -> str:
+    sentences = (_what_is_left(outlook), _how_soon(outlook), cause_sentence(outlook), _victim(outlook))
+    return " ".join(filter(None, sentences))
+
+
+def cause_sentence(outlook: Outlook) -> str:
+    cause = outlook.cause
+    if cause is None:
+        return ""
+    size = figure(outlook.resource, cause.amount)
+    if cause.seconds is not None:
+        return f"The cause is {cause.name}, which grew by {size} in {format_age(cause.seconds)}."
+    return f"The largest user is {cause.name}, with {size}{_above_what(outlook.resource, cause)}."
+
+
+def what_to_do(outlook: Outlook) -> str:
+    cause = outlook.cause
+    if cause is None:
+        return "Move pods off the node, or give it more " + RESOURCE_WORDS[outlook.resource] + "."
+    if cause.pod is None:
+        if outlook.resource == MEMORY:
+            return f"Find out why {cause.name} needs so much. `kube-headroom advise` sizes a reserve that covers it."
+        return f"Cut down the {cause.name}, or give the node more {RESOURCE_WORDS[outlook.resource]}."
+    lasting = {
+        MEMORY: f"give {cause.name} a memory request that covers its use, and a limit that fits the node",
+        DISK: f"give {cause.name} an ephemeral-storage request and limit",
+        INODES: f"have {cause.name} delete its old files, or keep them on a volume of its own",
+        PIDS: "set podPidsLimit on the kubelet",
+    }
+    return f"Restart or move pod {cause.pod.title}, then {lasting[outlook.resource]}."
+
+
+def _what_is_left(outlook: Outlook) -> str:
+    resource, words = outlook.resource, RESOURCE_WORDS[outlook.resource]
+    amount, threshold = figure(resource, abs(outlook.left)), figure(resource, outlook.threshold)
+    what = f"{amount} of {words}" if resource in (MEMORY, DISK) else f"{amount} {words}"
+    verb = "is" if resource in (MEMORY, DISK) else "are"
+    if outlook.mode == "none":
+        return f"{what} {verb} left, with no eviction threshold{' assumed' * outlook.assumed}."
+    which = f"{'the assumed' if outlook.assumed else 'its'} {outlook.mode} threshold"
+    if outlook.reclaiming:
+        return f"The kubelet evicts until {threshold} is free on {outlook.signal}, so {amount} more must go."
+    if outlook.met:
+        free = figure(resource, outlook.available)
+        return f"{outlook.signal} is {free}, below {which} of {threshold}, so {what} must go."
+    return f"{what} {verb} left until {outlook.signal} reaches {which} of {threshold}."
+
+
+def _how_soon(outlook: Outlook) -> str:
+    if outlook.time_left:
+        ends = "it runs out" if outlook.mode == "none" else "pods are evicted"
+        premise = "At its present growth" if outlook.growth else "Unless use falls"
+        return f"{premise}, {ends} in about {format_age(outlook.time_left)}."
+    if outlook.stalling:
+        return "The node is stalling while it waits for memory."
+    if outlook.limits_fit:
+        return "The pods' limits all fit, so they cannot take that much."
+    if outlook.reclaimable and outlook.left < outlook.capacity / 10:
+        return f"Image GC can free up to {figure(DISK, outlook.reclaimable)} more."
+    return ""
+
+
+def _above_what(resource: str, cause: Cause) -> str:
+    if cause.pod is None:
+        return " more than is reserved" * (resource == MEMORY)
+    return " above its request" * (resource in (MEMORY, DISK))
+
+
+def _victim(outlook: Outlook) -> str:
+    """Without a threshold the kubelet evicts nothing."""
+    return f"Pod {outlook.victim.title} goes first." if outlook.victim and outlook.mode != "none" else ""

@@ -1,0 +1,165 @@
+"""Works out a node's outlook on each resource, from its signals, its pods and its recent past."""
+
+import math
+from collections.abc import Iterator
+from functools import cached_property
+
+from msgspec.structs import replace
+
+from kube_headroom.assessment.causes import cause_of_growth, largest_user
+from kube_headroom.assessment.forecast import Forecast, forecast
+from kube_headroom.assessment.history import History, first_name, images_in
+from kube_headroom.assessment.outlook import NAMED_FROM, STALLING_SHARE, Outlook
+from kube_headroom.assessment.pressure import Pressure
+from kube_headroom.assessment.victims import eviction_order, first_victim
+from kube_headroom.model.default_thresholds import default_thresholds
+from kube_headroom.model.eviction import Signal, thresholds_of
+from kube_headroom.model.facts import NodeFacts
+from kube_headroom.model.pod import Pod
+from kube_headroom.model.pod_use import MEMORY_USE
+from kube_headroom.model.resources import MEMORY
+from kube_headroom.model.settings import KubeletSettings
+from kube_headroom.model.threshold import DISK, MEMORY_AVAILABLE, RESOURCE_OF
+
+GC_TURN_SECONDS = 420  # image GC runs every five minutes, and takes a while
+WARM_UP_SECONDS = 900
+SYSTEM_SPARE_SHARE = 0.01  # of the node's memory; no limit holds the system back
+
+
+def assess_outlooks(facts: NodeFacts, pressure: Pressure, history: History | None) -> dict[str, Outlook]:
+    """By resource. Without a history there is no forecast."""
+    survey = _Survey(facts, pressure, history)
+    nearest: dict[str, Outlook] = {}
+    for outlook in survey.by_signal():
+        rival = nearest.get(outlook.resource)
+        if rival is None or outlook.urgency < rival.urgency:
+            nearest[outlook.resource] = outlook
+    return {resource: survey.with_names(each) if each.named else each for resource, each in nearest.items()}
+
+
+class _Survey:
+    def __init__(self, facts: NodeFacts, pressure: Pressure, history: History | None) -> None:
+        self._facts = facts
+        self._pressure = pressure
+        self._stats = pressure.stats
+        self._history = history
+        self._now = pressure.stats.time or 0
+        self._forecasts: dict[str, Forecast] = {}
+
+    def by_signal(self) -> Iterator[Outlook]:
+        """Signals of one disk share a past, so only the nearer of them is followed."""
+        gc_will_free = self._gc_will_free()
+        by_disk: dict[str, Outlook] = {}
+        for signal in self._pressure.signals.values():
+            outlook, name = self._level(signal, gc_will_free), first_name(signal.name, self._stats)
+            if name not in by_disk or outlook.left < by_disk[name].left:
+                by_disk[name] = outlook
+        for name, outlook in by_disk.items():
+            yield self._with_time(name, outlook)
+
+    def with_names(self, outlook: Outlook) -> Outlook:
+        order = eviction_order(self._facts, outlook.signal)
+        found = self._forecasts.get(outlook.signal)
+        cause = cause_of_growth(outlook.signal, found, self._now, self._pods) if found else None
+        return replace(
+            outlook,
+            cause=cause or largest_user(self._facts, outlook, order, self._history),
+            victim=first_victim(order),
+        )
+
+    def _level(self, signal: Signal, gc_will_free: int) -> Outlook:
+        thresholds = signal.thresholds
+        if signal.source is None:  # to assume none at all would hide the danger
+            usual = KubeletSettings(eviction_hard=default_thresholds(self._facts.node.is_windows))
+            thresholds = thresholds_of(signal.name, signal.capacity, usual)
+        mode = max(thresholds, key=thresholds.__getitem__, default="none")
+        resource = RESOURCE_OF[signal.name]
+        outlook = Outlook(
+            resource=resource,
+            signal=signal.name,
+            mode=mode,
+            source=signal.source or "default",
+            threshold=thresholds.get(mode, 0),
+            available=signal.available,
+            capacity=signal.capacity,
+            reclaiming=bool(signal.reclaim),
+            reclaimable=min(gc_will_free, images_in(signal.name, self._stats)),
+            stalling=resource == MEMORY and self._stats.stalls.get(MEMORY, 0) >= STALLING_SHARE,
+        )
+        if resource == MEMORY and outlook.ratio >= NAMED_FROM[MEMORY] and self._limits_fit(outlook):
+            return replace(outlook, limits_fit=True)
+        return outlook
+
+    def _gc_will_free(self) -> int:
+        """Images count as room until GC has had its turn. With no past to tell by, it has had it once it is due."""
+        collection, history = self._pressure.image_gc, self._history
+        due = collection is not None and collection.headroom < 0
+        if history is not None:
+            history.gc_due_since = (history.gc_due_since or self._now) if due else None
+        if collection is None or (collection.eviction_margin or 0) < 0:
+            return 0
+        waiting = history is not None and self._now - (history.gc_due_since or 0) < GC_TURN_SECONDS
+        return collection.span if waiting or not due else 0
+
+    def _with_time(self, name: str, outlook: Outlook) -> Outlook:
+        history, left = self._history, outlook.left + outlook.reclaimable
+        if history is None:
+            return replace(outlook, time_left=0) if left < 0 else outlook
+        if left < 0:
+            history.forget_peaks()
+            history.met_since.setdefault(name, self._now)
+        else:
+            history.met_since.pop(name, None)
+        found = forecast(history, name, max(0, left), outlook.capacity, lambda user: self._room(outlook, user))
+        if found:
+            self._forecasts[outlook.signal] = found
+        elif left >= 0:
+            return outlook
+        growth = found.rise.per_second if found else None
+        seconds = left / growth if growth and left >= 0 else history.met_since[name] - self._now
+        return replace(
+            outlook, growth=growth, time_left=max(0, min(seconds + self._grace(outlook), self._end(outlook, growth)))
+        )
+
+    def _grace(self, outlook: Outlook) -> float:
+        settings = self._facts.settings
+        return settings.eviction_soft_grace.get(outlook.signal, 0) if settings and outlook.mode == "soft" else 0
+
+    def _end(self, outlook: Outlook, growth: float | None) -> float:
+        """Seconds until the hard threshold, which does not wait for a soft one's grace period."""
+        hard = self._pressure.signals[outlook.signal].thresholds.get("hard", 0)
+        left = outlook.available + outlook.reclaimable - hard
+        return 0 if left < 0 else left / growth if growth else math.inf
+
+    @cached_property
+    def _pods(self) -> dict[str, Pod]:
+        return {pod.summary_uid: pod for pod in (self._facts.pods or {}).values() if not pod.finished}
+
+    def _room(self, outlook: Outlook, user: str) -> float:
+        """A young pod is taken to be warming up for as long as it stays within its request."""
+        pod = self._pods.get(user)
+        if pod is None or pod.demand is None or self._history is None or outlook.resource not in (MEMORY, DISK):
+            return math.inf
+        demand, use = pod.demand.on(self._facts.node.version), self._history.users(outlook.signal).tracks[user].latest
+        if outlook.resource == MEMORY:
+            request, ceiling = demand.eviction_request, demand.memory_ceiling
+        else:  # a storage limit is kept by eviction
+            request, ceiling = demand.storage_request, None if pod.critical else demand.storage_ceiling
+        born = self._history.arrivals.get(user, pod.started)
+        if use <= request and born is not None and 0 <= self._now - born < WARM_UP_SECONDS:
+            return request - use
+        return math.inf if ceiling is None else max(0, ceiling - use)
+
+    def _limits_fit(self, outlook: Outlook) -> bool:
+        spare = outlook.capacity * SYSTEM_SPARE_SHARE if outlook.signal == MEMORY_AVAILABLE else 0
+        return self._room_of_all_pods + spare <= outlook.left
+
+    @cached_property
+    def _room_of_all_pods(self) -> float:
+        use, version, room = self._stats.pods.by_uid(MEMORY_USE) or {}, self._facts.node.version, 0
+        for uid, pod in self._pods.items():
+            ceiling = pod.demand.on(version).memory_ceiling if pod.demand else None
+            if ceiling is None:
+                return math.inf
+            room += max(0, ceiling - use.get(uid, 0))
+        return room if self._pods and use.keys() <= self._pods.keys() else math.inf

@@ -1,0 +1,12 @@
+"""A resource is nearly gone, or is going fast."""
+
+from kube_headroom.assessment.node import Assessment
+from kube_headroom.checks.wording import outlook_finding
+from kube_headroom.model.finding import Finding
+
+NAME = "near_eviction"
+
+
+def check(assessment: Assessment) -> Finding | None:
+    outlooks = assessment.outlooks.values()
+    return outlook_finding(NAME, [each for each in outlooks if (each.assumed if each.met else each.near)])

@@ -1,0 +1,91 @@
+"""Metrics of a node's state and outlook."""
+
+from collections.abc import Iterator
+
+from kube_headroom.assessment.outlook import NAMED_FROM, Outlook
+from kube_headroom.assessment.state import State
+from kube_headroom.metrics.metric import Metric, Sample, Section
+from kube_headroom.model.resources import MEMORY
+from kube_headroom.model.threshold import CONDITION_OF, DISK, INODES, counts_bytes
+
+Outlooks = dict[str, Outlook]
+
+_CONDITION_RESOURCES = {condition: name for name, condition in CONDITION_OF.items() if name != INODES}
+
+
+def _used(outlooks: Outlooks) -> Iterator[Sample]:
+    for resource, each in outlooks.items():
+        yield (resource, "true" if each.limits_fit else "false"), round(each.ratio, 4)
+
+
+def _left(outlooks: Outlooks) -> Iterator[Sample]:
+    for resource, each in outlooks.items():
+        if each.named:
+            yield (resource, "byte" if counts_bytes(each.signal) else "integer"), each.left
+
+
+def _time_left(outlooks: Outlooks) -> Iterator[Sample]:
+    for resource, each in outlooks.items():
+        if each.time_left is not None:
+            yield (resource,), round(each.time_left)
+
+
+def _names(outlooks: Outlooks) -> Iterator[Sample]:
+    for resource, each in outlooks.items():
+        if each.named:
+            cause, pod, victim = each.cause, each.cause and each.cause.pod, each.victim
+            names = (cause.name if cause else "", pod.title if pod else "", victim.title if victim else "")
+            yield (resource, each.signal, each.mode, each.source, *names), 1
+
+
+STATE = Section(
+    title="State",
+    part=lambda assessment: None if assessment.virtual else (assessment.state, assessment.node.pressures),
+    metrics=(
+        Metric(
+            "headroom_node_state",
+            f"1 for the node's state, which is the first of these that holds: {', '.join(State)}.",
+            ("state",),
+            lambda part: [((part[0].value,), 1)],
+        ),
+        Metric(
+            "headroom_node_pressure_condition",
+            "1 while the Node reports MemoryPressure (memory), DiskPressure (disk) or PIDPressure (pids).",
+            ("resource",),
+            lambda part: [((_CONDITION_RESOURCES[condition],), 1) for condition in part[1]],
+        ),
+    ),
+)
+
+OUTLOOK = Section(
+    title="Outlook",
+    part=lambda assessment: assessment.outlooks,
+    metrics=(
+        Metric(
+            "headroom_node_outlook_used_ratio",
+            "The use of memory, disk, inodes or pids, divided by the use at the nearest threshold. Images that GC "
+            "will free do not count. limits_fit is true if the pods' limits keep them below that threshold.",
+            ("resource", "limits_fit"),
+            _used,
+        ),
+        Metric(
+            "headroom_node_outlook_time_left_seconds",
+            "The time until pods are killed. Present only while use is really growing, or a threshold is met.",
+            ("resource",),
+            _time_left,
+        ),
+        Metric(
+            "headroom_node_outlook_left",
+            "What is left until the nearest threshold; if negative, what must go. Present with the metric below.",
+            ("resource", "unit"),
+            _left,
+        ),
+        Metric(
+            "headroom_node_outlook_info",
+            "The nearest threshold, the workload or system part that causes the use, and the pod that goes first. "
+            f"Present while use grows, or from a used ratio of {NAMED_FROM[MEMORY]} ({NAMED_FROM[DISK]} on disks).",
+            ("resource", "signal", "mode", "source", "cause", "cause_pod", "victim"),
+            _names,
+        ),
+    ),
+)

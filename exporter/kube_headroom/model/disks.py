@@ -1,0 +1,49 @@
+"""Which of a node's filesystems are one disk, and what the kubelet counts against each signal."""
+
+from kube_headroom.model.pod_use import LAYER_INODES, LAYERS, LOGS, MEMORY_USE, OTHER_INODES, PROCESSES, VOLUMES
+from kube_headroom.model.stats import Observation
+from kube_headroom.model.threshold import MEMORY_SIGNALS, PID_AVAILABLE
+
+NODEFS, IMAGEFS, CONTAINERFS = DISKS = ("nodefs", "imagefs", "containerfs")
+
+# One disk is measured once for each of its names, a moment apart.
+_SAME_WITHIN = 0.01
+
+
+def find_disks(signals: dict[str, Observation]) -> dict[str, str]:
+    """For each filesystem that is reported, the first of DISKS that is the same disk.
+
+    The summary names no device, so two are one if they agree in size and in what is free, of bytes and of inodes.
+    """
+    first_of: dict[str, str] = {}
+    for disk in DISKS:
+        if f"{disk}.available" in signals:
+            first_of[disk] = next((first_of[other] for other in first_of if _same(signals, disk, other)), disk)
+    return first_of
+
+
+def measures_of(signal: str, disks: dict[str, str]) -> tuple[str, ...]:
+    """The columns of PodUse that the kubelet ranks pods by when this signal is short."""
+    if signal in MEMORY_SIGNALS:
+        return (MEMORY_USE,)
+    if signal == PID_AVAILABLE:
+        return (PROCESSES,)
+    name, _, what = signal.partition(".")
+    layers, rest = ((LAYERS,), (LOGS, VOLUMES)) if what == "available" else ((LAYER_INODES,), (OTHER_INODES,))
+    root = disks.get(NODEFS, NODEFS)
+    of_layers = disks.get(CONTAINERFS) or disks.get(IMAGEFS) or root
+    disk = disks.get(name, name)
+    return layers * (disk == of_layers) + rest * (disk == root)
+
+
+def _same(signals: dict[str, Observation], one: str, other: str) -> bool:
+    for what in ("available", "inodesFree"):
+        first, second = signals.get(f"{one}.{what}"), signals.get(f"{other}.{what}")
+        if first is None or second is None:
+            if first is not second:
+                return False
+        elif (
+            first.capacity != second.capacity or abs(first.available - second.available) > first.capacity * _SAME_WITHIN
+        ):
+            return False
+    return True

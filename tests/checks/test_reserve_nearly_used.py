@@ -1,0 +1,26 @@
+import pytest
+
+from kube_headroom.model.resources import GI, MI
+from support.checks import KUBEADM
+from support.nodes import assess, finding, kubelet, summary
+
+USE = {"pods": GI, "kubelet": 100 * MI, "runtime": 300 * MI, "misc": 200 * MI}
+
+
+@pytest.mark.parametrize(
+    ("enforced", "kube", "system", "fix"),
+    [
+        ("kube-reserved", "440Mi", "200Mi", "`kubeReserved.memory` is 440Mi; set it to 500Mi."),
+        ("system-reserved", "400Mi", "210Mi", "`systemReserved.memory` is 210Mi; set it to 250Mi."),
+        ("kube-reserved", "450Mi", "200Mi", None),
+        ("pods", "400Mi", "200Mi", None),
+    ],
+)
+def test_only_an_enforced_reserve_is_a_limit(enforced, kube, system, fix):
+    parts = [{"name": name, "memory": {"workingSetBytes": size}} for name, size in USE.items()]
+    stats = summary(memory={"workingSetBytes": 2 * GI}, systemContainers=parts)
+    settings = kubelet(
+        enforceNodeAllocatable=[enforced], kubeReserved={"memory": kube}, systemReserved={"memory": system}
+    )
+    found = finding(assess(KUBEADM, settings=settings, stats=stats), "reserve_nearly_used")
+    assert (found and found.fix) == fix
