@@ -9,7 +9,7 @@ _STATES = {"not_found": "off: the API is not installed", "forbidden": "off: the 
 
 
 def stuck_deletions() -> list[Panel]:
-    owner = "kind, namespace, name"
+    owner = "kind, object"
     blockers = f'label_join({exporter("owner_blocker_info")}, "blocker", " ", "blocker_kind", "blocker_name")'
     finished = [
         Value(heading, whole(f"sum(max by (node) ({nodes(name)})) or {_none_while_on('deletions')}"))
@@ -32,8 +32,7 @@ def stuck_deletions() -> list[Panel]:
             "Workloads that foregroundDeletion or orphan still holds, with a row for each object at the bottom of the "
             "chain that they wait for. This needs the owners collector.",
             Label("Kind", "kind"),
-            Label("Namespace", "namespace"),
-            Label("Name", "name"),
+            Label("Owner", "object"),
             Label("Held by", "finalizer"),
             Value("Deleted for", f"max by ({owner}, finalizer) ({exporter('owner_deletion_age_seconds')})", SECONDS),
             rows(f"group by ({owner}, blocker) ({blockers})"),

@@ -18,20 +18,23 @@ groups:
           runbook_url: docs/runbooks/KubeHeadroomPodsOverdue.md
 
       # The finding is on the top of a chain, so a Deployment and its ReplicaSet are one alert.
+      # The namespace is taken from `object`, because a job that does not honour labels puts the exporter's in its place.
       - alert: KubeHeadroomOwnerDeletionStuck
         expr: |
-          max by (cluster, kind, namespace, name) (
-            label_join(last_over_time(headroom_owner_deletion_age_seconds[4m]), "object", "/", "kind", "namespace", "name")
-            and on (cluster, object) last_over_time(headroom_cluster_finding{check="stuck_owner"}[4m])
+          label_replace(
+            max by (cluster, object, kind, name) (last_over_time(headroom_owner_deletion_age_seconds[4m]))
+            and on (cluster, object) last_over_time(headroom_cluster_finding{check="stuck_owner"}[4m]),
+            "namespace", "$1", "object", "[^/]*/([^/]*)/.*"
           ) > 1800 # threshold
         for: 5m
         labels:
           severity: warning
+          namespace: "{{ $labels.namespace }}"  # the workload's, which the chart leaves alone
         annotations:
           summary: The deletion of a workload does not finish.
           description: >-
             {{ $labels.kind }} {{ $labels.namespace }}/{{ $labels.name }} was deleted {{ humanizeDuration $value }} ago and is still there.
-            {{- with printf "headroom_owner_blocker_info{cluster=%q,kind=%q,namespace=%q,name=%q}" $labels.cluster $labels.kind $labels.namespace $labels.name | query }}
+            {{- with printf "headroom_owner_blocker_info{cluster=%q,object=%q}" $labels.cluster $labels.object | query }}
             {{- with sortByLabel "blocker_name" . | first }}
             It waits for {{ .Labels.blocker_kind }} {{ .Labels.blocker_name }}.{{ end }}{{ end }}
             Run `kube-headroom check` for the chain down to what blocks it.

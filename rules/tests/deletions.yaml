@@ -27,10 +27,10 @@ tests:
   - name: "KubeHeadroomOwnerDeletionStuck: names a blocker, once for a chain"
     interval: 1m
     input_series:
-      - {series: 'headroom_owner_deletion_age_seconds{kind="Deployment", namespace="shop", name="cart", finalizer="foregroundDeletion"}', values: '3600+60x9 stale'}
-      - {series: 'headroom_owner_blocker_info{kind="Deployment", namespace="shop", name="cart", blocker_kind="Pod", blocker_name="cart-0"}', values: '1x9 stale'}
-      - {series: 'headroom_owner_deletion_age_seconds{kind="Deployment", namespace="shop", name="near-miss", finalizer="orphan"}', values: '1500+60x5 stale'}
-      - {series: 'headroom_owner_deletion_age_seconds{kind="ReplicaSet", namespace="shop", name="cart-1", finalizer="foregroundDeletion"}', values: '3600+60x9 stale'}
+      - {series: 'headroom_owner_deletion_age_seconds{kind="Deployment", namespace="shop", name="cart", object="Deployment/shop/cart", finalizer="foregroundDeletion"}', values: '3600+60x9 stale'}
+      - {series: 'headroom_owner_blocker_info{kind="Deployment", namespace="shop", name="cart", object="Deployment/shop/cart", blocker_kind="Pod", blocker_name="cart-0"}', values: '1x9 stale'}
+      - {series: 'headroom_owner_deletion_age_seconds{kind="Deployment", namespace="shop", name="near-miss", object="Deployment/shop/near-miss", finalizer="orphan"}', values: '1500+60x5 stale'}
+      - {series: 'headroom_owner_deletion_age_seconds{kind="ReplicaSet", namespace="shop", name="cart-1", object="ReplicaSet/shop/cart-1", finalizer="foregroundDeletion"}', values: '3600+60x9 stale'}
       - {series: 'headroom_cluster_finding{check="stuck_owner", severity="warning", object="Deployment/shop/cart"}', values: '1x9 stale'}
       - {series: 'headroom_cluster_finding{check="stuck_owner", severity="warning", object="Deployment/shop/near-miss"}', values: '1x5 stale'}
     alert_rule_test:
@@ -38,7 +38,7 @@ tests:
       - eval_time: 5m
         alertname: KubeHeadroomOwnerDeletionStuck
         exp_alerts:
-          - exp_labels: {kind: Deployment, namespace: shop, name: cart, severity: warning}
+          - exp_labels: {kind: Deployment, namespace: shop, name: cart, object: Deployment/shop/cart, severity: warning}
             exp_annotations:
               summary: The deletion of a workload does not finish.
               description: >-

@@ -74,8 +74,10 @@ def _named(cluster: ClusterFacts) -> tuple[Link, ...]:
     return stuck.named if stuck else ()
 
 
-def _identity(link: Link) -> tuple[str, str, str]:
-    return link.kind, link.item.namespace, link.item.name
+def _identity(link: Link) -> tuple[str, str, str, str]:
+    """`object` repeats the rest, since a scrape job may put the exporter's own namespace in place of the owner's."""
+    parts = link.kind, link.item.namespace, link.item.name
+    return *parts, "/".join(parts)
 
 
 OWNERS: tuple[Metric[ClusterFacts], ...] = (
@@ -88,13 +90,13 @@ OWNERS: tuple[Metric[ClusterFacts], ...] = (
     Metric(
         "headroom_owner_deletion_age_seconds",
         f"Time since the deletion of a stuck owner was asked for. Only the oldest {MAX_OWNERS} have a series.",
-        ("kind", "namespace", "name", "finalizer"),
+        ("kind", "namespace", "name", "object", "finalizer"),
         _ages,
     ),
     Metric(
         "headroom_owner_blocker_info",
         f"What a stuck owner waits for, at the bottom of its chain of dependents. At most {MAX_BLOCKERS} an owner.",
-        ("kind", "namespace", "name", "blocker_kind", "blocker_name"),
+        ("kind", "namespace", "name", "object", "blocker_kind", "blocker_name"),
         _blockers,
     ),
 )
