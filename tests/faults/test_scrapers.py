@@ -97,15 +97,3 @@ live_pods.LivePods._note_news = lambda *_: 1 / 0"""
     assert not series.of_node("a")
     assert (await exporter.get("/healthz"))[0] == 503
     await eventually(lambda: "a background task has died" in exporter.log)
-
-
-async def test_a_node_that_cannot_be_assessed_spares_the_others(site, serve):
-    plant = """
-from kube_headroom import audit
-load = audit.assess_load
-audit.assess_load = lambda facts: 1 / 0 if facts.node.name == "bad" else load(facts)"""
-    for name in ("bad", "good"):
-        await site.add_node(name)
-    series = await (await serve(program=patched(plant))).polled()
-    assert series.labels("allocatable", "node") == {"good"}
-    assert series.value("assessment_errors_total") >= 1

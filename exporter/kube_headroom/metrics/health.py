@@ -20,6 +20,7 @@ class Health:
     ready: bool
     policy_loaded: bool
     assessment_errors: int
+    failing_nodes: int
     scrapes_cut_off: int
     deletions: bool
 
@@ -85,9 +86,15 @@ HEALTH: tuple[Metric[Health], ...] = (
     ),
     Metric(
         "headroom_watch_errors_total",
-        "Failed lists and watches. The reason bad_object counts single objects that were skipped.",
+        "Failed lists and watches. The reason bad_object counts single objects that could not be read.",
         ("resource", "reason"),
         _watch_errors,
+    ),
+    Metric(
+        "headroom_unreadable_objects",
+        "Objects that cannot be read now. Such a pod makes its node's requests unknown.",
+        ("resource",),
+        lambda health: [((name,), len(each.unreadable)) for name, each in health.watches.items() if each.lists],
     ),
     Metric(
         "headroom_watch_lists_total",
@@ -109,9 +116,15 @@ HEALTH: tuple[Metric[Health], ...] = (
     ),
     Metric(
         "headroom_assessment_errors_total",
-        "Times that a node's figures could not be worked out and its series were dropped. This is a bug.",
+        "Times that a node's figures could not be worked out. This is a bug.",
         (),
         lambda health: single(health.assessment_errors),
+    ),
+    Metric(
+        "headroom_assessment_failing_nodes",
+        "Nodes whose figures cannot be worked out now. Their last series stay, so that their alerts do not resolve.",
+        (),
+        lambda health: single(health.failing_nodes),
     ),
     Metric(
         "headroom_scrapes_cut_off_total",

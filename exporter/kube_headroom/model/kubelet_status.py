@@ -6,6 +6,8 @@ from msgspec import Struct
 FIXES = {
     "unreachable": "Check that the kubelet runs, and that its port is open to the exporter or, with --kubelet-access "
     "proxy, to the API server.",
+    "api_unreachable": "Check the API server, which is needed to reach kubelets or to be let in by them. The kubelet "
+    "itself may be well.",
     "timeout": "Check the node's load, and that no firewall or NetworkPolicy drops traffic to the kubelet's port.",
     "tls_unverified": "The kubelet's certificate has another CA or does not name the node. Use --kubelet-access proxy, "
     "or give its CA with --kubelet-ca, or set serverTLSBootstrap: true on the kubelet.",

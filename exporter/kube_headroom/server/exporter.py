@@ -17,6 +17,7 @@ from kube_headroom.sources.api.client import Api
 from kube_headroom.sources.collectors import COLLECTORS
 from kube_headroom.sources.kubelet.reader import Kubelets
 from kube_headroom.sources.live import LiveCluster
+from kube_headroom.text import shorten
 
 log = logging.getLogger(__name__)
 
@@ -48,6 +49,7 @@ class Exporter:
         self._cluster_series = _NO_CLUSTER_SERIES
         self._cluster_series_due = 0.0
         self._assessment_errors = 0
+        self._failing: set[str] = set()  # nodes whose last assessment threw
 
     async def run(self) -> None:
         """Ends only with an error. Nothing is kept current after that, so nothing more is served."""
@@ -72,6 +74,7 @@ class Exporter:
             ready=ready,
             policy_loaded=self._policy.problem is None,
             assessment_errors=self._assessment_errors,
+            failing_nodes=len(self._failing),
             scrapes_cut_off=self.scrapes_cut_off,
             deletions=self._options.deletions,
         )
@@ -85,6 +88,11 @@ class Exporter:
             if mirror.fault:
                 age = f" What is shown of them is {mirror.age:.0f} s old." if mirror.lists else ""
                 notices.append(f"Cannot read {mirror.kind.resource}: {mirror.fault}.{age}")
+            if mirror.unreadable:
+                notices.append(f"{len(mirror.unreadable)} of the {mirror.kind.resource} cannot be read.")
+        if self._failing:
+            names = shorten(", ".join(sorted(self._failing)), 300)
+            notices.append(f"These nodes cannot be assessed, so what is shown of them is old: {names}. See the log.")
         if self._policy.problem:
             notices.append(f"The last good policy is in use: {self._policy.problem}")
         if shard.count > 1:
@@ -101,8 +109,7 @@ class Exporter:
         policy = self._policy.current
         if policy is not self.audit.policy and live.pods.has_labels(policy.pod_label_keys):
             self.audit.use(policy)
-            live.changed.update(live.facts.nodes)
-            live.changed_nodes.update(live.facts.nodes)  # a policy can name pools
+            live.reconsider_nodes()
         names = live.changed | self.audit.regroup(live.changed_nodes)
         live.changed.clear()
         live.changed_nodes.clear()
@@ -131,13 +138,14 @@ class Exporter:
             assessment = self.audit.assess(name)
             if assessment:
                 self._store.put(assessment)
-                return
-        except Exception:  # one bad node must not take the others' figures away
-            if not self._assessment_errors:
-                log.exception("dropping the series of %s", name)
+            else:
+                self._store.remove(name)
+            self._failing.discard(name)
+        except Exception:  # one bad node must not take the others' figures away, nor resolve its own alerts
+            if not self._failing:
+                log.exception("cannot assess %s", name)
+            self._failing.add(name)
             self._assessment_errors += 1
-            self.audit.assessments.pop(name, None)
-        self._store.remove(name)
 
 
 _NO_CLUSTER_SERIES = render_cluster(ClusterFacts())

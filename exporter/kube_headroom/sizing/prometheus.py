@@ -13,7 +13,8 @@ from yarl import URL
 
 from kube_headroom.errors import HeadroomError
 from kube_headroom.model.resources import MI
-from kube_headroom.sources.http import ReadError, client_tls, decode, network_errors, read_body
+from kube_headroom.sources.http import client_tls, network_errors, read_body
+from kube_headroom.sources.replies import ReadError, decode
 from kube_headroom.text import shorten
 
 MAX_REPLY_BYTES = 64 * MI

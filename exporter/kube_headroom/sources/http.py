@@ -3,27 +3,14 @@
 import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TypeVar
 
 import aiohttp
-import msgspec
 
-from kube_headroom.errors import HeadroomError
 from kube_headroom.model.resources import format_bytes
-from kube_headroom.text import shorten
+from kube_headroom.sources.replies import ReadError
 
-Decoded = TypeVar("Decoded")
-
+OUTAGE_REASONS = ("unreachable", "timeout", "server_error")
 _REASONS = {401: "unauthorized", 403: "forbidden", 404: "not_found", 410: "expired", 429: "throttled"}
-
-
-class ReadError(HeadroomError):
-    """A failed read. `reason` comes from a short fixed list, so it can be a label."""
-
-    def __init__(self, reason: str, message: str, *, retry_after: float = 0) -> None:
-        super().__init__(message)
-        self.reason = reason
-        self.retry_after = retry_after
 
 
 def reason_for(status: int) -> str:
@@ -51,23 +38,26 @@ def network_errors() -> Iterator[None]:
         raise ReadError("unreachable", f"the connection broke ({type(error).__name__})") from None
 
 
-async def read_body(response: aiohttp.ClientResponse, limit: int) -> bytes:
+async def read_body(response: aiohttp.ClientResponse, limit: int) -> bytearray:
     """The limit counts bytes after decompression."""
-    chunks, size = [], 0
-    async for chunk in response.content.iter_any():
-        size += len(chunk)
-        if size > limit:
-            response.close()
-            raise ReadError("too_large", f"the reply is larger than {format_bytes(limit)}")
-        chunks.append(chunk)
-    return b"".join(chunks)
+    body = bytearray()
+    if not await read_up_to(response, body, limit):
+        raise too_large(response, limit)
+    return body
 
 
-def decode(body: bytes | bytearray | msgspec.Raw, into: type[Decoded]) -> Decoded:
-    try:
-        return msgspec.json.decode(body, type=into)
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-        raise ReadError("bad_reply", f"the reply cannot be read: {shorten(str(error), 200)}") from None
+async def read_up_to(response: aiohttp.ClientResponse, body: bytearray, size: int) -> bool:
+    """Adds to `body` until the reply ends, which gives True, or until it is past `size`."""
+    while len(body) <= size:
+        if not (chunk := await response.content.readany()):
+            return True
+        body += chunk
+    return False
+
+
+def too_large(response: aiohttp.ClientResponse, limit: int) -> ReadError:
+    response.close()
+    return ReadError("too_large", f"the reply is larger than {format_bytes(limit)}")
 
 
 def client_tls(authorities: str | None, *, verify: bool = True) -> ssl.SSLContext:

@@ -45,7 +45,8 @@ class LiveCluster:
         self._interval = interval
         self._shard = shard
         self._is_virtual = is_virtual
-        self._unfollowed: set[str] = set()
+        self._polled: set[str] = set()
+        self._unfollowed: set[str] = set()  # to be polled, but not yet handed to the poller
 
     async def run(self) -> None:
         async with asyncio.TaskGroup() as tasks:
@@ -79,6 +80,12 @@ class LiveCluster:
         self._hold_tuned_until_pods_have_its_labels()
         self._drop_old_summaries(now - STALE_AFTER_INTERVALS * self._interval)
 
+    def reconsider_nodes(self) -> None:
+        """After a change of the policy, which can name pools and says which nodes are virtual."""
+        for name, facts in self.facts.nodes.items():
+            self._touch(name)
+            self._set_polling(facts, wanted=self._polls(facts.node))
+
     def poll_new_nodes(self) -> None:
         while self._unfollowed:
             self.poller.follow(self.facts.nodes[self._unfollowed.pop()])
@@ -103,9 +110,8 @@ class LiveCluster:
 
     def _node_changed(self, old: Node | None, new: Node | None) -> None:
         if old and (new is None or new.uid != old.uid):  # nothing carries over to a node made again under its name
-            self.poller.forget(self.facts.nodes.pop(old.name))
+            self._set_polling(self.facts.nodes.pop(old.name), wanted=False)
             self.pods.forget(old.name)
-            self._unfollowed.discard(old.name)
             self._touch(old.name)
             old = None
         if new is None:
@@ -115,9 +121,21 @@ class LiveCluster:
         facts = self.facts.nodes[new.name]
         facts.node = new
         self._touch(new.name)
-        if (old is None or _restart_marks(old) != _restart_marks(new)) and self._polls(new):
+        restarted = old is not None and _restart_marks(old) != _restart_marks(new)
+        self._set_polling(facts, wanted=self._polls(new), restarted=restarted)
+
+    def _set_polling(self, facts: NodeFacts, *, wanted: bool, restarted: bool = False) -> None:
+        name = facts.node.name
+        if wanted and (restarted or name not in self._polled):
             facts.settings = facts.flags = None  # old settings beside a new Node would look like drift
-            self._unfollowed.add(new.name)
+            self._polled.add(name)
+            self._unfollowed.add(name)
+        elif not wanted and name in self._polled:
+            self._polled.remove(name)
+            self._unfollowed.discard(name)
+            self.poller.forget(facts)
+            facts.stats = facts.settings = facts.flags = None
+            facts.endpoints.clear()
 
     def _polls(self, node: Node) -> bool:
         return self._shard.owns(node.name) and not self._is_virtual(node)

@@ -56,5 +56,7 @@ class LiveCollector:
 
 
 def _problem(mirror: Mirror) -> str | None:
+    if mirror.unreadable and not mirror.problem:  # without one rule or owner, the findings would be wrong
+        return "bad_object"
     not_needed = mirror.problem == "not_found" and mirror.kind.optional and not mirror.items
     return None if not_needed else mirror.problem

@@ -12,12 +12,12 @@ from kube_headroom.sources.api.client import Api
 from kube_headroom.sources.collector import Collector
 from kube_headroom.sources.connection import connect
 from kube_headroom.sources.decode.node import to_node
-from kube_headroom.sources.http import ReadError
 from kube_headroom.sources.inventory import Inventory
 from kube_headroom.sources.kinds import NODES, PODS, Kind
 from kube_headroom.sources.kubelet.reader import Kubelets
 from kube_headroom.sources.options import Access
 from kube_headroom.sources.progress import Progress, no_progress
+from kube_headroom.sources.replies import ReadError
 
 CONCURRENT_READS = 64
 LIST_RETRIES = 2
@@ -114,9 +114,9 @@ class _Pass:
         self._progress(kind.resource, 0, None)
         async for page in self._api.pages(kind, field_selector=field_selector):
             if page.unreadable and kind is not NODES:  # without one pod or rule, a node's figures would be wrong
-                raise page.unreadable[0]
+                raise page.unreadable[0].error
             items += page.items
-            problems += [f"one Node is left out: {error}" for error in page.unreadable]
+            problems += [f"one Node is left out: {each.error}" for each in page.unreadable]
             remaining = page.metadata.remaining_item_count
             self._progress(kind.resource, len(items), None if remaining is None else len(items) + remaining)
         self.inventory.problems += problems

@@ -1,6 +1,8 @@
 """Requests to the API server."""
 
 import asyncio
+import math
+import time
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -13,19 +15,27 @@ from kube_headroom.model.resources import MI
 from kube_headroom.sources.api.credentials import Credentials
 from kube_headroom.sources.api.login import Login
 from kube_headroom.sources.decode.meta import Wire
-from kube_headroom.sources.http import ReadError, decode, network_errors, read_body, reason_for
+from kube_headroom.sources.http import network_errors, read_body, reason_for
 from kube_headroom.sources.kinds import Kind
+from kube_headroom.sources.replies import ReadError, decode
 from kube_headroom.text import shorten
 
 Item = TypeVar("Item")
 
 PAGE_SIZE = 500
 PAGE_RETRIES = 5
-MAX_PAGE_BYTES = 64 * MI
+PAGE_BYTES = 16 * MI  # pages are sized to half of this
+MAX_PAGE_BYTES = 64 * MI  # of a page of one object, since some gateways ignore the size that is asked for
 MAX_EVENT_BYTES = 16 * MI
 MAX_RETRY_AFTER_SECONDS = 300
 REQUEST_SECONDS = 70  # just above the server's own limit
 CONNECT_SECONDS = 10
+READINESS_SECONDS = 5
+READINESS_KEPT_SECONDS = 1
+
+
+class RefusalError(ReadError):
+    """The server answered, but with an error."""
 
 
 class ListMetadata(Wire):
@@ -39,10 +49,16 @@ class _List(Wire, Generic[Item]):
     items: list[Item] | None
 
 
+class Unreadable(NamedTuple):
+    raw: msgspec.Raw
+    error: ReadError
+
+
 class Page(NamedTuple):
     metadata: ListMetadata
     items: list[Any]  # of the kind's wire struct
-    unreadable: list[ReadError]  # one for each object that is left out
+    unreadable: list[Unreadable]  # left out of `items`
+    size: int  # in bytes
 
 
 class Event(Wire):
@@ -59,6 +75,21 @@ class Api:
     def __init__(self, session: aiohttp.ClientSession, credentials: Credentials) -> None:
         self._session = session
         self.credentials = credentials
+        self._asking_readiness = asyncio.Lock()
+        self._readiness: tuple[float, str | None] = (-math.inf, None)
+
+    async def unready(self) -> str | None:
+        """Why the server does not say that it is ready. Callers that come together share one request."""
+        asked_at = time.monotonic()
+        async with self._asking_readiness:
+            if asked_at - self._readiness[0] > READINESS_KEPT_SECONDS:
+                try:
+                    async with self.request("/readyz", accept="*/*", seconds=READINESS_SECONDS):
+                        reason = None
+                except ReadError as error:
+                    reason = None if error.reason == "not_found" else error.reason  # a gateway may hide the path
+                self._readiness = (time.monotonic(), reason)
+        return self._readiness[1]
 
     async def pages(self, kind: Kind, *, field_selector: str = "") -> AsyncIterator[Page]:
         """One consistent list."""
@@ -67,10 +98,10 @@ class Api:
             query = {"limit": str(limit), "continue": token, "fieldSelector": field_selector}
             try:
                 async with self.request(kind.path, query=query, accept=_accept(kind, "List")) as response:
-                    page = _page(await read_body(response, MAX_PAGE_BYTES), kind)
+                    page = _page(await read_body(response, PAGE_BYTES if limit > 1 else MAX_PAGE_BYTES), kind)
             except ReadError as error:
-                if error.reason == "too_large" and limit >= PAGE_SIZE // 10:
-                    limit //= 5
+                if error.reason == "too_large" and limit > 1:
+                    limit = max(1, limit // 8)
                 elif error.reason == "throttled" and token and throttled < PAGE_RETRIES:
                     throttled += 1  # starting over would ask a busy server for every page again
                     await asyncio.sleep(max(1, error.retry_after))
@@ -78,6 +109,8 @@ class Api:
                     raise
                 continue
             throttled = 0
+            fitting = (len(page.items) + len(page.unreadable)) * PAGE_BYTES // 2 // page.size
+            limit = min(fitting or limit, PAGE_SIZE)
             yield page
             token = page.metadata.next_page
             if not token:
@@ -118,12 +151,16 @@ class Api:
         post: Any = None,
         accept: str = "application/json",
         seconds: float = REQUEST_SECONDS,
+        timed_body: bool = True,
     ) -> AsyncIterator[aiohttp.ClientResponse]:
-        """A successful response, or else a ReadError. `path` is already percent-encoded."""
+        """A successful response, or else a ReadError. `path` is already percent-encoded.
+
+        Without `timed_body`, the time limit ends with the headers, and the caller has to set one for the body.
+        """
 
         async def send(login: Login) -> aiohttp.ClientResponse:
             url = URL(str(URL(login.server)).rstrip("/") + path, encoded=True)
-            return await self._session.request(
+            sending = self._session.request(
                 "GET" if post is None else "POST",
                 url.with_query({name: value for name, value in (query or {}).items() if value}),
                 json=post,
@@ -132,8 +169,10 @@ class Api:
                 server_hostname=login.server_name if url.scheme == "https" else None,
                 proxy=login.proxy,
                 allow_redirects=False,
-                timeout=aiohttp.ClientTimeout(total=seconds, sock_connect=CONNECT_SECONDS),
+                timeout=aiohttp.ClientTimeout(total=seconds if timed_body else None, sock_connect=CONNECT_SECONDS),
             )
+            async with asyncio.timeout(seconds):
+                return await sending
 
         login = await self.credentials.current()
         with network_errors():
@@ -143,24 +182,25 @@ class Api:
                     response.release()
                     response = await send(self.credentials.login)
                 if response.status >= 300:
-                    raise await _read_refusal(response)
+                    async with asyncio.timeout(seconds):
+                        raise await _read_refusal(response)
                 yield response
             finally:
                 response.release()
 
 
-def _page(body: bytes, kind: Kind) -> Page:
+def _page(body: bytearray, kind: Kind) -> Page:
     with suppress(ReadError):
         whole = decode(body, _List[kind.wire])  # type: ignore[name-defined]
-        return Page(whole.metadata, whole.items or [], [])
+        return Page(whole.metadata, whole.items or [], [], len(body))
     # One object that cannot be read must not hold up the others.
     outline = decode(body, _List[msgspec.Raw])
-    page = Page(outline.metadata, [], [])
+    page = Page(outline.metadata, [], [], len(body))
     for raw in outline.items or ():
         try:
             page.items.append(decode(raw, kind.wire))
         except ReadError as error:
-            page.unreadable.append(error)
+            page.unreadable.append(Unreadable(raw.copy(), error))
     return page
 
 
@@ -187,4 +227,4 @@ def _refusal(status: int, message: str) -> ReadError:
         reason = "expired"
     elif "error trying to reach service" in message:  # the node proxy speaks for a kubelet
         reason = "tls_unverified" if "x509" in message else "unreachable"
-    return ReadError(reason, f"the API server answered {status}" + (f": {shorten(message, 300)}" if message else ""))
+    return RefusalError(reason, f"the API server answered {status}" + (f": {shorten(message, 300)}" if message else ""))

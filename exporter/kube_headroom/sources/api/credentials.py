@@ -13,8 +13,9 @@ from pathlib import Path
 import msgspec
 
 from kube_headroom.sources.api.login import Login
-from kube_headroom.sources.http import ReadError, client_tls
+from kube_headroom.sources.http import client_tls
 from kube_headroom.sources.options import Access
+from kube_headroom.sources.replies import ReadError
 
 SERVICE_ACCOUNT = Path("/var/run/secrets/kubernetes.io/serviceaccount")
 TOKEN_REREAD_SECONDS = 60

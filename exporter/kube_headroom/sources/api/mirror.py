@@ -7,14 +7,17 @@ import random
 import time
 from collections import Counter
 from collections.abc import Callable
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from typing import Any
+
+from msgspec import Raw
 
 from kube_headroom.errors import HeadroomError
 from kube_headroom.sources.api.client import Api, Event, ListMetadata
 from kube_headroom.sources.decode.meta import Wire
-from kube_headroom.sources.http import ReadError, decode
-from kube_headroom.sources.kinds import Kind
+from kube_headroom.sources.http import OUTAGE_REASONS
+from kube_headroom.sources.kinds import Identity, Kind, Outline
+from kube_headroom.sources.replies import ReadError, decode
 
 log = logging.getLogger(__name__)
 
@@ -37,6 +40,10 @@ class _Versioned(Wire):
     metadata: ListMetadata
 
 
+class _Identified(Wire):
+    metadata: Identity
+
+
 class Mirror:
     def __init__(
         self,
@@ -51,6 +58,7 @@ class Mirror:
         """`on_change` gets the old and the new object, one of which may be None."""
         self.kind = kind
         self.items: dict[str, Any] = {}
+        self.unreadable: set[str] = set()  # keys
         self.fault: ReadError | None = None
         self.errors: Counter[str] = Counter()
         self.lists = 0
@@ -64,6 +72,7 @@ class Mirror:
         self._version = ""
         self._heard_at = -math.inf
         self._outage_at = -math.inf
+        self._first_refusal = math.inf
 
     @property
     def age(self) -> float:
@@ -101,6 +110,7 @@ class Mirror:
                     await self._list()
                 await self._watch()
             except ReadError as error:
+                await self._stop_if_set_up_wrongly(error)
                 self._fail(error)
                 await asyncio.sleep(max(error.retry_after, pause * random.uniform(0.5, 1)))
                 pause = min(2 * pause, MAX_PAUSE_SECONDS, max(self._interval, FIRST_PAUSE_SECONDS))
@@ -111,16 +121,18 @@ class Mirror:
     async def _list(self) -> None:
         # Changes are set aside and applied in one step, so a scrape never sees half a list.
         changed, gone, version = {}, set(self.items), ""
+        unreadable: set[str] = set()
         async for page in self._api.pages(self.kind):
             version = page.metadata.resource_version
-            for error in page.unreadable:
-                self._skip(error)
-            for item in map(self.kind.convert, page.items):
+            salvaged = dict(self._salvage(*each) for each in page.unreadable)
+            unreadable.update(salvaged)
+            for item in (*map(self.kind.convert, page.items), *filter(None, salvaged.values())):
                 if self._keep(item):
                     key = self.kind.key(item)
                     gone.discard(key)
                     if self.items.get(key) != item:
                         changed[key] = item
+        self.unreadable = unreadable
         for key in gone:
             self._store(key, None)
         for key, item in changed.items():
@@ -146,18 +158,28 @@ class Mirror:
             try:
                 item = self.kind.convert(decode(event.object, self.kind.wire))
             except ReadError as error:
-                self._skip(error)
+                key, item = self._salvage(event.object, error)
+                self.unreadable.add(key)
             else:
                 key = self.kind.key(item)
-                self._store(key, item if self._keep(item) else None)  # a deleted object's last state can be news too
-                if event.type == "DELETED":
-                    self._store(key, None)
+                self.unreadable.discard(key)
+            self._store(key, item if item and self._keep(item) else None)  # a deleted object's last state can be news
+            if event.type == "DELETED":
+                self.unreadable.discard(key)
+                self._store(key, None)
         self._version = decode(event.object, _Versioned).metadata.resource_version
 
-    def _skip(self, error: ReadError) -> None:
+    def _salvage(self, raw: Raw, error: ReadError) -> tuple[str, Any]:
+        """The key of an object that cannot be read, and what stands for it. With no key, the whole reply is bad."""
+        identity = decode(raw, _Identified).metadata
+        key = self.kind.key(identity)
         if not self.errors["bad_object"]:
-            log.warning("skipping one of the %s: %s", self.kind.resource, error)
+            log.warning("cannot read the %s %s: %s", self.kind.name, identity.name, error)
         self.errors["bad_object"] += 1
+        if self.kind.stand_in:
+            with suppress(ReadError):
+                return key, self.kind.stand_in(decode(raw, Outline))
+        return key, self.items.get(key)
 
     def _store(self, key: str, item: Any) -> None:
         old = self.items.get(key)
@@ -176,12 +198,23 @@ class Mirror:
             log.info("%s can be read again", self.kind.resource)
             self.fault = None
 
+    async def _stop_if_set_up_wrongly(self, error: ReadError) -> None:
+        now = time.monotonic()
+        if error.reason in OUTAGE_REASONS:
+            self._outage_at = now
+        if not self._required or self._watched or error.reason not in _SET_UP_FAULTS:
+            return
+        self._first_refusal = min(self._first_refusal, now)
+        if now - self._outage_at < SERVER_START_SECONDS:
+            return
+        # A pod's own token is no setting that could be wrong, and a ready server shows /readyz to every user.
+        if now - self._first_refusal < SERVER_START_SECONDS and (
+            self._api.credentials.login.in_cluster or (error.reason == "forbidden" and await self._api.unready())
+        ):
+            return
+        raise HeadroomError(f"cannot read {self.kind.resource}: {error}. {_SET_UP_FAULTS[error.reason]}")
+
     def _fail(self, error: ReadError) -> None:
-        if error.reason in ("unreachable", "timeout", "server_error"):
-            self._outage_at = time.monotonic()
-        may_be_starting = time.monotonic() - self._outage_at < SERVER_START_SECONDS
-        if self._required and not self._watched and error.reason in _SET_UP_FAULTS and not may_be_starting:
-            raise HeadroomError(f"cannot read {self.kind.resource}: {error}. {_SET_UP_FAULTS[error.reason]}")
         if error.reason in _RELIST_AFTER or not self.fresh:
             self._version = ""
         absent = error.reason == "not_found" and not self.lists  # an API that is not installed is no error

@@ -4,7 +4,7 @@ import asyncio
 import socket
 from ipaddress import IPv4Address, IPv6Address, ip_address
 
-from kube_headroom.sources.http import ReadError
+from kube_headroom.sources.replies import ReadError
 from kube_headroom.text import shorten
 
 Address = IPv4Address | IPv6Address

@@ -13,20 +13,20 @@ from kube_headroom.sources.decode.configz import Configz, to_settings
 from kube_headroom.sources.decode.flagz import to_flags, used_flags
 from kube_headroom.sources.decode.meta import Wire
 from kube_headroom.sources.decode.summary import Summary, to_stats
-from kube_headroom.sources.http import decode
+from kube_headroom.sources.replies import decode
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Endpoint:
     name: str  # in labels and messages, and its field of a KubeletRecord
     path: str
-    decode: Callable[[bytes], Any]  # from the body to the reply, which is all that a snapshot keeps
+    decode: Callable[[bytes | bytearray], Any]  # from the body to the reply, which is all that a snapshot keeps
     convert: Callable[..., Any]  # from the reply to the model; given `windows` and `read_at` where they are known
     fact: str  # its field of NodeFacts
     optional: bool = False  # a failure is no fault
 
 
-def _decode_flagz(body: bytes) -> str:
+def _decode_flagz(body: bytes | bytearray) -> str:
     """Only the flags that we use, since others can hold secrets."""
     return "".join(f"{name}={value}\n" for name, value in used_flags(body.decode(errors="replace")).items())
 

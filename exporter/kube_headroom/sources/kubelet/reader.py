@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 from kube_headroom.errors import HeadroomError
 from kube_headroom.model.kubelet_status import FIXES, KubeletFault
 from kube_headroom.model.node import Node
-from kube_headroom.sources.http import ReadError
 from kube_headroom.sources.kubelet.endpoints import CONFIGZ, ENDPOINTS, SUMMARY, Endpoint, KubeletRecord
 from kube_headroom.sources.kubelet.routes import DirectRoute, Route
+from kube_headroom.sources.replies import ReadError
 
 # After these, the kubelet's other endpoints would fail in the same way.
-_SHARED_FAULTS = ("unreachable", "timeout", "tls_unverified", "bad_address", "no_token", "disabled")
+_SHARED_FAULTS = ("unreachable", "api_unreachable", "timeout", "tls_unverified", "bad_address", "no_token", "disabled")
 
 
 class Answer(NamedTuple):

@@ -10,24 +10,25 @@ import aiohttp
 from yarl import URL
 
 from kube_headroom.model.node import Node
-from kube_headroom.model.resources import MI
-from kube_headroom.sources.api.client import Api
+from kube_headroom.sources.api.client import Api, RefusalError
 from kube_headroom.sources.api.login import is_loopback
-from kube_headroom.sources.http import ReadError, network_errors, read_body, reason_for
+from kube_headroom.sources.http import OUTAGE_REASONS, network_errors, reason_for
 from kube_headroom.sources.kubelet.address import safe_address
+from kube_headroom.sources.kubelet.intake import Intake
 from kube_headroom.sources.kubelet.tls import KubeletTls
 from kube_headroom.sources.kubelet.token import KubeletToken
 from kube_headroom.sources.options import Access
+from kube_headroom.sources.replies import ReadError
 
-MAX_REPLY_BYTES = 16 * MI  # 250 pods of 20 containers take 7 MiB
 DEFAULT_PORT = 10250
 KEPT_CONNECTIONS = 4500  # an idle TLS connection costs memory and a new one costs CPU; see docs/performance.md
+_NEED_API_SERVER = ("no_token", "unauthorized", "server_error")  # a kubelet has it check our token and our rights
 _NAME_MISMATCH = (62, 64)  # OpenSSL's codes for a certificate that names another host or IP address
 _HOST = re.compile(r"[0-9a-fA-F:.]*:[0-9a-fA-F:.]*|(?:[\w-]{1,63}\.)*[\w-]{1,63}\.?", re.ASCII)
 
 
 class Route(Protocol):
-    async def get(self, node: Node, path: str) -> bytes: ...
+    async def get(self, node: Node, path: str) -> bytearray: ...
 
     def forget(self, name: str) -> None:
         """Drop what is kept about a node that is gone."""
@@ -35,7 +36,7 @@ class Route(Protocol):
 
 
 class NoRoute(Route):
-    async def get(self, node: Node, path: str) -> bytes:
+    async def get(self, node: Node, path: str) -> bytearray:
         raise ReadError("disabled", "--kubelet-access is off")
 
 
@@ -43,25 +44,53 @@ class ProxyRoute(Route):
     def __init__(self, api: Api, access: Access) -> None:
         self._api = api
         self._timeout = access.kubelet_timeout
+        self._intake = Intake(access.kubelet_timeout)
 
-    async def get(self, node: Node, path: str) -> bytes:
+    async def get(self, node: Node, path: str) -> bytearray:
         proxied = f"/api/v1/nodes/{quote(node.name, safe='')}/proxy{path}"
-        async with self._api.request(proxied, accept="*/*", seconds=self._timeout) as response:
-            return await read_body(response, MAX_REPLY_BYTES)
+        response = None
+        try:
+            async with self._api.request(proxied, accept="*/*", seconds=self._timeout, timed_body=False) as response:
+                return await self._intake.read(node.name, response)
+        except ReadError as error:
+            answered = response is not None or isinstance(error, RefusalError)
+            if error.reason == "throttled" or not (answered or error.reason == "timeout"):
+                raise ReadError("api_unreachable", str(error)) from None
+            if error.reason in OUTAGE_REASONS:
+                await _blame_api_server_if_down(self._api)
+            raise
+
+    def forget(self, name: str) -> None:
+        self._intake.forget(name)
 
 
 class DirectRoute(Route):
     def __init__(self, session: aiohttp.ClientSession, api: Api, access: Access) -> None:
         login = api.credentials.login
+        self._api = api
         self._session = session
+        self._intake = Intake(access.kubelet_timeout)
         self._timeout = access.kubelet_timeout
-        self._tls = KubeletTls(api.credentials, access)
+        self._tls = KubeletTls(api, access)
         self._token = None if self._tls.presents_certificate else KubeletToken(api, access.kubelet_service_account)
         self._local_cluster = is_loopback(login.server)
         self._known_by_name: set[str] = set()
         self._kept_open: set[str] = set()
 
-    async def get(self, node: Node, path: str) -> bytes:
+    async def get(self, node: Node, path: str) -> bytearray:
+        trusted = self._tls.openshift_ca
+        try:
+            return await self._get_by_either_name(node, path)
+        except ReadError as error:
+            if error.reason in _NEED_API_SERVER:
+                await _blame_api_server_if_down(self._api)
+            if error.reason == "tls_unverified":
+                await self._tls.fetch_openshift_ca()
+            if error.reason != "tls_unverified" or self._tls.openshift_ca == trusted:
+                raise
+        return await self._get_by_either_name(node, path)
+
+    async def _get_by_either_name(self, node: Node, path: str) -> bytearray:
         """A self-signed certificate holds only the node's name, so that is tried when the address does not match."""
         try:
             return await self._get(node, path)
@@ -75,8 +104,9 @@ class DirectRoute(Route):
     def forget(self, name: str) -> None:
         self._known_by_name.discard(name)
         self._kept_open.discard(name)
+        self._intake.forget(name)
 
-    async def _get(self, node: Node, path: str) -> bytes:
+    async def _get(self, node: Node, path: str) -> bytearray:
         headers = {"Authorization": f"Bearer {await self._token.get()}"} if self._token else {}
         if len(self._kept_open) < KEPT_CONNECTIONS:
             self._kept_open.add(node.name)
@@ -92,12 +122,18 @@ class DirectRoute(Route):
             async with asyncio.timeout(self._timeout):
                 address = await safe_address(node.address, allow_loopback=self._local_cluster)
                 url = URL.build(scheme="https", host=str(address), port=port, path=path)
-                async with self._session.get(
+                response = await self._session.get(
                     url, headers=headers, ssl=self._tls.current(), server_hostname=server_name, allow_redirects=False
-                ) as response:
-                    body = await read_body(response, MAX_REPLY_BYTES)
+                )
+            async with response:
+                body = await self._intake.read(node.name, response)
         if response.status == 401 and self._token:
             self._token.refused()
         if response.status != 200:  # the body is not quoted: a kubelet could echo the token in it
             raise ReadError(reason_for(response.status), f"the kubelet answered {response.status}")
         return body
+
+
+async def _blame_api_server_if_down(api: Api) -> None:
+    if (reason := await api.unready()) in OUTAGE_REASONS:
+        raise ReadError("api_unreachable", f"the API server is not ready ({reason})")

@@ -9,7 +9,8 @@ from kube_headroom.errors import HeadroomError
 from kube_headroom.model.resources import MI
 from kube_headroom.sources.api.client import Api
 from kube_headroom.sources.decode.meta import Wire
-from kube_headroom.sources.http import ReadError, decode, read_body
+from kube_headroom.sources.http import read_body
+from kube_headroom.sources.replies import ReadError, decode
 
 LIFETIME_SECONDS = 3600
 RENEW_AFTER_SECONDS = 300  # a token is good for ten minutes at least, whatever the server makes of our wish
@@ -35,8 +36,7 @@ class KubeletToken:
         self._api = api
         self._lock = asyncio.Lock()
         self._token = ""
-        self._refused = False
-        self._problem = "no ServiceAccount for kubelets is named"
+        self._problem = "" if self.account else "no ServiceAccount for kubelets is named"
         self._due = -math.inf
         self._asked_at = -math.inf
 
@@ -51,9 +51,10 @@ class KubeletToken:
         return self._token
 
     def refused(self) -> None:
-        """The account may have been made again, which voids its tokens."""
-        self._refused = True
+        """The account may have been made again, which voids its tokens. The token is kept: others may accept it."""
         self._due = min(self._due, self._asked_at + RETRY_SECONDS)
+        if self._problem:
+            raise ReadError("no_token", self._problem)
 
     async def _renew(self, account: str) -> None:
         namespace, name = (quote(part, safe="") for part in account.split("/"))
@@ -67,10 +68,8 @@ class KubeletToken:
         try:
             async with self._api.request(path, post=body, seconds=RETRY_SECONDS) as response:
                 self._token = decode(await read_body(response, MI), _TokenRequest).status.token
-            self._refused = False
+            self._problem = ""
             self._due = time.monotonic() + RENEW_AFTER_SECONDS
         except ReadError as error:
-            if self._refused:
-                self._token = ""
             self._problem = f"cannot get a token for {account}: {error}"
             self._due = time.monotonic() + RETRY_SECONDS
