@@ -144,9 +144,7 @@ async def test_one_kubelets_401_during_an_outage_leaves_the_others_their_token(s
         await eventually(lambda: count_requests(site, "/token") > asked)
         polls = running.scrape().value("kubelet_polls_total")
         await running.until(
-            lambda s: (
-                reasons(s) == {"a": "api_unreachable"} and s.value("kubelet_polls_total") > polls + 4
-            ),
+            lambda s: reasons(s) == {"a": "api_unreachable"} and s.value("kubelet_polls_total") > polls + 4,
             always=lambda series: "b" not in reasons(series),
         )
 
