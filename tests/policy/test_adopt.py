@@ -1,5 +1,6 @@
 """`adopt`: afterwards no node drifts from its profile."""
 
+import json
 import tempfile
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from kube_headroom.model.facts import NodeFacts
 from kube_headroom.model.resources import GI, MI
 from kube_headroom.policy_writer.text import policy_text
 from support.captures import CAPTURES
+from support.command import command, refusal, report
 from support.nodes import AKS, BUILT_IN, EKS, GKE, OPENSHIFT, assess, assess_all, drift, kubelet, make_node, policy_of
 from support.program import run_program
 
@@ -99,3 +101,45 @@ async def test_adopt_reads_a_live_cluster_with_its_kubelets(site, tmp_path):
     checked = await run_program("check", *access, "--policy", tmp_path / "policy.yaml", "-o", "prometheus")
     assert f'profile="{yaml.safe_load(printed.stdout)["profile"][0]["name"]}"' in checked.stdout
     assert '_drift"' not in checked.stdout
+
+
+def one_node_a_pool(path, pools):
+    status = {"capacity": {"cpu": "2", "memory": "8Gi"}, "allocatable": {"cpu": "1900m", "memory": "7Gi"}}
+    names = (f"pool-{number}" for number in range(pools))
+    nodes = [
+        {"metadata": {"name": name, "labels": {"karpenter.sh/nodepool": name}}, "status": status} for name in names
+    ]
+    path.write_text(json.dumps({"kind": "NodeList", "items": nodes}))
+    return path
+
+
+def test_the_policy_for_2000_pools_loads(tmp_path):
+    nodes = one_node_a_pool(tmp_path / "nodes.json", 2000)
+    (tmp_path / "policy.yaml").write_text(command("adopt", nodes).stdout)
+    (node,) = report(nodes, "--policy", tmp_path / "policy.yaml", "-l", "karpenter.sh/nodepool=pool-1999")["nodes"]
+    assert (node["profile"], node["drift"]["profile"]["memory"]) == ("pool-1999", 0)
+
+
+def test_a_policy_past_the_limits_is_not_printed(tmp_path, monkeypatch):
+    monkeypatch.setattr("kube_headroom.policy.loading.MAX_BYTES", 100_000)
+    assert "would be refused" in refusal("adopt", one_node_a_pool(tmp_path / "nodes.json", 400))
+
+
+def test_a_frozen_policy_shows_what_an_upgrade_changed(tmp_path):
+    """On 8Gi with 30 pods, AKS holds back 1.8Gi and 750Mi up to 1.28, and 650Mi and 100Mi from 1.29."""
+
+    def saved(version, held):
+        capacity = {"cpu": "2", "memory": "8Gi", "pods": "30"}
+        labels = {"kubernetes.azure.com/cluster": "c", "kubernetes.azure.com/agentpool": "web"}
+        status = {"capacity": capacity, "allocatable": capacity | {"cpu": "1900m", "memory": f"{8192 - held}Mi"}}
+        status["nodeInfo"] = {"kubeletVersion": version}
+        node = {"kind": "Node", "metadata": {"name": version, "labels": labels}, "status": status}
+        (tmp_path / version).write_text(json.dumps(node))
+        return tmp_path / version
+
+    before, after, policy = saved("v1.28.9", 1843 + 750), saved("v1.29.4", 750), tmp_path / "policy.yaml"
+    assert [report(each)["nodes"][0]["drift"]["profile"]["memory"] for each in (before, after)] == [0, 0]
+    policy.write_text(command("adopt", before, "--freeze").stdout)
+    assert command("check", before, "--policy", policy, "--strict").code == 0
+    assert command("check", after, "--policy", policy, "--strict").code == 1
+    assert report(after, "--policy", policy)["nodes"][0]["drift"]["profile"]["memory"] == -1843 * MI

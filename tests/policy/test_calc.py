@@ -51,8 +51,22 @@ def test_one_profile_shows_its_steps_and_the_caveat():
 
 def test_all_platforms_fit_side_by_side():
     lines = calc("--instance-type m5.24xlarge --disk 100Gi").splitlines()
-    assert {"gke", "eks", "aks", "openshift", "k3s", "talos"} <= {line.split()[0] for line in lines if line}
+    listed = list(dict.fromkeys(line.split()[0] for line in lines[3:] if line))
+    assert listed[:4] == ["eks", "gke", "aks", "openshift"]
+    assert "talos" in listed
+    assert "k3s" not in listed
+    assert "k3s" in next(line for line in lines if line.startswith("No reserve"))
     assert max(map(len, lines)) <= 80
+
+
+def test_each_instance_type_gets_its_result():
+    arguments = "--profile eks --instance-type m5.large --instance-type m5.xlarge"
+    results = json.loads(calc(f"{arguments} -o json"))["results"]
+    assert {each["instanceType"]: each["allocatable"]["cpu"] for each in results} == {
+        "m5.large": 1930,
+        "m5.xlarge": 3920,
+    }
+    assert all(figure in calc(arguments) for figure in ("1930m", "3920m"))
 
 
 def test_an_unknown_type_gives_what_can_be_known():
@@ -64,6 +78,7 @@ def test_an_unknown_type_gives_what_can_be_known():
     ("arguments", "message"),
     [
         ("--cpu 8", "give --cpu and --memory"),
+        ("--cpu 8 --instance-type m5.large --instance-type m5.xlarge", "describe one machine"),
         ("--cpu 8 --memory 32", "with its unit"),
         ("--cpu 8 --memory 32GB", "--memory: '32GB' is not a quantity"),
         ("--cpu 0 --memory 1Gi", "--cpu: no machine has"),

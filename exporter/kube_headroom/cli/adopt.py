@@ -1,5 +1,10 @@
 """`adopt`: a policy that accepts the cluster as it is today."""
 
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
 from kube_headroom.cli import options
 from kube_headroom.cli.access import with_access
 from kube_headroom.errors import HeadroomError
@@ -12,10 +17,14 @@ def adopt(
     paths: options.PathsArgument = None,
     profile: options.ProfileOption = None,
     pool_label: options.PoolLabelOption = None,
+    freeze: Annotated[
+        bool, Option("--freeze", help="Write today's figures and follow no platform's formula, as before an upgrade.")
+    ] = False,
 ) -> None:
     """Print a policy that accepts the cluster as it is today.
 
-    It has one profile a pool. From then on, any change to a reserve is a warning.
+    It has one profile a pool. From then on, a change to a reserve is a warning, unless the platform's formula
+    explains it.
 
     \b
     Examples:
@@ -33,4 +42,21 @@ def adopt(
     reserves = [each.reserve for each in seen.audit(built_in).assessments.values() if not each.virtual]
     if not reserves:
         raise HeadroomError("there is no real node to adopt")
-    print(policy_text(reserves, built_in), end="")
+    text = policy_text(reserves, built_in, freeze=freeze)
+    _check_that_it_loads(text)
+    print(text, end="")
+
+
+def _check_that_it_loads(text: str) -> None:
+    from tempfile import TemporaryDirectory
+
+    from kube_headroom.cli.look import read_policy
+
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "policy.yaml")
+        path.write_text(text)
+        try:
+            read_policy([path], None, None)
+        except HeadroomError as error:
+            cause = str(error).removeprefix(str(path)).lstrip(":, ")
+            raise HeadroomError(f"the policy would be refused ({cause}); make fewer pools with --pool-label") from None

@@ -22,8 +22,11 @@ def calc(
     memory: Annotated[str | None, Option(metavar="SIZE", help="The machine's memory, such as 32Gi.")] = None,
     disk: Annotated[str | None, Option(metavar="SIZE", help="The root disk, such as 100Gi.")] = None,
     instance_type: Annotated[
-        str, Option(metavar="TYPE", help="An EC2 type gives CPU, memory and pods. Other types need --cpu and --memory.")
-    ] = "",
+        list[str] | None,
+        Option(
+            metavar="TYPE", help="An EC2 type gives CPU, memory and pods. Others need --cpu and --memory. Repeatable."
+        ),
+    ] = None,
     max_pods: Annotated[
         int | None, Option(min=1, max=100_000, metavar="N", help="Default: 110, or on EKS the instance type's limit.")
     ] = None,
@@ -41,7 +44,8 @@ def calc(
     Examples:
       kube-headroom calc --cpu 8 --memory 32Gi
       kube-headroom calc --profile gke --cpu 8 --memory 32Gi --disk 100Gi
-      kube-headroom calc --profile eks --instance-type m5.large
+      kube-headroom calc --profile eks --instance-type m5.large \\
+          --instance-type m5.xlarge
       kube-headroom calc --profile nova --cpu 4 --memory 8Gi \\
           --label node-role.kubernetes.io/control-plane
     """
@@ -53,29 +57,33 @@ def calc(
 
     if not re.fullmatch(r"v?[0-9]{1,3}\.[0-9]{1,3}(\.[0-9]{1,3})?", kubernetes):
         raise HeadroomError(f"--kubernetes: {shorten(kubernetes)!r} is not a version; write it like 1.34")
-    if cpu is None or memory is None:
-        cores, size = _sizes_of(instance_type)
-        cpu, memory = cpu or cores, memory or size
-    spec = MachineSpec(
-        millicores=_size("--cpu", CPU, cpu),
-        memory=_size("--memory", MEMORY, memory),
-        disk=None if disk is None else _size("--disk", STORAGE, disk),
-        pods=max_pods,
-        instance_type=instance_type,
-        version=f"v{kubernetes.removeprefix('v')}",
-        os_image=os_image,
-        labels={key: value for key, _, value in (each.partition("=") for each in label or ())},
-    )
+    types = list(dict.fromkeys(instance_type or [""]))
+    if len(types) > 1 and (cpu or memory):
+        raise HeadroomError("--cpu and --memory describe one machine; give them with one --instance-type at most")
     library = load_policy(policy or (), profile=profile).library
-    results = {name: calculate(library.profile(name), spec) for name in ([profile] if profile else library.entries)}
-    if profile and not results[profile]:
-        raise HeadroomError(f"the profile {profile} has no exact formula for this machine")
+    machines = []
+    for each_type in types:
+        cores, size = (cpu, memory) if cpu and memory else _sizes_of(each_type)
+        spec = MachineSpec(
+            millicores=_size("--cpu", CPU, cpu or cores),
+            memory=_size("--memory", MEMORY, memory or size),
+            disk=None if disk is None else _size("--disk", STORAGE, disk),
+            pods=max_pods,
+            instance_type=each_type,
+            version=f"v{kubernetes.removeprefix('v')}",
+            os_image=os_image,
+            labels={key: value for key, _, value in (each.partition("=") for each in label or ())},
+        )
+        results = {name: calculate(library.profile(name), spec) for name in ([profile] if profile else library.entries)}
+        if profile and not results[profile]:
+            raise HeadroomError(f"the profile {profile} has no exact formula for {each_type or 'this machine'}")
+        machines.append(calculation.Calculated(spec, results))
     if output == Format.JSON:
-        show_json(calculation.calculation_data(results, spec))
+        show_json(calculation.calculation_data(machines))
     elif profile:
-        show(calculation.one_profile(profile, results[profile], spec))
+        show(calculation.one_profile(profile, machines))
     else:
-        show(calculation.side_by_side(results, spec))
+        show(calculation.side_by_side(machines))
 
 
 def _sizes_of(name: str) -> tuple[str, str]:

@@ -12,7 +12,7 @@ from kube_headroom.policy.profile import Profile, Traits
 from kube_headroom.policy.validation import Placed
 
 MAX_ANCESTORS = 16
-MAX_PROFILES = 2000
+MAX_PROFILES = 5100  # the built-in ones, and a pool for each node of the largest cluster
 
 PolicyDocuments = list[tuple[PolicyDocument, Place]]
 

@@ -15,8 +15,8 @@ from kube_headroom.policy.policy import Policy
 from kube_headroom.policy_writer.settings import Written, changes_for
 
 
-def adopt_policy(reserves: list[Reserve], policy: Policy) -> Written:
-    """`policy` holds only the built-in profiles, which the new ones extend where they can."""
+def adopt_policy(reserves: list[Reserve], policy: Policy, *, freeze: bool) -> Written:
+    """`policy` holds only the built-in profiles, which the new ones extend where they can, unless they are frozen."""
     rules = _rules(reserves, policy)
     pools: dict[str, list[Reserve]] = {}
     for reserve in reserves:
@@ -25,7 +25,7 @@ def adopt_policy(reserves: list[Reserve], policy: Policy) -> Written:
     rules = [rule for rule in rules if rule.profile in pools]
     return {
         "version": VERSION,
-        "profile": [_profile(rule.profile, pools[rule.profile]) for rule in rules],
+        "profile": [_profile(rule.profile, pools[rule.profile], freeze) for rule in rules],
         "recommend": [
             {"profile": rule.profile, "priority": rule.priority}
             | ({"match": msgspec.to_builtins(rule.match)} if rule.match else {})
@@ -56,9 +56,9 @@ def _free_name(pool: str, taken: set[str]) -> str:
     return next(name for name in names if name not in taken)
 
 
-def _profile(name: str, members: list[Reserve]) -> Written:
+def _profile(name: str, members: list[Reserve], freeze: bool) -> Written:
     parents = {each.expectation.profile if each.profile.variant else "" for each in members}
-    parent = parents.pop() if len(parents) == 1 else ""
+    parent = parents.pop() if len(parents) == 1 and not freeze else ""
     kinds: dict[str, tuple[Written, list[Node]]] = {}
     for reserve in members:
         changes = changes_for(reserve, reserve.profile.variant if parent else None)

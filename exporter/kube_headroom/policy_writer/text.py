@@ -11,7 +11,7 @@ from kube_headroom.policy_writer.pools import adopt_policy
 _WIDTH = 80
 
 
-def policy_text(reserves: list[Reserve], policy: Policy) -> str:
+def policy_text(reserves: list[Reserve], policy: Policy, *, freeze: bool = False) -> str:
     """The text is ASCII, so that no label can drive a terminal."""
     notes = ["Written by `kube-headroom adopt`. Use it with --policy, and without --profile."]
     if unread := sum(reserve.running is None for reserve in reserves):
@@ -20,7 +20,9 @@ def policy_text(reserves: list[Reserve], policy: Policy) -> str:
             "in total, but its split into reserves and thresholds is assumed."
         )
     comment = "".join(f"# {line}\n" for note in notes for line in textwrap.wrap(note, _WIDTH - 2))
-    return comment + yaml.dump(adopt_policy(reserves, policy), Dumper=_Dumper, sort_keys=False, width=_WIDTH)
+    return comment + yaml.dump(
+        adopt_policy(reserves, policy, freeze=freeze), Dumper=_Dumper, sort_keys=False, width=_WIDTH
+    )
 
 
 class _Dumper(yaml.SafeDumper):

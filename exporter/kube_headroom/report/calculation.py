@@ -1,5 +1,7 @@
 """What platforms would hold back on a planned machine."""
 
+from typing import NamedTuple
+
 from kube_headroom.model.expectation import MISSING
 from kube_headroom.model.resources import CPU, MEMORY, PODS, STORAGE
 from kube_headroom.policy.calculator import Calculation, MachineSpec
@@ -7,45 +9,36 @@ from kube_headroom.report.blocks import UNKNOWN, Block, Cell, Column, Note, Sect
 from kube_headroom.report.budget import COMPONENTS
 from kube_headroom.report.wording import RESOURCE_NAMES, amount, share
 
-Results = dict[str, list[Calculation]]  # by profile
-
 _NAMES = {CPU: "CPU", MEMORY: "Memory", STORAGE: "Storage"}
+_MOST_USED = ("eks", "gke", "aks", "openshift")
 
 
-def one_profile(name: str, found: list[Calculation], spec: MachineSpec) -> list[Section]:
-    sections = [Section("", [Note(_machine(spec, found), "strong")])]
-    for result in found:
-        blocks: list[Block] = [_itemised(result, spec), *_unknowns(result, spec)]
-        if formula := _formula(result):
-            blocks.append(formula)
-        sections.append(Section(_title(name, result), blocks))
-    several = [f"{name} has {len(found)} variants for this machine; the cluster's set-up decides."] * (len(found) > 1)
-    return [*sections, _notes([*several, *_caveats(spec, found)])]
+class Calculated(NamedTuple):
+    spec: MachineSpec
+    results: dict[str, list[Calculation]]  # by profile
 
 
-def side_by_side(results: Results, spec: MachineSpec) -> list[Section]:
-    resources = _resources(spec)
-    everything = [(name, result) for name, found in results.items() for result in found if result.parts]
-    everything.sort(key=lambda pair: pair[1].held(MEMORY) if MEMORY in pair[1].parts else spec.memory)
-    rows: list[list[Cell | str]] = [
-        [
-            name,
-            *(amount(each, result.allocatable(each) if each in result.parts else None) for each in resources),
-            share(result.held(MEMORY) if MEMORY in result.parts else None, spec.memory),
-            Cell(result.variant.name.split(",")[0] if len(results[name]) > 1 else "", "quiet"),
-        ]
-        for name, result in everything
-    ]
-    columns = [Column(_NAMES[each], numeric=True) for each in resources]
-    table = Table([Column("Profile"), *columns, Column("Memory held", numeric=True), Column("Variant")], rows)
-    found = [result for _, result in everything]
-    return [
-        Section("", [Note(f"Allocatable of {_machine(spec, found)}", "strong"), table]),
-        _notes([*_caveats(spec, found), "Add --profile NAME to see each step."]),
-    ]
+def one_profile(name: str, machines: list[Calculated]) -> list[Section]:
+    sections = []
+    for spec, results in machines:
+        found = results[name]
+        heading: list[Block] = [Note(_machine(spec, found), "strong")]
+        if len(found) > 1:
+            heading.append(Note(f"{name} has {len(found)} variants for this machine; the cluster's set-up decides."))
+        sections.append(Section("", heading))
+        for result in found:
+            blocks: list[Block] = [_itemised(result, spec), *_unknowns(result, spec)]
+            if formula := _formula(result):
+                blocks.append(formula)
+            sections.append(Section(_title(name, result), blocks))
+    return [*sections, _notes(_all_caveats(machines))]
 
 
-def calculation_data(results: Results, spec: MachineSpec) -> dict[str, object]:
+def side_by_side(machines: list[Calculated]) -> list[Section]:
+    return [*map(_compared, machines), _notes([*_all_caveats(machines), "Add --profile NAME to see each step."])]
+
+
+def calculation_data(machines: list[Calculated]) -> dict[str, object]:
     """Amounts are millicores and bytes."""
     return {
         "version": 1,
@@ -53,6 +46,7 @@ def calculation_data(results: Results, spec: MachineSpec) -> dict[str, object]:
             {
                 "profile": name,
                 "variant": result.variant.name,
+                "instanceType": spec.instance_type or None,
                 "capacity": result.node.capacity,
                 "heldBack": result.parts,
                 "allocatable": {resource: result.allocatable(resource) for resource in result.parts},
@@ -60,11 +54,44 @@ def calculation_data(results: Results, spec: MachineSpec) -> dict[str, object]:
                     each: result.variant.unknown[each] for each in _resources(spec) if each not in result.parts
                 },
             }
+            for spec, results in machines
             for name, found in results.items()
             for result in found
         ],
-        "notes": _caveats(spec, [result for found in results.values() for result in found]),
+        "notes": _all_caveats(machines),
     }
+
+
+def _compared(machine: Calculated) -> Section:
+    spec, resources = machine.spec, _resources(machine.spec)
+    known = {name: [each for each in found if each.parts] for name, found in machine.results.items()}
+    folded = sorted(
+        name for name, found in known.items() if found and all(_reserves_nothing(each, spec) for each in found)
+    )
+    names = [*_MOST_USED, *sorted(known.keys() - {*_MOST_USED, *folded})]
+    rows: list[list[Cell | str]] = [
+        [
+            name,
+            *(amount(each, result.allocatable(each) if each in result.parts else None) for each in resources),
+            share(result.held(MEMORY) if MEMORY in result.parts else None, spec.memory),
+            Cell(result.variant.name.split(",")[0] if len(known[name]) > 1 else "", "quiet"),
+        ]
+        for name in names
+        for result in known[name]
+    ]
+    columns = [Column(_NAMES[each], numeric=True) for each in resources]
+    blocks: list[Block] = [
+        Note(f"Allocatable of {_machine(spec, [each for found in known.values() for each in found])}", "strong"),
+        Table([Column("Profile"), *columns, Column("Memory held", numeric=True), Column("Variant")], rows),
+    ]
+    if folded:
+        blocks.append(Note(f"No reserve, at most an eviction threshold: {', '.join(folded)}."))
+    return Section("", blocks)
+
+
+def _reserves_nothing(result: Calculation, spec: MachineSpec) -> bool:
+    reserves = (parts.get(component) for parts in result.parts.values() for component in ("kube", "system"))
+    return result.parts.keys() >= set(_resources(spec)) and not any(reserves)
 
 
 def _resources(spec: MachineSpec) -> list[str]:
@@ -128,6 +155,11 @@ def _formula(result: Calculation) -> Table | None:
         for step in result.variant.steps(resource)
     ]
     return Table([Column("Formula"), Column("", numeric=True)], rows) if rows else None
+
+
+def _all_caveats(machines: list[Calculated]) -> list[str]:
+    notes = (_caveats(spec, [each for found in results.values() for each in found]) for spec, results in machines)
+    return list(dict.fromkeys(note for of_machine in notes for note in of_machine))
 
 
 def _caveats(spec: MachineSpec, found: list[Calculation]) -> list[str]:
