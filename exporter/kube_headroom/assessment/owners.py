@@ -64,10 +64,7 @@ def stuck_owners(cluster: ClusterFacts, late_by: float = OVERDUE_AFTER_SECONDS) 
     """None where the owners or the time are unknown."""
     if cluster.owners is None or cluster.now is None:
         return None
-    global _latest_chains
-    if _latest_chains is None or _latest_chains.owners is not cluster.owners or _latest_chains.now != cluster.now:
-        _latest_chains = _Chains(cluster.owners, cluster.pods, cluster.now)
-    return _latest_chains.stuck(late_by)
+    return _Chains(cluster.owners, cluster.pods, cluster.now).stuck(late_by)
 
 
 def state_in_words(link: Link, cluster: ClusterFacts) -> str:
@@ -97,28 +94,25 @@ class _Chains:
     """The deletions of one moment. An owner is worked out once for each depth, so loops and shared pods cost little."""
 
     def __init__(self, owners: dict[str, Owner], pods: dict[str, dict[str, Pod]], now: float) -> None:
-        self.owners = owners
-        self.now = now
+        self._owners = owners
+        self._now = now
         self._pods = pods
         self._held = [each for each in owners.values() if each.held_by]
         self._dues: dict[tuple[str, int], float] = {}
         self._links: dict[tuple[str, int], Link] = {}
-        self._stuck: dict[float, StuckOwners] = {}
 
     def stuck(self, late_by: float) -> StuckOwners:
-        if late_by not in self._stuck:
-            limit = self.now - late_by
-            late = [each for each in self._held if _deleted_at(each) < limit and self._due(each, 1) < limit]
-            # Timestamps have whole seconds, so among equals the tops of chains go first.
-            oldest = nsmallest(MAX_OWNERS, late, key=lambda each: (_deleted_at(each), len(each.owners), each.name))
-            self._stuck[late_by] = StuckOwners(len(late), tuple(self._link(each, 1) for each in oldest))
-        return self._stuck[late_by]
+        limit = self._now - late_by
+        late = [each for each in self._held if _deleted_at(each) < limit and self._due(each, 1) < limit]
+        # Timestamps have whole seconds, so among equals the tops of chains go first.
+        oldest = nsmallest(MAX_OWNERS, late, key=lambda each: (_deleted_at(each), len(each.owners), each.name))
+        return StuckOwners(len(late), tuple(self._link(each, 1) for each in oldest))
 
     @cached_property
     def _blockers(self) -> dict[str, list[Owner | Pod]]:
         """By the owner's UID. blockOwnerDeletion counts only in a foreground deletion."""
         found: dict[str, list[Owner | Pod]] = {each.uid: [] for each in self._held if each.held_by == FOREGROUND}
-        tables: list[Mapping[str, Owner | Pod]] = [self.owners, *self._pods.values()]
+        tables: list[Mapping[str, Owner | Pod]] = [self._owners, *self._pods.values()]
         for table in tables if found else ():
             for item in table.values():
                 for reference in item.owners:
@@ -132,7 +126,7 @@ class _Chains:
             return _deleted_at(item)
         if not (blockers := self._blockers.get(item.uid)):
             may_be_waiting = item.held_by == FOREGROUND and not item.dependents_known
-            return self.now if may_be_waiting else _deleted_at(item)
+            return self._now if may_be_waiting else _deleted_at(item)
         key = item.uid, depth
         if key not in self._dues:
             first = min([self._due(each, depth + 1) for each in blockers])
@@ -148,15 +142,11 @@ class _Chains:
             deleted_at = _deleted_at(item)
             self._links[key] = Link(
                 item=item,
-                age=None if deleted_at == math.inf else self.now - deleted_at,
+                age=None if deleted_at == math.inf else self._now - deleted_at,
                 blockers=tuple(self._link(each, depth + 1) for each in named),
                 blocker_count=len(blockers),
             )
         return self._links[key]
-
-
-# Three metrics, a check and a report ask about the same moment, and each answer would take a pass over all pods.
-_latest_chains: _Chains | None = None
 
 
 def _deleted_at(item: Owner | Pod) -> float:

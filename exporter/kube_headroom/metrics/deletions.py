@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from kube_headroom.assessment.owners import MAX_BLOCKERS, MAX_OWNERS, Link, stuck_owners
+from kube_headroom.assessment.owners import MAX_BLOCKERS, MAX_OWNERS, Link, StuckOwners
 from kube_headroom.metrics.metric import Metric, Sample, Section, by_resource, single
-from kube_headroom.model.facts import ClusterFacts
 from kube_headroom.model.owner import Owner
 
 DELETIONS = Section(
@@ -52,26 +51,20 @@ DELETIONS = Section(
 )
 
 
-def _count(cluster: ClusterFacts) -> tuple[Sample]:
-    stuck = stuck_owners(cluster)
+def _count(stuck: StuckOwners | None) -> tuple[Sample]:
     return single(stuck.count if stuck else None)
 
 
-def _ages(cluster: ClusterFacts) -> Iterator[Sample]:
-    for link in _named(cluster):
+def _ages(stuck: StuckOwners | None) -> Iterator[Sample]:
+    for link in stuck.named if stuck else ():
         if isinstance(link.item, Owner):
             yield (*_identity(link), link.item.held_by or ""), int(link.age or 0)
 
 
-def _blockers(cluster: ClusterFacts) -> Iterator[Sample]:
-    for link in _named(cluster):
+def _blockers(stuck: StuckOwners | None) -> Iterator[Sample]:
+    for link in stuck.named if stuck else ():
         for blocker in dict.fromkeys((end.kind, end.item.name) for end in islice(link.ends(), MAX_BLOCKERS)):
             yield (*_identity(link), *blocker), 1
-
-
-def _named(cluster: ClusterFacts) -> tuple[Link, ...]:
-    stuck = stuck_owners(cluster)
-    return stuck.named if stuck else ()
 
 
 def _identity(link: Link) -> tuple[str, str, str, str]:
@@ -80,7 +73,7 @@ def _identity(link: Link) -> tuple[str, str, str, str]:
     return *parts, "/".join(parts)
 
 
-OWNERS: tuple[Metric[ClusterFacts], ...] = (
+OWNERS: tuple[Metric[StuckOwners | None], ...] = (
     Metric(
         "headroom_stuck_owners",
         "Workloads that foregroundDeletion or orphan still holds when they should be gone.",

@@ -1,5 +1,6 @@
 """The text exposition of a whole audit."""
 
+from kube_headroom.assessment.owners import stuck_owners
 from kube_headroom.audit import Audit
 from kube_headroom.checks.registry import cluster_findings
 from kube_headroom.metrics.catalog import CLUSTER_FINDING
@@ -10,7 +11,8 @@ from kube_headroom.model.facts import ClusterFacts
 
 def render_cluster(cluster: ClusterFacts) -> bytes:
     """The series that belong to no node."""
-    owners = b"".join(metric.header + metric.render(cluster) for metric in OWNERS)
+    stuck = stuck_owners(cluster)
+    owners = b"".join(metric.header + metric.render(stuck) for metric in OWNERS)
     return CLUSTER_FINDING.header + CLUSTER_FINDING.render(cluster_findings(cluster)) + owners
 
 
