@@ -39,6 +39,7 @@ async def test_an_assessment_that_throws_keeps_the_nodes_series_and_is_counted_w
                 lambda s: s.value("assessment_failing_nodes") == s.value("requests", node="good", resource="pods") == 1
             )
             assert series.value("working_set_pressure_ratio", node="bad") > 0
+            assert series.labels("state", "state", node="bad") == {"not_measured"}
             assert any("bad" in notice for notice in running.exporter.notices)
         await running.until(lambda series: series.value("assessment_failing_nodes") == 0)
 

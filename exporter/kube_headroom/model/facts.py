@@ -27,7 +27,7 @@ class NodeFacts:
     pods: dict[str, Pod] | None = None  # by UID; None while unknown
     described_load: Load | None = None  # the totals of `kubectl describe node`, used where pods are unknown
     stats: Stats | None = None
-    pods_since_stats: frozenset[str] = frozenset()  # too new for `stats` to list
+    pods_since_stats: set[str] = field(default_factory=set)  # too new for `stats` to list
     settings: KubeletSettings | None = None
     flags: KubeletFlags | None = None
     endpoints: dict[str, KubeletFault | None] = field(default_factory=dict)  # summary and configz, once tried

@@ -4,8 +4,13 @@ import asyncio
 import logging
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 
+from msgspec import structs
+
+from kube_headroom.assessment.state import State
+from kube_headroom.assessment.urgency import polling_urgency
 from kube_headroom.audit import Audit
 from kube_headroom.metrics.exposition import render_cluster
 from kube_headroom.metrics.health import Health, render_health
@@ -44,7 +49,9 @@ class Exporter:
             pod_label_keys=policy.current.pod_label_keys,
             is_virtual=lambda node: policy.current.recognise(node).virtual,
         )
-        self.audit = Audit(self._live.facts, policy.current, deletions=options.deletions, owns=options.shard.owns)
+        self.audit = Audit(
+            self._live.facts, policy.current, deletions=options.deletions, keeps_history=True, owns=options.shard.owns
+        )
         self._store = Store()
         self._cluster_series = _NO_CLUSTER_SERIES
         self._cluster_series_due = 0.0
@@ -138,6 +145,7 @@ class Exporter:
             assessment = self.audit.assess(name)
             if assessment:
                 self._store.put(assessment)
+                self._live.poller.hurry(name, polling_urgency(assessment, self.audit.histories.get(name)))
             else:
                 self._store.remove(name)
             self._failing.discard(name)
@@ -146,6 +154,14 @@ class Exporter:
                 log.exception("cannot assess %s", name)
             self._failing.add(name)
             self._assessment_errors += 1
+            self._withdraw_ok(name)
+
+    def _withdraw_ok(self, name: str) -> None:
+        last = self.audit.assessments.get(name)
+        if last and last.state == State.OK:
+            last = self.audit.assessments[name] = structs.replace(last, state=State.NOT_MEASURED)
+            with suppress(Exception):  # rendering may be what fails
+                self._store.put(last)
 
 
 _NO_CLUSTER_SERIES = render_cluster(ClusterFacts())

@@ -92,7 +92,7 @@ class Poller:
     async def _read_summary(self, facts: NodeFacts, answers: AsyncIterator[Answer]) -> KubeletFault | None:
         self.polls += 1
         # A pod that arrives from here on may be too new for this summary.
-        newcomers = facts.pods_since_stats
+        newcomers = set(facts.pods_since_stats)
         answer = await anext(answers)
         fault = answer.fault or self._frozen(facts.node.name, answer.reply)
         if not fault:
