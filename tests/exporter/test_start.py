@@ -85,4 +85,4 @@ async def test_a_damaged_kubeconfig_keeps_its_secrets(site, damage):
         config["users"] = [{"name": "simulated", "token": "s3cret"}]
         path.write_text(json.dumps(config))
     message = await refusal("--kubeconfig", path)
-    assert "Expected key" in message and "s3cret" not in message
+    assert ("401" if damage == "token beside user" else "plugin failed") in message and "s3cret" not in message

@@ -6,13 +6,10 @@ from contextlib import asynccontextmanager
 
 import aiohttp
 from isal import isal_zlib
-from yarl import URL
 
 from kube_headroom import __version__
-from kube_headroom.errors import HeadroomError
 from kube_headroom.sources.api.client import Api
 from kube_headroom.sources.api.credentials import Credentials
-from kube_headroom.sources.api.login import Login
 from kube_headroom.sources.kubelet.lean_tls import LeanConnector
 from kube_headroom.sources.kubelet.reader import Kubelets
 from kube_headroom.sources.kubelet.routes import DirectRoute, NoRoute, ProxyRoute, Route
@@ -29,7 +26,6 @@ async def connect(access: Access) -> AsyncIterator[tuple[Api, Kubelets]]:
     aiohttp.set_zlib_backend(isal_zlib)
     credentials = Credentials(access)
     await credentials.load()
-    _check_urls(credentials.login)
     async with _session(aiohttp.TCPConnector) as to_api, _session(_KUBELET_CONNECTOR) as to_kubelets:
         api = Api(to_api, credentials)
         mode = access.kubelet_access or (KubeletAccess.DIRECT if credentials.login.in_cluster else KubeletAccess.PROXY)
@@ -49,13 +45,3 @@ def _session(connector: type[aiohttp.BaseConnector]) -> aiohttp.ClientSession:
         cookie_jar=aiohttp.DummyCookieJar(),
         timeout=aiohttp.ClientTimeout(),
     )
-
-
-def _check_urls(login: Login) -> None:
-    for field, text in (("server", login.server), ("proxy-url", login.proxy)):
-        try:
-            usable = text is None or (URL(text).scheme in ("http", "https") and bool(URL(text).host))
-        except ValueError:
-            usable = False
-        if not usable:
-            raise HeadroomError(f"the kubeconfig's {field} must be an http or https URL")

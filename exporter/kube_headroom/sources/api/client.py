@@ -164,7 +164,7 @@ class Api:
                 "GET" if post is None else "POST",
                 url.with_query({name: value for name, value in (query or {}).items() if value}),
                 json=post,
-                headers={"Accept": accept} | ({"Authorization": login.authorization} if login.authorization else {}),
+                headers=[("Accept", accept), *login.headers],
                 ssl=self.credentials.tls,
                 server_hostname=login.server_name if url.scheme == "https" else None,
                 proxy=login.proxy,

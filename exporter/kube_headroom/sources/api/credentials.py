@@ -8,6 +8,7 @@ import ssl
 import sys
 import time
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import msgspec
@@ -32,9 +33,15 @@ class Credentials:
         self._lock = asyncio.Lock()
         self._renewed_at = -math.inf
         self._tls_inputs: object = None
+        self._in_cluster = False
 
     async def load(self) -> None:
-        login = await _find_login(self._access)
+        login = _in_cluster_login() if self._in_cluster else await _find_login(self._access)
+        if not all(value.isprintable() for _, value in login.headers):
+            problem = "a line break or another control character"
+            raise ReadError("unauthorized", f"the token or a name to act as, for {login.title}, holds {problem}")
+        # A renewal must not follow `kubectl config use-context` to another cluster.
+        self._access, self._in_cluster = replace(self._access, context=login.context), login.in_cluster
         # Connections are pooled by TLS context, so it is kept while only the token changes.
         inputs = (login.authorities, login.verify, login.client_pem)
         if inputs != self._tls_inputs:
@@ -63,15 +70,19 @@ class Credentials:
 
 
 async def _find_login(access: Access) -> Login:
-    named = str(access.kubeconfig or os.environ.get("KUBECONFIG", ""))
-    if not named and not access.context and "KUBERNETES_SERVICE_HOST" in os.environ:
+    listed = [access.kubeconfig] if access.kubeconfig else os.environ.get("KUBECONFIG", "").split(os.pathsep)
+    named = [os.path.expanduser(path) for path in listed if path]  # noqa: PTH111 - this one never raises
+    paths = named or [os.path.expanduser("~/.kube/config")]  # noqa: PTH111
+    found = list(filter(os.path.exists, paths))
+    if not (named or found or access.context) and "KUBERNETES_SERVICE_HOST" in os.environ:
         return _in_cluster_login()
-    paths = named or str(Path("~/.kube/config").expanduser())
-    if not any(Path(path).expanduser().exists() for path in paths.split(os.pathsep) if path):
-        raise ReadError("unauthorized", f"there is no kubeconfig at {paths}; name one with --kubeconfig")
-    answer = await _ask_kubeconfig(paths, access.context or "")
+    if not found:
+        raise ReadError(
+            "unauthorized", f"there is no kubeconfig at {os.pathsep.join(paths)}; name one with --kubeconfig"
+        )
+    answer = await _ask_kubeconfig(found, access.context or "")
     if isinstance(answer, str):
-        raise ReadError("unauthorized", f"cannot use the kubeconfig {paths}: {answer}")
+        raise ReadError("unauthorized", f"cannot use the kubeconfig {os.pathsep.join(found)}: {answer}")
     return answer
 
 
@@ -89,9 +100,9 @@ def _in_cluster_login() -> Login:
         raise ReadError("unauthorized", f"cannot read the pod's ServiceAccount: {error}") from None
 
 
-async def _ask_kubeconfig(paths: str, context: str) -> Login | str:
+async def _ask_kubeconfig(paths: list[str], context: str) -> Login | str:
     # -P keeps the current folder off the child's import path.
-    command = (sys.executable, "-P", "-m", "kube_headroom.sources.api.kubeconfig", paths, context)
+    command = (sys.executable, "-P", "-m", "kube_headroom.sources.api.kubeconfig", context, *paths)
     child = await asyncio.create_subprocess_exec(*command, stdout=asyncio.subprocess.PIPE, start_new_session=True)
     try:
         output, _ = await asyncio.wait_for(child.communicate(), PLUGIN_TIMEOUT_SECONDS)

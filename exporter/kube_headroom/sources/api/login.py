@@ -10,18 +10,28 @@ import msgspec
 
 
 class Login(msgspec.Struct, frozen=True, kw_only=True):
+    context: str = ""  # none in a pod
     server: str
     authorities: str | None = None  # PEM
     verify: bool = True
     server_name: str | None = None
     proxy: str | None = None
     authorization: str | None = None
+    impersonation: tuple[tuple[str, str], ...] = ()  # headers
     client_pem: str | None = None  # certificate and key
     expires: float | None = None
     in_cluster: bool = False
 
     def __repr__(self) -> str:
         return "Login(...)"  # keeps the token out of tracebacks
+
+    @property
+    def headers(self) -> list[tuple[str, str]]:
+        return [*self.impersonation, *([("Authorization", self.authorization)] if self.authorization else [])]
+
+    @property
+    def title(self) -> str:
+        return f"the context {self.context}" if self.context else "this pod's own cluster"
 
     def present_certificate(self, context: ssl.SSLContext) -> None:
         if self.client_pem:

@@ -28,15 +28,18 @@ class _ConfigMap(Wire):
 
 class KubeletTls:
     def __init__(self, api: Api, access: Access) -> None:
-        credentials = api.credentials
         # Unlike a token, a client certificate is of no use to the kubelet that sees it.
-        self.presents_certificate = bool(credentials.login.client_pem) and not access.kubelet_service_account
+        # But kubelets know no impersonation, so with `as` it would make us a stronger user.
+        login = api.credentials.login
+        self.presents_certificate = bool(login.client_pem) and not (
+            access.kubelet_service_account or login.impersonation
+        )
         self.openshift_ca = ""
         self._api = api
         self._asking = asyncio.Lock()
         self._asked_at = -math.inf
         self._ca_file = access.kubelet_ca
-        self._context = client_tls(credentials.login.authorities, verify=not access.kubelet_skip_verify)
+        self._context = client_tls(login.authorities, verify=not access.kubelet_skip_verify)
         self._loaded: object = None
         self._looked_at = time.monotonic()
         try:
