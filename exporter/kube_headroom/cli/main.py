@@ -15,6 +15,7 @@ from kube_headroom.cli.check import check
 from kube_headroom.cli.demo import demo
 from kube_headroom.cli.explain import explain
 from kube_headroom.cli.failures import exit_2_on_failure
+from kube_headroom.cli.helm_test import helm_test
 from kube_headroom.cli.serve import serve
 from kube_headroom.cli.snapshot import snapshot
 
@@ -42,6 +43,7 @@ def build_app(program: str) -> typer.Typer:
     for command in COMMANDS:
         text = _help(command.__doc__, program)
         app.command(help=text, short_help=text.partition("\n")[0])(command)
+    app.command(hidden=True)(helm_test)
     return app
 
 

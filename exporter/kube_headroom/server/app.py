@@ -3,11 +3,11 @@
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from kube_headroom.server import page
+from kube_headroom.server import page, selftest
 from kube_headroom.server.exporter import Exporter
 from kube_headroom.server.scrape import Scrapes
 
-_PROBES = ("/healthz", "/readyz")
+_PROBES = ("/healthz", "/readyz", "/selftest")
 
 
 def make_app(exporter: Exporter, *, demand_certificate: bool) -> web.Application:
@@ -17,10 +17,15 @@ def make_app(exporter: Exporter, *, demand_certificate: bool) -> web.Application
     async def readyz(_: web.Request) -> web.Response:
         return _probe(exporter.ready, "the first lists of nodes and pods are not in")
 
+    async def verdict(_: web.Request) -> web.Response:
+        problems = selftest.problems(exporter)
+        return _probe(not problems, "\n".join(problems))
+
     app = web.Application(middlewares=[_client_certificate] if demand_certificate else [])
     app.router.add_get("/metrics", Scrapes(exporter).handle)
     app.router.add_get("/healthz", healthz)
     app.router.add_get("/readyz", readyz)
+    app.router.add_get("/selftest", verdict)
     app.add_routes(page.routes(exporter))
     return app
 
