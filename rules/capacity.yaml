@@ -1,11 +1,18 @@
 groups:
   - name: kube-headroom.capacity
     rules:
-      - record: node_resource:headroom_node_allocatable:schedulable
+      # The sum less the largest. The same nodes are selected twice, since recording them would take two series each.
+      # Ready is above unschedulable only on a node that is Ready and not cordoned.
+      - record: cluster_resource:headroom_node_allocatable:without_largest
         expr: |
-          max by (cluster, node, resource) (last_over_time(headroom_node_allocatable{resource=~"cpu|memory"}[4m]))
-          and on (cluster, node) node:headroom_node_ready:max == 1
-          unless on (cluster, node) last_over_time(headroom_node_unschedulable[4m]) == 1
+          sum by (cluster, resource) (
+            max by (cluster, node, resource) (last_over_time(headroom_node_allocatable{resource=~"cpu|memory"}[4m]))
+            and on (cluster, node) last_over_time(headroom_node_ready[4m]) > last_over_time(headroom_node_unschedulable[4m])
+          )
+          - max by (cluster, resource) (
+            last_over_time(headroom_node_allocatable{resource=~"cpu|memory"}[4m])
+            and on (cluster, node) last_over_time(headroom_node_ready[4m]) > last_over_time(headroom_node_unschedulable[4m])
+          )
 
       - record: cluster_resource:headroom_node_demand:sum
         expr: |
@@ -30,10 +37,8 @@ groups:
       - alert: KubeHeadroomNoSpareNode
         expr: |
           cluster_resource:headroom_node_demand:sum
-          / on (cluster, resource) group_left () (
-            sum by (cluster, resource) (node_resource:headroom_node_allocatable:schedulable)
-            - max by (cluster, resource) (node_resource:headroom_node_allocatable:schedulable) > 0
-          ) > 1 # threshold
+          / on (cluster, resource) group_left () (cluster_resource:headroom_node_allocatable:without_largest > 0)
+          > 1 # threshold
           unless on (cluster) cluster:headroom_shard_info:incomplete
         for: 30m
         labels:

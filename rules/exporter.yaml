@@ -9,52 +9,42 @@ groups:
           unless on (cluster, shards) count_values by (cluster) ("shards",
             count by (cluster, shards) (group by (cluster, shards, shard) (last_over_time(headroom_shard_info[4m]))))
 
-      # Reads its own output, so that it outlasts restarts of the exporter. It is forgotten after a day.
-      - record: node_endpoint:headroom_node_kubelet_up:last_timestamp_seconds
+      # Left out: a node that is joining, leaving or restarting, kubelets that are switched off, and settings that
+      # a stock kubelet does not give.
+      - record: node_reason:headroom_node_kubelet_error_info:lasting
         expr: |
-          time() * (max by (cluster, node, kubelet_endpoint) (headroom_node_kubelet_up) == 1)
-          or (last_over_time(node_endpoint:headroom_node_kubelet_up:last_timestamp_seconds[15m]) > time() - 86400
-              and on (cluster, node) node:headroom_node_info:live)
-
-      # A node that is joining or leaving is not expected to answer.
-      - record: node_endpoint:headroom_node_kubelet_error_info:settled
-        expr: |
-          group by (cluster, node, kubelet_endpoint, reason) (last_over_time(headroom_node_kubelet_error_info{reason!="disabled"}[4m]))
-          and on (cluster, node) node:headroom_node_ready:max == 1
-          and on (cluster, node) node:headroom_node_age:seconds > 600
-
-      - alert: KubeHeadroomKubeletsLost
-        expr: |
-          count by (cluster, reason) (group by (cluster, node, reason) (
-            node_endpoint:headroom_node_kubelet_error_info:settled
-            and on (cluster, node, kubelet_endpoint) time() - node_endpoint:headroom_node_kubelet_up:last_timestamp_seconds > 600 # threshold
-          ))
-        for: 5m
-        labels:
-          severity: warning
-        annotations:
-          summary: Kubelets that could be read no longer can.
-          description: >-
-            The kubelets of {{ $value }} Ready node(s) can no longer be read ({{ $labels.reason }}), so eviction there may come without warning.
-            The exporter's status page names the nodes and the fix.
-          runbook_url: docs/runbooks/KubeHeadroomKubeletsLost.md
+          group by (cluster, node, reason) (
+            (last_over_time(headroom_node_kubelet_error_info{kubelet_endpoint="summary", reason!="disabled"}[4m])
+             or last_over_time(headroom_node_kubelet_error_info{kubelet_endpoint="configz", reason!~"disabled|needs_proxy|not_found"}[4m]))
+            unless on (cluster, node, kubelet_endpoint) max_over_time(headroom_node_kubelet_up[4m]) == 1
+          )
+          and on (cluster, node) min_over_time(headroom_node_ready[4m]) == 1
+          and on (cluster, node) node:headroom_node_age:seconds > 240
 
       - alert: KubeHeadroomKubeletsUnreadable
         expr: |
-          count by (cluster, reason) (group by (cluster, node, reason) (
-            node_endpoint:headroom_node_kubelet_error_info:settled
-            unless on (cluster, node, kubelet_endpoint) node_endpoint:headroom_node_kubelet_up:last_timestamp_seconds
-          ))
-        for: 15m
+          count by (cluster, reason) (
+            node_reason:headroom_node_kubelet_error_info:lasting and on (cluster, node) node:headroom_node_info:live)
+        for: 4m
         labels:
-          severity: info
+          severity: warning
         annotations:
-          summary: Some kubelets cannot be read.
+          summary: Kubelets cannot be read, so eviction may come without warning.
           description: >-
-            The kubelets of {{ $value }} node(s) cannot be read ({{ $labels.reason }}), so some of their figures are missing or assumed.
-            {{ if eq $labels.reason "tls_unverified" }}Set kubelet.ca, kubelet.skipVerify or kubelet.access=proxy in the chart.
-            {{- else if eq $labels.reason "needs_proxy" }}Before Kubernetes 1.33, only kubelet.access=proxy can read their settings.
-            {{- else }}The exporter's status page names the nodes and the fix.{{ end }}
+            The kubelets of {{ $value }} Ready node(s)
+            {{- with printf "node_reason:headroom_node_kubelet_error_info:lasting{cluster=%q,reason=%q}" $labels.cluster $labels.reason | query -}}
+            , such as {{ sortByLabel "node" . | first | label "node" }},{{ end }} cannot be read ({{ $labels.reason }}).
+            {{ if eq $labels.reason "tls_unverified" -}}
+            Set kubelet.ca to the CA that signs their certificates or, where each signs its own as on kubeadm, kubelet.skipVerify=true.
+            {{- else if match "^(unreachable|timeout)$" $labels.reason -}}
+            Open the kubelet's port to the exporter, or set kubelet.access=proxy.
+            {{- else if match "^(forbidden|no_token)$" $labels.reason -}}
+            Set rbac.create=true, or grant the chart's rights yourself.
+            {{- else if match "^(unauthorized|bad_address)$" $labels.reason -}}
+            Set kubelet.access=proxy.
+            {{- else -}}
+            The exporter's status page has the fix.
+            {{- end }} To do without these alerts, set kubelet.access=off.
           runbook_url: docs/runbooks/KubeHeadroomKubeletsUnreadable.md
 
       - alert: KubeHeadroomDataStale
@@ -84,9 +74,12 @@ groups:
           runbook_url: docs/runbooks/KubeHeadroomPolicyReloadFailed.md
 
       # not_found means that the collector's API is not installed, as on every cluster but OpenShift.
+      # When nodes or pods cannot be read either, DataStale or ExporterNotReady says so.
       - alert: KubeHeadroomCollectorFailing
         expr: |
           group by (cluster, collector, reason) (last_over_time(headroom_collector_error_info{reason!="not_found"}[4m]))
+          unless on (cluster) last_over_time(headroom_data_age_seconds{resource=~"nodes|pods"}[4m]) > 300
+          unless on (cluster) last_over_time(headroom_ready[4m]) == 0
         for: 15m
         labels:
           severity: warning
@@ -96,6 +89,72 @@ groups:
             The {{ $labels.collector }} collector is failing ({{ $labels.reason }}), so its alerts cannot fire.
             Check the exporter's rights and log, or switch the collector off.
           runbook_url: docs/runbooks/KubeHeadroomCollectorFailing.md
+
+      - alert: KubeHeadroomAssessmentFailing
+        expr: |
+          max by (cluster) (last_over_time(headroom_assessment_failing_nodes[4m])) > 0
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: The exporter cannot work out the figures of some nodes.
+          description: >-
+            At least {{ $value }} node(s) have no current figures, so their alerts cannot be trusted. This is a bug in kube-headroom.
+            The exporter's log names the node and has the traceback to report.
+          runbook_url: docs/runbooks/KubeHeadroomAssessmentFailing.md
+
+      - alert: KubeHeadroomObjectsUnreadable
+        expr: |
+          max by (cluster, resource) (last_over_time(headroom_unreadable_objects[4m])) > 0
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: The exporter cannot read some of the cluster's objects.
+          description: >-
+            {{ $value }} of the cluster's {{ $labels.resource }} cannot be read, so figures that rest on them are missing or out of date.
+            The exporter's log names the field at fault.
+          runbook_url: docs/runbooks/KubeHeadroomObjectsUnreadable.md
+
+      # An exporter that is scraped at each start never stays away long enough for ExporterAbsent or ShardMissing.
+      # A new pod is a new series, so a rollout does not count.
+      - alert: KubeHeadroomExporterRestarting
+        expr: |
+          max by (cluster) (changes(headroom_start_timestamp_seconds[30m])) >= 2 # threshold
+        for: 2m
+        labels:
+          severity: warning
+        annotations:
+          summary: The exporter keeps restarting.
+          description: >-
+            The exporter restarted {{ $value }} times in 30 minutes, and each start loses what its forecasts rest on.
+            If `kubectl describe pod` says OOMKilled, raise the memory in the chart's resources. Otherwise read `kubectl logs --previous`.
+          runbook_url: docs/runbooks/KubeHeadroomExporterRestarting.md
+
+      - alert: KubeHeadroomScrapeUnusable
+        expr: |
+          group by (cluster, reason) (
+            label_replace(last_over_time(headroom_node_info{exported_node!=""}[4m]), "reason", "node_label_replaced", "", "")
+            or label_replace(last_over_time(headroom_build_info{version=~"0[.]1[.].*"}[4m]), "reason", "old_exporter", "", "")
+            or label_replace(
+              max by (cluster) (count_over_time(headroom_build_info[10m])) < 6
+              unless on (cluster) changes(headroom_start_timestamp_seconds[30m]) > 0,
+              "reason", "too_rare", "", "")
+          )
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: The alerts cannot work with what Prometheus scrapes.
+          description: >-
+            {{ if eq $labels.reason "node_label_replaced" -}}
+            The scrape job puts the exporter's own node in every node label. Set serviceMonitor.honorLabels=true, or honor_labels in your own job.
+            {{- else if eq $labels.reason "old_exporter" -}}
+            The exporter is older than these rules, and lacks series that they need. Set image.tag to the chart's version.
+            {{- else -}}
+            Prometheus gets a scrape only every two minutes or less often. Set serviceMonitor.interval=30s, and look for scrapes that time out.
+            {{- end }}
+          runbook_url: docs/runbooks/KubeHeadroomScrapeUnusable.md
 
       - alert: KubeHeadroomExporterNotReady
         expr: |

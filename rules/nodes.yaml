@@ -17,13 +17,8 @@ groups:
         expr: |
           time() - max by (cluster, node) (last_over_time(headroom_node_created_timestamp_seconds[4m]))
 
-      - record: node:headroom_node_ready:max
-        expr: |
-          max by (cluster, node) (last_over_time(headroom_node_ready[4m]))
-          and on (cluster, node) node:headroom_node_info:live
-
-      # Findings with their node's pool, so that one wrong setting makes one alert.
+      # Warnings with their node's pool, so that one wrong setting makes one alert.
       - record: node_check:headroom_node_finding:live
         expr: |
-          group by (cluster, node, check, severity) (last_over_time(headroom_node_finding[4m]))
+          group by (cluster, node, check) (last_over_time(headroom_node_finding{severity="warning"}[4m]))
           * on (cluster, node) group_left (pool) node:headroom_node_info:live

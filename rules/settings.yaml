@@ -50,7 +50,7 @@ groups:
       - alert: KubeHeadroomReserveDrift
         expr: |
           count by (cluster, pool) (group by (cluster, pool, node) (
-            node_check:headroom_node_finding:live{check=~"profile_drift|config_drift|pool_drift", severity="warning"}))
+            node_check:headroom_node_finding:live{check=~"profile_drift|config_drift|pool_drift"}))
         for: 15m
         labels:
           severity: warning
@@ -58,7 +58,7 @@ groups:
           summary: Nodes do not hold back what they should.
           description: >-
             The reserve has drifted on {{ $value }} node(s) of pool {{ or $labels.pool "(none)" }}.
-            {{- with printf "node_check:headroom_node_finding:live{cluster=%q,pool=%q,check=~'profile_drift|config_drift|pool_drift',severity='warning'}" $labels.cluster $labels.pool | query }}
+            {{- with printf "node_check:headroom_node_finding:live{cluster=%q,pool=%q,check=~'profile_drift|config_drift|pool_drift'}" $labels.cluster $labels.pool | query }}
             {{- $node := sortByLabel "node" . | first | label "node" }}
             {{- range printf "max by (basis, resource, unit) (headroom_node_reserve_drift{cluster=%q,node=%q}) != 0" $labels.cluster $node | query | sortByLabel "resource" | sortByLabel "basis" }}
             {{ $node }} holds back {{ if gt .Value 0.0 }}+{{ end }}{{ if eq .Labels.unit "byte" }}{{ humanize1024 .Value }}B{{ else }}{{ humanize .Value }}{{ end }}
@@ -68,7 +68,7 @@ groups:
 
       - alert: KubeHeadroomImageGCAfterEviction
         expr: |
-          count by (cluster, pool) (node_check:headroom_node_finding:live{check="image_gc_after_eviction", severity="warning"})
+          count by (cluster, pool) (node_check:headroom_node_finding:live{check="image_gc_after_eviction"})
         for: 15m
         labels:
           severity: warning
@@ -76,7 +76,7 @@ groups:
           summary: Disk eviction starts before image GC does.
           description: >-
             On {{ $value }} node(s) of pool {{ or $labels.pool "(none)" }}, disk eviction comes before image GC.
-            {{- with printf "node_check:headroom_node_finding:live{cluster=%q,pool=%q,check='image_gc_after_eviction',severity='warning'}" $labels.cluster $labels.pool | query }}
+            {{- with printf "node_check:headroom_node_finding:live{cluster=%q,pool=%q,check='image_gc_after_eviction'}" $labels.cluster $labels.pool | query }}
             {{- $node := sortByLabel "node" . | first | label "node" }}
             {{- with printf "-min(headroom_node_image_gc_eviction_margin_bytes{cluster=%q,node=%q})" $labels.cluster $node | query }}
             On {{ $node }} it comes {{ first . | value | humanize1024 }}B earlier.{{ end }}{{ end }}
@@ -85,7 +85,7 @@ groups:
 
       - alert: KubeHeadroomSignalUnguarded
         expr: |
-          count by (cluster, pool) (node_check:headroom_node_finding:live{check="unguarded_signal", severity="warning"})
+          count by (cluster, pool) (node_check:headroom_node_finding:live{check="unguarded_signal"})
         for: 15m
         labels:
           severity: warning
@@ -99,8 +99,7 @@ groups:
       - alert: KubeHeadroomRiskySetting
         expr: |
           count by (cluster, pool, check) (node_check:headroom_node_finding:live{
-            check=~"settings_drift|nothing_reserved|reserve_for_fewer_pods|image_gc_off|dead_containers_unlimited|hugepages_counted_free",
-            severity="warning"})
+            check=~"settings_drift|nothing_reserved|reserve_for_fewer_pods|image_gc_off|dead_containers_unlimited|hugepages_counted_free"})
         for: 15m
         labels:
           severity: warning

@@ -39,7 +39,10 @@ groups:
 
       - alert: KubeHeadroomTunedDeferred
         expr: |
-          count by (cluster, pool) (node_check:headroom_node_finding:live{check="tuned_deferred"})
+          count by (cluster, pool) (
+            node:headroom_node_info:live
+            and on (cluster, node) last_over_time(headroom_node_finding{check="tuned_deferred"}[4m])
+          )
         for: 15m
         labels:
           severity: info

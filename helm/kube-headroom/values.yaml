@@ -81,7 +81,7 @@ serviceMonitor:
   # The alerts need a sample at least every minute.
   interval: 30s
   scrapeTimeout: 10s
-  # Keeps the node, namespace and pod labels of our series from being renamed to exported_*.
+  # Keeps the namespace and pod labels of our series from being renamed to exported_*. The alerts work either way.
   honorLabels: true
   sampleLimit: 0
   relabelings: []
@@ -97,7 +97,7 @@ prometheusRule:
   additionalLabels: {}
   # Where you publish docs/runbooks. An alert links to BASE/ALERTNAME.md.
   runbookBase: docs/runbooks
-  # Added to every alert.
+  # Added to every alert. Each already has the PrometheusRule's namespace as its namespace label.
   alertLabels: {}
   alertAnnotations: {}
   # Changes to single alerts, which docs/alerts.md lists. For example:

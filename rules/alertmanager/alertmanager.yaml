@@ -35,6 +35,9 @@ inhibit_rules:
   - source_matchers: ['alertname = "KubeHeadroomReserveDrift"']
     target_matchers: ['alertname = "KubeHeadroomReserveChanged"']
     equal: [cluster, pool]
+  - source_matchers: ['alertname = "KubeHeadroomExporterRestarting"']
+    target_matchers: ['alertname =~ "KubeHeadroom(ExporterAbsent|ExporterNotReady|ShardMissing)"']
+    equal: [cluster]
 
 receivers:
   - name: nobody

@@ -18,6 +18,7 @@ pytestmark = pytest.mark.programs
 
 CA = "-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n"
 ON = {"enabled": True}
+OPENSHIFT = "--api-versions=config.openshift.io/v1"
 VARIANTS = {
     "default": {},
     "stack": yaml.safe_load((CHART / "values-kube-prometheus-stack.yaml").read_text()),
@@ -82,7 +83,9 @@ def test_lint_passes(variant):
 def test_objects_are_valid_for_kubernetes(version):
     import kubernetes_validate  # `make test` collects this file without installing it
 
-    objects = [each for values in VARIANTS.values() for each in render(values, f"--kube-version={version}.0")]
+    objects = [
+        each for values in VARIANTS.values() for each in render(values, OPENSHIFT, f"--kube-version={version}.0")
+    ]
     built_in = {json.dumps(each) for each in objects if each["apiVersion"] != "monitoring.coreos.com/v1"}
     assert len(built_in) > len(VARIANTS)
     for text in built_in:
@@ -115,9 +118,23 @@ def test_rights_are_exactly_those_needed(variant, beyond_nodes_and_pods):
     assert rights(rendered(variant)) == watching("nodes", "pods") | beyond_nodes_and_pods
 
 
+def test_on_openshift_the_exporter_may_get_the_kubelets_ca_and_nothing_more():
+    objects = render({}, OPENSHIFT)
+    assert rights(objects) - rights(rendered("default")) == {("kube-headroom", "get", "configmaps:kubelet-serving-ca")}
+    role, binding = (each for each in objects if each not in rendered("default"))
+    assert (role["kind"], binding["kind"]) == ("Role", "RoleBinding")
+    assert role["metadata"]["namespace"] == binding["metadata"]["namespace"] == "openshift-config-managed"
+    assert binding["subjects"][0]["namespace"] == "monitoring"
+
+
+@pytest.mark.parametrize("variant", ["proxy", "skip-verify", "minimal"])
+def test_on_openshift_the_ca_is_not_granted_where_nothing_is_verified_with_it(variant):
+    assert render(VARIANTS[variant], OPENSHIFT) == rendered(variant)
+
+
 def test_accounts_and_rights_can_be_your_own():
     objects = render({"rbac": {"create": False}, "serviceAccount": {"create": False, "name": "mine"}})
-    assert {each["kind"] for each in objects} == {"ConfigMap", "Service", "Deployment"}
+    assert {each["kind"] for each in objects} == {"ConfigMap", "Service", "Deployment", "Pod"}
     assert pod_of(objects)["spec"]["serviceAccountName"] == "mine"
     assert "--kubelet-service-account=monitoring/mine-kubelet" in container_of(objects)["args"]
 
@@ -136,11 +153,23 @@ def test_pod_is_restricted_fixes_no_user_and_is_evicted_late():
 
 
 @each_variant
-def test_serve_accepts_the_arguments(variant):
-    name, *arguments = container_of(rendered(variant))["args"]
-    command = typer.main.get_command(build_app("kube-headroom")).commands[name]
-    options = {option for parameter in command.params for option in parameter.opts + parameter.secondary_opts}
-    assert {argument.partition("=")[0] for argument in arguments} <= options
+def test_the_program_accepts_the_arguments(variant):
+    commands = typer.main.get_command(build_app("kube-headroom")).commands
+    for container in (container_of(rendered(variant)), *only(rendered(variant), "Pod")["spec"]["containers"]):
+        name, *arguments = container["args"]
+        assert commands[name].make_context(name, arguments).params
+
+
+def test_the_tests_pod_is_as_restricted_as_the_exporter_may_reach_it_and_is_not_taken_for_it():
+    objects = rendered("everything")
+    test, exporter = only(objects, "Pod"), pod_of(objects)
+    for field in ("serviceAccountName", "securityContext", "imagePullSecrets", "tolerations"):
+        assert test["spec"][field] == exporter["spec"][field]
+    labels = test["metadata"]["labels"].items()
+    assert not only(objects, "Service")["spec"]["selector"].items() <= labels
+    *_, peer = only(objects, "NetworkPolicy")["spec"]["ingress"][0]["from"]
+    assert peer["podSelector"]["matchLabels"].items() <= labels
+    assert "--scheme=https" in test["spec"]["containers"][0]["args"]
 
 
 @pytest.mark.parametrize(
@@ -274,7 +303,7 @@ def test_packaged_chart_renders_the_same(tmp_path):
     run("helm", "package", CHART, "--destination", tmp_path)
     (archive,) = tmp_path.glob("*.tgz")
     assert render(VARIANTS["everything"], chart=archive) == rendered("everything")
-    assert not re.search(r"\.pyc?$|/tests/", run("tar", "tf", archive), re.M)
+    assert not re.search(r"\.pyc?$|rules/tests/", run("tar", "tf", archive), re.M)
 
 
 @pytest.mark.parametrize(

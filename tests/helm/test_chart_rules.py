@@ -1,14 +1,23 @@
 """The PrometheusRule is the plain rule files, with the changes that values ask for."""
 
+import copy
+import re
+
 import pytest
 import yaml
 
-from support.chart import Refused, only, render
-from support.rule_files import ALERTS, GROUPS, THRESHOLD, promtool_test
+from support import rule_files
+from support.chart import Refused, only, removed_alerts, render
+from support.released import Released
+from support.rule_files import REPOSITORY, THRESHOLD, promtool_test
 
 pytestmark = pytest.mark.programs
 
-HIGH = "KubeHeadroomMemoryPressureHigh"
+TUNABLE = "KubeHeadroomDataStale"
+GROUPS = copy.deepcopy(rule_files.GROUPS)
+ALERTS = {rule["alert"]: rule for group in GROUPS for rule in group["rules"] if "alert" in rule}
+for alert in ALERTS.values():
+    alert["labels"].setdefault("namespace", "monitoring")
 
 
 def groups(**config):
@@ -19,15 +28,16 @@ def alerts(**config):
     return {rule["alert"]: rule for group in groups(**config) for rule in group["rules"] if "alert" in rule}
 
 
-def test_default_is_the_plain_files():
+def test_default_is_the_plain_files_with_a_namespace():
     assert groups() == GROUPS
 
 
 def test_one_alert_changes_and_the_rest_do_not():
     change = {"for": "0s", "severity": "critical", "labels": {"team": "nodes"}, "annotations": {"chat": "#nodes"}}
-    annotations = ALERTS[HIGH]["annotations"] | {"chat": "#nodes"}
-    changed = {"for": "0s", "labels": {"severity": "critical", "team": "nodes"}, "annotations": annotations}
-    assert alerts(alerts={HIGH: change}) == ALERTS | {HIGH: ALERTS[HIGH] | changed}
+    annotations = ALERTS[TUNABLE]["annotations"] | {"chat": "#nodes"}
+    labels = {"severity": "critical", "team": "nodes", "namespace": "monitoring"}
+    changed = {"for": "0s", "labels": labels, "annotations": annotations}
+    assert alerts(alerts={TUNABLE: change}) == ALERTS | {TUNABLE: ALERTS[TUNABLE] | changed}
 
 
 # --set gives a fraction as text.
@@ -41,19 +51,18 @@ def test_every_threshold_can_be_changed(threshold, written):
 
 def test_a_changed_alert_fires_as_changed(tmp_path):
     rules = tmp_path / "rules.yaml"
-    rules.write_text(yaml.safe_dump({"groups": groups(alerts={HIGH: {"threshold": 0.5, "for": "1m"}})}))
-    names = ("headroom_node_info", "headroom_node_working_set_pressure_ratio")
-    firing = f'count(ALERTS{{alertname="{HIGH}", alertstate="firing"}})'
+    rules.write_text(yaml.safe_dump({"groups": groups(alerts={TUNABLE: {"threshold": 0.5, "for": "1m"}})}))
+    firing = f'count(ALERTS{{alertname="{TUNABLE}", alertstate="firing", namespace="monitoring"}})'
     case = {
         "interval": "1m",
-        "input_series": [{"series": f'{name}{{node="a"}}', "values": "0.6x3"} for name in names],
+        "input_series": [{"series": 'headroom_data_age_seconds{resource="pods"}', "values": "0.6x3"}],
         "promql_expr_test": [{"expr": firing, "eval_time": "2m", "exp_samples": [{"labels": "{}", "value": 1}]}],
     }
     promtool_test({"rule_files": [str(rules)], "tests": [case]}, tmp_path)
 
 
 def test_switching_alerts_off_keeps_recording_rules_and_leaves_no_empty_group():
-    assert set(alerts(alerts={HIGH: {"enabled": False}})) == set(ALERTS) - {HIGH}
+    assert set(alerts(alerts={TUNABLE: {"enabled": False}})) == set(ALERTS) - {TUNABLE}
     left = groups(alerts={name: {"enabled": False} for name in ALERTS})
     assert all(group["rules"] for group in left)
     assert [rule for group in left for rule in group["rules"]] == [
@@ -68,6 +77,21 @@ def test_runbook_base_and_labels_reach_every_alert():
         assert changed[name]["labels"] == alert["labels"] | {"team": "nodes"}
 
 
+@pytest.mark.parametrize("config", [{"namespace": "ops"}, {"alertLabels": {"namespace": "ops"}}])
+def test_the_namespace_label_follows_the_rule_or_is_chosen(config):
+    assert alerts(**config)[TUNABLE]["labels"]["namespace"] == "ops"
+
+
+def test_each_released_alert_is_still_there_or_refused_with_its_upgrade_step(tmp_path):
+    steps = removed_alerts()
+    assert set(steps) == Released(tmp_path).alerts - set(ALERTS)
+    for name, step in steps.items():
+        assert set(re.findall(r"KubeHeadroom\w+", step)) <= set(ALERTS)
+        assert name.removeprefix("KubeHeadroom") in (REPOSITORY / "CHANGELOG.md").read_text()
+        with pytest.raises(Refused, match=re.escape(f"{name}: this alert was removed. {step}")):
+            groups(alerts={name: {"enabled": False}})
+
+
 def test_own_rules_are_added_untouched():
     rule = {"alert": "Mine", "expr": "up == 0", "annotations": {"summary": "{{ $labels.job }}"}}
     assert groups(rules=[rule])[-1]["rules"] == [rule]
@@ -76,11 +100,11 @@ def test_own_rules_are_added_untouched():
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"MemoryPressureHigh": {"enabled": False}}, f"no such alert. There are: .*{HIGH}"),
+        ({"DataStale": {"enabled": False}}, f"no such alert. There are: .*{TUNABLE}"),
         ({"KubeHeadroomReserveDrift": {"threshold": 1}}, "has no threshold"),
-        ({HIGH: {"threshold": "90%"}}, "threshold"),
-        ({HIGH: {"for": "soon"}}, f"{HIGH}.for"),
-        ({HIGH: {"enable": False}}, "enable"),
+        ({TUNABLE: {"threshold": "90%"}}, "threshold"),
+        ({TUNABLE: {"for": "soon"}}, f"{TUNABLE}.for"),
+        ({TUNABLE: {"enable": False}}, "enable"),
     ],
 )
 def test_bad_changes_are_refused_by_name(changes, message):

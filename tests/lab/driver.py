@@ -43,6 +43,22 @@ def rule(resources, verbs="list watch", group="", **fields):
     return {"apiGroups": [group], "resources": resources.split(), "verbs": verbs.split(), **fields}
 
 
+def definition(kind, group, scope):
+    plural = f"{kind.lower()}s"
+    schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
+    return {
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {"name": f"{plural}.{group}"},
+        "spec": {
+            "group": group,
+            "scope": scope,
+            "names": {"kind": kind, "plural": plural},
+            "versions": [{"name": "v1", "served": True, "storage": True, "schema": schema}],
+        },
+    }
+
+
 class Lab:
     """A control plane that is up."""
 

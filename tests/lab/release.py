@@ -32,10 +32,14 @@ class Release:
     def __init__(self, lab):
         self._lab = lab
 
-    def upgrade(self, policy=None, **kubelet):
-        """Installs or upgrades, and returns the exporter once the pod of these values is the only one."""
-        values = LAB_VALUES | {"policy": policy or {}, "kubelet": {"intervalSeconds": KUBELET_INTERVAL} | kubelet}
-        self._helm("upgrade", "--install", values=values)
+    def upgrade(self, policy=None, *, chart=CHART, values=None, **kubelet):
+        """Installs or upgrades, and returns the exporter."""
+        own = {"policy": policy or {}, "kubelet": {"intervalSeconds": KUBELET_INTERVAL} | kubelet}
+        self.helm("upgrade", chart, "--install", values=LAB_VALUES | own | (values or {}))
+        return self.exporter()
+
+    def exporter(self):
+        """Waits until the pod of the latest values is the only one."""
         eventually(self._rolled_out, lambda: self.kubectl("describe", "replicasets,pods"))
         pod = self.pod()
         name = pod["metadata"]["name"]
@@ -44,7 +48,20 @@ class Release:
     def rules(self, alerts):
         """The chart's rules as a plain rule file, with changes to single alerts."""
         values = {"prometheusRule": {"enabled": True, "alerts": alerts}}
-        return yaml.safe_load(self._helm("template", "-s", "templates/prometheusrule.yaml", values=values))["spec"]
+        text = self.helm("template", CHART, "-s", "templates/prometheusrule.yaml", values=values).stdout
+        return yaml.safe_load(text)["spec"]
+
+    def test(self):
+        """Whether `helm test` passes, and what it prints."""
+        done = self.helm("test", "--logs", "--timeout=10m", check=False)
+        return done.returncode == 0, done.stdout + done.stderr
+
+    def uninstall(self):
+        self.helm("uninstall", "--ignore-not-found")
+
+    def helm(self, verb, *arguments, values=None, check=True):
+        command = ["helm", verb, "kube-headroom", *arguments, f"--namespace={NAMESPACE}"]
+        return self._lab.run(*command, *["--values=-"] * bool(values), stdin=yaml.safe_dump(values), check=check)
 
     def pod(self):
         (pod,) = self._pods()
@@ -64,10 +81,6 @@ class Release:
         counts = {status.get(count) for count in ("replicas", "updatedReplicas", "readyReplicas")}
         return seen and counts == {1} and len(self._pods()) == 1
 
-    def _helm(self, verb, *options, values):
-        command = ("helm", verb, "kube-headroom", CHART, f"--namespace={NAMESPACE}", "--values=-", *options)
-        return self._lab.run(*command, stdin=yaml.safe_dump(values)).stdout
-
 
 @contextmanager
 def restricted_namespace(lab):
@@ -76,4 +89,4 @@ def restricted_namespace(lab):
     try:
         yield
     finally:
-        lab.run("helm", "uninstall", "kube-headroom", f"--namespace={NAMESPACE}", "--ignore-not-found")
+        Release(lab).uninstall()

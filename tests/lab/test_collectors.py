@@ -4,7 +4,7 @@ import pytest
 
 from kube_headroom.demo import openshift
 from kube_headroom.model.tuned import NAMESPACE
-from lab.driver import eventually, rule
+from lab.driver import definition, eventually, rule
 from support.program import PROGRAM
 
 pytestmark = pytest.mark.lab
@@ -12,22 +12,6 @@ pytestmark = pytest.mark.lab
 NODE = "collected"
 ELASTICSEARCH = "tuned.openshift.io/elasticsearch"
 CONTAINERS = [{"name": "main", "image": "none", "resources": {"requests": {"cpu": "250m"}}}]
-
-
-def definition(kind, group, scope):
-    plural = f"{kind.lower()}s"
-    schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
-    return {
-        "apiVersion": "apiextensions.k8s.io/v1",
-        "kind": "CustomResourceDefinition",
-        "metadata": {"name": f"{plural}.{group}"},
-        "spec": {
-            "group": group,
-            "scope": scope,
-            "names": {"kind": kind, "plural": plural},
-            "versions": [{"name": "v1", "served": True, "storage": True, "schema": schema}],
-        },
-    }
 
 
 DEFINITIONS = [

@@ -33,7 +33,21 @@ def test_it_gives_its_reason_and_keeps_its_node_metrics(self_signed, serve, dire
     assert "--kubelet-ca" in exporter.read_log()
 
 
-@pytest.mark.parametrize("option", ["ca", "skipVerify", "proxy"])
+def test_helm_test_fails_with_the_cause_and_passes_with_the_fix(self_signed, release):
+    release.upgrade().until(lambda series: series.value("kubelet_error_info", node="node2", kubelet_endpoint="summary"))
+    passed, output = release.test()
+    assert not passed, output
+    assert "Ready nodes cannot be read (tls_unverified)" in output
+    assert "kubelet.skipVerify=true" in output
+
+    release.upgrade(skipVerify=True).until(lambda series: reads(series, "node1") and reads(series, "node2"))
+    passed, output = release.test()
+    assert passed, output
+    assert "Every exporter runs" in output
+
+
+# skipVerify comes first, as the test above leaves it installed.
+@pytest.mark.parametrize("option", ["skipVerify", "ca", "proxy"])
 def test_each_option_of_the_chart_reads_it(lab, self_signed, release, option):
     values = {
         "ca": {"ca": self_signed.sh("cat /var/lib/kubelet/pki/kubelet.crt")},

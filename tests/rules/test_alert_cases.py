@@ -12,9 +12,13 @@ from support.rule_files import ALERTS, CASE_FILES, RULE_FILES, minutes, promtool
 pytestmark = pytest.mark.programs
 
 
-def served_by(pod, series, values):
-    target = {"job": "kube-headroom", "instance": pod, "namespace": "monitoring", "pod": pod}
-    return {"series": with_labels(series, **target), "values": values}
+def served_by(pod, series, values, *, honour_labels=True):
+    """A series as Prometheus stores it, with the target labels that the operator gives a ServiceMonitor's job."""
+    target = {"namespace": "monitoring", "pod": pod, "container": "exporter", "service": "kube-headroom"}
+    target["endpoint"] = "metrics"
+    if not honour_labels:
+        series = re.sub(rf"\b({'|'.join(target)})=", r"exported_\1=", series)
+    return {"series": with_labels(series, job="kube-headroom", instance=pod, **target), "values": values}
 
 
 def samples(notation):
@@ -89,12 +93,26 @@ def test_cases_as_written(path):
     assert "SUCCESS" in run("promtool", "test", "rules", path)
 
 
+def run_changed(path, change, folder):
+    """Runs a file's cases as `change` returns them. It returns None for one that it does not apply to."""
+    suite = yaml.safe_load(path.read_text())
+    suite["rule_files"] = [str(path.parent / name) for name in suite["rule_files"]]
+    suite["tests"] = list(filter(None, (change(copy.deepcopy(case)) for case in suite["tests"])))
+    assert suite["tests"]
+    promtool_test(suite, folder)
+
+
+@pytest.mark.parametrize("honour_labels", [True, False], ids=["honoured", "not-honoured"])
+@pytest.mark.parametrize("path", CASE_FILES, ids=lambda path: path.stem)
+def test_alerts_are_the_same_under_the_operator_with_labels(honour_labels, path, tmp_path):
+    def scraped(case):
+        series = [served_by("exporter-0", **each, honour_labels=honour_labels) for each in case["input_series"]]
+        return case | {"input_series": series}
+
+    run_changed(path, scraped, tmp_path)
+
+
 @pytest.mark.parametrize("deploy", [two_replicas, three_shards, two_clusters, restart_while_pending])
 @pytest.mark.parametrize("path", CASE_FILES, ids=lambda path: path.stem)
 def test_alerts_are_the_same_with(deploy, path, tmp_path):
-    suite = yaml.safe_load(path.read_text())
-    suite["rule_files"] = [str(path.parent / name) for name in suite["rule_files"]]
-    cases = [deploy(copy.deepcopy(case)) for case in suite["tests"] if not fixes_its_own_deployment(case)]
-    suite["tests"] = list(filter(None, cases))
-    assert suite["tests"]
-    promtool_test(suite, tmp_path)
+    run_changed(path, lambda case: None if fixes_its_own_deployment(case) else deploy(case), tmp_path)

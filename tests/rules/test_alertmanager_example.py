@@ -2,15 +2,11 @@
 
 import json
 import re
-import socket
-import subprocess
-import time
-from contextlib import suppress
-from urllib.request import ProxyHandler, Request, build_opener
 
 import pytest
 import yaml
 
+from support.alertmanager import outcome
 from support.rule_files import ALERTS, REPOSITORY, run
 
 pytestmark = pytest.mark.programs
@@ -76,34 +72,7 @@ def test_notification_stays_short_for_500_nodes(tmp_path):
     assert lines[10:] == ["- node-9 is full.", "These are 10 of 500.", "Runbook: full.md"]
 
 
-@pytest.fixture
-def alerts_api(tmp_path):
-    """Calls an Alertmanager that has the example's rules, and receivers that send nothing."""
-    config = yaml.safe_load(CONFIG.read_text())
-    config["receivers"] = [{"name": receiver["name"]} for receiver in config["receivers"]]
-    (tmp_path / "config.yaml").write_text(yaml.safe_dump(config))
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        address = f"127.0.0.1:{probe.getsockname()[1]}"
-
-    def call(body=None):
-        request = Request(f"http://{address}/api/v2/alerts", body, {"Content-Type": "application/json"})
-        with build_opener(ProxyHandler({})).open(request, timeout=10) as reply:
-            return reply.read()
-
-    options = [f"--config.file={tmp_path}/config.yaml", f"--storage.path={tmp_path}", "--cluster.listen-address="]
-    with subprocess.Popen(["prometheus-alertmanager", *options, f"--web.listen-address={address}"]) as process:
-        try:
-            for _ in range(300):
-                with suppress(OSError):
-                    call()
-                    break
-                time.sleep(0.1)
-            yield call
-        finally:
-            process.terminate()
-
-
-def test_an_alert_mutes_only_its_own_node_or_pool(alerts_api):
+def test_an_alert_mutes_only_its_own_node_or_pool(tmp_path):
     heard = [
         labels("MemoryPressureCritical", cluster="east", node="a"),
         labels("MemoryPressureHigh", cluster="east", node="b"),
@@ -112,17 +81,15 @@ def test_an_alert_mutes_only_its_own_node_or_pool(alerts_api):
         labels("ImageGCIneffective", cluster="east", node="c"),
         labels("ReserveDrift", cluster="east", pool="web"),
         labels("ReserveChanged", cluster="east", pool="db"),
+        labels("ExporterRestarting", cluster="east"),
+        labels("ExporterNotReady", cluster="west"),
     ]
     muted = [
         labels("MemoryPressureHigh", cluster="east", node="a"),
         labels("MemoryEvictionPredicted", cluster="east", node="b"),
         labels("ImageGCIneffective", cluster="east", node="b"),
         labels("ReserveChanged", cluster="east", pool="web"),
+        labels("ExporterNotReady", cluster="east"),
     ]
-    alerts_api(json.dumps([{"labels": each} for each in heard + muted]).encode())
-    for _ in range(100):
-        active = [alert["labels"] for alert in json.loads(alerts_api()) if not alert["status"]["inhibitedBy"]]
-        if len(active) <= len(heard):
-            break
-        time.sleep(0.1)
-    assert {frozenset(each.items()) for each in active} == {frozenset(each.items()) for each in heard}
+    receivers = outcome(yaml.safe_load(CONFIG.read_text()), heard + muted, len(muted), tmp_path)
+    assert [each for each, names in zip(heard + muted, receivers, strict=True) if names] == heard

@@ -29,7 +29,7 @@ def values_of(label, text=RULE_TEXT):
 def test_selectors_use_declared_metrics_and_labels():
     assert SELECTORS
     for name, matchers in SELECTORS:
-        assert set(re.findall(r"(\w+)[=!]", matchers)) <= LABELS[name] | {"cluster"}, name
+        assert set(re.findall(r"(\w+)[=!]", matchers)) <= LABELS[name] | {"cluster", "exported_node"}, name
 
 
 def test_recording_rules_are_all_defined_and_all_used():

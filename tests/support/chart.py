@@ -28,6 +28,11 @@ def render(values=None, *options, chart=CHART, release="kube-headroom"):
     return list(filter(None, yaml.load_all(text, yaml.CSafeLoader)))
 
 
+def removed_alerts():
+    """The upgrade step of each."""
+    return yaml.safe_load((CHART / "removed-alerts.yaml").read_text())
+
+
 def only(objects, *kinds):
     (found,) = [each for each in objects if each["kind"] in kinds]
     return found

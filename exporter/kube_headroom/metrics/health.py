@@ -12,6 +12,8 @@ from kube_headroom.sources.api.mirror import Mirror
 from kube_headroom.sources.live import LiveCluster
 from kube_headroom.sources.shard import Shard
 
+_STARTED = int(time.time())
+
 
 @dataclass(frozen=True, kw_only=True)
 class Health:
@@ -54,6 +56,12 @@ def _watch_errors(health: Health) -> Iterator[Sample]:
 
 HEALTH: tuple[Metric[Health], ...] = (
     Metric("headroom_build_info", "Always 1.", ("version",), lambda _: [((__version__,), 1)]),
+    Metric(
+        "headroom_start_timestamp_seconds",
+        "When this process started. Unlike process_start_time_seconds, no other job has it.",
+        (),
+        lambda _: single(_STARTED),
+    ),
     Metric(
         "headroom_ready",
         "1 once the first lists of nodes and pods are in. While it is 0, no node has series.",

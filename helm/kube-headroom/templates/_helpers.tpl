@@ -39,6 +39,11 @@ app.kubernetes.io/name: {{ include "headroom.name" . | quote }}
 app.kubernetes.io/instance: {{ .Release.Name | quote }}
 {{- end }}
 
+{{- define "headroom.testLabels" -}}
+app.kubernetes.io/name: {{ print (include "headroom.name" . | trunc 58) "-test" | quote }}
+app.kubernetes.io/instance: {{ .Release.Name | quote }}
+{{- end }}
+
 {{/* Takes root, and optionally labels to add. */}}
 {{- define "headroom.labels" -}}
 {{- $root := .root }}

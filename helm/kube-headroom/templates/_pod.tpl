@@ -71,8 +71,21 @@ prometheus.io/port: {{ include "headroom.port" . | quote }}
 prometheus.io/scheme: {{ include "headroom.scheme" . }}
 {{- end }}
 {{- with .Values.kubelet.ca }}
-# Unlike the policy, the CA is read only at start.
+# A running exporter takes up new CAs, but only a restart ends its trust in one that was taken out.
 checksum/kubelet-ca: {{ sha256sum . | quote }}
+{{- end }}
+{{- end }}
+
+{{/* What the test's pod shares with the exporter's. */}}
+{{- define "headroom.podSettings" -}}
+serviceAccountName: {{ include "headroom.serviceAccount" . | quote }}
+automountServiceAccountToken: true
+enableServiceLinks: false
+securityContext: {{- toYaml .Values.podSecurityContext | nindent 2 }}
+{{- range $field := list "imagePullSecrets" "priorityClassName" "nodeSelector" "tolerations" }}
+{{- with get $.Values $field }}
+{{- dict $field . | toYaml | nindent 0 }}
+{{- end }}
 {{- end }}
 {{- end }}
 
@@ -84,11 +97,8 @@ metadata:
   annotations: {{- toYaml . | nindent 4 }}
   {{- end }}
 spec:
-  serviceAccountName: {{ include "headroom.serviceAccount" . | quote }}
-  automountServiceAccountToken: true
-  enableServiceLinks: false
-  securityContext: {{- toYaml .Values.podSecurityContext | nindent 4 }}
-  {{- range $field := list "imagePullSecrets" "priorityClassName" "nodeSelector" "tolerations" "affinity" "topologySpreadConstraints" }}
+  {{- include "headroom.podSettings" . | nindent 2 }}
+  {{- range $field := list "affinity" "topologySpreadConstraints" }}
   {{- with get $.Values $field }}
   {{- dict $field . | toYaml | nindent 2 }}
   {{- end }}

@@ -11,7 +11,10 @@ spec:
     - ports:
         - port: {{ include "headroom.port" . }}
       {{- with $config.from }}
-      from: {{- toYaml . | nindent 8 }}
+      from:
+        {{- toYaml . | nindent 8 }}
+        - podSelector:
+            matchLabels: {{- include "headroom.testLabels" $ | nindent 14 }}
       {{- end }}
   {{- with $config.egress }}
   egress: {{- toYaml . | nindent 4 }}

@@ -1,4 +1,4 @@
-{{- /* Changes one alert in place. Takes rule, and config (the prometheusRule values). */}}
+{{- /* Changes one alert in place. Takes rule, config (the prometheusRule values) and namespace. */}}
 {{- define "headroom.customiseAlert" -}}
 {{- $rule := .rule }}
 {{- $change := get .config.alerts $rule.alert | default dict }}
@@ -11,12 +11,15 @@
 {{- end }}
 {{- $runbook := printf "%s/%s.md" (trimSuffix "/" .config.runbookBase) $rule.alert }}
 {{- $_ := mergeOverwrite $rule (pick $change "for") }}
+{{- /* An AlertmanagerConfig matches only alerts that carry its namespace. */}}
+{{- $_ := merge $rule.labels (dict "namespace" .namespace) }}
 {{- $_ := mergeOverwrite $rule.labels .config.alertLabels (pick $change "severity") ($change.labels | default dict) }}
 {{- $_ := mergeOverwrite $rule.annotations (dict "runbook_url" $runbook) .config.alertAnnotations ($change.annotations | default dict) }}
 {{- end }}
 
 {{- $config := .Values.prometheusRule }}
 {{- if $config.enabled }}
+{{- $namespace := $config.namespace | default (include "headroom.namespace" .) }}
 {{- $groups := list }}
 {{- $known := list }}
 {{- range $path, $_ := .Files.Glob "rules/*.yaml" }}
@@ -25,7 +28,7 @@
     {{- range $rule := $group.rules }}
       {{- if $rule.alert }}
         {{- $known = append $known $rule.alert }}
-        {{- include "headroom.customiseAlert" (dict "rule" $rule "config" $config) }}
+        {{- include "headroom.customiseAlert" (dict "rule" $rule "config" $config "namespace" $namespace) }}
       {{- end }}
       {{- if dig ($rule.alert | default "") "enabled" true $config.alerts }}
         {{- $kept = append $kept $rule }}
@@ -49,7 +52,7 @@
 {{- end }}
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
-{{ include "headroom.metadata" (dict "root" . "namespace" $config.namespace "labels" $config.additionalLabels) }}
+{{ include "headroom.metadata" (dict "root" . "namespace" $namespace "labels" $config.additionalLabels) }}
 spec:
   groups: {{- toYaml $groups | nindent 4 }}
 {{- end }}

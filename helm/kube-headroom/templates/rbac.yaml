@@ -1,8 +1,8 @@
-{{- /* Takes root, kind (Role or ClusterRole), the role's suffix and the account to bind it to. */}}
+{{- /* Takes root, kind (Role or ClusterRole), the role's suffix, the account to bind it to, and optionally namespace. */}}
 {{- define "headroom.binding" -}}
 apiVersion: rbac.authorization.k8s.io/v1
 kind: {{ .kind }}Binding
-{{ include "headroom.metadata" (dict "root" .root "suffix" .suffix "clusterWide" (eq .kind "ClusterRole")) }}
+{{ include "headroom.metadata" (dict "root" .root "suffix" .suffix "namespace" .namespace "clusterWide" (eq .kind "ClusterRole")) }}
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: {{ .kind }}
@@ -69,5 +69,20 @@ rules:
     verbs: [create]
 ---
 {{ include "headroom.binding" (dict "root" . "kind" "Role" "suffix" "-token" "account" $exporter) }}
+{{- /* OpenShift signs its kubelets with a CA of their own. Elsewhere the namespace that holds it does not exist. */}}
+{{- if and (.Capabilities.APIVersions.Has "config.openshift.io/v1") (not .Values.kubelet.skipVerify) }}
+{{- $role := dict "root" . "suffix" "-kubelet-ca" "namespace" "openshift-config-managed" }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+{{ include "headroom.metadata" $role }}
+rules:
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [kubelet-serving-ca]
+    verbs: [get]
+---
+{{ include "headroom.binding" (merge (dict "kind" "Role" "account" $exporter) $role) }}
+{{- end }}
 {{- end }}
 {{- end }}

@@ -1,4 +1,9 @@
-{{- /* Values that are each valid but cannot work together. */}}
+{{- /* Values of an earlier release, and values that are each valid but cannot work together. */}}
+{{- range $name, $step := .Files.Get "removed-alerts.yaml" | fromYaml }}
+{{- if hasKey $.Values.prometheusRule.alerts $name }}
+{{- fail (printf "prometheusRule.alerts.%s: this alert was removed. %s" $name $step) }}
+{{- end }}
+{{- end }}
 {{- with .Values }}
 {{- if and (gt (int .shards) 1) (gt (int .replicas) 1) }}
 {{- fail "shards and replicas cannot both be above 1: each shard is one pod" }}
