@@ -12,7 +12,7 @@ from kube_headroom.model.resources import RESERVABLE
 from kube_headroom.model.threshold import SIGNALS
 from kube_headroom.policy.document import VERSION, PolicyDocument
 from kube_headroom.policy.inputs import INPUTS
-from kube_headroom.policy.unused_keys import UNUSED_KUBELET_KEYS
+from kube_headroom.policy.kubelet_keys import OTHER_KUBELET_KEYS
 
 SCHEMA = Path(__file__).parent.parent / "docs/policy.schema.json"
 
@@ -24,8 +24,9 @@ def schema():
     for each in types.values():
         each["additionalProperties"] = False
     for name in ("ProfileEntry", "VariantEntry"):
-        types[name]["patternProperties"] = {f"^({'|'.join(sorted(UNUSED_KUBELET_KEYS))})$": {}}
+        types[name]["patternProperties"] = {f"^({'|'.join(sorted(OTHER_KUBELET_KEYS))})$": {}}
         keys = types[name]["properties"]
+        del keys["asWritten"]
         for key in ("kubeReserved", "systemReserved"):
             keys[key]["propertyNames"] = {"enum": [*RESERVABLE, "pid"]}
         for key in ("evictionHard", "evictionSoft"):

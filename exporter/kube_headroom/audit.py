@@ -131,7 +131,7 @@ def audit_once(
     cluster: ClusterFacts, policy: Policy, *, deletions: bool = True, only: Iterable[str] | None = None
 ) -> Audit:
     """Assesses every node, or `only` some, each against all of its pool."""
-    audit = Audit(cluster, policy, deletions=deletions)
+    audit = Audit(cluster, policy.among(facts.node for facts in cluster.nodes.values()), deletions=deletions)
     audit.regroup(cluster.nodes)
     for name in sorted(cluster.nodes if only is None else only):
         audit.assess(name)

@@ -243,7 +243,7 @@
   capacity: ['112', 263542292Ki, 468032012Ki, '250']
   allocatable: [111500m, 262391316Ki, '430264559722']
 - profile: openshift
-  expect: custom
+  expect: performance-profile
   source: openshift/cluster-node-tuning-operator:test/e2e/performanceprofile/testdata/must-gather/must-gather.bare-metal/quay-io-openshift-kni-performance-addon-operator-must-gather-sha256-09d31edb2171e1fe385df1238ce5a6f7ca3556efa271550a7e98e26dce290128/cluster-scoped-resources/core/nodes/worker1.internal.yaml
   version: v1.31.6
   image: Red Hat Enterprise Linux CoreOS 418.94.202503061016-0

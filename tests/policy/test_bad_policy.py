@@ -61,7 +61,6 @@ REFUSALS = [
     ("recommend: [{profile: gek}]", "unknown profile 'gek'"),
     ("recommend: [{profile: gke, priority: high}]", "'high' is not valid here"),
     ("version: 2\nsomething: new", "only policies of version 1"),
-    ("kind: KubeletConfiguration", "goes inside a profile"),
     ('"null"', "expected a mapping"),
     ("version: &a 1\nprofile:\n  - {<<: {name: &a b}}\n  - <<: {name: a b}", "line 4, profile[1].name"),
     ("- a", "expected a mapping, but found a list"),

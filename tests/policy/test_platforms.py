@@ -20,6 +20,8 @@ def reserves(profile, resource, *, cpu="4", memory="16Gi", disk="100Gi", pods="1
     unit = 1 if resource == "cpu" else MI
     found = set()
     for each in BUILT_IN.library.profile(profile).variants(make_node((cpu, memory, disk, pods), **traits)):
+        if each.pins_cpus:
+            continue
         least = each.settings.kube_reserved.get(resource, 0) + each.settings.system_reserved.get(resource, 0)
         span = (least / unit, (least + each.leeway[resource]) / unit) if resource in each.leeway else least / unit
         found.add(each.unknown.get(resource, span))
@@ -195,7 +197,7 @@ def test_openshift_cpu(version, cores, expected):
 
 def test_openshift_matches_a_variant_only_as_a_whole():
     static_memory_with_auto_cpu = make_node(held=("80m", "1124Mi", "11Gi"), version="v1.28.0", **OPENSHIFT)
-    assert assess(static_memory_with_auto_cpu).reserve.bases["profile"].drifted
+    assert assess(static_memory_with_auto_cpu).reserve.profile.between
 
 
 @pytest.mark.parametrize(

@@ -23,6 +23,11 @@ def node_of(row):
     return make_node(**{key: value for key, value in row.items() if key not in ("profile", "expect", "source")})
 
 
+def differing(node):
+    match = assess(node).reserve.profile
+    return match.comparison.drifted.keys() | match.between.keys()
+
+
 @rows("stock")
 def test_stock_node_has_no_drift_and_no_warning(row):
     result = assess(node_of(row))
@@ -36,7 +41,7 @@ def test_stock_node_has_no_drift_and_no_warning(row):
 def test_taking_from_a_stock_node_shows(row, resource, taken):
     node = node_of(row)
     poorer = structs.replace(node, allocatable=node.allocatable | {resource: node.allocatable[resource] - taken})
-    assert assess(poorer).reserve.bases["profile"].drifted.keys() == {resource}
+    assert differing(poorer) == {resource}
 
 
 @rows("stock")
@@ -52,9 +57,14 @@ def test_steps_add_up_to_the_reserve(row):
             assert not parts or abs(sum(parts) - step.amount) <= len(parts)
 
 
+@rows("performance-profile")
+def test_node_with_a_performance_profile_has_no_drift(row):
+    assert drift(assess(node_of(row))) == {"memory": 0, "ephemeral-storage": 0}
+
+
 @rows("custom")
 def test_customised_node_drifts(row):
-    assert assess(node_of(row)).reserve.bases["profile"].drifted.keys() & {"cpu", "memory"}
+    assert differing(node_of(row)) & {"cpu", "memory"}
 
 
 @rows("no-profile")

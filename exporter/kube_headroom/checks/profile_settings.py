@@ -1,12 +1,15 @@
-"""A kubelet's eviction and image GC settings against those of its profile."""
+"""A kubelet's settings against those of its profile."""
 
 from msgspec import Struct
 
 from kube_headroom.assessment.reserve import Reserve
+from kube_headroom.model.expectation import Variant
 from kube_headroom.model.node import Node
-from kube_headroom.model.resources import MEMORY, STORAGE
-from kube_headroom.model.settings import ImageGCSettings
+from kube_headroom.model.other_settings import meaning, running_value
+from kube_headroom.model.resources import CPU, MEMORY, NOISE, PODS, STORAGE, exact_quantity
+from kube_headroom.model.settings import ImageGCSettings, KubeletSettings
 from kube_headroom.model.threshold import MEMORY_AVAILABLE, NODEFS_AVAILABLE, SIGNALS, Threshold
+from kube_headroom.text import shorten
 
 _RESOURCE_OF = {MEMORY_AVAILABLE: MEMORY, NODEFS_AVAILABLE: STORAGE}
 _SETTABLE = [signal for signal in SIGNALS if not signal.startswith("containerfs")]
@@ -21,10 +24,12 @@ class Difference(Struct, frozen=True):
 
 
 def differences(reserve: Reserve) -> list[Difference]:
-    """Empty unless both sides are known."""
+    """Only of settings that are known on both sides."""
     running, variant = reserve.running, reserve.profile.variant
-    if running is None or variant is None:
+    if variant is None:
         return []
+    if running is None:
+        return _pod_limit_difference(reserve.node, variant.settings)
     expected, found = variant.settings, []
     for setting, actual, wanted in (
         ("evictionHard", running.eviction_hard or {}, expected.eviction_hard or {}),
@@ -40,7 +45,22 @@ def differences(reserve: Reserve) -> list[Difference]:
                 found.append(Difference(setting, signal, _text(has), _text(wants), less))
     if running.image_gc and expected.image_gc:
         found += _image_gc_differences(running.image_gc, expected.image_gc)
+    if reserve.expectation.from_user:
+        found += _reserve_differences(running, variant)
+    for key, stated in expected.other.items():
+        value = running_value(running.other, key)
+        if value is not None and meaning(value) != meaning(stated):
+            setting, _, entry = key.partition(".")
+            found.append(Difference(setting, entry, shorten(value) or "not set", shorten(stated) or "not set"))
     return found
+
+
+def not_shown(reserve: Reserve) -> list[str]:
+    """Settings that the profile states, and that what was read of the kubelet leaves open."""
+    running, variant = reserve.running, reserve.profile.variant
+    if running is None or variant is None:
+        return []
+    return [key for key in variant.settings.other if running_value(running.other, key) is None]
 
 
 def as_profile_says(reserve: Reserve, *, signals: tuple[str, ...] = (), image_gc: bool = False) -> bool:
@@ -59,6 +79,28 @@ def as_profile_says(reserve: Reserve, *, signals: tuple[str, ...] = (), image_gc
 def predates(node: Node, signal: str) -> bool:
     """Older kubelets have one default fewer."""
     return signal == "imagefs.inodesFree" and (node.version or (0, 0)) < (1, 31)
+
+
+def _pod_limit_difference(node: Node, expected: KubeletSettings) -> list[Difference]:
+    """The Node's capacity shows maxPods, unless podsPerCore lowers it."""
+    wanted, capacity = int(expected.other.get("maxPods", 0)), node.capacity.get(PODS)
+    if not wanted or capacity in (None, wanted) or expected.other.get("podsPerCore", "0") != "0":
+        return []
+    return [Difference("maxPods", "", str(capacity), str(wanted))]
+
+
+def _reserve_differences(running: KubeletSettings, variant: Variant) -> list[Difference]:
+    """Where the profile gives no total to hold against allocatable, the parts that it does give."""
+    return [
+        Difference(key, resource, exact_quantity(resource, has), exact_quantity(resource, wanted[resource]))
+        for key, actual, wanted in (
+            ("kubeReserved", running.kube_reserved, variant.settings.kube_reserved),
+            ("systemReserved", running.system_reserved, variant.settings.system_reserved),
+        )
+        for resource in variant.unknown
+        if resource in wanted and not (resource == CPU and running.reserved_cpus)
+        if abs(int(has := actual.get(resource, 0)) - int(wanted[resource])) >= NOISE[resource]
+    ]
 
 
 def _image_gc_differences(actual: ImageGCSettings, expected: ImageGCSettings) -> list[Difference]:

@@ -1,7 +1,7 @@
-"""Eviction or image GC settings differ from the profile's."""
+"""The kubelet's settings differ from the profile's."""
 
 from kube_headroom.assessment.reserve import Reserve
-from kube_headroom.checks.profile_settings import differences
+from kube_headroom.checks.profile_settings import differences, not_shown
 from kube_headroom.checks.wording import listed
 from kube_headroom.model.finding import Finding
 
@@ -11,7 +11,7 @@ NAME = "settings_drift"
 def check(reserve: Reserve) -> Finding | None:
     found = differences(reserve)
     if not found:
-        return None
+        return _not_compared(reserve)
     details = "; ".join(
         f"{f'{each.setting} {each.signal}'.strip()} is {each.actual}, not {each.expected}" for each in found
     )
@@ -21,4 +21,15 @@ def check(reserve: Reserve) -> Finding | None:
         f"The kubelet differs from profile {reserve.expectation.profile}: {details}.",
         f"Correct {listed(dict.fromkeys(each.setting for each in found))} and restart the kubelet, "
         "or put the values that you mean in a policy.",
+    )
+
+
+def _not_compared(reserve: Reserve) -> Finding | None:
+    if not (keys := not_shown(reserve)):
+        return None
+    return Finding(
+        NAME,
+        "info",
+        f"Not compared, since what was read of the kubelet's settings lacks them: {listed(keys)}.",
+        "Check the live cluster, or save a new snapshot.",
     )

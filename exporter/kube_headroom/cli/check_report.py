@@ -77,7 +77,7 @@ class CheckReport:
         if strict and self._gaps:
             raise HeadroomError(f"could not read {self._gaps[0].what}: {self._gaps[0].detail}")
         if strict and self._policy_is_idle():
-            raise HeadroomError("the policy applies to none of these nodes; give a profile a recommend rule")
+            raise HeadroomError(f"the policy applies to none of these nodes: {self._why_idle()}")
         findings = [*self._cluster_findings, *(finding for each in self._nodes for finding in each.findings)]
         if any(finding.severity in _FAILING[fail_on] for finding in findings):
             return 1
@@ -98,8 +98,9 @@ class CheckReport:
             "a profile or anything else to compare with": [not each.reserve.bases for each in self._real],
         }
         notes = [f"{count(sum(nodes), 'node')} without {what}." for what, nodes in without.items() if any(nodes)]
+        notes += self._audit.policy.notes()
         if self._policy_is_idle():
-            notes.append("The policy applies to none of these nodes. A profile needs a recommend rule or --profile.")
+            notes.append(f"The policy applies to none of these nodes: {self._why_idle()}.")
         owners = (self._seen.cluster.owners or {}).values()
         if waiting := sum(each.held_by == FOREGROUND and not each.dependents_known for each in owners):
             lacking = "without all the pods and workloads that they may wait for"
@@ -113,6 +114,11 @@ class CheckReport:
     def _policy_is_idle(self) -> bool:
         followed = any(each.reserve.expectation.from_user for each in self._nodes)
         return self._audit.policy.has_own_profiles and not followed
+
+    def _why_idle(self) -> str:
+        if self._audit.policy.overlays.all:
+            return "its files name other nodes"
+        return "a profile needs a recommend rule or --profile"
 
     def _namespace_notes(self) -> list[str]:
         """kubectl saves one namespace unless told otherwise, and dumps add only the platform's own."""

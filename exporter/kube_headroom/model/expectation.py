@@ -4,7 +4,7 @@ from typing import Protocol
 
 from msgspec import Struct
 
-from kube_headroom.model.resources import Amounts
+from kube_headroom.model.resources import CPU, Amounts
 from kube_headroom.model.settings import KubeletSettings
 
 # Why a resource has no expected value. The keys become the `reason` label.
@@ -17,6 +17,8 @@ MISSING = {
     "unknown_disk": "the formula needs the size of the disk, which cannot be told on this image",
     "unknown_version": "the formula depends on a version that the Node does not show",
     "unknown_thresholds": "the platform's eviction thresholds are unconfirmed",
+    "reserved_cpu_set": "a set of CPUs is reserved, and its size is the owner's choice",
+    "between_variants": "the node lies between two of the profile's variants, and does not show which it follows",
 }
 
 
@@ -62,6 +64,10 @@ class Variant(Struct, frozen=True, kw_only=True):
     partial: bool = False  # thresholds that `settings` does not list are unknown, not absent
     pod_sizing: PodSizing | None = None
     working: Working | None = None
+
+    @property
+    def pins_cpus(self) -> bool:
+        return self.unknown.get(CPU) == "reserved_cpu_set"
 
     def steps(self, resource: str) -> tuple[Step, ...]:
         """How the reserve of a resource comes about, worked out when asked. Thresholds are not part of it.

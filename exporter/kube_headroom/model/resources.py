@@ -1,5 +1,6 @@
 """The four resources, and how their amounts are counted and written."""
 
+import math
 from fractions import Fraction
 from functools import lru_cache
 
@@ -50,3 +51,14 @@ def format_amount(resource: str, value: int) -> str:
     if resource == CPU:
         return f"{value}m" if value % 1000 else str(value // 1000)
     return str(value) if resource == PODS else format_bytes(value)
+
+
+def exact_quantity(resource: str, value: Fraction | int) -> str:
+    """For a file, in the largest unit that loses no whole byte or millicore."""
+    whole = math.floor(value)
+    if not whole:
+        return "0"
+    if resource == CPU:
+        return f"{whole}m"
+    units = (("Gi", GI), ("Mi", MI), ("G", 10**9), ("M", 10**6), ("Ki", KI))
+    return next((f"{whole // unit}{suffix}" for suffix, unit in units if whole % unit == 0), str(whole))

@@ -5,6 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from kube_headroom.model.other_settings import OtherSettings
 from kube_headroom.model.threshold import Threshold
 
 # Where a setting came from. "kubelet" is its own word, "summary" follows from its figures, and the others are assumed.
@@ -49,6 +50,7 @@ class KubeletSettings(Struct, frozen=True, kw_only=True):
     pods_per_core: int = 0
     image_gc: ImageGCSettings | None = None
     hugepage_aware_eviction: bool | None = None  # the feature gate, where it is set
+    other: OtherSettings = {}
 
 
 class KubeletFlags(Struct, frozen=True):

@@ -2,6 +2,7 @@
 
 import re
 import struct
+from collections.abc import Mapping
 
 from msgspec import Struct
 
@@ -62,6 +63,17 @@ def parse_threshold(written: quantity.Written) -> Threshold | None:
         raise HeadroomError(f"{shorten(text)!r} is not a percentage from 0% to 100%")
     # The kubelet holds the share as a float32, which moves the result by up to thousands of bytes.
     return Threshold(text, share=_float32(_float32(float(match[1])) / 100))
+
+
+def parse_reclaims(written: Mapping[str, quantity.Written]) -> dict[str, Threshold]:
+    """Unlike a threshold, a reclaim may be zero, as it is in the kubelet's own example."""
+    return {
+        signal: reclaim
+        for signal, text in written.items()
+        if signal in SIGNALS
+        and (str(text).endswith("%") or quantity.parse(text))
+        and (reclaim := parse_threshold(text))
+    }
 
 
 def _float32(value: float) -> float:

@@ -59,7 +59,7 @@ def calculate(profile: Profile, spec: MachineSpec) -> list[Calculation]:
     for variant in profile.variants(node, _given(spec, pods)):
         known = [resource for resource in RESERVABLE if resource in node.capacity and resource not in variant.unknown]
         parts = {resource: held_back(node, variant.settings, resource) or {} for resource in known}
-        if all(parts != each.parts for each in found):
+        if not variant.pins_cpus and all(parts != each.parts for each in found):
             found.append(Calculation(node, variant, parts, "eniPods" in profile.inputs and not spec.instance_type))
     return found
 

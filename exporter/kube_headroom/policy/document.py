@@ -1,6 +1,6 @@
 """The policy format. The JSON Schema for editors is generated from these declarations."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, field
 
@@ -72,6 +72,7 @@ class Settings(Part, frozen=True, kw_only=True):
     image_maximum_age: str | None = field(default=None, name="imageMaximumGCAge")
     unlisted_settings: Literal["default", "unknown"] | None = None
     variants: "tuple[VariantEntry, ...]" = ()
+    as_written: dict[str, Any] = {}  # no key of the format: the loader keeps the whole mapping here
 
 
 class VariantEntry(Settings, frozen=True, kw_only=True):

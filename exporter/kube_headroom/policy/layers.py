@@ -1,18 +1,26 @@
 """Lays a profile over its parent, and its variants over it, to give each whole set of settings."""
 
+from typing import Any
+
 from msgspec import Struct, structs
 
 from kube_headroom.model.notation import count_cpus, parse_duration
+from kube_headroom.model.other_settings import MAPS, OtherSettings, other_settings
 from kube_headroom.model.recommend import Match
-from kube_headroom.model.resources import RESERVABLE
+from kube_headroom.model.resources import CPU, RESERVABLE
 from kube_headroom.model.threshold import SIGNALS, Threshold, parse_threshold
-from kube_headroom.policy.document import Settings, VariantEntry
+from kube_headroom.policy.document import UNKNOWN, Settings, VariantEntry
 from kube_headroom.policy.place import Allowance, Place
 from kube_headroom.policy.validation import Placed
 
 MAX_VARIANTS = 2048
 
 Thresholds = dict[str, Threshold | None]  # None where one is switched off
+
+RESERVES = {"kubeReserved": "kube_reserved", "systemReserved": "system_reserved"}
+# A map that is given replaces the one below it if it is in such a set, and else is merged into it by key.
+EVERY_MAP = frozenset((*RESERVES, "evictionHard", "evictionSoft", *MAPS))
+ALL_BUT_RESERVES = EVERY_MAP.difference(RESERVES)
 
 
 class Layer(Struct, frozen=True, kw_only=True):
@@ -23,7 +31,7 @@ class Layer(Struct, frozen=True, kw_only=True):
     parameters: dict[str, Placed] = {}
     kube_reserved: dict[str, Placed] = {}
     system_reserved: dict[str, Placed] = {}
-    reserved_cpus: int = 0
+    reserved_cpus: int | None = 0  # None for a set of any size
     eviction_hard: Thresholds | None = None
     eviction_soft: Thresholds | None = None
     merges_defaults: bool = False
@@ -32,20 +40,30 @@ class Layer(Struct, frozen=True, kw_only=True):
     image_gc_low: int | None = None
     image_maximum_age: float = 0
     partial: bool = False
+    hard_is_incomplete: bool = False  # some thresholds were merged into others that are unknown
+    other: OtherSettings = {}
 
 
-def lay_over(below: list[Layer], settings: Settings, place: Place, allowance: Allowance) -> list[Layer]:
+def lay_over(
+    below: list[Layer], settings: Settings, place: Place, allowance: Allowance, whole: frozenset[str] = ALL_BUT_RESERVES
+) -> list[Layer]:
     changes = _replaced(settings, place)
-    merged = {
+    replaced = whole & settings.as_written.keys()
+    other = other_settings(settings.as_written)
+    merged: dict[str, dict[str, Any]] = {
         "parameters": {name: (each, place.at("parameters", name)) for name, each in settings.parameters.items()},
         "kube_reserved": _reservation(settings, "kube_reserved", place.at("kubeReserved")),
         "system_reserved": _reservation(settings, "system_reserved", place.at("systemReserved")),
     }
+    if CPU in settings.kube_reserved or CPU in settings.system_reserved:
+        # A set of any size would let every CPU reserve pass.
+        below = [layer for layer in below if layer.reserved_cpus is not None] or below
     layers = []
     for layer in below:
-        joined = {field: getattr(layer, field) | own for field, own in merged.items() if own}
+        layer = _without(layer, replaced)
+        joined = {field: getattr(layer, field) | own for field, own in (merged | {"other": other}).items() if own}
         allowance.spend(place, 1 + sum(map(len, joined.values())))
-        layer = structs.replace(layer, **changes, **joined)
+        layer = structs.replace(layer, **(changes | joined | _merged_thresholds(layer, changes, whole)))
         layers.append(_marked(layer, settings, place) if isinstance(settings, VariantEntry) else layer)
     if not settings.variants:
         return layers
@@ -55,6 +73,24 @@ def lay_over(below: list[Layer], settings: Settings, place: Place, allowance: Al
         if len(varied) > MAX_VARIANTS:
             raise place.error(f"with those that it inherits, the variants are past the limit of {MAX_VARIANTS}")
     return varied
+
+
+def _without(layer: Layer, maps: frozenset[str]) -> Layer:
+    if not maps:
+        return layer
+    other = {key: value for key, value in layer.other.items() if key.partition(".")[0] not in maps}
+    return structs.replace(layer, other=other, **{field: {} for key, field in RESERVES.items() if key in maps})
+
+
+def _merged_thresholds(layer: Layer, changes: dict[str, Any], whole: frozenset[str]) -> dict[str, object]:
+    merged: dict[str, object] = {}
+    if "eviction_soft" in changes and "evictionSoft" not in whole:
+        merged["eviction_soft"] = (layer.eviction_soft or {}) | changes["eviction_soft"]
+    if "eviction_hard" in changes and "evictionHard" not in whole:
+        merged["eviction_hard"] = (layer.eviction_hard or {}) | changes["eviction_hard"]
+        if layer.eviction_hard is None:
+            merged["hard_is_incomplete" if layer.partial else "merges_defaults"] = True
+    return merged
 
 
 def _marked(layer: Layer, variant: VariantEntry, place: Place) -> Layer:
@@ -71,7 +107,7 @@ def _reservation(settings: Settings, field: str, place: Place) -> dict[str, Plac
     return {resource: (written[resource], place.at(resource)) for resource in RESERVABLE if resource in written}
 
 
-def _replaced(settings: Settings, place: Place) -> dict[str, object]:
+def _replaced(settings: Settings, place: Place) -> dict[str, Any]:
     changes: dict[str, object] = {
         "merges_defaults": settings.merge_default_eviction_settings,
         "image_gc_high": settings.image_gc_high,
@@ -80,7 +116,7 @@ def _replaced(settings: Settings, place: Place) -> dict[str, object]:
     for field, key in (("eviction_hard", "evictionHard"), ("eviction_soft", "evictionSoft")):
         if (written := getattr(settings, field)) is not None:
             changes[field] = {signal: _threshold(signal, written[signal], place.at(key, signal)) for signal in written}
-    if settings.reserved_system_cpus is not None:
+    if settings.reserved_system_cpus not in (None, UNKNOWN):
         changes["reserved_cpus"] = place.at("reservedSystemCPUs").parse(count_cpus, str(settings.reserved_system_cpus))
     if settings.image_maximum_age is not None:
         changes["image_maximum_age"] = place.at("imageMaximumGCAge").parse(parse_duration, settings.image_maximum_age)
@@ -88,7 +124,8 @@ def _replaced(settings: Settings, place: Place) -> dict[str, object]:
         changes["enforces_pods"] = "pods" in settings.enforce_node_allocatable
     if settings.unlisted_settings is not None:
         changes["partial"] = settings.unlisted_settings == "unknown"
-    return {field: value for field, value in changes.items() if value is not None}
+    given = {field: value for field, value in changes.items() if value is not None}
+    return given | ({"reserved_cpus": None} if settings.reserved_system_cpus == UNKNOWN else {})
 
 
 def _threshold(signal: str, written: str, place: Place) -> Threshold | None:

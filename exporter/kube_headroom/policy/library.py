@@ -33,6 +33,19 @@ class ProfileLibrary:
     def profile(self, name: str) -> Profile:
         return self._profiles.get(name) or self._build(name, Allowance())
 
+    def lay_over(self, layer: Layer, name: str, platform: str) -> list[Layer]:
+        """What a profile says, over other settings. Those of the node's own platform are taken to be in them."""
+        lineage = self._lineage(name)
+        if platform in lineage and not any(self.entries[each][0].parameters for each in self._own(lineage)):
+            lineage = self._own(lineage)
+        layers, allowance = [structs.replace(layer, parameters=self.profile(name).layers[0].parameters)], Allowance()
+        for each in reversed(lineage):
+            layers = lay_over(layers, *self.entries[each], allowance)
+        return layers
+
+    def _own(self, names: Iterable[str]) -> list[str]:
+        return [name for name in names if name not in self.built_in]
+
     def _add(self, documents: PolicyDocuments) -> None:
         for document, place in documents:
             for name, amount in document.parameters.items():
@@ -51,7 +64,7 @@ class ProfileLibrary:
 
     def _check(self, users: PolicyDocuments) -> None:
         allowance = Allowance()
-        own = [name for name in self.entries if name not in self.built_in]
+        own = self._own(self.entries)
         used = {each for name in own for each in self._build(name, allowance).parameters_used}
         for document, place in users:
             _require_used(document.parameters, used, place)

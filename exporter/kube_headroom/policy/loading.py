@@ -1,21 +1,18 @@
-"""From files to policy documents whose keys and types are right."""
+"""From files to policy documents, and to the settings in platforms' own files."""
 
 import json
 import stat
-import types
-import typing
-from collections.abc import Iterator, Sequence
-from functools import cache
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
-
-import msgspec
 
 from kube_headroom.errors import HeadroomError
-from kube_headroom.policy.document import VERSION, Name, PolicyDocument, Settings
-from kube_headroom.policy.place import Allowance, Place, nearest, not_known
-from kube_headroom.policy.unused_keys import UNUSED_KUBELET_KEYS
-from kube_headroom.text import printable, shorten
+from kube_headroom.policy.conversion import convert
+from kube_headroom.policy.document import VERSION, PolicyDocument
+from kube_headroom.policy.forms.recognition import find_overlays, is_platform_document
+from kube_headroom.policy.library import PolicyDocuments
+from kube_headroom.policy.overlay import Overlay
+from kube_headroom.policy.place import Allowance, Place
+from kube_headroom.text import printable
 from kube_headroom.yaml_text import load_documents
 
 MAX_BYTES = 1024**2  # for all files together; a ConfigMap holds no more
@@ -41,7 +38,9 @@ def policy_files(paths: Sequence[Path]) -> list[Path]:
     return list(files.values())
 
 
-def read_documents(files: Sequence[Path]) -> Iterator[tuple[PolicyDocument, Place]]:
+def read_files(files: Sequence[Path]) -> tuple[PolicyDocuments, list[Overlay]]:
+    policies: PolicyDocuments = []
+    overlays: list[Overlay] = []
     bytes_left, allowance = MAX_BYTES, Allowance()
     for file in files:
         name = printable(str(file))
@@ -62,9 +61,16 @@ def read_documents(files: Sequence[Path]) -> Iterator[tuple[PolicyDocument, Plac
             raise HeadroomError(f"{name}: {error}") from None
         if not text.strip():  # as a failed `adopt > policy.yaml` leaves it
             raise HeadroomError(f"{name}: the file is empty; for a policy that changes nothing, write {{}}")
+        of_platforms = []
         for index, written in enumerate(documents):
             place = Place(name, text, index)
-            yield _document(written, place, allowance), place
+            if is_platform_document(written):
+                of_platforms.append((written, place))
+            else:
+                policies.append((_policy_document(written, place, allowance), place))
+        if of_platforms:
+            overlays += find_overlays(of_platforms, allowance)
+    return policies, overlays
 
 
 def _folder(path: Path) -> list[Path]:
@@ -79,84 +85,8 @@ def _unreadable(error: OSError) -> HeadroomError:
     return HeadroomError(printable(f"cannot read the policy {error.filename or ''}: {error.strerror}"))
 
 
-def _document(written: object, place: Place, allowance: Allowance) -> PolicyDocument:
-    if isinstance(written, dict):
-        if written.get("version") not in (None, str(VERSION)):
-            raise place.at("version").error(f"this release reads only policies of version {VERSION}")
-        if written.get("kind") == "KubeletConfiguration":
-            raise place.error("a KubeletConfiguration goes inside a profile: put it under `profile:` with a `name`")
-    document: PolicyDocument = _convert(written, PolicyDocument, place, allowance)
+def _policy_document(written: object, place: Place, allowance: Allowance) -> PolicyDocument:
+    if isinstance(written, dict) and written.get("version") not in (None, str(VERSION)):
+        raise place.at("version").error(f"this release reads only policies of version {VERSION}")
+    document: PolicyDocument = convert(written, PolicyDocument, place, allowance)
     return document
-
-
-def _convert(value: object, annotation: Any, place: Place, allowance: Allowance) -> Any:
-    """Goes down by hand and leaves only scalars to msgspec, whose errors give neither a line nor a mapping's key."""
-    allowance.spend(place)
-    forms = _forms(annotation)
-    form = forms.get(type(value))
-    if form is None:
-        wanted = " or ".join(_WORDS[kind] for kind in forms)
-        raise place.error(f"expected {wanted}, but found {_WORDS[type(value)]}")
-    if isinstance(value, list):
-        item = typing.get_args(form)[0]
-        return tuple(_convert(each, item, place.at(index), allowance) for index, each in enumerate(value))
-    if not isinstance(value, dict):
-        return _scalar(str(value), form, place)
-    if typing.get_origin(form) is dict:
-        item = typing.get_args(form)[1]
-        return {key: _convert(each, item, place.at(key), allowance) for key, each in value.items()}
-    return _struct(value, form, place, allowance)
-
-
-def _struct(written: dict[str, object], struct: type, place: Place, allowance: Allowance) -> object:
-    fields = _fields(struct)
-    ignored = UNUSED_KUBELET_KEYS if issubclass(struct, Settings) else frozenset()
-    values = {}
-    for key, value in written.items():
-        if key not in fields and key not in ignored:
-            valid = [*fields, *ignored]
-            raise place.at(key).error(not_known("key", key, valid if nearest(key, valid) else fields))
-        if key in fields and value is not None:
-            values[fields[key].name] = _convert(value, fields[key].type, place.at(key), allowance)
-    for key, field in fields.items():
-        if field.required and field.name not in values:
-            raise place.error(f"the key {key!r} is missing")
-    return struct(**values)
-
-
-def _scalar(text: str, annotation: Any, place: Place) -> object:
-    if annotation is str:
-        return text
-    if typing.get_origin(annotation) is typing.Literal:
-        place.require_known("value", text, typing.get_args(annotation))
-    try:
-        return msgspec.convert(text, annotation, strict=False)
-    except msgspec.ValidationError as error:
-        problem = (
-            "a name has up to 100 ASCII letters, digits, dots, dashes and underscores" if annotation is Name else error
-        )
-        raise place.error(f"{shorten(text)!r} is not valid here: {problem}") from None
-
-
-_WORDS = {dict: "a mapping", list: "a list", str: "a single value", types.NoneType: "nothing"}
-
-
-@cache
-def _forms(annotation: Any) -> dict[type, Any]:
-    """The member of a union that takes each kind of YAML value."""
-    is_union = typing.get_origin(annotation) in (typing.Union, types.UnionType)
-    forms: dict[type, Any] = {}
-    for member in typing.get_args(annotation) if is_union else (annotation,):
-        origin = typing.get_origin(member)
-        if origin is dict or hasattr(member, "__struct_fields__"):
-            forms[dict] = member
-        elif origin is tuple:
-            forms[list] = member
-        elif member is not types.NoneType and forms.get(str) is not str:
-            forms[str] = member
-    return forms
-
-
-@cache
-def _fields(struct: type[msgspec.Struct]) -> dict[str, msgspec.structs.FieldInfo]:
-    return {field.encode_name: field for field in msgspec.structs.fields(struct)}

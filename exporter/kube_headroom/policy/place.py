@@ -65,8 +65,10 @@ def not_known(kind: str, name: str, valid: Collection[str]) -> str:
     return f"{problem}; choose from {shorten(', '.join(sorted(valid)), 400)}" if valid else problem
 
 
-def nearest(name: str, valid: Collection[str]) -> str | None:
+def nearest(name: str, valid: Collection[str], likeness: float = 0.6) -> str | None:
     import difflib
 
     names = {each.lower(): each for each in itertools.islice(valid, _NAMES_COMPARED) if len(each) <= 100}
-    return next((names[each] for each in difflib.get_close_matches(name[:100].lower(), names, n=1)), None)
+    return next(
+        (names[each] for each in difflib.get_close_matches(name[:100].lower(), names, n=1, cutoff=likeness)), None
+    )

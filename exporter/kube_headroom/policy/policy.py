@@ -1,8 +1,11 @@
 """A loaded policy: the user's profiles and rules, ahead of the built-in ones."""
 
+import copy
 from collections.abc import Collection, Iterable, Sequence
 from functools import cache
 from pathlib import Path
+
+from msgspec import structs
 
 from kube_headroom.errors import HeadroomError
 from kube_headroom.model import recommend
@@ -10,10 +13,15 @@ from kube_headroom.model.expectation import Expectation, Platform
 from kube_headroom.model.node import Node
 from kube_headroom.model.pod import Pod
 from kube_headroom.model.recommend import Match, Rule, Subject
+from kube_headroom.model.settings import KubeletSettings
 from kube_headroom.policy.document import PoolSource
 from kube_headroom.policy.library import PolicyDocuments, ProfileLibrary
-from kube_headroom.policy.loading import policy_files, read_documents
-from kube_headroom.policy.place import not_known
+from kube_headroom.policy.loading import policy_files, read_files
+from kube_headroom.policy.not_compared import not_compared
+from kube_headroom.policy.overlay import Overlay, Overlays
+from kube_headroom.policy.place import Allowance, not_known
+from kube_headroom.policy.profile import Profile, Traits
+from kube_headroom.policy.proposal import Proposal, layer_of, proposal
 from kube_headroom.policy.validation import check_matches
 
 __all__ = ["Policy", "load_policy", "policy_files"]
@@ -21,12 +29,15 @@ __all__ = ["Policy", "load_policy", "policy_files"]
 BUILT_IN = Path(__file__).with_name("profiles")
 
 _ANY_PLATFORM_POOL = PoolSource(label="karpenter.sh/nodepool")
+_UNDECIDED = ("pods_unknown", "unknown_version")
+_DEFAULTS = "the kubelet's defaults"
 
 
 class Policy:
     def __init__(
         self,
         users: PolicyDocuments | None = None,
+        overlays: Sequence[Overlay] = (),
         *,
         profile: str | None = None,
         pool_label: str | None = None,
@@ -36,8 +47,11 @@ class Policy:
         self.library = ProfileLibrary(built_in, users or [], check_names)
         if profile and profile not in self.library.entries:
             raise HeadroomError(f"--profile: {not_known('profile', profile, self.library.entries)}")
+        self.overlays = Overlays(overlays)
+        self._not_compared = not_compared(users or [], overlays)
         self._forced = profile
         self._pool_label = pool_label
+        self._over_running: dict[tuple[str, str, str], Profile] = {}
         self._built_in_rules = self._rules(built_in)
         self._user_rules = self._rules(users or [])
         # The pod labels that some rule tests.
@@ -45,12 +59,59 @@ class Policy:
 
     @property
     def has_own_profiles(self) -> bool:
-        return any(name not in self.library.built_in for name in self.library.entries)
+        return bool(self.overlays.all) or any(name not in self.library.built_in for name in self.library.entries)
+
+    def notes(self) -> list[str]:
+        """Which nodes each platform's file applies to, and which keys are not compared."""
+        return [*self.overlays.notes(), *self._not_compared]
+
+    def among(self, nodes: Iterable[Node]) -> "Policy":
+        """The policy for one pass over these nodes."""
+        policy = copy.copy(self)
+        policy.overlays = self.overlays.among(nodes)
+        return policy
 
     def recognise(self, node: Node) -> Platform:
         return self._platform(node, self._built_in_rule(node))
 
     def expect(self, node: Node, pods: Iterable[Pod] | None) -> Expectation:
+        chosen = self._choose(node, pods)
+        if chosen.platform.virtual or chosen.missing in _UNDECIDED:
+            return chosen
+        profile = self.library.profile(chosen.profile) if chosen.profile else None
+        if overlays := self.overlays.of(node, chosen.platform):
+            files = dict.fromkeys(each.file for each in overlays)
+            profile = self.overlays.over(profile, overlays, node)
+            chosen = structs.replace(
+                chosen,
+                profile="+".join(filter(None, (chosen.profile, *files))),
+                why=f"{chosen.why}; over {'that' if chosen.profile else _DEFAULTS} lies {_in_words(overlays)}",
+                from_user=True,
+                missing="no_formula",
+            )
+        return structs.replace(chosen, variants=profile.variants(node)) if profile else chosen
+
+    def propose(self, node: Node, pods: Iterable[Pod] | None, running: KubeletSettings) -> Proposal | None:
+        """The node's settings with the user's laid over them. None if the user's files do not apply to the node."""
+        chosen = self._choose(node, pods)
+        overlays = self.overlays.of(node, chosen.platform)
+        if chosen.missing in _UNDECIDED:
+            return Proposal(None, chosen.why)
+        if chosen.platform.virtual or not (chosen.from_user or overlays):
+            return None
+        name = chosen.profile if chosen.from_user else ""
+        key = (name, chosen.platform.name, repr(running))
+        if key not in self._over_running:
+            layers = [layer_of(running)]
+            if name:
+                layers = self.library.lay_over(layers[0], name, chosen.platform.name)
+            self._over_running[key] = Profile(layers, Traits(), Allowance())
+        profile = self.overlays.over(self._over_running[key], overlays, node)
+        why = " and ".join(filter(None, (name and f"profile {name} ({chosen.why})", _in_words(overlays))))
+        return proposal(node, running, profile.variants(node), why)
+
+    def _choose(self, node: Node, pods: Iterable[Pod] | None) -> Expectation:
+        """The node's profile and the reason for it, with no variants yet."""
         subject, built_in = Subject(node, pods), self._built_in_rule(node)
         platform = self._platform(node, built_in)
         choice = recommend.choose(self._user_rules, subject)
@@ -69,14 +130,12 @@ class Policy:
             name, why = built_in.profile, _why(built_in, subject, "built-in rule")
         else:
             return Expectation(platform=platform, why="no rule recognises this node")
-        profile = self.library.profile(name)
         return Expectation(
             platform=platform,
             profile=name,
             why=why,
             from_user=users_rule is not None or name not in self.library.built_in,
-            disabled_checks=profile.traits.disabled_checks,
-            variants=() if platform.virtual else profile.variants(node),
+            disabled_checks=self.library.profile(name).traits.disabled_checks,
             missing="no_formula",
         )
 
@@ -130,13 +189,16 @@ def load_policy(
     check_names: Collection[str] = (),
 ) -> Policy:
     """`profile` applies to every node that is not virtual. Without `check_names`, `disabledChecks` takes any name."""
-    users = list(read_documents(policy_files(paths)))
-    return Policy(users, profile=profile, pool_label=pool_label, check_names=check_names)
+    return Policy(*read_files(policy_files(paths)), profile=profile, pool_label=pool_label, check_names=check_names)
 
 
 @cache
 def _built_in_documents() -> PolicyDocuments:
-    return list(read_documents(policy_files([BUILT_IN])))
+    return read_files(policy_files([BUILT_IN]))[0]
+
+
+def _in_words(overlays: Sequence[Overlay]) -> str:
+    return ", then ".join(dict.fromkeys(f"{each.title}, for {each.scope.words}" for each in overlays))
 
 
 def _why(rule: Rule, subject: Subject, whose: str) -> str:

@@ -6,15 +6,16 @@ from functools import lru_cache
 
 from msgspec import Struct, structs
 
+from kube_headroom.model.allocatable import SIGNAL_OF
 from kube_headroom.model.default_thresholds import default_thresholds
 from kube_headroom.model.expectation import PodSizing, Step, Variant
 from kube_headroom.model.node import Node
 from kube_headroom.model.recommend import Subject, holds
-from kube_headroom.model.resources import CPU, MEMORY, RESERVABLE, STORAGE
+from kube_headroom.model.resources import CPU, MEMORY, RESERVABLE
 from kube_headroom.model.settings import ImageGCSettings, KubeletSettings, Reservation
 from kube_headroom.model.threshold import Threshold
-from kube_headroom.policy.document import Amount, PoolSource
-from kube_headroom.policy.formula import NodeInputs, NoValueError, Worksheet
+from kube_headroom.policy.document import UNKNOWN, Amount, PoolSource
+from kube_headroom.policy.formula import NodeInputs, NoValueError, Worksheet, parameter_in
 from kube_headroom.policy.inputs import INPUTS, Number, Reading
 from kube_headroom.policy.layers import Layer, Thresholds
 from kube_headroom.policy.place import Allowance
@@ -69,7 +70,9 @@ class Profile:
 
 def _says_nothing(variant: Variant) -> bool:
     unpublished = list(variant.unknown.values()) == ["no_formula"] * len(RESERVABLE)
-    return unpublished and variant.settings.eviction_hard is None and variant.settings.image_gc is None
+    settings = variant.settings
+    stated = settings.image_gc or settings.other or settings.kube_reserved or settings.system_reserved
+    return unpublished and settings.eviction_hard is None and not stated
 
 
 class _Working(Struct, frozen=True):
@@ -88,6 +91,11 @@ class _Working(Struct, frozen=True):
                 ends = [self._reserves(resource, self._sheet(resource, high=high)) for high in {False, ranged}]
             except NoValueError as error:
                 unknown[resource] = error.args[0]
+                # One reserve can still be compared with the kubelet's own settings.
+                for reservation, title in ((kube, "kubeReserved"), (system, "systemReserved")):
+                    written = self._written(resource).get(title)
+                    if isinstance(written, str) and written != UNKNOWN and not parameter_in(written):
+                        reservation[resource] = self._sheet(resource).amount(written)
                 continue
             ends.sort(key=lambda parts: sum(parts.values()))
             least, most = ends[0], ends[-1]
@@ -96,18 +104,23 @@ class _Working(Struct, frozen=True):
                     reservation[resource] = least[title]
             if spread := math.ceil(sum(most.values()) - sum(least.values())):
                 leeway[resource] = spread
-            if hard is None and resource in (MEMORY, STORAGE):
+            if resource in SIGNAL_OF and (
+                hard is None or (layer.hard_is_incomplete and SIGNAL_OF[resource] not in hard)
+            ):
                 unknown[resource] = "unknown_thresholds"
+        if layer.reserved_cpus is None:
+            unknown[CPU] = "reserved_cpu_set"
         return Variant(
             name=", ".join(filter(None, layer.names)),
             settings=KubeletSettings(
                 kube_reserved=kube,
                 system_reserved=system,
-                reserved_cpus=layer.reserved_cpus,
+                reserved_cpus=layer.reserved_cpus or 0,
                 eviction_hard=hard,
                 eviction_soft=_switched_on(layer.eviction_soft or {}),
                 enforces_pods=layer.enforces_pods,
                 image_gc=self._image_gc(),
+                other=layer.other,
             ),
             unknown=unknown,
             leeway=leeway,

@@ -1,7 +1,5 @@
 """The settings that account for one node's allocatable, written as changes to a parent profile."""
 
-import math
-from fractions import Fraction
 from typing import Any
 
 from msgspec import structs
@@ -13,7 +11,7 @@ from kube_headroom.model.allocatable import SIGNAL_OF, allocatable
 from kube_headroom.model.default_thresholds import default_thresholds
 from kube_headroom.model.expectation import Variant
 from kube_headroom.model.node import Node
-from kube_headroom.model.resources import CPU, GI, KI, MEMORY, MI, STORAGE
+from kube_headroom.model.resources import CPU, MEMORY, MI, STORAGE, exact_quantity
 from kube_headroom.model.settings import ImageGCSettings, KubeletSettings
 from kube_headroom.model.threshold import Threshold, parse_threshold
 
@@ -93,7 +91,7 @@ def _reserves(
     ):
         for resource in resources:
             if resource in unknown or wanted.get(resource, 0) != had.get(resource, 0):
-                changes.setdefault(key, {})[resource] = _quantity(resource, wanted.get(resource, 0))
+                changes.setdefault(key, {})[resource] = exact_quantity(resource, wanted.get(resource, 0))
     return changes
 
 
@@ -111,13 +109,3 @@ def _thresholds_and_gc(target: KubeletSettings, inherited: KubeletSettings) -> W
 
 def _written(thresholds: dict[str, Threshold]) -> dict[str, str]:
     return {signal: threshold.text for signal, threshold in thresholds.items()}
-
-
-def _quantity(resource: str, value: Fraction | int) -> str:
-    whole = math.floor(value)
-    if not whole:
-        return "0"
-    if resource == CPU:
-        return f"{whole}m"
-    units = (("Gi", GI), ("Mi", MI), ("G", 10**9), ("M", 10**6), ("Ki", KI))
-    return next((f"{whole // unit}{suffix}" for suffix, unit in units if whole % unit == 0), str(whole))

@@ -31,6 +31,9 @@ class LivePolicy:
 
     def _load(self) -> Policy:
         options = self._options
-        return load_policy(
+        policy = load_policy(
             options.policy_paths, profile=options.profile, pool_label=options.pool_label, check_names=NAMES
         )
+        for note in policy.notes():
+            log.info("%s", note)
+        return policy

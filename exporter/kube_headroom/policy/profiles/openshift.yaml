@@ -64,6 +64,14 @@ profile:
             name: auto-sized before 4.12
             systemReserved: {cpu: $cpuV1, memory: $wholeMemoryTiers}
 
+      # openshift/cluster-node-tuning-operator:pkg/performanceprofile/controller/performanceprofile/components/kubeletconfig
+      - name: performance profile
+        unless: [*windows]
+        reservedSystemCPUs: unknown
+        kubeReserved: {memory: 500Mi}
+        systemReserved: {memory: 500Mi}
+        evictionHard: {memory.available: 100Mi, nodefs.available: 10%, nodefs.inodesFree: 5%, imagefs.available: 15%}
+
       - name: Windows
         match: [*windows]
         systemReserved:

@@ -1,15 +1,17 @@
 """A kubelet's /configz. It shows the settings in effect, so no default threshold is ever added."""
 
+from functools import lru_cache
 from typing import Annotated
 
-from msgspec import Meta, field
+from msgspec import Meta, field, to_builtins
 
 from kube_headroom.errors import HeadroomError
 from kube_headroom.model.notation import count_cpus, parse_duration
-from kube_headroom.model.quantity import LARGEST, Written, parse
+from kube_headroom.model.other_settings import OtherSettings, other_settings
+from kube_headroom.model.quantity import LARGEST, Written
 from kube_headroom.model.resources import RESERVABLE, exact_amount
 from kube_headroom.model.settings import ImageGCSettings, KubeletSettings, Reservation
-from kube_headroom.model.threshold import SIGNALS, Threshold, parse_threshold
+from kube_headroom.model.threshold import SIGNALS, Threshold, parse_reclaims, parse_threshold
 from kube_headroom.sources.decode.meta import Wire
 
 Percent = Annotated[int, Meta(ge=0, le=100)]
@@ -35,6 +37,25 @@ class KubeletConfig(Wire):
     image_gc_low: Percent | None = field(default=None, name="imageGCLowThresholdPercent")
     image_maximum_age: str = field(default="0s", name="imageMaximumGCAge")
     feature_gates: FeatureGates | None = None
+    # The rest is only compared with a policy.
+    container_log_max_files: int | None = None
+    container_log_max_size: str | None = None
+    cpu_cfs_quota: bool | None = field(default=None, name="cpuCFSQuota")
+    cpu_manager_policy: str | None = None
+    eviction_max_pod_grace_period: int | None = None
+    eviction_pressure_transition_period: str | None = None
+    fail_swap_on: bool | None = None
+    image_minimum_age: str | None = field(default=None, name="imageMinimumGCAge")
+    kernel_memcg_notification: bool | None = None
+    kube_reserved_cgroup: str | None = None
+    local_storage_capacity_isolation: bool | None = None
+    memory_manager_policy: str | None = None
+    memory_swap: dict[str, str] | None = None
+    pod_pids_limit: int | None = None
+    qos_reserved: dict[str, str] | None = None
+    single_process_oom_kill: bool | None = field(default=None, name="singleProcessOOMKill")
+    system_reserved_cgroup: str | None = None
+    topology_manager_policy: str | None = None
 
 
 class Configz(Wire):
@@ -56,7 +77,7 @@ def to_settings(configz: Configz) -> KubeletSettings:
         eviction_hard=_thresholds(config.eviction_hard or {}),
         eviction_soft=_thresholds(config.eviction_soft or {}),
         eviction_soft_grace={signal: parse_duration(graces[signal]) for signal in SIGNALS if signal in graces},
-        minimum_reclaim=_reclaims(config.eviction_minimum_reclaim or {}),
+        minimum_reclaim=parse_reclaims(config.eviction_minimum_reclaim or {}),
         enforces_pods="pods" in enforced,
         enforces_kube_reserved="kube-reserved" in enforced,
         enforces_system_reserved="system-reserved" in enforced,
@@ -64,7 +85,14 @@ def to_settings(configz: Configz) -> KubeletSettings:
         pods_per_core=config.pods_per_core,
         image_gc=image_gc,
         hugepage_aware_eviction=config.feature_gates.hugepage_aware_eviction if config.feature_gates else None,
+        other=_shared(tuple(other_settings(to_builtins(config)).items())),
     )
+
+
+@lru_cache(maxsize=64)
+def _shared(entries: tuple[tuple[str, str], ...]) -> OtherSettings:
+    """Most nodes have the same, and would each keep 2 KB."""
+    return dict(entries)
 
 
 def _reservation(written: dict[str, Written]) -> Reservation:
@@ -77,9 +105,3 @@ def _reservation(written: dict[str, Written]) -> Reservation:
 def _thresholds(written: dict[str, Written]) -> dict[str, Threshold]:
     parsed = {signal: parse_threshold(written[signal]) for signal in SIGNALS if signal in written}
     return {signal: threshold for signal, threshold in parsed.items() if threshold}
-
-
-def _reclaims(written: dict[str, Written]) -> dict[str, Threshold]:
-    """Unlike a threshold, a reclaim may be zero, as it is in the kubelet's own example."""
-    known = {signal: written[signal] for signal in SIGNALS if signal in written}
-    return _thresholds({signal: text for signal, text in known.items() if str(text).endswith("%") or parse(text)})

@@ -1,4 +1,4 @@
-"""The KubeletConfiguration keys that a profile accepts and ignores, so that a whole file can be pasted in."""
+"""The KubeletConfiguration keys beyond those of `Settings`. A profile takes them, so a whole file can be pasted in."""
 
 _KEYS = """
 address allowedUnsafeSysctls apiVersion authentication authorization cgroupDriver cgroupRoot cgroupsPerQOS clusterDNS
@@ -23,4 +23,4 @@ topologyManagerPolicy topologyManagerPolicyOptions topologyManagerScope tracing 
 volumeStatsAggPeriod
 """
 
-UNUSED_KUBELET_KEYS = frozenset(_KEYS.split())
+OTHER_KUBELET_KEYS = frozenset(_KEYS.split())

@@ -1,0 +1,139 @@
+"""Finds the kubelet settings in a platform's own file."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import PurePath
+
+from msgspec import structs
+
+from kube_headroom.errors import HeadroomError
+from kube_headroom.model import quantity
+from kube_headroom.model.other_settings import KEYS
+from kube_headroom.policy.conversion import convert
+from kube_headroom.policy.document import UNKNOWN, PolicyDocument, Settings
+from kube_headroom.policy.forms.flags import flags_in, from_text, pairs_in, settings_of
+from kube_headroom.policy.forms.naming import ALL, Scope, labelled
+from kube_headroom.policy.forms.paths import Tree, value_at
+from kube_headroom.policy.forms.table import FORMS, KUBELET, NODEADM, TALOS, Form
+from kube_headroom.policy.kubelet_keys import OTHER_KUBELET_KEYS
+from kube_headroom.policy.layers import EVERY_MAP, RESERVES, Layer, lay_over
+from kube_headroom.policy.overlay import Overlay
+from kube_headroom.policy.place import Allowance, Place, nearest, not_known
+from kube_headroom.policy.profile import Profile, Traits
+from kube_headroom.yaml_text import load_documents
+
+MAX_NODE_LABELS = 50  # that name a NodeConfig's nodes; further ones are not tested
+
+_POLICY_KEYS = frozenset(PolicyDocument.__struct_encode_fields__) - {"version"}
+_WORKED_OUT = frozenset(Settings.__struct_encode_fields__) - {"parameters", "variants", "unlistedSettings", "asWritten"}
+_KUBELET_KEYS = _WORKED_OUT | OTHER_KUBELET_KEYS
+_MIME_PART = re.compile(r"(?ims)^content-type: application/node\.eks\.aws.*?\n\r?\n(.*?)(?=^--[^-]|\Z)")
+_SPEAKS_OF_SETTINGS = re.compile(r"(?i)reserved|eviction|max.?pods|image.?gc")
+_EXPRESSION = re.compile(r"[a-z]+_[a-z]|[(*/]|vcpus")
+
+
+def is_platform_document(written: object) -> bool:
+    if not isinstance(written, dict) or _POLICY_KEYS & written.keys():
+        return False
+    return bool({"machine", "kubeletconfig", *_KUBELET_KEYS} & written.keys())
+
+
+def find_overlays(documents: Sequence[tuple[object, Place]], allowance: Allowance) -> list[Overlay]:
+    """For one file. Its other objects, such as kubeadm's ClusterConfiguration, are passed over."""
+    first = documents[0][1]
+    finder = _Finder(PurePath(first.file).name, allowance)
+    found = [overlay for written, place in documents for overlay in finder.in_document(written, place)]
+    if not found:
+        titles = ", ".join(dict.fromkeys(form.title for form in FORMS))
+        raise first.error(f"this is no policy, and has no kubelet settings; they are read from: {titles}")
+    return found
+
+
+class _Finder:
+    def __init__(self, file: str, allowance: Allowance) -> None:
+        self._file = file
+        self._allowance = allowance
+
+    def in_document(self, written: object, place: Place, outer: Scope | None = None) -> Iterator[Overlay]:
+        """`outer` is the scope of the file whose text holds this one."""
+        if not isinstance(written, dict):
+            return
+        if "kubeletconfig" in written:  # as /configz gives it
+            yield from self.in_document(written["kubeletconfig"], place.at("kubeletconfig"), outer)
+        elif isinstance(written.get("items"), list):
+            for index, item in enumerate(written["items"]):
+                yield from self.in_document(item, place.at("items", index), outer)
+        else:
+            for form in _forms_of(written):
+                if not form.each_of:
+                    yield from self._in_group(form, written, place, outer)
+                elif isinstance(groups := written.get(form.each_of), list):
+                    for index, group in enumerate(groups):
+                        yield from self._in_group(form, group, place.at(form.each_of, index), outer)
+
+    def _in_group(self, form: Form, group: Tree, place: Place, outer: Scope | None) -> Iterator[Overlay]:
+        flags = flags_in(value_at(group, form.flags)) if form.flags else {}
+        scope = outer or form.naming.read(group)
+        if form is NODEADM and (labels := pairs_in(str(flags.pop("node-labels", "")))) and scope == ALL:
+            scope = labelled(dict(list(labels.items())[:MAX_NODE_LABELS]))
+        unread = [".".join(path) for path in form.unread if value_at(group, path) is not None]
+        if form.embedded and outer is None and isinstance(text := value_at(group, form.embedded), str):
+            inner = list(self._in_text(text, place.at(*form.embedded), scope))
+            yield from inner
+            if not inner and _SPEAKS_OF_SETTINGS.search(text):
+                unread.append(".".join(form.embedded))
+        written = None if form.settings is None else value_at(group, form.settings)
+        if written is not None or form.name:
+            here = place.at(*form.settings or ())
+            if not isinstance(written, dict | None):
+                raise here.error("expected a mapping of kubelet settings")
+            aliased = {key: value_at(group, (alias,)) for alias, key in form.aliases.items()}
+            yield self._overlay(form, scope, aliased | (written or {}), here, unread)
+        if flags and form.flags:
+            on_command_line = structs.replace(form, replaces=lambda node: EVERY_MAP)
+            yield self._overlay(on_command_line, scope, settings_of(flags), place.at(*form.flags), [])
+
+    def _in_text(self, text: str, place: Place, scope: Scope) -> Iterator[Overlay]:
+        is_yaml = re.search(r"""kind["']?: *["']?(NodeConfig|KubeletConfiguration)""", text) and "#!" not in text
+        for part in _MIME_PART.findall(text) or ([text] if is_yaml else []):
+            try:
+                documents = load_documents(part, typed=False)
+            except HeadroomError as error:
+                raise place.error(f"in its text, {error}") from None
+            name = f"{place}, in its text"
+            for index, written in enumerate(documents):
+                yield from self.in_document(written, Place(name, part, index), scope)
+
+    def _overlay(self, form: Form, scope: Scope, written: Tree, place: Place, unread: list[str]) -> Overlay:
+        written = {key: value for key, value in written.items() if value is not None}
+        if form.maps_as_text:
+            written = from_text(written)
+        for key in sorted(written.keys() - _KUBELET_KEYS):
+            # The kubelet passes over a key that it does not know, so a slip would leave the old value in force.
+            if nearest(key, _WORKED_OUT | KEYS, likeness=0.9):
+                raise place.at(key).error(not_known("key", key, _WORKED_OUT | KEYS))
+            unread.append(key)
+            del written[key]
+        for key in RESERVES:
+            if written.get(key) and isinstance(written[key], dict):
+                given = {each: _quantity(form, value, place.at(key, each)) for each, value in written[key].items()}
+                written[key] = form.completes.get(key, {}) | given
+                unread += [f"{key}.{each}" for each in given if given[each] == UNKNOWN]
+        settings = convert(written, Settings, place, self._allowance)
+        Profile(lay_over([Layer()], settings, place, self._allowance), Traits(), self._allowance)  # raises if bad
+        return Overlay(file=self._file, form=form, scope=scope, settings=settings, place=place, unread=tuple(unread))
+
+
+def _forms_of(document: Tree) -> list[Form]:
+    if "kind" not in document:
+        return [TALOS] if "machine" in document else [KUBELET] if _KUBELET_KEYS & document.keys() else []
+    group = str(document.get("apiVersion", "")).partition("/")[0]
+    return [form for form in FORMS if form.kind == document["kind"] and form.api_version.startswith(group)]
+
+
+def _quantity(form: Form, written: object, place: Place) -> str:
+    """A platform's file has no formulas or parameters."""
+    if form.has_expressions and _EXPRESSION.search(str(written)):
+        return UNKNOWN
+    place.parse(quantity.parse, str(written))
+    return str(written)

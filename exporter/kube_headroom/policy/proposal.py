@@ -1,0 +1,100 @@
+"""The settings that a kubelet would have after a change."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+
+from msgspec import Struct, structs
+
+from kube_headroom.errors import HeadroomError
+from kube_headroom.model.allocatable import held_back
+from kube_headroom.model.expectation import MISSING, Variant
+from kube_headroom.model.node import Node
+from kube_headroom.model.notation import parse_duration
+from kube_headroom.model.other_settings import entries
+from kube_headroom.model.refusal import why_refused
+from kube_headroom.model.resources import CPU, MEMORY
+from kube_headroom.model.settings import KubeletSettings, Reservation
+from kube_headroom.model.threshold import parse_reclaims
+from kube_headroom.policy.layers import Layer
+from kube_headroom.policy.place import Place
+from kube_headroom.policy.validation import Placed
+
+
+class Proposal(Struct, frozen=True):
+    settings: KubeletSettings | None  # None if they cannot be told
+    why: str  # what was laid over the node's settings, or why they cannot be told
+    refusals: list[str] = []  # reasons that the kubelet would not start
+
+
+def layer_of(running: KubeletSettings) -> Layer:
+    gc = running.image_gc
+    # Settings that were not read from /configz have these only as figures.
+    other = {
+        f"evictionSoftGracePeriod.{signal}": f"{seconds:f}s" for signal, seconds in running.eviction_soft_grace.items()
+    }
+    other |= {f"evictionMinimumReclaim.{signal}": each.text for signal, each in running.minimum_reclaim.items()}
+    return Layer(
+        kube_reserved=_as_amounts(running.kube_reserved),
+        system_reserved=_as_amounts(running.system_reserved),
+        reserved_cpus=running.reserved_cpus,
+        eviction_hard=None if running.eviction_hard is None else dict(running.eviction_hard),
+        eviction_soft=dict(running.eviction_soft),
+        enforces_pods=running.enforces_pods,
+        image_gc_high=gc.high_percent if gc else None,
+        image_gc_low=gc.low_percent if gc else None,
+        image_maximum_age=gc.maximum_age if gc else 0,
+        partial=True,
+        other=other | running.other,
+    )
+
+
+def proposal(node: Node, running: KubeletSettings, variants: Sequence[Variant], why: str) -> Proposal:
+    """`variants` were worked out from `layer_of(running)`."""
+    variants = [each for each in variants if not each.pins_cpus]
+    if len(variants) != 1:
+        return Proposal(None, f"{why} has {len(variants)} variants for this node, and one is needed")
+    variant = variants[0]
+    if variant.unknown:
+        resource, reason = next(iter(variant.unknown.items()))
+        return Proposal(None, f"{why} gives no figure for {resource}: {MISSING[reason]}")
+    if variant.leeway:
+        return Proposal(None, f"{why} gives only a range for this node")
+    try:
+        settings = _with_other_settings(variant.settings, running)
+    except HeadroomError as error:
+        return Proposal(running, why, [str(error)])
+    # This kubelet runs, so a reason that holds already shows only that its settings were read in part.
+    known = why_refused(node, running)
+    refusals = [each for each in why_refused(node, settings) if each not in known]
+    return Proposal(settings, why, [*refusals, *_memory_manager_refusals(node, running, settings)])
+
+
+def _with_other_settings(settings: KubeletSettings, running: KubeletSettings) -> KubeletSettings:
+    other = settings.other
+    enforced = other.get("enforceNodeAllocatable", "").split(",")
+    return structs.replace(
+        settings,
+        max_pods=int(other["maxPods"]) if "maxPods" in other else running.max_pods,
+        pods_per_core=int(other.get("podsPerCore", running.pods_per_core)),
+        eviction_soft_grace={
+            signal: parse_duration(text) for signal, text in entries(other, "evictionSoftGracePeriod").items()
+        },
+        minimum_reclaim=parse_reclaims(entries(other, "evictionMinimumReclaim")),
+        enforces_kube_reserved="kube-reserved" in enforced,
+        enforces_system_reserved="system-reserved" in enforced,
+        hugepage_aware_eviction=running.hugepage_aware_eviction,
+    )
+
+
+def _memory_manager_refusals(node: Node, running: KubeletSettings, settings: KubeletSettings) -> list[str]:
+    if settings.other.get("memoryManagerPolicy") != "Static" or MEMORY not in node.capacity:
+        return []
+    before, after = (sum((held_back(node, each, MEMORY) or {}).values()) for each in (running, settings))
+    return [] if before == after else ["with the Static memoryManagerPolicy, reservedMemory must change by as much"]
+
+
+def _as_amounts(reservation: Reservation) -> dict[str, Placed]:
+    return {
+        resource: (f"{round(Fraction(value) * (10**6 if resource == CPU else 10**9))}n", Place("/configz", "{}"))
+        for resource, value in reservation.items()
+    }
