@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from kube_headroom.errors import HeadroomError
 from kube_headroom.model.resources import GI, MI, RESERVABLE, exact_amount
 from kube_headroom.policy.forms.managed import OPTIONS
-from kube_headroom.policy.forms.writing import FORMATS, write_settings
+from kube_headroom.policy.forms.writing import FORMATS, stand_in, write_settings
 from support.command import command, report, words
 from support.nodes import EKS, GKE, OPENSHIFT, assess, finding, kubelet, make_node, policy_of
 
@@ -305,6 +305,12 @@ def test_what_is_written_reads_back_and_changes_nothing_else(tmp_path_factory, n
         assert now == before | {each: exact_amount(each, given[each]) for each in RESERVABLE if each in given}
     assert texts(after.eviction_hard) == texts(RUNNING.eviction_hard) | changes.get("evictionHard", {})
     assert after.other == RUNNING.other
+
+
+@pytest.mark.parametrize(("name", "pool"), [("kops", "batch"), ("eksctl", "batch"), ("openshift", "batch,worker")])
+def test_a_pool_known_only_by_name_is_named(tmp_path, name, pool):
+    text = write_settings(name, {"kubeReserved": {"memory": "1Gi"}}, stand_in(pool), None)
+    assert policy_of(tmp_path, text).notes()[0].endswith("batch.")
 
 
 def test_gke_and_aks_get_their_own_option_or_none():

@@ -37,6 +37,13 @@ def write_settings(name: str, changes: Changes, node: Node, running: KubeletSett
     return _comments(notes) + _document(form, settings, node)
 
 
+def stand_in(pool: str) -> Node:
+    """For a pool known only by name. Karpenter's pools do not show their class, and eksctl's are taken as managed."""
+    roles = {f"node-role.kubernetes.io/{role}": "" for role in pool.split(",")}
+    named = dict.fromkeys(("eks.amazonaws.com/nodegroup", "kops.k8s.io/instancegroup"), pool)
+    return Node(name="", labels=roles | named if pool else {})
+
+
 def _document(form: Form, settings: Tree, node: Node) -> str:
     document: Tree = {"apiVersion": form.api_version, "kind": form.kind} if form.kind else {}
     group: Tree = {} if form.each_of else document
