@@ -37,8 +37,8 @@ def read_inventory(paths: Sequence[Path], progress: Progress = no_progress) -> I
         for contents in files:
             step(contents)
     inventory = assembly.inventory
-    inventory.skipped = [str(contents.file) for contents in read if not contents.recognised]
-    inventory.skipped += [f"a part of {contents.file}" for contents in files if contents.damage]
+    inventory.skipped = [contents.file.path.name for contents in read if not contents.recognised]
+    inventory.skipped += [f"a part of {contents.file.path.name}" for contents in files if contents.damage]
     snapshots = [(each.file, each.manifest) for each in files if each.manifest]
     for file, manifest in snapshots:
         _check_complete(file, manifest, files)
