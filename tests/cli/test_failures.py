@@ -49,3 +49,9 @@ def test_ctrl_c_while_the_program_loads():
     with pytest.raises(SystemExit) as stop, patch("builtins.__import__", side_effect=KeyboardInterrupt):
         start()
     assert stop.value.code == 130
+
+
+def test_no_standard_output(capsys):
+    with pytest.raises(SystemExit) as stop, patch.object(sys, "stdout", None):
+        start()
+    assert (stop.value.code, capsys.readouterr().err) == (2, "kube-headroom: standard output is closed\n")

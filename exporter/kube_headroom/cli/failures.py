@@ -17,6 +17,8 @@ _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 @contextmanager
 def exit_2_on_failure() -> Iterator[None]:
+    if sys.stdout is None:
+        _fail("standard output is closed")
     try:
         try:
             yield
