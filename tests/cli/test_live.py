@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -35,13 +36,18 @@ async def test_a_snapshot_gives_the_live_result(site, live, tmp_path):
     seen = await live("check", "--owners")
     assert (await live("snapshot", tmp_path / "saved", "--owners")).code == 0
 
-    assert command("check", tmp_path / "saved") == seen
+    assert command("check", tmp_path / "saved") == replace(seen, stderr="")
     assert seen.code == 1
     for expected in ("tuned_wrong_profile", "waits for Pod shop/checkout", "of 1 kubelet: unreachable", "-600Mi"):
         assert expected in words(seen.stdout)
     saved = "".join(path.read_text() for path in (tmp_path / "saved").iterdir())
     assert site.token not in saved
     assert KUBELET_TOKEN not in saved
+
+
+async def test_each_command_says_which_context_it_reads_even_if_it_then_fails(live, tmp_path):
+    for arguments in (("check", "-o", "json"), ("explain", "absent"), ("snapshot", tmp_path / "saved")):
+        assert (await live(*arguments)).stderr.startswith("kube-headroom: reading the context simulated\n")
 
 
 async def test_only_selected_real_nodes_are_polled_but_judged_against_all(site, live):
@@ -111,5 +117,5 @@ async def test_a_list_is_started_again_when_it_expires(site, live):
 async def test_without_nodes_there_is_one_message(site, live):
     site.forbidden.add("nodes")
     outcome = await live("check")
-    assert (outcome.code, outcome.stdout, outcome.stderr.count("\n")) == (2, "", 1)
+    assert (outcome.code, outcome.stdout, outcome.stderr.splitlines()[2:]) == (2, "", [])
     assert "cannot list nodes: the API server answered 403" in outcome.stderr

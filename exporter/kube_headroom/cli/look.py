@@ -8,6 +8,7 @@ from pathlib import Path
 
 from kube_headroom.audit import Audit, audit_once
 from kube_headroom.checks.registry import NAMES
+from kube_headroom.cli.messages import print_error
 from kube_headroom.cli.progress import progress_bar
 from kube_headroom.errors import HeadroomError
 from kube_headroom.model.facts import ClusterFacts
@@ -87,7 +88,7 @@ def take_inventory(
         collectors=[collector for name, collector in COLLECTORS.items() if wanted[name]],
     )
     with progress_bar() as progress:
-        inventory = asyncio.run(read_cluster(access, scope, progress))
+        inventory = asyncio.run(read_cluster(access, scope, progress, print_error))
     if TUNEDS.resource in inventory.unread and not any(
         policy.recognise(to_node(node)).name == "openshift" for node in inventory.nodes.values()
     ):

@@ -23,6 +23,7 @@ async def run_exporter(options: Options) -> None:
     policy = LivePolicy(options)
     tls = ServerTls(listener) if listener.certificate else None
     async with connect(options.access) as (api, kubelets):
+        log.info("reading %s", api.credentials.login.title)
         exporter = Exporter(options, policy, api, kubelets)
         app = make_app(exporter, demand_certificate=listener.client_ca is not None)
         runner = web.AppRunner(app, access_log=None, shutdown_timeout=SHUTDOWN_SECONDS)

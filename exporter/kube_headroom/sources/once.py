@@ -16,7 +16,7 @@ from kube_headroom.sources.inventory import Inventory
 from kube_headroom.sources.kinds import NODES, PODS, Kind
 from kube_headroom.sources.kubelet.reader import Kubelets
 from kube_headroom.sources.options import Access
-from kube_headroom.sources.progress import Progress, no_progress
+from kube_headroom.sources.progress import Progress
 from kube_headroom.sources.replies import ReadError
 
 CONCURRENT_READS = 64
@@ -34,8 +34,9 @@ class Scope:
     collectors: Iterable[Collector] = ()
 
 
-async def read_cluster(access: Access, scope: Scope, progress: Progress = no_progress) -> Inventory:
+async def read_cluster(access: Access, scope: Scope, progress: Progress, say: Callable[[str], None]) -> Inventory:
     async with connect(access) as (api, kubelets):
+        say(f"reading {api.credentials.login.title}")
         reading = _Pass(api, kubelets, progress)
         chosen = scope.choose(await reading.nodes())
         # Only then can the pods of other nodes not matter: they may be what holds up a deletion.
