@@ -3,7 +3,7 @@ WORKDIR /src
 COPY . .
 # An environment without pip of its own keeps the copied layer small.
 RUN python -m venv --without-pip /opt/kube-headroom \
-    && pip --python /opt/kube-headroom/bin/python install --no-cache-dir .
+    && pip --python /opt/kube-headroom/bin/python install --no-cache-dir --constraint requirements.lock .
 
 FROM python:3.13-slim
 COPY --from=build /opt/kube-headroom /opt/kube-headroom

@@ -1,10 +1,15 @@
 PYTHON ?= python3
 BIN := .venv/bin
+DIST := dist
+DOCKER := docker
+HELM := helm
+GH := gh
+VERSION := $(shell sed -n 's/^__version__ = "\(.*\)"/\1/p' exporter/kube_headroom/__init__.py)
 
 # Tests start the program hundreds of times, and would compile it anew each time.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint test-programs test-lab bench generate
+.PHONY: demo test lint test-programs test-lab bench generate lock wheel chart image tag-is-version publish
 
 demo: .venv/.run
 	$(BIN)/kube-headroom demo
@@ -19,7 +24,7 @@ lint: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Needs Prometheus, Alertmanager, Helm and Chromium on PATH.
+# Needs Prometheus, Alertmanager, Helm, actionlint and Chromium on PATH.
 test-programs: .venv/.dev
 	$(BIN)/pytest -q -n 3 --dist loadgroup -m programs
 
@@ -35,13 +40,39 @@ generate: .venv/.test
 	$(BIN)/python scripts/policy_schema.py
 	$(BIN)/python -m grafana
 
+# One file for every platform and Python. It keeps the versions that still fit; UPGRADE=1 takes the newest.
+lock: | $(BIN)/pip
+	$(BIN)/pip install -q uv
+	$(BIN)/uv pip compile -q pyproject.toml --all-extras --universal --python-version 3.11 --no-header --no-annotate \
+	  $(if $(UPGRADE),--upgrade) -o requirements.lock
+
+# IMAGE, SOURCE and TAG are left for the shell to read, quoted, because make would run what is in them.
+wheel: .venv/.dev
+	$(BIN)/python -m build --wheel --outdir $(DIST)
+
+chart: .venv/.dev
+	$(BIN)/python scripts/package_chart.py "$$IMAGE" "$$SOURCE" $(DIST)
+
+image:
+	$(DOCKER) build --tag "$${IMAGE:-kube-headroom}:$(VERSION)" .
+
+tag-is-version:
+	@test "$$TAG" = v$(VERSION) || { echo "TAG must be v$(VERSION), the version of the code" >&2; exit 1; }
+
+publish: tag-is-version wheel chart
+	$(DOCKER) buildx build --platform linux/amd64,linux/arm64 --tag "$$IMAGE:$(VERSION)" \
+	  --label "org.opencontainers.image.source=$$SOURCE" --push .
+	$(HELM) push $(DIST)/kube-headroom-$(VERSION).tgz "oci://$$IMAGE/charts"
+	$(GH) release create v$(VERSION) $(DIST)/kube_headroom-$(VERSION)-py3-none-any.whl --repo "$$SOURCE" --verify-tag \
+	  --notes "Read $$SOURCE/blob/v$(VERSION)/CHANGELOG.md before you upgrade."
+
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
-.venv/.run: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install -q -e .
+.venv/.run: pyproject.toml requirements.lock | $(BIN)/pip
+	$(BIN)/pip install -q -c requirements.lock -e .
 	touch $@
 
-.venv/.test .venv/.dev: .venv/.%: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install -q -e '.[$*]'
+.venv/.test .venv/.dev: .venv/.%: pyproject.toml requirements.lock | $(BIN)/pip
+	$(BIN)/pip install -q -c requirements.lock -e '.[$*]'
 	touch $@

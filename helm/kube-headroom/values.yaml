@@ -1,7 +1,7 @@
 # docs/helm.md explains the choices. values.schema.json refuses any key that is not here.
 
 image:
-  # No image is published: build one from the Dockerfile and name it here.
+  # A published chart names its image here. From a checkout, build one and name your own registry.
   registry: ""
   repository: kube-headroom
   tag: ""  # the chart's appVersion when empty

@@ -26,7 +26,8 @@ def build(folder):
 
     run(sys.executable, "-m", "build", "--wheel", "--outdir", folder, REPOSITORY)
     (wheel,) = folder.glob("*.whl")
-    run(sys.executable, "-m", "pip", "--python", python, "install", "--no-compile", "--target", root / PREFIX, wheel)
+    options = ("--no-compile", "--constraint", REPOSITORY / "requirements.lock", "--target", root / PREFIX)
+    run(sys.executable, "-m", "pip", "--python", python, "install", *options, wheel)
     # The official client is large, and a pod never imports it.
     run(python, "-m", "compileall", "-q", "-x", f"/{PREFIX}/kubernetes/", root)
 
