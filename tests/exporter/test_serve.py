@@ -197,7 +197,7 @@ async def test_a_policy_is_reloaded_through_a_swapped_symlink_and_a_bad_one_is_r
     await exporter.until(lambda series: drift(series) == -100 * MI)
     publish("..3", policy("lots"))
     assert drift(await exporter.until(lambda series: series.value("policy_reload_success") == 0)) == -100 * MI
-    publish("..4", policy("793Mi"))
+    publish("..4", "{kind: NodeConfig, spec: {kubelet: {config: {kubeReserved: {memory: 793Mi}}}}}")
     series = await exporter.until(lambda series: drift(series) == 100 * MI)
     assert series.value("policy_reload_success") == 1
 

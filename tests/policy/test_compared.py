@@ -7,7 +7,7 @@ import pytest
 
 from support.captures import read
 from support.command import command, report
-from support.nodes import OPENSHIFT, assess, drift, finding, kubelet, make_node, policy_of, warnings
+from support.nodes import AKS, OPENSHIFT, assess, drift, finding, kubelet, make_node, policy_of, warnings
 
 CASE = Path(__file__).parents[1] / "cases/performance-profile"
 REAL = read("before-eviction", "configz")["kubeletconfig"]
@@ -79,6 +79,16 @@ def test_no_sign_is_claimed_between_two_variants():
 def test_less_than_every_variant_is_a_warning():
     result = assess(make_node(LARGE, held=("100m", "1124Mi", "11Gi"), version="v1.33.5", **OPENSHIFT))
     assert (warnings(result), drift(result)["cpu"]) == ({"profile_drift"}, -400)
+
+
+def test_a_threshold_between_two_variants_is_not_called_too_low():
+    """Karpenter's nodes on AKS have 750Mi by the old rule, and 100Mi by the new."""
+    node = make_node(
+        ("4", "16000Mi", "100Gi", "30"), held=("140m", "3162Mi", "10Gi"), also={"karpenter.sh/nodepool": "a"}, **AKS
+    )
+    result = assess(node, settings=kubelet(evictionHard={"memory.available": "500Mi", "nodefs.available": "10%"}))
+    found = finding(result, "settings_drift")
+    assert ("500Mi, not 750Mi" in found.message, found.severity) == (True, "info")
 
 
 def test_between_two_of_the_users_variants_is_a_warning(tmp_path):

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from kube_headroom.errors import HeadroomError
 from kube_headroom.model.resources import GI, MI, RESERVABLE, exact_amount
 from kube_headroom.policy.forms.managed import OPTIONS
+from kube_headroom.policy.forms.table import FORMS
 from kube_headroom.policy.forms.writing import FORMATS, stand_in, write_settings
 from support.command import command, report, words
 from support.nodes import EKS, GKE, OPENSHIFT, assess, finding, kubelet, make_node, policy_of
@@ -91,6 +92,13 @@ def test_each_file_shows_the_reserve_that_the_node_lacks(name):
             False,
         ),
         (NODE_CONFIG, "", True, True),
+        (MIME, "", True, True),
+        (
+            f"machine: {{type: worker}}\n---\n{{apiVersion: v1alpha1, kind: KubeletConfig, config: {BODY}}}",
+            "",
+            False,
+            False,
+        ),
         (KARPENTER, "Amazon Linux 2023.7", True, True),
         (f"{{kind: List, items: [{KARPENTER}]}}", "Bottlerocket OS 1.40", True, False),
         (KARPENTER, "Amazon Linux 2", False, False),
@@ -119,7 +127,7 @@ def test_each_file_shows_the_reserve_that_the_node_lacks(name):
             False,
         ),
     ],
-    ids=range(15),
+    ids=range(17),
 )
 def test_each_form_merges_as_its_platform_does(tmp_path, text, image, keeps_cpu, keeps_thresholds):
     after = proposed(tmp_path, text, image=image).settings
@@ -250,6 +258,8 @@ def test_an_expression_is_not_guessed_at(tmp_path):
             "has no kubelet settings; they are read from: KubeletConfiguration",
         ),
         ("{apiVersion: kind.x-k8s.io/v1alpha4, kind: Cluster, spec: {kubelet: {}}}", "has no kubelet settings"),
+        (KARPENTER.replace("kind: EC2NodeClass, ", ""), "has no kubelet settings"),
+        (MIME.replace("2Gi", "2GB"), "line 10, spec.kubelet"),
         ("{kind: EC2NodeClass, spec: {kubelet: [a]}}", "expected a mapping"),
     ],
 )
@@ -269,6 +279,54 @@ def test_keys_that_are_not_compared_are_named(tmp_path):
     notes = report(CASES / "settings-files/node.json", "--policy", tmp_path)["notes"]
     assert "Not compared, in nodes.yaml: overrideBootstrapCommand." in notes
     assert "Not compared, in pasted.yaml: clusterDNS, maxPods." in notes
+
+
+def test_parts_of_a_policy_that_reach_no_node_are_named(tmp_path):
+    text = f"{KARPENTER}\n---\n{{profile: [{{name: a}}, {{name: b}}], recommend: [{{profile: a}}]}}"
+    assert policy_of(tmp_path, text).among([make_node(labels={CLASS: "b"})]).notes()[1:] == [
+        f"policy.yaml has settings for the nodes labelled {CLASS}=a, and there are none.",
+        "No recommend rule names these profiles, so they apply to no node: b.",
+    ]
+
+
+_KEYS = st.sampled_from(
+    sorted(
+        {
+            key
+            for form in FORMS
+            for key in (*(form.settings or ()), *(form.flags or ()), *(form.embedded or ()), form.each_of)
+        }
+        | {
+            "kubeReserved",
+            "evictionHard",
+            "evictionSoftGracePeriod",
+            "maxPods",
+            "memory",
+            "name",
+            "metadata",
+            "items",
+            "machineConfigPoolSelector",
+            "matchExpressions",
+        }
+    )
+)
+_TREES = st.recursive(
+    st.sampled_from([None, "", "1Gi", "a=b", "-1", NODE_CONFIG]),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(_KEYS, inner, max_size=3),
+    max_leaves=6,
+)
+
+
+@settings(max_examples=150, deadline=None, derandomize=True)
+@given(form=st.sampled_from(FORMS), part=st.sampled_from(["settings", "flags", "embedded"]), value=_TREES)
+def test_a_file_of_any_shape_is_read_or_refused(tmp_path_factory, form, part, value):
+    for key in reversed(getattr(form, part) or ()):
+        value = {key: value}
+    document = {form.each_of: [value]} if form.each_of or not isinstance(value, dict) else value
+    try:
+        proposed(tmp_path_factory.mktemp("shape"), json.dumps(document | ({"kind": form.kind} if form.kind else {})))
+    except HeadroomError as error:
+        assert "policy.yaml" in str(error)
 
 
 _SIZES = st.builds("{}{}".format, st.integers(1, 999), st.sampled_from(["Mi", "M", "Ki", "000"]))

@@ -42,6 +42,8 @@ def differences(reserve: Reserve) -> list[Difference]:
                 less = setting == "evictionHard" and _held(reserve.node, signal, has) < _held(
                     reserve.node, signal, wants
                 )
+                # Between two variants, the other one may have the lower threshold.
+                less = less and _RESOURCE_OF[signal] not in reserve.profile.between
                 found.append(Difference(setting, signal, _text(has), _text(wants), less))
     if running.image_gc and expected.image_gc:
         found += _image_gc_differences(running.image_gc, expected.image_gc)
@@ -58,7 +60,7 @@ def differences(reserve: Reserve) -> list[Difference]:
 def not_shown(reserve: Reserve) -> list[str]:
     """Settings that the profile states, and that what was read of the kubelet leaves open."""
     running, variant = reserve.running, reserve.profile.variant
-    if running is None or variant is None:
+    if running is None or variant is None or not reserve.expectation.from_user:
         return []
     return [key for key in variant.settings.other if running_value(running.other, key) is None]
 

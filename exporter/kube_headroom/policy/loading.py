@@ -8,7 +8,7 @@ from pathlib import Path
 from kube_headroom.errors import HeadroomError
 from kube_headroom.policy.conversion import convert
 from kube_headroom.policy.document import VERSION, PolicyDocument
-from kube_headroom.policy.forms.recognition import find_overlays, is_platform_document
+from kube_headroom.policy.forms.recognition import find_overlays, is_platform_document, without_mime
 from kube_headroom.policy.library import PolicyDocuments
 from kube_headroom.policy.overlay import Overlay
 from kube_headroom.policy.place import Allowance, Place
@@ -53,7 +53,7 @@ def read_files(files: Sequence[Path]) -> tuple[PolicyDocuments, list[Overlay]]:
         if bytes_left < 0:
             raise HeadroomError(f"{name}: the policy is past the size limit of 1 MiB for all its files")
         try:
-            text = data.decode(json.detect_encoding(data))
+            text = without_mime(data.decode(json.detect_encoding(data)))
             documents = load_documents(text, typed=False)
         except UnicodeDecodeError as error:
             raise HeadroomError(f"{name}: byte {error.start} is not valid text; save the file as UTF-8") from None

@@ -34,5 +34,7 @@ def _keys(settings: Settings) -> Iterator[str]:
             and not other_settings({key: value})
         ):
             yield key
+    for key in ("evictionHard", "evictionSoft"):  # the kubelet copies these from another disk's
+        yield from (f"{key}.{each}" for each in settings.as_written.get(key, ()) if each.startswith("containerfs"))
     for variant in settings.variants:
         yield from _keys(variant)

@@ -58,6 +58,16 @@ class Overlays:
         steps = tuple((each, each.form.replaces(node)) for each in overlays)
         return _laid_over(profile, steps, (node.version or _MERGES_DEFAULTS_SINCE) >= _MERGES_DEFAULTS_SINCE)
 
+    def idle_notes(self, nodes: Sequence[Node]) -> list[str]:
+        """A misspelt group would otherwise leave its nodes unchecked in silence."""
+        named = dict.fromkeys((each.file, each.scope) for each in self.all if each.settings.as_written)
+        subjects = [Subject(node) for node in nodes] if named else []
+        return [
+            f"{file} has settings for {scope.words}, and there are none."
+            for file, scope in named
+            if not any(any_holds(scope.nodes, subject) for subject in subjects)
+        ]
+
     def notes(self) -> list[str]:
         sets_any: dict[tuple[str, str], bool] = {}
         for each in self.all:
@@ -69,7 +79,7 @@ class Overlays:
         ]
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=1024)
 def _laid_over(profile: Profile | None, steps: tuple[tuple[Overlay, frozenset[str]], ...], can_merge: bool) -> Profile:
     layers, allowance = profile.layers if profile else [Layer()], Allowance()
     for overlay, whole in steps:

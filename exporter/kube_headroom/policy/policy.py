@@ -23,6 +23,7 @@ from kube_headroom.policy.place import Allowance, not_known
 from kube_headroom.policy.profile import Profile, Traits
 from kube_headroom.policy.proposal import Proposal, layer_of, proposal
 from kube_headroom.policy.validation import check_matches
+from kube_headroom.text import shorten
 
 __all__ = ["Policy", "load_policy", "policy_files"]
 
@@ -49,6 +50,7 @@ class Policy:
             raise HeadroomError(f"--profile: {not_known('profile', profile, self.library.entries)}")
         self.overlays = Overlays(overlays)
         self._not_compared = not_compared(users or [], overlays)
+        self._idle: list[str] = []
         self._forced = profile
         self._pool_label = pool_label
         self._over_running: dict[tuple[str, str, str], Profile] = {}
@@ -62,13 +64,15 @@ class Policy:
         return bool(self.overlays.all) or any(name not in self.library.built_in for name in self.library.entries)
 
     def notes(self) -> list[str]:
-        """Which nodes each platform's file applies to, and which keys are not compared."""
-        return [*self.overlays.notes(), *self._not_compared]
+        """Which nodes each platform's file applies to, and what of the policy is not compared."""
+        return [*self.overlays.notes(), *self._idle, *self._unused_profiles(), *self._not_compared]
 
     def among(self, nodes: Iterable[Node]) -> "Policy":
         """The policy for one pass over these nodes."""
         policy = copy.copy(self)
+        nodes = list(nodes)
         policy.overlays = self.overlays.among(nodes)
+        policy._idle = policy.overlays.idle_notes(nodes)
         return policy
 
     def recognise(self, node: Node) -> Platform:
@@ -142,6 +146,14 @@ class Policy:
     def pool_marks(self, node: Node) -> list[Match]:
         """The labels or the annotation that put a node in its pool. Empty if it has none."""
         return self._pool(node, self._profile_names(node, self._built_in_rule(node)))[1]
+
+    def _unused_profiles(self) -> list[str]:
+        entries = self.library.entries
+        used = {rule.profile for rule in self._user_rules} | {entry.extends for entry, _ in entries.values()}
+        unused = [name for name in entries if name not in used and name not in self.library.built_in]
+        if self._forced or not self._user_rules or not unused:
+            return []
+        return [f"No recommend rule names these profiles, so they apply to no node: {shorten(', '.join(unused), 400)}."]
 
     def _built_in_rule(self, node: Node) -> Rule | None:
         return recommend.choose(self._built_in_rules, Subject(node)).rule

@@ -27,7 +27,8 @@ MAX_NODE_LABELS = 50  # that name a NodeConfig's nodes; further ones are not tes
 _POLICY_KEYS = frozenset(PolicyDocument.__struct_encode_fields__) - {"version"}
 _WORKED_OUT = frozenset(Settings.__struct_encode_fields__) - {"parameters", "variants", "unlistedSettings", "asWritten"}
 _KUBELET_KEYS = _WORKED_OUT | OTHER_KUBELET_KEYS
-_MIME_PART = re.compile(r"(?ims)^content-type: application/node\.eks\.aws.*?\n\r?\n(.*?)(?=^--[^-]|\Z)")
+_MIME_PART = re.compile(r"(?ims)^content-type: application/node\.eks\.aws(?:[^\n]*\n){1,8}?\r?\n(.*?)(?=^--[^-]|\Z)")
+_EMBEDDED_KIND = re.compile(r"""kind["']?: *["']?(NodeConfig|KubeletConfiguration)""")
 _SPEAKS_OF_SETTINGS = re.compile(r"(?i)reserved|eviction|max.?pods|image.?gc")
 _EXPRESSION = re.compile(r"[a-z]+_[a-z]|[(*/]|vcpus")
 
@@ -38,10 +39,21 @@ def is_platform_document(written: object) -> bool:
     return bool({"machine", "kubeletconfig", *_KUBELET_KEYS} & written.keys())
 
 
+def without_mime(text: str) -> str:
+    """Of a node's user data in MIME, only the NodeConfigs, each on the lines that it had. Other text stays whole."""
+    kept, end = [], 0
+    for part in _MIME_PART.finditer(text):
+        kept += ["\n" * (text.count("\n", end, part.start(1)) - 1), "---\n", part[1]]
+        end = part.end(1)
+    return "".join(kept) or text
+
+
 def find_overlays(documents: Sequence[tuple[object, Place]], allowance: Allowance) -> list[Overlay]:
     """For one file. Its other objects, such as kubeadm's ClusterConfiguration, are passed over."""
     first = documents[0][1]
-    finder = _Finder(PurePath(first.file).name, allowance)
+    # Talos states a machine's type in one document for all of the file.
+    machine = next(filter(None, (value_at(written, ("machine",)) for written, _ in documents)), None)
+    finder = _Finder(PurePath(first.file).name, allowance, {"machine": machine})
     found = [overlay for written, place in documents for overlay in finder.in_document(written, place)]
     if not found:
         titles = ", ".join(dict.fromkeys(form.title for form in FORMS))
@@ -50,7 +62,8 @@ def find_overlays(documents: Sequence[tuple[object, Place]], allowance: Allowanc
 
 
 class _Finder:
-    def __init__(self, file: str, allowance: Allowance) -> None:
+    def __init__(self, file: str, allowance: Allowance, shared: Tree) -> None:
+        self._shared = shared
         self._file = file
         self._allowance = allowance
 
@@ -66,7 +79,7 @@ class _Finder:
         else:
             for form in _forms_of(written):
                 if not form.each_of:
-                    yield from self._in_group(form, written, place, outer)
+                    yield from self._in_group(form, self._shared | written, place, outer)
                 elif isinstance(groups := written.get(form.each_of), list):
                     for index, group in enumerate(groups):
                         yield from self._in_group(form, group, place.at(form.each_of, index), outer)
@@ -80,7 +93,7 @@ class _Finder:
         if form.embedded and outer is None and isinstance(text := value_at(group, form.embedded), str):
             inner = list(self._in_text(text, place.at(*form.embedded), scope))
             yield from inner
-            if not inner and _SPEAKS_OF_SETTINGS.search(text):
+            if (not inner or _MIME_PART.search(text)) and _SPEAKS_OF_SETTINGS.search(_MIME_PART.sub("", text)):
                 unread.append(".".join(form.embedded))
         written = None if form.settings is None else value_at(group, form.settings)
         if written is not None or form.name:
@@ -94,15 +107,16 @@ class _Finder:
             yield self._overlay(on_command_line, scope, settings_of(flags), place.at(*form.flags), [])
 
     def _in_text(self, text: str, place: Place, scope: Scope) -> Iterator[Overlay]:
-        is_yaml = re.search(r"""kind["']?: *["']?(NodeConfig|KubeletConfiguration)""", text) and "#!" not in text
-        for part in _MIME_PART.findall(text) or ([text] if is_yaml else []):
-            try:
-                documents = load_documents(part, typed=False)
-            except HeadroomError as error:
-                raise place.error(f"in its text, {error}") from None
-            name = f"{place}, in its text"
-            for index, written in enumerate(documents):
-                yield from self.in_document(written, Place(name, part, index), scope)
+        text = without_mime(text)
+        if not _EMBEDDED_KIND.search(text) or text.lstrip().startswith(("#!", "MIME", "Content-Type")):
+            return
+        try:
+            documents = load_documents(text, typed=False)
+        except HeadroomError as error:
+            raise place.error(f"in its text, {error}") from None
+        name = f"{place.file}, in the text of {'.'.join(map(str, place.path))}"
+        for index, written in enumerate(documents):
+            yield from self.in_document(written, Place(name, text, index), scope)
 
     def _overlay(self, form: Form, scope: Scope, written: Tree, place: Place, unread: list[str]) -> Overlay:
         written = {key: value for key, value in written.items() if value is not None}
@@ -126,7 +140,9 @@ class _Finder:
 
 def _forms_of(document: Tree) -> list[Form]:
     if "kind" not in document:
-        return [TALOS] if "machine" in document else [KUBELET] if _KUBELET_KEYS & document.keys() else []
+        if "machine" in document:
+            return [TALOS]
+        return [KUBELET] if (_KUBELET_KEYS - {"apiVersion"}) & document.keys() else []
     group = str(document.get("apiVersion", "")).partition("/")[0]
     return [form for form in FORMS if form.kind == document["kind"] and form.api_version.startswith(group)]
 

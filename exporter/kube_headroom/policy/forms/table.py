@@ -141,6 +141,15 @@ FORMS = (
         )
     ),
     TALOS,
+    Form(
+        title=TALOS.title,
+        api_version="v1alpha1",
+        kind="KubeletConfig",  # a document of its own from Talos 1.14
+        settings=("config",),
+        flags=("extraArgs",),
+        naming=TALOS.naming,
+        replaces=TALOS.replaces,
+    ),
     # kubernetes/kops:upup/pkg/fi/cloudup/populate_instancegroup_spec.go
     *(
         Form(
