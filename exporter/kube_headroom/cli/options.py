@@ -14,7 +14,8 @@ PathsArgument = Annotated[
     ),
 ]
 PolicyOption = Annotated[
-    list[Path] | None, Option("--policy", metavar="PATH", help="A policy file, or a folder of them. Repeatable.")
+    list[Path] | None,
+    Option("--policy", metavar="PATH", help="A policy or kubelet settings file, or a folder. Repeatable."),
 ]
 ProfileOption = Annotated[str | None, Option("--profile", metavar="NAME", help="Use this profile for every node.")]
 PoolLabelOption = Annotated[
