@@ -8,6 +8,7 @@ from kube_headroom.metrics.catalog import CLUSTER_FINDING, NODE_SECTIONS
 from kube_headroom.metrics.deletions import OWNERS
 from kube_headroom.metrics.health import HEALTH
 from kube_headroom.metrics.metric import Metric
+from kube_headroom.metrics.totals import TOTALS
 from kube_headroom.model.expectation import MISSING
 from kube_headroom.model.kubelet_status import FIXES
 
@@ -50,6 +51,9 @@ def page() -> str:
             INTRODUCTION,
             *(table(section.title, section.metrics) for section in NODE_SECTIONS),
             table("The cluster, from the first shard", (CLUSTER_FINDING, *OWNERS)),
+            table("Sums over nodes", TOTALS),
+            "Each shard sums its own nodes, and adds the labels `shard` and `shards`. Take the `max` of replicas, and "
+            "then the `sum` of shards.\n",
             table("The exporter", HEALTH),
             "On Linux the usual `process_` metrics come with these.\n",
             reasons("Why a kubelet cannot be read", "What to do", FIXES),

@@ -8,6 +8,7 @@ from kube_headroom.metrics.pods import EVICTIONS, LOAD, VICTIM
 from kube_headroom.metrics.pressure import EVICTION, USAGE
 from kube_headroom.metrics.reserve import IDENTITY, NODE, RESERVE
 from kube_headroom.metrics.tuning import TUNING
+from kube_headroom.metrics.urgency import URGENCY
 from kube_headroom.model.finding import Finding
 
 FINDINGS = Section(
@@ -44,7 +45,7 @@ KUBELET = Section(
 )
 
 NODE_SECTIONS = (
-    *(IDENTITY, NODE, STATE, OUTLOOK, RESERVE, LOAD, USAGE, EVICTION, VICTIM, EVICTIONS),
+    *(IDENTITY, NODE, STATE, URGENCY, OUTLOOK, RESERVE, LOAD, USAGE, EVICTION, VICTIM, EVICTIONS),
     *(GC_SETTINGS, IMAGE_GC, FINDINGS, KUBELET, TUNING, DELETIONS),
 )
 

@@ -15,6 +15,7 @@ from kube_headroom.audit import Audit
 from kube_headroom.metrics.exposition import render_cluster
 from kube_headroom.metrics.health import Health, render_health
 from kube_headroom.metrics.store import Store
+from kube_headroom.metrics.totals import Totals
 from kube_headroom.model.facts import ClusterFacts
 from kube_headroom.server.live_policy import LivePolicy
 from kube_headroom.server.options import Options
@@ -53,6 +54,7 @@ class Exporter:
             self._live.facts, policy.current, deletions=options.deletions, keeps_history=True, owns=options.shard.owns
         )
         self._store = Store()
+        self._totals = Totals(options.shard.index, options.shard.count)
         self._cluster_series = _NO_CLUSTER_SERIES
         self._cluster_series_due = 0.0
         self._assessment_errors = 0
@@ -74,6 +76,7 @@ class Exporter:
     def exposition(self) -> Iterator[bytes]:
         ready, alive = self.ready, self._live.nodes.fresh
         yield from (self._store if ready else Store()).chunks(node_watch_alive=alive)
+        yield self._totals.render(current=ready and alive)
         yield self._cluster_series if ready else _NO_CLUSTER_SERIES
         health = Health(
             live=self._live,
@@ -145,9 +148,11 @@ class Exporter:
             assessment = self.audit.assess(name)
             if assessment:
                 self._store.put(assessment)
+                self._totals.put(assessment)
                 self._live.poller.hurry(name, polling_urgency(assessment, self.audit.histories.get(name)))
             else:
                 self._store.remove(name)
+                self._totals.remove(name)
             self._failing.discard(name)
         except Exception:  # one bad node must not take the others' figures away, nor resolve its own alerts
             if not self._failing:
