@@ -47,7 +47,7 @@ def assess_deletions(facts: NodeFacts, now: float | None) -> Deletions | None:
         requests=_requests([each.pod for each in overdue], facts.node.version),
         working_set=sum(working_sets.get(each.pod.summary_uid, 0) for each in overdue) if working_sets else None,
         finished_pods=len(finished),
-        finished_containers=sum(pod.container_count for pod in finished if _keeps_containers(pod)),
+        finished_containers=sum(pod.containers.count for pod in finished if pod.keeps_containers),
         node_ready=facts.node.ready,
     )
 
@@ -91,8 +91,3 @@ def _requests(pods: list[Pod], version: tuple[int, int] | None) -> Amounts:
         return {}
     totals = demand.total(each.on(version).requests for each in demands if each)
     return {name: total for name, total in totals.items() if total}
-
-
-def _keeps_containers(pod: Pod) -> bool:
-    """Container GC removes all that an evicted or deleted pod leaves, whatever its limits say."""
-    return pod.eviction_message is None and pod.deletion_deadline is None

@@ -118,7 +118,7 @@ def pod_object(
                 {
                     "name": each,
                     "image": f"registry.invalid/{each}:1",
-                    "imageID": f"sha256:{digest}",
+                    "imageID": f"registry.invalid/{each}@sha256:{_digest(each)}",
                     "containerID": f"containerd://{digest}",
                     "ready": True,
                     "restartCount": 0,

@@ -4,6 +4,7 @@ import re
 
 from msgspec import Struct
 
+from kube_headroom.model.images import Image
 from kube_headroom.model.resources import Amounts
 
 _VERSION = re.compile(r"v?(\d{1,4})\.(\d{1,4})", re.ASCII)
@@ -29,6 +30,7 @@ class Node(Struct, frozen=True, kw_only=True):
     address: str = ""
     hostname: str = ""
     kubelet_port: int = 0
+    images: tuple[Image, ...] = ()  # the largest
     problems: tuple[str, ...] = ()  # fields that could not be read and are left out
 
     @property

@@ -3,6 +3,8 @@
 from msgspec import Struct
 
 from kube_headroom.model.demand import Demand
+from kube_headroom.model.images import Containers
+from kube_headroom.model.mishap import Mishap
 
 CRITICAL_PRIORITY = 2_000_000_000
 
@@ -23,12 +25,13 @@ class Pod(Struct, frozen=True, kw_only=True, gc=False):
     demand: Demand | None  # None if a quantity could not be read
     controller: str = ""  # KIND/NAME of the workload that it belongs to
     started: float | None = None  # when the kubelet took it on, or else when it was made
+    waited: int = 0  # seconds from being made until then; a small number takes no room of its own
     pending: bool = False
     finished: bool = False  # Succeeded or Failed
     priority: int = 0
     static_uid: str | None = None  # a mirror pod's UID in the kubelet's summary
-    eviction_message: str | None = None  # set once it is Evicted
-    container_count: int = 0  # containers that have a status, init containers included
+    mishaps: tuple[Mishap, ...] = ()
+    containers: Containers = Containers()
     deletion_deadline: float | None = None
     finalizers: tuple[str, ...] = ()
     owners: tuple[OwnerReference, ...] = ()
@@ -39,12 +42,23 @@ class Pod(Struct, frozen=True, kw_only=True, gc=False):
         return self.static_uid or self.uid
 
     @property
+    def created(self) -> float | None:
+        return None if self.started is None else self.started - self.waited
+
+    @property
     def title(self) -> str:
         return f"{self.namespace}/{self.name}"
 
     @property
     def workload(self) -> str:
         return f"{self.namespace}/{self.controller or f'Pod/{self.name}'}"
+
+    @property
+    def keeps_containers(self) -> bool:
+        """The kubelet removes the containers of an evicted or deleted pod as soon as they have stopped."""
+        return not self.finished or (
+            self.deletion_deadline is None and all(each.kind == "oom_killed" for each in self.mishaps)
+        )
 
     @property
     def critical(self) -> bool:

@@ -10,7 +10,8 @@ from msgspec import field, structs
 from kube_headroom.model.pod import Pod
 from kube_headroom.sources.decode.meta import Wire
 from kube_headroom.sources.decode.node import NodeObject, to_node
-from kube_headroom.sources.decode.pod import PodMetadata, PodObject, PodSpec, PodStatus, to_pod
+from kube_headroom.sources.decode.pod import PodMetadata, PodObject, PodSpec, to_pod
+from kube_headroom.sources.decode.pod_status import PodStatus
 
 
 class Identity(Wire):
@@ -45,6 +46,7 @@ class Kind:
     key: Callable[[Any], str]  # of a model object or an Identity
     stand_in: Callable[[Outline], Any] | None = None  # for an unreadable object; without it, its last version stays
     namespace: str = ""  # empty for all
+    field_selector: str = ""
     metadata_only: bool = False
     optional: bool = False  # its collector works where this API does not exist
 

@@ -101,7 +101,9 @@ class LivePods:
             return
         if old is None or old.node != new.node or (old.pending and not new.pending):
             facts.pods_since_stats |= {new.uid}
-        if new.eviction_message is not None and (old is None or old.eviction_message is None):
-            cause = eviction_cause(new.eviction_message)
-            facts.evictions[cause] = facts.evictions.get(cause, 0) + 1
-            log.warning("%s evicted %s/%s: %s", new.node, new.namespace, new.name, new.eviction_message)
+        known = {each.identity for each in old.mishaps} if old else ()
+        for mishap in new.mishaps:
+            if mishap.kind != "oom_killed" and mishap.identity not in known:
+                cause = eviction_cause(mishap.message)
+                facts.evictions[cause] = facts.evictions.get(cause, 0) + 1
+                log.warning("%s evicted %s/%s: %s", new.node, new.namespace, new.name, mishap.message)

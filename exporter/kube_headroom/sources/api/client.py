@@ -95,7 +95,7 @@ class Api:
         """One consistent list."""
         limit, token, throttled = PAGE_SIZE, "", 0
         while True:
-            query = {"limit": str(limit), "continue": token, "fieldSelector": field_selector}
+            query = {"limit": str(limit), "continue": token, "fieldSelector": field_selector or kind.field_selector}
             try:
                 async with self.request(kind.path, query=query, accept=_accept(kind, "List")) as response:
                     page = _page(await read_body(response, PAGE_BYTES if limit > 1 else MAX_PAGE_BYTES), kind)
@@ -123,6 +123,7 @@ class Api:
             "resourceVersion": version,
             "allowWatchBookmarks": "true",
             "timeoutSeconds": str(seconds),
+            "fieldSelector": kind.field_selector,
         }
         deadline = seconds + min(10, 2 + seconds)
         async with self.request(kind.path, query=query, accept=_accept(kind, ""), seconds=deadline) as response:

@@ -2,10 +2,12 @@
 
 import sys
 from datetime import datetime
+from functools import lru_cache
 
 from msgspec import field
 
 from kube_headroom.errors import HeadroomError
+from kube_headroom.model.images import Image
 from kube_headroom.model.node import KEPT_ANNOTATIONS, Node
 from kube_headroom.model.quantity import LARGEST, Written
 from kube_headroom.model.resources import MEMORY, RESOURCES, Amounts, amount
@@ -61,6 +63,17 @@ class NodeStatus(Wire):
     addresses: list[Address] | None = None
     daemon_endpoints: DaemonEndpoints = field(default_factory=DaemonEndpoints)
     node_info: NodeInfo = field(default_factory=NodeInfo)
+    images: tuple[Image, ...] | None = None
+
+    def __post_init__(self) -> None:
+        if self.images:
+            self.images = tuple(map(_shared, self.images))
+
+
+@lru_cache(maxsize=8192)
+def _shared(image: Image) -> Image:
+    """Most images are on many nodes."""
+    return image
 
 
 class NodeObject(Wire):
@@ -100,6 +113,7 @@ def to_node(wire: NodeObject) -> Node:
         address=next((addresses[kind] for kind in _ADDRESS_ORDER if kind in addresses), ""),
         hostname=addresses.get("Hostname", ""),
         kubelet_port=status.daemon_endpoints.kubelet_endpoint.port,
+        images=status.images or (),
         problems=tuple(problems),
     )
 

@@ -10,8 +10,10 @@ from msgspec import field
 
 from kube_headroom.errors import HeadroomError
 from kube_headroom.model.demand import Container, ContainerStatus, PodResources, Requirements, ResourceList, demand
+from kube_headroom.model.mishap import Mishap
 from kube_headroom.model.pod import OwnerReference, Pod
 from kube_headroom.sources.decode.meta import Wire, epoch
+from kube_headroom.sources.decode.pod_status import Endings, PodStatus, end_by_kubelet, oom_kills, read_containers
 
 Shared = TypeVar("Shared")
 
@@ -42,23 +44,6 @@ class PodSpec(Wire):
     overhead: ResourceList | None = None
 
 
-class PodCondition(Wire):
-    type: str = ""
-    reason: str | None = None
-
-
-class PodStatus(Wire):
-    phase: str = ""
-    reason: str = ""
-    message: str = ""
-    start_time: datetime | None = None
-    conditions: tuple[PodCondition, ...] | None = None
-    container_statuses: tuple[ContainerStatus, ...] | None = None
-    init_container_statuses: tuple[ContainerStatus, ...] | None = None
-    resources: Requirements | None = None
-    allocated_resources: ResourceList | None = None
-
-
 class PodObject(Wire):
     metadata: PodMetadata
     spec: PodSpec = field(default_factory=PodSpec)
@@ -66,27 +51,28 @@ class PodObject(Wire):
 
 
 _SCHEDULED_JOB = re.compile(r"(.+)-[23][0-9]{7}")  # the suffix counts minutes since 1970
-_INFEASIBLE = PodCondition("PodResizePending", "Infeasible")
 
 
 def to_pod(wire: PodObject, label_keys: frozenset[str] = frozenset()) -> Pod:
     """Of the pod's labels, only `label_keys` are kept."""
     meta, spec, status = wire.metadata, wire.spec, wire.status
-    statuses = (status.container_statuses or ()) + (status.init_container_statuses or ())
+    reports = (status.container_statuses or ()) + (status.init_container_statuses or ())
+    containers, endings = read_containers(reports)
     resources = PodResources(
         spec.containers or (),
         spec.init_containers or (),
-        statuses,
+        tuple([ContainerStatus(each.name, each.resources, each.allocated_resources) for each in reports]),
         spec.resources,
         ContainerStatus("", status.resources, status.allocated_resources) if spec.resources else None,
         spec.overhead,
-        _INFEASIBLE in (status.conditions or ()),
+        status.conditions is not None and status.resize_infeasible,
     )
     try:
         asked = demand(resources)
     except HeadroomError:
         asked = None
     notes, labels = meta.annotations, meta.labels
+    created, started = meta.creation_timestamp, epoch(status.start_time or meta.creation_timestamp)
     return Pod(
         uid=sys.intern(meta.uid or f"{meta.namespace}/{meta.name}"),  # each summary names it again
         namespace=sys.intern(meta.namespace),
@@ -94,13 +80,14 @@ def to_pod(wire: PodObject, label_keys: frozenset[str] = frozenset()) -> Pod:
         node=sys.intern(spec.node_name),
         demand=asked,
         controller=_controller(meta.owner_references, _template_hash(labels)) if meta.owner_references else "",
-        started=epoch(status.start_time or meta.creation_timestamp),
+        started=started,
+        waited=int(started - (epoch(created) or started)) if started else 0,
         pending=status.phase == "Pending",
         finished=status.phase in ("Succeeded", "Failed"),
         priority=spec.priority or 0,
         static_uid=notes.config_hash or notes.config_mirror if notes and notes.config_mirror else None,
-        eviction_message=status.message if status.reason == "Evicted" else None,
-        container_count=len(statuses),
+        mishaps=_mishaps(spec, status, endings) if endings or status.reason or status.conditions else (),
+        containers=containers,
         deletion_deadline=epoch(meta.deletion_timestamp),
         finalizers=_shared(meta.finalizers) if meta.finalizers else (),
         owners=_shared(meta.owner_references) if meta.owner_references else (),
@@ -108,6 +95,12 @@ def to_pod(wire: PodObject, label_keys: frozenset[str] = frozenset()) -> Pod:
         if label_keys and labels
         else (),
     )
+
+
+def _mishaps(spec: PodSpec, status: PodStatus, endings: Endings) -> tuple[Mishap, ...]:
+    containers = (spec.containers or ()) + (spec.init_containers or ())
+    kills = oom_kills(endings, containers, spec.resources, sandboxed=spec.overhead is not None)
+    return (*kills, *end_by_kubelet(status, endings))
 
 
 def _template_hash(labels: dict[str, str] | None) -> str:

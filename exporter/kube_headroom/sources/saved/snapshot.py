@@ -13,7 +13,6 @@ from kube_headroom.model.node import KEPT_ANNOTATIONS
 from kube_headroom.sources.collectors import COLLECTORS
 from kube_headroom.sources.decode.meta import Wire
 from kube_headroom.sources.decode.node import NodeObject
-from kube_headroom.sources.decode.pod import PodObject
 from kube_headroom.sources.inventory import Inventory
 from kube_headroom.sources.kinds import NODES, PODS, Kind
 from kube_headroom.sources.kubelet.endpoints import ENDPOINTS, KubeletRecord
@@ -68,7 +67,7 @@ def write_snapshot(inventory: Inventory, folder: Path) -> None:
     """Only the fields that the wire structs name were ever decoded, so nothing else can be written."""
     lists: dict[Kind, list[Any]] = {
         NODES: [_trimmed_node(node) for node in inventory.nodes.values()],
-        PODS: [_trimmed_pod(pod) for pod in inventory.pods],
+        PODS: inventory.pods,
     }
     for collector in COLLECTORS.values():
         lists |= {
@@ -102,10 +101,3 @@ def write_snapshot(inventory: Inventory, folder: Path) -> None:
 def _trimmed_node(node: NodeObject) -> NodeObject:
     kept = {key: value for key, value in (node.metadata.annotations or {}).items() if key in KEPT_ANNOTATIONS}
     return structs.replace(node, metadata=structs.replace(node.metadata, annotations=kept or None))
-
-
-def _trimmed_pod(pod: PodObject) -> PodObject:
-    """Only an eviction's message is used, and others can quote a container's command."""
-    if pod.status.reason == "Evicted" or not pod.status.message:
-        return pod
-    return structs.replace(pod, status=structs.replace(pod.status, message=""))
