@@ -20,8 +20,8 @@ def snapshot(
 ) -> None:
     """Save what check needs, safe to attach to a ticket.
 
-    It holds names, labels, addresses, resources and use. It holds no env values, commands, arguments, images or
-    credentials. Given saved files, it makes such a folder of them.
+    It holds names, labels, addresses, image names, resources, use and incidents. It holds no env values, commands,
+    arguments or credentials. Given saved files, it makes such a folder of them.
 
     \b
     Examples:
