@@ -86,7 +86,7 @@ def test_from_files_a_pod_newer_than_the_summary_is_no_victim(tmp_path):
 
 def test_explain_gives_the_order_for_the_resource_that_is_short():
     text = words(command("explain", "worker-1", CAPTURES.parent / "cases/disk-order").stdout)
-    assert "Pod apps/log-writer goes first" in text
+    assert "Goes first apps/log-writer" in text
     assert "1 apps/log-writer 0 20Gi" in text
 
 

@@ -45,7 +45,8 @@ def names(*arguments):
 
 def test_the_worst_node_is_first_and_virtual_nodes_are_last(nodes):
     assert names(nodes) == ["c-odd", "d0", "d1", "b0", "b1", "b2", "a-virtual"]
-    assert [line.split()[0] for line in command("check", nodes).stdout.splitlines()[1:8]] == names(nodes)
+    rows = command("check", nodes).stdout.partition("\nNode ")[2].splitlines()[1:8]
+    assert [row.split()[0] for row in rows] == names(nodes)
 
 
 @pytest.mark.parametrize(
@@ -77,7 +78,8 @@ def test_totals_agree_with_kubectl_and_the_kubelet():
 
 def test_what_is_unknown_is_not_shown_as_zero_or_as_fine():
     text = words(command("check", CAPTURES / "before-eviction" / "node.json").stdout)
-    assert "node1 - - 1.35Gi 30% - - - not measured" in text
+    assert text.startswith("No node is measured")
+    assert "Node State Why Allocatable Reserved node1 not measured no kubelet data 1.35Gi 30% " in text
     assert "1 node without kubelet data" in text
 
 
@@ -86,7 +88,7 @@ def test_assumed_thresholds_are_marked(tmp_path):
         summary["node"]["systemContainers"] = []
 
     saved = varied(tmp_path, configz=None, summary=without_the_pods_cgroup)
-    assert "~67%" in command("check", saved, "--profile", "bizfly").stdout
+    assert "~67% memory" in words(command("check", saved, "--profile", "bizfly").stdout)
 
 
 @pytest.mark.parametrize(

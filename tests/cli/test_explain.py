@@ -9,7 +9,7 @@ from support.command import command, refusal, words
 
 
 def explain(capture, *flags, node="node1"):
-    outcome = command("explain", node, CAPTURES / capture, *flags)
+    outcome = command("explain", node, CAPTURES / capture, "--all", *flags)
     assert outcome.code == 0, outcome.stderr
     return words(outcome.stdout)
 
@@ -35,7 +35,7 @@ def test_the_formula_and_why_this_profile():
 
 
 def test_the_order_is_the_kubelets_own():
-    text = explain("before-eviction").partition("Who is evicted next")[2]
+    text = explain("before-eviction", "--pods", 0).partition("Who is evicted next")[2]
     assert re.findall(r"default/\S+", text) == read("before-eviction", "ranking")
     assert "3 more pods" in explain("before-eviction", "--pods", 4)
 
@@ -55,7 +55,7 @@ def test_unknown_thresholds_are_not_shown_as_none(tmp_path):
 def test_finding_the_node():
     folders = (CAPTURES / "image-gc", CAPTURES / "odd-config")
     assert explain("image-gc", node="node/no").startswith("node1 ")
-    assert command("explain", CAPTURES / "image-gc" / "describe.txt").stdout.startswith("node1\n")
+    assert command("explain", CAPTURES / "image-gc" / "describe.txt").stdout.startswith("node1 ")
     assert "name one" in refusal("explain", "", *folders)
     assert "2 names begin with 'node'" in refusal("explain", "node", *folders)
     assert "no node is named 'nod2'; try node2" in refusal("explain", "nod2", *folders)
@@ -69,4 +69,4 @@ def test_paths_alone_are_read_and_not_taken_for_a_name(monkeypatch, inside, argu
     monkeypatch.chdir(CAPTURES / inside)
     outcome = command("explain", *arguments)
     assert outcome.code == 0, outcome.stderr
-    assert "allocatable" in outcome.stdout
+    assert "Allocatable" in outcome.stdout

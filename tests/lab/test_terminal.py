@@ -46,14 +46,15 @@ def test_check_and_explain_account_for_allocatable(node, output):
     (checked,) = report["nodes"]
     assert checked["expected"]["config"] == allocatable_of(node)
     assert "node1" in output("check")
-    explanation = output("explain", "node1")
+    explanation = output("explain", "node1", "--all")
     assert f"{allocatable_of(node)['memory']:,}" in explanation
     assert "eviction at 300Mi" in explanation
 
 
 def test_the_kubectl_plugin_takes_a_context(lab, node):
     path = {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
-    assert "eviction at 300Mi" in lab.run("kubectl", "headroom", "explain", "node1", "--context=lab", env=path).stdout
+    outcome = lab.run("kubectl", "headroom", "explain", "node1", "--all", "--context=lab", env=path)
+    assert "eviction at 300Mi" in outcome.stdout
 
 
 def test_a_snapshot_checks_as_the_cluster_does(output, tmp_path):

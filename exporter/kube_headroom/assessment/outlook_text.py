@@ -13,7 +13,7 @@ def figure(resource: str, amount: float) -> str:
 
 
 def outlook_sentences(outlook: Outlook) -> str:
-    sentences = (_what_is_left(outlook), _how_soon(outlook), cause_sentence(outlook), _victim(outlook))
+    sentences = (what_is_left(outlook), how_soon(outlook), cause_sentence(outlook), _victim(outlook))
     return " ".join(filter(None, sentences))
 
 
@@ -21,10 +21,17 @@ def cause_sentence(outlook: Outlook) -> str:
     cause = outlook.cause
     if cause is None:
         return ""
+    return f"The {'largest user' if cause.seconds is None else 'cause'} is {cause_in_words(outlook)}."
+
+
+def cause_in_words(outlook: Outlook) -> str:
+    cause = outlook.cause
+    if cause is None:
+        return ""
     size = figure(outlook.resource, cause.amount)
     if cause.seconds is not None:
-        return f"The cause is {cause.name}, which grew by {size} in {format_age(cause.seconds)}."
-    return f"The largest user is {cause.name}, with {size}{_above_what(outlook.resource, cause)}."
+        return f"{cause.name}, which grew by {size} in {format_age(cause.seconds)}"
+    return f"{cause.name}, with {size}{_above_what(outlook.resource, cause)}"
 
 
 def what_to_do(outlook: Outlook) -> str:
@@ -35,16 +42,17 @@ def what_to_do(outlook: Outlook) -> str:
         if outlook.resource == MEMORY:
             return f"Find out why {cause.name} needs so much. `kube-headroom advise` sizes a reserve that covers it."
         return f"Cut down the {cause.name}, or give the node more {RESOURCE_WORDS[outlook.resource]}."
+    owner = cause.name if cause.pod.controller else "it"
     lasting = {
-        MEMORY: f"give {cause.name} a memory request that covers its use, and a limit that fits the node",
-        DISK: f"give {cause.name} an ephemeral-storage request and limit",
-        INODES: f"have {cause.name} delete its old files, or keep them on a volume of its own",
+        MEMORY: f"give {owner} a memory request that covers its use, and a limit that fits the node",
+        DISK: f"give {owner} an ephemeral-storage request and limit",
+        INODES: f"have {owner} delete its old files, or keep them on a volume of its own",
         PIDS: "set podPidsLimit on the kubelet",
     }
     return f"Restart or move pod {cause.pod.title}, then {lasting[outlook.resource]}."
 
 
-def _what_is_left(outlook: Outlook) -> str:
+def what_is_left(outlook: Outlook) -> str:
     resource, words = outlook.resource, RESOURCE_WORDS[outlook.resource]
     amount, threshold = figure(resource, abs(outlook.left)), figure(resource, outlook.threshold)
     what = f"{amount} of {words}" if resource in (MEMORY, DISK) else f"{amount} {words}"
@@ -60,13 +68,17 @@ def _what_is_left(outlook: Outlook) -> str:
     return f"{what} {verb} left until {outlook.signal} reaches {which} of {threshold}."
 
 
-def _how_soon(outlook: Outlook) -> str:
+def how_soon(outlook: Outlook) -> str:
     if outlook.time_left:
         ends = "it runs out" if outlook.mode == "none" else "pods are evicted"
         premise = "At its present growth" if outlook.growth else "Unless use falls"
         return f"{premise}, {ends} in about {format_age(outlook.time_left)}."
     if outlook.stalling:
         return "The node is stalling while it waits for memory."
+    return what_holds_it(outlook)
+
+
+def what_holds_it(outlook: Outlook) -> str:
     if outlook.limits_fit:
         return "The pods' limits all fit, so they cannot take that much."
     if outlook.reclaimable and outlook.left < outlook.capacity / 10:

@@ -21,6 +21,7 @@ class Sort(StrEnum):
     WORST = "worst"
     NAME = "name"
     POOL = "pool"
+    USED = "used"
     PRESSURE = "pressure"
     REQUESTS = "requests"
     HELD = "held"
@@ -42,7 +43,9 @@ def check(
         str, Option("--selector", "-l", metavar="LABELS", help="Only these nodes, as in kubectl.", show_default=False)
     ] = "",
     sort: Annotated[Sort, Option(help="The order of the nodes.")] = Sort.WORST,
-    limit: Annotated[int | None, Option(min=1, metavar="N", help="List only the first N nodes in the table.")] = None,
+    limit: Annotated[
+        int | None, Option(min=0, metavar="N", help="List the first N nodes; 0 is all. A terminal gets 20.")
+    ] = None,
     fail_on: Annotated[FailOn, Option(help="The least severity that gives exit 1.")] = FailOn.WARNING,
     strict: Annotated[
         bool, Option("--strict", help="Exit 2 if anything could not be read, or the policy applies to no node.")
@@ -61,7 +64,7 @@ def check(
     \b
     Examples:
       kube-headroom check
-      kube-headroom check -l karpenter.sh/nodepool=batch --sort pressure
+      kube-headroom check -l karpenter.sh/nodepool=batch --sort used
       kube-headroom check nodes.json pods.json --policy policy.yaml -o json
       kubectl describe nodes | kube-headroom check -
     """

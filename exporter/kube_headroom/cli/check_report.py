@@ -6,18 +6,23 @@ from kube_headroom.audit import Audit
 from kube_headroom.checks.registry import cluster_findings
 from kube_headroom.cli.look import Seen
 from kube_headroom.cli.messages import print_error
-from kube_headroom.cli.terminal import show, show_json
+from kube_headroom.cli.terminal import make_console, show, show_json
 from kube_headroom.errors import HeadroomError
 from kube_headroom.model.owner import FOREGROUND
 from kube_headroom.report import data
-from kube_headroom.report.blocks import Block, Note, Section, outline
+from kube_headroom.report.answer import at_risk, cluster_answers
+from kube_headroom.report.blocks import Note, Section, outline
 from kube_headroom.report.deletions import owner_lines
-from kube_headroom.report.findings import finding_entries, grouped_findings
+from kube_headroom.report.explanation import INFO, NO_FORECAST
+from kube_headroom.report.findings import finding_entries, grouped_findings, more
 from kube_headroom.report.gaps import gap_entries, kubelet_gaps, listing_gaps
 from kube_headroom.report.ordering import unread, worst_first
-from kube_headroom.report.overview import LEGEND, node_table, verdict
+from kube_headroom.report.overview import counted_state, legend, node_table, state_counts
 from kube_headroom.report.totals import cluster_totals, totals_section
 from kube_headroom.report.wording import count
+
+ANSWERS = 3
+TERMINAL_ROWS = 20
 
 _FAILING = {"info": ("info", "warning"), "warning": ("warning",), "never": ()}
 
@@ -26,6 +31,7 @@ class CheckReport:
     def __init__(self, seen: Seen, audit: Audit, sort: str) -> None:
         self._seen = seen
         self._audit = audit
+        self._sort = sort
         self._nodes = worst_first(audit.assessments.values(), sort)
         self._real = [each for each in self._nodes if not each.virtual]
         self._cluster_findings = cluster_findings(seen.cluster)
@@ -33,19 +39,28 @@ class CheckReport:
         self._gaps = [*listing_gaps(seen.unread, seen.problems), *kubelet_gaps(faults)]
 
     def print_table(self, limit: int | None) -> None:
+        """Without a limit, a terminal gets so few rows that the answer does not scroll far away."""
         nodes, everyone = self._nodes, len(self._seen.cluster.nodes)
-        listed: list[Block] = [node_table(nodes[:limit])]
-        if limit and limit < len(nodes):
-            listed.append(Note(f"Not listed, but counted below: {count(len(nodes) - limit, 'more node')}.", "quiet"))
+        if limit is None:
+            limit = TERMINAL_ROWS if make_console(sys.stdout).is_terminal else 0
+        table = node_table(nodes[: limit or None], self._sort)
+        answers = cluster_answers(worst_first(nodes), ANSWERS, current=not self._seen.unread)
+        unanswered = more(sum(map(at_risk, self._real)), ANSWERS, "`kube-headroom explain NODE` gives this for each.")
+        findings = grouped_findings(nodes)
+        for finding in self._cluster_findings:
+            findings[finding.severity] += finding_entries([finding])
         whose = "Cluster" if len(nodes) == everyone else f"The {len(nodes):,} selected of {everyone:,} nodes"
+        no_forecast = [Note(NO_FORECAST, "quiet")] * any(each.nearest for each in nodes)
         show(
             [
-                Section("", [*listed, LEGEND]),
-                Section("Findings", [*finding_entries(self._cluster_findings), *grouped_findings(nodes)]),
-                Section("Stuck deletions", outline(owner_lines(self._seen.cluster))),
+                Section("", [*answers, *unanswered]),
+                Section("", [table, *more(len(nodes), limit, "--limit 0 lists all nodes."), legend(table)]),
                 Section("Not read", gap_entries(self._gaps)),
+                Section("Warnings", findings["warning"]),
+                Section("Stuck deletions", outline(owner_lines(self._seen.cluster))),
+                Section(INFO, findings["info"]),
                 totals_section(nodes, whose),
-                Section("", [*self._limits(), verdict(nodes, self._cluster_findings, complete=not self._gaps)]),
+                Section("", [*self._limits(), *no_forecast, self._tally()]),
             ]
         )
 
@@ -86,6 +101,15 @@ class CheckReport:
         if self._real and all(unread(each) and not (each.pressure or each.reserve.running) for each in self._real):
             raise HeadroomError("no kubelet could be read; to check without them, pass --kubelet-access off")
         return 0
+
+    def _tally(self) -> Note:
+        """The last line is the one that stays on the screen."""
+        parts = [f"{number:,} {counted_state(state)}" for state, number in state_counts(self._nodes).items()]
+        parts += [f"{len(self._nodes) - len(self._real):,} virtual"] * (len(self._real) < len(self._nodes))
+        text = f"{count(len(self._nodes), 'node')}: {', '.join(parts)}."
+        if warnings := sum(finding.severity == "warning" for finding in self._cluster_findings):
+            text += f" {count(warnings, 'warning')} about other objects."
+        return Note(text + " Not everything could be read." * bool(self._gaps), "strong")
 
     def _limits(self) -> list[Note]:
         """What the input never held, as opposed to what failed."""

@@ -17,13 +17,16 @@ def explain(
     access: Access,
     node: Annotated[str, Argument(metavar="NODE", help="The node's name, or a beginning that no other has.")],
     paths: options.PathsArgument = None,
-    pods: Annotated[int, Option(min=0, metavar="N", help="How many pods to list in eviction order; 0 is all.")] = 10,
+    everything: Annotated[
+        bool, Option("--all", "-a", help="Add the arithmetic, each signal, garbage collection and info findings.")
+    ] = False,
+    pods: Annotated[int | None, Option(min=0, metavar="N", help="List N pods in eviction order; 0 is all.")] = None,
     policy: options.PolicyOption = None,
     profile: options.ProfileOption = None,
     pool_label: options.PoolLabelOption = None,
     tuned: options.TunedOption = True,
 ) -> None:
-    """Show where one node's capacity went, and who is evicted next.
+    """Show how near one node is to eviction, why, and who goes first.
 
     NODE can be left out if the paths hold just one node. Write node/NAME if a
     file or folder here has the same name.
@@ -31,13 +34,14 @@ def explain(
     \b
     Examples:
       kube-headroom explain ip-10-0-1-17
-      kube-headroom explain worker-3 ./snapshot --profile nova
+      kube-headroom explain worker-3 ./snapshot --all
       kubectl describe node worker-3 | kube-headroom explain -
     """
     from kube_headroom.cli.look import look, read_policy
     from kube_headroom.cli.selector import by_name
     from kube_headroom.cli.terminal import show
-    from kube_headroom.report.explanation import explain_node
+    from kube_headroom.report.blocks import Note, Section
+    from kube_headroom.report.explanation import NO_FORECAST, explain_node, identity
     from kube_headroom.report.gaps import listing_gaps
 
     rules = read_policy(policy, profile, pool_label)
@@ -47,7 +51,14 @@ def explain(
     seen = look(paths, access, rules, choose=by_name(node), tuned=tuned)
     name = seen.chosen[0].name
     gaps = tuple(listing_gaps(seen.unread, seen.problems))
-    show(explain_node(seen.audit(rules).assessments[name], seen.cluster.nodes[name], pods=pods or None, gaps=gaps))
+    assessment = seen.audit(rules).assessments[name]
+    answer, *sections = explain_node(assessment, seen.cluster.nodes[name], pods=pods, gaps=gaps)
+    shown = [each for each in sections if everything or not each.detail]
+    notes = [identity(assessment), NO_FORECAST * bool(assessment.nearest)]
+    if len(shown) < len(sections):
+        info = ", ".join(each.check for each in assessment.findings if each.severity == "info")
+        notes.append("Add --all for the arithmetic" + f" and for the info findings ({info})" * bool(info) + ".")
+    show([answer, *shown, Section("", [Note(note, "quiet") for note in notes])])
 
 
 def _is_a_path(word: str, further: list[Path] | None, access: Access) -> bool:

@@ -13,7 +13,7 @@ from rich.console import Console
 from rich.segment import Segment, Segments
 from rich.style import Style
 
-from kube_headroom.report.blocks import Bar, Block, Cell, Code, Entry, Note, Section, Table
+from kube_headroom.report.blocks import Answer, Bar, Block, Cell, Code, Entry, Note, Section, Table
 from kube_headroom.text import printable
 
 PIPE_WIDTH = 80
@@ -29,6 +29,10 @@ _STYLES = {
         "danger": "bold red",
         "quiet": "dim",
         "strong": "bold",
+        "good headline": "bold green",
+        "warning headline": "bold yellow",
+        "danger headline": "bold red",
+        "quiet headline": "bold",
         "allocatable": "green",
         "kube": "blue",
         "system": "cyan",
@@ -92,6 +96,8 @@ class _Layout:
                 yield from _wrapped(block.text, block.tone, width, "  " * depth, hanging="    ")
             case Note():
                 yield from _wrapped(block.text, block.tone, width)
+            case Answer():
+                yield from _answer(block, width)
             case Code():
                 yield from ([(printable(line), "")] for line in block.lines)
             case Bar():
@@ -130,6 +136,16 @@ class _Layout:
     def _cell(self, cell: Cell) -> Line:
         text = ("  " * cell.depth + printable(cell.text), cell.tone)
         return [(_MARKS[cell.swatch][self._ascii] + " ", cell.swatch), text] if cell.swatch else [text]
+
+
+def _answer(answer: Answer, width: int) -> Iterator[Line]:
+    yield from _wrapped(f"{answer.node} {answer.headline}".lstrip(), f"{answer.tone} headline", width)
+    yield from _wrapped(answer.text, "", width, "  ")
+    indent = " " * (max(map(len, answer.facts), default=0) + 4)
+    for label, text in answer.facts.items():
+        first, *rest = _wrapped(text, "", width, indent)
+        yield [(f"  {label}".ljust(len(indent)), "strong"), (first[0][0].lstrip(), "")]
+        yield from rest
 
 
 def _entry(entry: Entry, width: int) -> Iterator[Line]:

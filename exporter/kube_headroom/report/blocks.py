@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 Tone = Literal["", "good", "info", "warning", "danger", "quiet", "strong"]
 
@@ -21,14 +21,18 @@ class Cell(Struct, frozen=True):
     tone: Tone = ""
     node: str = ""  # the page links to it
     swatch: str = ""  # the component of a bar that this row stands for
-    bar: Bar | None = None  # the page draws it beside the text
+    meter: float | None = None  # the page draws this share beside the text
     depth: int = 0
 
 
 class Column(Struct, frozen=True):
     title: str
     numeric: bool = False
-    expendable: int = 0  # a narrow terminal drops the highest first, and never those of 0
+    expendable: int = 0  # a narrow screen drops the highest first, and never those of 0
+    sort: str = ""  # the order that a click on it gives
+
+    def kept(self) -> "Column":
+        return structs.replace(self, expendable=0)
 
 
 class Table(Struct, frozen=True):
@@ -65,6 +69,7 @@ class Case(Struct, frozen=True):
     text: str
     nodes: Sequence[str] = ()
     more: int = 0  # further nodes that are not named
+    search: str = ""  # the words that find them all on the page
 
 
 class Entry(Struct, frozen=True):
@@ -77,10 +82,21 @@ class Entry(Struct, frozen=True):
     fixes: Sequence[str] = ()
 
 
-Block = Bar | Table | Note | Code | Entry
+class Answer(Struct, frozen=True):
+    """What a screen opens with. The headline goes on from the node's name, if there is one."""
+
+    node: str
+    headline: str
+    tone: Tone
+    text: str = ""
+    facts: dict[str, str] = {}
+
+
+Block = Answer | Bar | Table | Note | Code | Entry
 
 
 class Section(Struct, frozen=True):
     title: str
     blocks: Sequence[Block]
     wide: bool = False  # the page gives it a row of its own
+    detail: bool = False  # shown only on request

@@ -40,12 +40,13 @@ def budget_bar(reserve: Reserve, resource: str) -> Bar | None:
 def budget_section(reserve: Reserve, resource: str) -> Section:
     bar = budget_bar(reserve, resource)
     if bar is None:
-        return Section(RESOURCE_NAMES[resource], [Note("The Node does not report it.", "quiet")])
+        return Section(RESOURCE_NAMES[resource], [Note("The Node does not report it.", "quiet")], detail=True)
     blocks: list[Block] = [bar, _itemised(reserve, resource)]
     budget = reserve.budgets[resource]
     if budget.parts and budget.source in _SOURCES:
         blocks.append(Note(_SOURCES[budget.source], "quiet"))
-    return Section(RESOURCE_NAMES[resource], [*blocks, *_expected(reserve, resource), *_formula(reserve, resource)])
+    blocks += [*_expected(reserve, resource), *_formula(reserve, resource)]
+    return Section(RESOURCE_NAMES[resource], blocks, detail=True)
 
 
 def _itemised(reserve: Reserve, resource: str) -> Table:
@@ -80,7 +81,7 @@ def _expected(reserve: Reserve, resource: str) -> list[Block]:
     for basis, comparison in reserve.bases.items():
         if (drift := comparison.drift.get(resource)) is not None:
             side = "too little" if drift < 0 else "too much"
-            judged = Cell(f"{signed(resource, drift)} ({side} held)", "warning") if drift else Cell("none", "good")
+            judged = Cell(f"{signed(resource, drift)} ({side} reserved)", "warning") if drift else Cell("none", "good")
             expected = comparison.expected[resource]
             rows.append([_BASES[basis], amount(resource, expected), Cell(f"{expected:,}", "quiet"), judged])
     columns = [Column("Expected by"), Column("Allocatable", numeric=True), _exact(resource), Column("Drift")]

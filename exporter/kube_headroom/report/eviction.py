@@ -4,7 +4,7 @@ from functools import partial
 
 from kube_headroom.assessment.node import Assessment
 from kube_headroom.assessment.outlook import Outlook
-from kube_headroom.assessment.outlook_text import RESOURCE_WORDS, figure, outlook_sentences
+from kube_headroom.assessment.outlook_text import RESOURCE_WORDS, figure
 from kube_headroom.assessment.pressure import Pressure
 from kube_headroom.assessment.victims import eviction_order
 from kube_headroom.model.eviction import Signal
@@ -12,9 +12,10 @@ from kube_headroom.model.facts import NodeFacts
 from kube_headroom.model.ranking import Candidate
 from kube_headroom.model.resources import MEMORY
 from kube_headroom.model.threshold import DISK, INODES, PIDS, RESOURCE_OF
+from kube_headroom.report.answer import is_short
 from kube_headroom.report.blocks import UNKNOWN, Block, Cell, Column, Note, Section, Table
-from kube_headroom.report.overview import outlook_tone
-from kube_headroom.report.wording import count, percent
+from kube_headroom.report.overview import outlook_tone, time_cell, used_cell
+from kube_headroom.report.wording import count
 
 _BY_REQUEST = "Pods over their request go first, then the lower priority, then the larger excess."
 _ORDERS = {
@@ -25,29 +26,17 @@ _ORDERS = {
 }
 
 
-def outlook_notes(assessment: Assessment) -> list[Note]:
-    nearest = assessment.nearest
-    if nearest is None:
-        return []
-    no_forecast = Note("One look has no history, so there is no forecast. The exporter makes one.", "quiet")
-    return [Note(outlook_sentences(nearest), outlook_tone(nearest))] + [no_forecast] * (not assessment.has_history)
-
-
 def outlook_section(assessment: Assessment, facts: NodeFacts) -> Section:
     rows: list[list[Cell | str]] = []
     for resource, outlook in assessment.outlooks.items():
-        tone = outlook_tone(outlook)
         largest = max(eviction_order(facts, outlook.signal), key=lambda each: each.use or 0, default=None)
-        rows.append(
-            [
-                RESOURCE_WORDS[resource],
-                Cell(percent(outlook.ratio), tone),
-                Cell(figure(resource, outlook.left), tone),
-                f"{largest.pod.workload} ({figure(resource, largest.use)})" if largest and largest.use else UNKNOWN,
-            ]
-        )
-    numbers = [Column(title, numeric=True) for title in ("Used", "Left")]
-    return Section("Outlook", [Table([Column(""), *numbers, Column("Largest user")], rows)] if rows else [])
+        user = f"{largest.pod.title} ({figure(resource, largest.use)})" if largest and largest.use else UNKNOWN
+        left = Cell(figure(resource, outlook.left), outlook_tone(outlook))
+        rows.append([RESOURCE_WORDS[resource], used_cell(outlook), left, time_cell(outlook), user])
+    forecast = any(outlook.time_left is not None for outlook in assessment.outlooks.values())
+    numbers = [Column(title, numeric=True) for title in ("Used", "Left", "Evicts in" * forecast)]
+    table = Table([Column(""), *numbers, Column("Largest pod", expendable=3)], rows)
+    return Section("Headroom until eviction", [table] if rows else [])
 
 
 def signals_section(pressure: Pressure) -> Section:
@@ -62,7 +51,7 @@ def signals_section(pressure: Pressure) -> Section:
         blocks.append(Note("The thresholds are assumed from the profile.", "quiet"))
     if pressure.nearest_memory and pressure.nearest_memory.source == "summary":
         blocks.append(Note("The hard memory threshold follows from the kubelet's own figures.", "quiet"))
-    return Section("Eviction signals", blocks)
+    return Section("Eviction signals", blocks, detail=True)
 
 
 def _signal_rows(signal: Signal, pressure: Pressure) -> list[list[Cell | str]]:
@@ -78,16 +67,15 @@ def _signal_rows(signal: Signal, pressure: Pressure) -> list[list[Cell | str]]:
     return rows
 
 
-def victims_sections(assessment: Assessment, facts: NodeFacts, limit: int | None) -> list[Section]:
+def victims_sections(assessment: Assessment, facts: NodeFacts, limit: int | None, *, asked: bool) -> list[Section]:
     """For each resource that is short, and otherwise for the nearest one that matters or for memory."""
     outlooks = sorted(assessment.outlooks.values(), key=lambda each: each.urgency)
-    shown = [each for each in outlooks if each.met or each.near] or [
-        each for each in outlooks if each.named or each.resource == MEMORY
-    ][:1]
-    return [_victims(facts, outlook, limit) for outlook in shown]
+    short = [each for each in outlooks if is_short(each)]
+    shown = short or [each for each in outlooks if each.named or each.resource == MEMORY][:1]
+    return [_victims(facts, outlook, limit, detail=not (outlook.named or asked)) for outlook in shown]
 
 
-def _victims(facts: NodeFacts, outlook: Outlook, limit: int | None) -> Section:
+def _victims(facts: NodeFacts, outlook: Outlook, limit: int | None, *, detail: bool) -> Section:
     ranked, resource = eviction_order(facts, outlook.signal), outlook.resource
     order = [candidate for candidate in ranked if not candidate.pod.critical]
     columns = [
@@ -105,7 +93,7 @@ def _victims(facts: NodeFacts, outlook: Outlook, limit: int | None) -> Section:
         remarks += [f"{count(len(order) - len(rows), 'more pod')} after these."] * (len(rows) < len(order))
         remarks += [f"Never evicted: {count(len(ranked) - len(order), 'static or critical pod')}."] * (order != ranked)
         blocks.append(Note(" ".join(remarks), "quiet"))
-    return Section(f"Who is evicted next for {RESOURCE_WORDS[resource]}", blocks, wide=True)
+    return Section(f"Who is evicted next for {RESOURCE_WORDS[resource]}", blocks, wide=True, detail=detail)
 
 
 def _victim_row(place: int, resource: str, candidate: Candidate) -> list[Cell | str]:

@@ -1,73 +1,112 @@
 """All about one node, for `explain` and the node's page."""
 
+from msgspec.structs import replace
+
 from kube_headroom.assessment.node import Assessment
+from kube_headroom.assessment.victims import eviction_order, first_victim
 from kube_headroom.model.expectation import MISSING
 from kube_headroom.model.facts import NodeFacts
 from kube_headroom.model.resources import CPU, MEMORY, PODS, STORAGE
+from kube_headroom.report.answer import further_findings, leading_outlook, node_answers
 from kube_headroom.report.blocks import Block, Cell, Column, Note, Section, Table, outline
-from kube_headroom.report.budget import budget_section
+from kube_headroom.report.budget import COMPONENTS, budget_section
 from kube_headroom.report.deletions import deletion_lines
-from kube_headroom.report.eviction import outlook_notes, outlook_section, signals_section, victims_sections
+from kube_headroom.report.eviction import outlook_section, signals_section, victims_sections
 from kube_headroom.report.findings import finding_entries
 from kube_headroom.report.gaps import Gap, gap_entries, kubelet_gaps
 from kube_headroom.report.garbage_collection import collection_section
+from kube_headroom.report.overview import drift_cell
 from kube_headroom.report.totals import millicores
 from kube_headroom.report.tuning import tuning_lines
 from kube_headroom.report.wording import amount, moment, pool_name, share
 
-_COMPONENTS = {"pods": "pods", "kubelet": "kubelet", "runtime": "container runtime", "other": "everything else"}
+PODS_LISTED = 5
+INFO = "Worth knowing"
+NO_FORECAST = "One pass has no history, so there is no forecast. The exporter makes one."
+
+_CAPACITIES = {MEMORY: "memory", CPU: "CPU", STORAGE: "storage"}
+_USERS = {"pods": "pods", "kubelet": "kubelet", "runtime": "container runtime", "other": "everything else"}
 
 
 def explain_node(
     assessment: Assessment, facts: NodeFacts, *, pods: int | None = None, gaps: tuple[Gap, ...] = ()
 ) -> list[Section]:
-    """`pods` limits the eviction order."""
-    reserve, pressure = assessment.reserve, assessment.pressure
-    identity = Section(assessment.node.name, _identity(assessment))
+    """The answer comes first. `pods` asks for so many in eviction order, and 0 for all."""
+    reserve, pressure, outlook = assessment.reserve, assessment.pressure, leading_outlook(assessment)
+    victim = first_victim(eviction_order(facts, outlook.signal)) if outlook and not outlook.named else None
+    answers = Section("", node_answers(assessment, victim))
     if assessment.virtual:
-        return [identity]
+        return [answers]
+    findings = further_findings(assessment)
+    unread = gap_entries([*kubelet_gaps({assessment.node.name: assessment.endpoints}), *gaps], name_nodes=False)
     return [
-        identity,
-        Section("Findings", finding_entries(assessment.findings), wide=True),
-        Section(
-            "Not read", gap_entries([*kubelet_gaps({assessment.node.name: assessment.endpoints}), *gaps]), wide=True
-        ),
+        answers,
+        Section("Not read", unread, wide=True),
+        Section("Warnings", finding_entries(each for each in findings if each.severity == "warning"), wide=True),
         outlook_section(assessment, facts),
-        *victims_sections(assessment, facts, pods),
+        Section("Capacity", _capacity(assessment)),
+        *victims_sections(assessment, facts, (PODS_LISTED if pods is None else pods) or None, asked=pods is not None),
+        Section(INFO, finding_entries(each for each in findings if each.severity == "info"), wide=True, detail=True),
+        Section("Profile", _profile(assessment), wide=True, detail=not reserve.expectation.from_user),
         *(budget_section(reserve, resource) for resource in (MEMORY, CPU, STORAGE)),
-        Section("Use and requests", _use(assessment)),
-        signals_section(pressure) if pressure else Section("Eviction signals", [Note(_NO_SUMMARY, "quiet")]),
-        collection_section(assessment),
-        Section("Node tuning", outline(tuning_lines(assessment.tuning))),
-        Section("Deletions", outline(deletion_lines(assessment.deletions))),
+        Section("Use and requests", _use(assessment), detail=True),
+        *([signals_section(pressure)] if pressure else []),
+        replace(collection_section(assessment), detail=True),
+        Section("Node tuning", outline(tuning_lines(assessment.tuning)) if _is_tuned(assessment) else [], detail=True),
+        Section("Deletions", outline(deletion_lines(assessment.deletions)), detail=True),
     ]
 
 
-_NO_SUMMARY = "Use, headroom and the eviction order are unknown without the kubelet's summary."
-
-
-def _identity(assessment: Assessment) -> list[Block]:
-    node, reserve = assessment.node, assessment.reserve
-    expectation, variant = reserve.expectation, reserve.profile.variant
+def identity(assessment: Assessment) -> str:
+    node = assessment.node
     traits = [
-        {True: "ready", False: "not ready", None: ""}[node.ready],
         "cordoned" * node.unschedulable,
-        expectation.platform.pool and pool_name(expectation.platform.pool),
+        (pool := assessment.reserve.expectation.platform.pool) and pool_name(pool),
         node.instance_type,
         node.kubelet_version and f"kubelet {node.kubelet_version}",
         "" if node.os_image == "Unknown" else node.os_image,
     ]
-    notes = [Note(", ".join(filter(None, traits)), "danger" if node.ready is False else "quiet")] * any(traits)
-    if assessment.virtual:
-        return [*notes, Note("This is a virtual node. Its capacity is nominal, so nothing is judged or counted.")]
+    if assessment.pressure and (read_at := assessment.pressure.stats.time):
+        traits.append(f"measured {moment(read_at)}")
+    return ", ".join(filter(None, traits))
+
+
+def _is_tuned(assessment: Assessment) -> bool:
+    """Tuned objects can be in a cluster where the operator does not reach every node."""
+    on_openshift = assessment.reserve.expectation.platform.name == "openshift"
+    tuning = assessment.tuning
+    return tuning is not None and bool(on_openshift or tuning.profile.active or tuning.profile.chosen)
+
+
+def _profile(assessment: Assessment) -> list[Block]:
+    expectation, variant = assessment.reserve.expectation, assessment.reserve.profile.variant
+    notes: list[Block] = []
     if expectation.profile:
         name = f"{expectation.profile} ({variant.name})" if variant and variant.name else expectation.profile
         notes.append(Note(f"Profile {name}: {expectation.why}." if expectation.why else f"Profile {name}."))
     if not variant:
         notes.append(Note(f"No expected value from a profile: {MISSING[expectation.missing]}."))
-    if assessment.pressure and (read_at := assessment.pressure.stats.time):
-        notes.append(Note(f"Use is as of {moment(read_at)}.", "quiet"))
-    return [*notes, *outlook_notes(assessment)]
+    return notes
+
+
+def _capacity(assessment: Assessment) -> list[Block]:
+    node, requests = assessment.node, assessment.load.requests if assessment.load else {}
+    rows: list[list[Cell | str]] = []
+    for resource, name in _CAPACITIES.items():
+        if resource in node.capacity and resource in node.allocatable:
+            whole, allocatable = node.capacity[resource], node.allocatable[resource]
+            amounts = [amount(resource, size) for size in (whole, whole - allocatable, allocatable)]
+            requested = share(requests.get(resource), allocatable)
+            rows.append([name, *amounts, requested, drift_cell(assessment, [resource])])
+    ranks = {"Total": 3, "Reserved": 0, "Allocatable": 0, "Requests": 3, "Drift": 0}
+    columns = [Column(""), *(Column(title, numeric=True, expendable=rank) for title, rank in ranks.items())]
+    blocks: list[Block] = [Table(columns, rows)] if rows else []
+    if (budget := assessment.reserve.budgets.get(MEMORY)) and budget.source == "kubelet" and budget.parts:
+        parts = ", ".join(f"{COMPONENTS[name]} {amount(MEMORY, size)}" for name, size in budget.parts.items())
+        blocks.append(Note(f"Reserved memory: {parts}.", "quiet"))
+    if assessment.pressure and (committed := assessment.pressure.stats.memory_committed):
+        blocks.append(Note(f"Windows has committed {amount(MEMORY, committed)} of memory.", "quiet"))
+    return blocks
 
 
 def _use(assessment: Assessment) -> list[Block]:
@@ -87,7 +126,7 @@ def _use(assessment: Assessment) -> list[Block]:
         stats = assessment.pressure.stats
         add("use (working set)", millicores(stats.node), stats.node.working_set, "capacity")
         for name, usage in stats.usage_by_component().items():
-            add(_COMPONENTS[name], millicores(usage), usage.working_set, "allocatable" * (name == "pods"), depth=1)
+            add(_USERS[name], millicores(usage), usage.working_set, "allocatable" * (name == "pods"), depth=1)
         add("with all page cache", None, stats.memory_usage, "capacity")
         add("committed", None, stats.memory_committed)
         add("RSS", None, stats.memory_rss, "capacity")

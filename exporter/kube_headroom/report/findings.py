@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from kube_headroom.assessment.node import Assessment
-from kube_headroom.model.finding import Finding
+from kube_headroom.model.finding import Finding, Severity
+from kube_headroom.report.answer import further_findings
 from kube_headroom.report.blocks import Block, Case, Entry, Note
 from kube_headroom.report.ordering import pool_of
 from kube_headroom.report.wording import count, pool_name
@@ -13,17 +14,23 @@ NODES_NAMED = 4
 CASES_SHOWN = 3
 
 
-def grouped_findings(assessments: Iterable[Assessment], limit: int | None = None) -> list[Block]:
-    """Warnings first, pool by pool. Then info, which is mostly a platform's defaults, once for all pools."""
-    groups: defaultdict[tuple[bool, str, str], list[tuple[Assessment, Finding]]] = defaultdict(list)
+def grouped_findings(assessments: Iterable[Assessment], limit: int | None = None) -> dict[Severity, list[Block]]:
+    """Warnings pool by pool. Info, which is mostly a platform's defaults, once for all pools."""
+    groups: defaultdict[tuple[Severity, str, str], list[tuple[Assessment, Finding]]] = defaultdict(list)
     for assessment in assessments:
-        for finding in assessment.findings:
-            minor = finding.severity != "warning"
-            groups[minor, "" if minor else pool_of(assessment), finding.check].append((assessment, finding))
-    blocks: list[Block] = [_group_entry(groups[key]) for key in sorted(groups)[:limit]]
-    if len(blocks) < len(groups):
-        blocks.append(Note(f"{len(groups) - len(blocks):,} more are not shown. Filter by pool to see them.", "quiet"))
-    return blocks
+        for finding in further_findings(assessment):
+            pool = pool_of(assessment) if finding.severity == "warning" else ""
+            groups[finding.severity, pool, finding.check].append((assessment, finding))
+    grouped: dict[Severity, list[Block]] = {}
+    for severity in ("warning", "info"):
+        keys = sorted(key for key in groups if key[0] == severity)
+        grouped[severity] = [_group_entry(groups[key]) for key in keys[:limit]]
+        grouped[severity] += more(len(keys), limit, "Filter by pool or by check to see them.")
+    return grouped
+
+
+def more(total: int, limit: int | None, how_to_see: str) -> list[Note]:
+    return [Note(f"{total - limit:,} more. {how_to_see}", "quiet")] if limit and total > limit else []
 
 
 def finding_entries(findings: Iterable[Finding]) -> list[Block]:
@@ -40,8 +47,8 @@ def finding_entries(findings: Iterable[Finding]) -> list[Block]:
     ]
 
 
-def case(text: str, nodes: Sequence[str]) -> Case:
-    return Case(text, nodes[:NODES_NAMED], max(0, len(nodes) - NODES_NAMED))
+def case(text: str, nodes: Sequence[str], search: str) -> Case:
+    return Case(text, nodes[:NODES_NAMED], max(0, len(nodes) - NODES_NAMED), search)
 
 
 def _group_entry(members: list[tuple[Assessment, Finding]]) -> Entry:
@@ -50,10 +57,11 @@ def _group_entry(members: list[tuple[Assessment, Finding]]) -> Entry:
         alike[finding].append(assessment.node.name)
     findings = list(alike)
     shown, first = findings[:CASES_SHOWN], findings[0]
-    cases = [case(finding.message, alike[finding]) for finding in shown]
-    if rest := [name for finding in findings[CASES_SHOWN:] for name in alike[finding]]:
-        cases.append(case("The same, with other figures.", rest))
     pools = {pool_of(assessment) for assessment, _ in members}
+    search = f"{first.check} {min(pools)}".strip() if len(pools) == 1 else first.check
+    cases = [case(finding.message, alike[finding], search) for finding in shown]
+    if rest := [name for finding in findings[CASES_SHOWN:] for name in alike[finding]]:
+        cases.append(case("The same, with other figures.", rest, search))
     where = pool_name(min(pools)) if len(pools) == 1 else count(len(pools), "pool")
     title = f"{first.check}: {where}, {count(len(members), 'node')}"
     return Entry(first.severity, first.severity, title, cases, list({each.fix: 0 for each in shown if each.fix}))

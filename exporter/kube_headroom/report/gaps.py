@@ -42,13 +42,13 @@ def listing_gaps(unread: Mapping[str, str], problems: Sequence[str]) -> list[Gap
     return [*lists, *(Gap("a Node", problem) for problem in problems)]
 
 
-def gap_entries(gaps: Iterable[Gap]) -> list[Block]:
+def gap_entries(gaps: Iterable[Gap], *, name_nodes: bool = True) -> list[Block]:
     return [
         Entry(
             "unread",
             "warning",
             f"{gap.what}: {gap.reason}" if gap.reason else gap.what,
-            [case(gap.detail, gap.nodes)],
+            [case(gap.detail, gap.nodes if name_nodes else (), gap.reason)],
             [gap.fix] if gap.fix else [],
         )
         for gap in gaps

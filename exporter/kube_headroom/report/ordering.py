@@ -11,7 +11,7 @@ from kube_headroom.model.resources import MEMORY
 
 
 def worst_first(assessments: Iterable[Assessment], by: str = "worst") -> list[Assessment]:
-    return sorted(sorted(assessments, key=attrgetter("reserve.node.name")), key=_KEYS[by])
+    return sorted(sorted(assessments, key=attrgetter("reserve.node.name")), key=ORDERS[by])
 
 
 def pool_of(assessment: Assessment) -> str:
@@ -46,9 +46,9 @@ def _badness(assessment: Assessment) -> tuple[int, float, int]:
     if assessment.virtual:
         return len(State), 0, 0
     nearest = assessment.nearest
-    minutes = nearest.time_left // 60 if nearest and nearest.time_left is not None else math.inf
+    seconds = nearest.time_left if nearest and nearest.time_left is not None else math.inf
     # Rounded as shown, so that equal nodes do not change places at each look.
-    return STATE_RANK[assessment.state], minutes, -int(nearest.ratio * 100) if nearest else 0
+    return STATE_RANK[assessment.state], seconds, -int(nearest.ratio * 100) if nearest else 0
 
 
 def _memory_drift(assessment: Assessment) -> int:
@@ -59,10 +59,11 @@ def _largest_first(measure: Callable[[Assessment], float | None]) -> Callable[[A
     return lambda assessment: ((value := measure(assessment)) is None, -(value or 0))
 
 
-_KEYS: dict[str, Callable[[Assessment], Any]] = {
+ORDERS: dict[str, Callable[[Assessment], Any]] = {
     "worst": _badness,
     "name": lambda assessment: 0,
     "pool": lambda assessment: (pool_of(assessment), _badness(assessment)),
+    "used": _largest_first(lambda assessment: assessment.nearest.ratio if assessment.nearest else None),
     "pressure": _largest_first(pressure),
     "requests": _largest_first(requested_share),
     "held": _largest_first(held_back_share),

@@ -1,92 +1,131 @@
-"""The nodes side by side, and the cluster in one sentence."""
+"""The nodes side by side."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from kube_headroom.assessment.node import Assessment
 from kube_headroom.assessment.outlook import Outlook
+from kube_headroom.assessment.outlook_text import figure
 from kube_headroom.assessment.state import State
-from kube_headroom.model.finding import Finding
+from kube_headroom.model.age import format_age
 from kube_headroom.model.resources import CPU, MEMORY, PODS, STORAGE
+from kube_headroom.model.threshold import DISK, INODES, PIDS
 from kube_headroom.report import ordering
+from kube_headroom.report.answer import STATE_TONES, further_findings, is_short, leading_outlook, why_not_measured
 from kube_headroom.report.blocks import UNKNOWN, Cell, Column, Note, Table, Tone
-from kube_headroom.report.budget import budget_bar
-from kube_headroom.report.wording import amount, count, percent, signed
+from kube_headroom.report.wording import amount, percent, signed
 
-_COLUMNS = (
-    Column("Node"),
-    Column("Pool", expendable=5),
-    Column("Profile", expendable=4),
-    Column("Allocatable", numeric=True, expendable=1),
-    Column("Held", numeric=True, expendable=2),
-    Column("Requests", numeric=True, expendable=3),
-    Column("Pressure", numeric=True),
-    Column("Drift", numeric=True),
-    Column("State"),
-)
+_SHORT_WORDS = {MEMORY: "memory", DISK: "disk", INODES: "inodes", PIDS: "PIDs"}
 _DRIFT_PREFIXES = {MEMORY: "", CPU: "cpu ", STORAGE: "disk ", PODS: "pods "}
-
-STATE_TONES: dict[State, Tone] = {
-    State.EVICTING: "danger",
-    State.NOT_READY: "danger",
-    State.NEAR_EVICTION: "danger",
-    State.RECENT_INCIDENT: "warning",
-    State.WARNINGS: "warning",
-    State.NOT_MEASURED: "quiet",
-    State.OK: "good",
+_MEANINGS = {
+    "Used": "Pods are evicted when Used reaches 100%.",
+    "Requests": "Requests are of allocatable memory.",
+    "Drift": "Negative drift means that too little is reserved.",
 }
 
-LEGEND = Note(
-    "Figures are of memory. At 100% pressure the kubelet evicts (~: by assumed thresholds). "
-    "Negative drift: too little is held back. A dash is unknown.",
-    "quiet",
-)
+Show = Callable[[Assessment], Cell | str]
 
 
-def node_table(assessments: Sequence[Assessment]) -> Table:
-    return Table(_COLUMNS, [_row(assessment) for assessment in assessments])
+def node_table(assessments: Sequence[Assessment], sort: str = "worst") -> Table:
+    """A column in which no node has anything is left out, and the one that they are sorted by is kept."""
+    measured = any(each.nearest for each in assessments)
+    columns, cells = [], []
+    for column, show in _COLUMNS:
+        sorted_by = column.sort == sort
+        if column.title in _FOR_UNMEASURED and measured and not sorted_by:
+            continue
+        if column.sort == "pressure" and not sorted_by:
+            continue
+        shown = [show(each) if column.title in _OF_VIRTUAL or not each.virtual else "" for each in assessments]
+        if any(cell not in ("", UNKNOWN) for cell in shown):
+            columns.append(column.kept() if sorted_by else column)
+            cells.append(shown)
+    return Table(columns, list(zip(*cells, strict=True)))
 
 
-def verdict(assessments: Sequence[Assessment], cluster_findings: Sequence[Finding], *, complete: bool) -> Note:
-    found = Counter([finding.severity for each in assessments for finding in each.findings])
-    found.update(finding.severity for finding in cluster_findings)
-    virtual = sum([each.virtual for each in assessments])
-    pressed = sum([each.state in (State.EVICTING, State.NEAR_EVICTION) for each in assessments])
-    parts = [count(found["warning"], "warning") if found["warning"] else "no warnings"]
-    parts += [f"{found['info']:,} info"] * bool(found["info"])
-    parts += [f"{count(pressed, 'node')} evicting or close to it"] * bool(pressed)
-    text = count(len(assessments), "node") + f" ({virtual:,} virtual)" * bool(virtual) + f": {', '.join(parts)}."
-    if not complete:
-        text += " Not everything could be read."
-    return Note(text, "warning" if found["warning"] or pressed or not complete else "good")
+def legend(table: Table) -> Note:
+    sentences = [_MEANINGS[column.title] for column in table.columns if column.title in _MEANINGS]
+    if any(cell.meter is not None and cell.text.startswith("~") for row in table.cells for cell in row):
+        sentences.append("A ~ marks a threshold that is assumed.")
+    return Note(" ".join(sentences), "quiet")
 
 
-def outlook_tone(outlook: Outlook | None) -> Tone:
-    return "danger" if outlook and (outlook.met or outlook.near) else ""
+def state_counts(assessments: Sequence[Assessment]) -> dict[State, int]:
+    """Worst first, and without virtual nodes."""
+    counts = Counter([each.state for each in assessments if not each.virtual])
+    return {state: counts[state] for state in State if counts[state]}
 
 
-def _row(assessment: Assessment) -> list[Cell | str]:
-    node, expectation = assessment.node, assessment.reserve.expectation
-    named: list[Cell | str] = [Cell(node.name, node=node.name), expectation.platform.pool or UNKNOWN]
-    if assessment.virtual:
-        return [*named, "virtual", *[UNKNOWN] * 5, Cell("virtual", "quiet")]
-    ratio = ordering.pressure(assessment)
-    assumed = ratio is not None and MEMORY in assessment.outlooks and assessment.outlooks[MEMORY].assumed
-    return [
-        *named,
-        expectation.profile or UNKNOWN,
-        Cell(amount(MEMORY, node.allocatable.get(MEMORY)), bar=budget_bar(assessment.reserve, MEMORY)),
-        percent(ordering.held_back_share(assessment)),
-        percent(ordering.requested_share(assessment)),
-        Cell("~" * assumed + percent(ratio), outlook_tone(assessment.outlooks.get(MEMORY))),
-        _drift(assessment),
-        Cell(assessment.state.words, STATE_TONES[assessment.state]),
-    ]
+def counted_state(state: State) -> str:
+    """As it reads after a number of nodes."""
+    return {State.RECENT_INCIDENT: "with a recent incident", State.WARNINGS: "with warnings"}.get(state, state.words)
 
 
-def _drift(assessment: Assessment) -> Cell:
+def outlook_tone(outlook: Outlook) -> Tone:
+    return "danger" if is_short(outlook) else "warning" if outlook.growth else ""
+
+
+def used_cell(outlook: Outlook) -> Cell:
+    return Cell("~" * outlook.assumed + percent(outlook.ratio), outlook_tone(outlook), meter=outlook.ratio)
+
+
+def time_cell(outlook: Outlook) -> Cell | str:
+    if outlook.time_left is None:
+        return ""
+    return Cell(format_age(outlook.time_left) if outlook.time_left else "now", outlook_tone(outlook))
+
+
+def drift_cell(assessment: Assessment, resources: Sequence[str] = tuple(_DRIFT_PREFIXES)) -> Cell | str:
+    """The largest drift of the first resource that has any."""
     bases = assessment.reserve.bases.values()
-    for resource, prefix in _DRIFT_PREFIXES.items():
+    for resource in resources:
         if largest := max((basis.drift.get(resource, 0) for basis in bases), key=abs, default=0):
-            return Cell(prefix + signed(resource, largest), "warning" if ordering.warnings(assessment) else "info")
-    return Cell("0" if any(basis.drift for basis in bases) else UNKNOWN)
+            text = _DRIFT_PREFIXES[resource] * (len(resources) > 1) + signed(resource, largest)
+            return Cell(text, "warning" if ordering.warnings(assessment) else "info")
+    return "0" if any(resource in basis.drift for basis in bases for resource in resources) else UNKNOWN
+
+
+def _of_outlook(show: Callable[[Outlook], Cell | str], otherwise: str = "") -> Show:
+    return lambda assessment: show(outlook) if (outlook := leading_outlook(assessment)) else otherwise
+
+
+def _share(measure: Callable[[Assessment], float | None]) -> Show:
+    return lambda assessment: percent(measure(assessment))
+
+
+def _state(assessment: Assessment) -> Cell:
+    if assessment.virtual:
+        return Cell("virtual", "quiet")
+    return Cell(assessment.state.words, STATE_TONES[assessment.state])
+
+
+def _why(assessment: Assessment) -> str:
+    outlook, reasons = leading_outlook(assessment), list(assessment.node.pressures)
+    if outlook and outlook.cause and (is_short(outlook) or outlook.growth):
+        return outlook.cause.name
+    reasons += [each.check.replace("_", " ") for each in further_findings(assessment) if each.severity == "warning"]
+    if assessment.nearest is None or assessment.state is State.NOT_MEASURED:
+        reasons.append(why_not_measured(assessment))
+    elif outlook and outlook.limits_fit:
+        reasons.append("the pods' limits all fit")
+    return ", ".join(reasons)
+
+
+_COLUMNS: tuple[tuple[Column, Show], ...] = (
+    (Column("Node", sort="name"), lambda each: Cell(each.node.name, node=each.node.name)),
+    (Column("State", sort="worst"), _state),
+    (Column("Used", numeric=True, sort="used"), _of_outlook(used_cell, UNKNOWN)),
+    (Column("Of"), _of_outlook(lambda outlook: _SHORT_WORDS[outlook.resource])),
+    (Column("Left", numeric=True, expendable=2), _of_outlook(lambda outlook: figure(outlook.resource, outlook.left))),
+    (Column("Evicts in", numeric=True, expendable=1), _of_outlook(time_cell)),
+    (Column("Why", expendable=3), _why),
+    (Column("Pool", expendable=6, sort="pool"), lambda each: ordering.pool_of(each) or UNKNOWN),
+    (Column("Profile", expendable=7), lambda each: each.reserve.expectation.profile or UNKNOWN),
+    (Column("Allocatable", numeric=True, expendable=2), lambda each: amount(MEMORY, each.node.allocatable.get(MEMORY))),
+    (Column("Reserved", numeric=True, expendable=2, sort="held"), _share(ordering.held_back_share)),
+    (Column("Memory", numeric=True, sort="pressure"), _share(ordering.pressure)),
+    (Column("Requests", numeric=True, expendable=5, sort="requests"), _share(ordering.requested_share)),
+    (Column("Drift", numeric=True, expendable=4, sort="drift"), drift_cell),
+)
+_FOR_UNMEASURED = ("Profile", "Allocatable", "Reserved")
+_OF_VIRTUAL = ("Node", "State", "Pool")

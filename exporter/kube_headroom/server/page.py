@@ -2,38 +2,33 @@
 
 import asyncio
 import math
-from functools import cache
+from collections.abc import Mapping
 from typing import Any, Protocol
-from urllib.parse import urlencode
 
-import jinja2
 from aiohttp import web
 
-from kube_headroom import __version__
+from kube_headroom.assessment.node import Assessment
 from kube_headroom.audit import Audit
 from kube_headroom.checks.registry import cluster_findings
-from kube_headroom.report.blocks import Note, Section, outline
-from kube_headroom.report.budget import COMPONENTS
+from kube_headroom.report.answer import cluster_answers, leading_outlook
+from kube_headroom.report.blocks import Answer, Section, outline
 from kube_headroom.report.deletions import owner_lines
-from kube_headroom.report.explanation import explain_node
-from kube_headroom.report.findings import finding_entries, grouped_findings
+from kube_headroom.report.explanation import INFO, explain_node, identity
+from kube_headroom.report.findings import finding_entries, grouped_findings, more
 from kube_headroom.report.gaps import gap_entries, kubelet_gaps
-from kube_headroom.report.ordering import pool_of, worst_first
-from kube_headroom.report.overview import LEGEND, node_table, verdict
+from kube_headroom.report.graph import Graph, outlook_graph
+from kube_headroom.report.ordering import ORDERS, worst_first
+from kube_headroom.report.overview import legend, node_table, state_counts
+from kube_headroom.report.search import search_nodes
 from kube_headroom.report.totals import totals_section
-from kube_headroom.text import printable
+from kube_headroom.server.rendering import render
 
-NODES_PER_PAGE = 50
-FINDINGS_SHOWN = 30
+NODES_PER_PAGE = 25
+FINDINGS_SHOWN = 20
 OWNER_LINES = 100
 
-_HEADERS = {
-    "Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; img-src data:; form-action 'self'; "
-    "base-uri 'none'",
-    "X-Content-Type-Options": "nosniff",
-    "Cache-Control": "no-store",
-}
-_NOT_READY = "The first lists of nodes and pods are not in yet, so nothing is shown."
+_STARTING = Answer("", "Reading the cluster", "quiet", "The first lists of nodes and pods are not in yet.")
+_SEE_ALL = "`kube-headroom check --owners` lists them."
 
 
 class Status(Protocol):
@@ -52,79 +47,93 @@ def routes(status: Status) -> list[web.RouteDef]:
 
     async def overview(request: web.Request) -> web.Response:
         if not status.ready:
-            return _message(status, _NOT_READY)
-        wanted = request.query.get("page", "")
-        page = int(wanted) if wanted.isascii() and wanted.isdigit() and len(wanted) < 9 else 1
-        return _render("overview.html", status, **await _overview(status, request.query.get("q", "").strip(), page))
+            return _message(status, _STARTING)
+        return render("overview.html", notices=status.notices, **await _overview(status, request.query))
 
     async def node(request: web.Request) -> web.Response:
         if not status.ready:
-            return _message(status, _NOT_READY)
+            return _message(status, _STARTING)
         name = request.query.get("name", "")
         assessment, facts = status.audit.assessments.get(name), status.audit.cluster.nodes.get(name)
         if assessment is None or facts is None:
-            return _message(status, f"There is no node named {name} here.", code=404)
-        identity, *sections = explain_node(assessment, facts)
-        return _render("node.html", status, identity=identity, sections=sections)
+            gone = Answer("", f"There is no node named {name} here", "quiet", "It may have left the cluster.")
+            return _message(status, gone, code=404)
+        answers, *sections = explain_node(assessment, facts, pods=_number(request.query, "pods"))
+        return render(
+            "node.html",
+            notices=status.notices,
+            answers=answers.blocks,
+            graph=_graph(status.audit, assessment),
+            identity=identity(assessment),
+            sections=sections,
+        )
 
     return [web.get("/", overview), web.get("/node", node)]
 
 
-async def _overview(status: Status, search: str, page: int) -> dict[str, Any]:
+async def _overview(status: Status, query: Mapping[str, str]) -> dict[str, Any]:
     """Scrapes get the event loop between the passes over all nodes. An assessment never changes once it is made."""
-    everyone = status.audit.assessments.values()
-    nodes = worst_first(
-        [each for each in everyone if search in each.node.name or search in pool_of(each)] if search else everyone
-    )
+    audit = status.audit
+    view = {key: query.get(key, "").strip() for key in ("q", "state", "sort")}
+    sort = view["sort"] if view["sort"] in ORDERS else "worst"
+    everyone = worst_first(audit.assessments.values())
+    answers = cluster_answers(everyone, 1, current=not status.notices)  # no filter hides the worst node
+    graph = _graph(audit, audit.assessments.get(answers[0].node))
     await asyncio.sleep(0)
-    totals = totals_section(nodes, "Totals")
-    await asyncio.sleep(0)
+    found, similar = search_nodes(everyone, view["q"])
+    nodes = [each for each in found if each.state == view["state"] and not each.virtual] if view["state"] else found
+    if sort != "worst":
+        nodes = worst_first(nodes, sort)
     pages = max(1, math.ceil(len(nodes) / NODES_PER_PAGE))
-    page = min(max(page, 1), pages)
-    of_cluster = () if search else cluster_findings(status.audit.cluster)
-    gaps = kubelet_gaps({each.node.name: each.endpoints for each in nodes if any(each.endpoints.values())})
-    findings = [*finding_entries(of_cluster[:FINDINGS_SHOWN]), *grouped_findings(nodes, FINDINGS_SHOWN)]
+    page = min(max(_number(query, "page") or 1, 1), pages)
+    first = (page - 1) * NODES_PER_PAGE
+    table = node_table(nodes[first : first + NODES_PER_PAGE], sort)
     await asyncio.sleep(0)
     return {
-        "verdict": verdict(nodes, of_cluster, complete=not gaps),
-        "table": node_table(nodes[(page - 1) * NODES_PER_PAGE : page * NODES_PER_PAGE]),
-        "legend": LEGEND,
-        "search": search,
+        "answers": answers,
+        "graph": graph,
+        "view": view,
+        "sort": sort,
+        "counts": state_counts(found),
+        "found": len(found),
+        "similar": similar,
+        "table": table,
+        "legend": legend(table),
         "page": page,
-        "pages": pages,
-        "findings": Section("Findings", findings),
-        "owners": Section(
-            "Stuck deletions", [] if search else outline(owner_lines(status.audit.cluster)[:OWNER_LINES])
-        ),
-        "totals": totals,
-        "unread": Section("Not read", gap_entries(gaps)),
+        "first": first,
+        "total": len(nodes),
+        "sections": await _sections(audit, nodes, whole=len(nodes) == len(everyone)),
     }
 
 
-def _message(status: Status, text: str, *, code: int = 200) -> web.Response:
-    return _render("message.html", status, code=code, message=Note(text))
+async def _sections(audit: Audit, nodes: list[Assessment], *, whole: bool) -> list[Section]:
+    totals = totals_section(nodes, "Cluster totals" if whole else "Totals of these nodes")
+    await asyncio.sleep(0)
+    findings = grouped_findings(nodes, FINDINGS_SHOWN)
+    for severity, blocks in findings.items():
+        of_cluster = [each for each in cluster_findings(audit.cluster) if each.severity == severity] if whole else []
+        blocks += [*finding_entries(of_cluster[:FINDINGS_SHOWN]), *more(len(of_cluster), FINDINGS_SHOWN, _SEE_ALL)]
+    gaps = kubelet_gaps({each.node.name: each.endpoints for each in nodes if any(each.endpoints.values())})
+    owners = owner_lines(audit.cluster) if whole else []
+    chains = [*outline(owners[:OWNER_LINES]), *more(len(owners), OWNER_LINES, _SEE_ALL)]
+    return [
+        Section("Not read", gap_entries(gaps), wide=True),
+        Section("Warnings", findings["warning"], wide=True),
+        Section(INFO, findings["info"], detail=True),
+        Section("Stuck deletions", chains, detail=True),
+        Section(totals.title, totals.blocks, detail=True),
+    ]
 
 
-def _render(template: str, status: Status, *, code: int = 200, **values: Any) -> web.Response:
-    html = _templates().get_template(template).render(notices=status.notices, **values)
-    return web.Response(text=html, status=code, content_type="text/html", headers=_HEADERS)
+def _graph(audit: Audit, assessment: Assessment | None) -> Graph | None:
+    outlook = leading_outlook(assessment) if assessment else None
+    return outlook_graph(outlook, audit.histories.get(assessment.node.name)) if assessment and outlook else None
 
 
-@cache
-def _templates() -> jinja2.Environment:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("kube_headroom.server"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        finalize=lambda value: printable(value) if type(value) is str else value,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        auto_reload=False,
-    )
-    environment.globals |= {
-        "version": __version__,
-        "components": COMPONENTS,
-        "kind_of": lambda block: type(block).__name__,
-        "query": lambda **fields: urlencode({name: value for name, value in fields.items() if value}),
-    }
-    return environment
+def _number(query: Mapping[str, str], key: str) -> int | None:
+    text = query.get(key, "")
+    return int(text) if text.isascii() and text.isdigit() and len(text) < 9 else None
+
+
+def _message(status: Status, answer: Answer, *, code: int = 200) -> web.Response:
+    return render("base.html", code=code, notices=status.notices, answers=[answer], graph=None)

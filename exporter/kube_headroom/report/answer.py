@@ -1,0 +1,167 @@
+"""What a screen opens with: which node, how soon, why, who goes first and what to do."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from kube_headroom.assessment.node import Assessment
+from kube_headroom.assessment.outlook import Outlook
+from kube_headroom.assessment.outlook_text import (
+    RESOURCE_WORDS,
+    cause_in_words,
+    how_soon,
+    what_holds_it,
+    what_is_left,
+    what_to_do,
+)
+from kube_headroom.assessment.state import State
+from kube_headroom.checks import eviction_threshold_met, near_eviction, node_pressure
+from kube_headroom.checks.wording import listed
+from kube_headroom.model.age import format_age
+from kube_headroom.model.finding import Finding
+from kube_headroom.model.pod import Pod
+from kube_headroom.model.threshold import CONDITION_OF
+from kube_headroom.report.blocks import Answer, Tone
+from kube_headroom.report.wording import count, percent
+
+STATE_TONES: dict[State, Tone] = {
+    State.EVICTING: "danger",
+    State.NOT_READY: "danger",
+    State.NEAR_EVICTION: "danger",
+    State.RECENT_INCIDENT: "warning",
+    State.WARNINGS: "warning",
+    State.NOT_MEASURED: "quiet",
+    State.OK: "good",
+}
+
+_ANSWERED = {near_eviction.NAME, eviction_threshold_met.NAME, node_pressure.NAME}
+_TO_DO = "What to do"
+
+
+def further_findings(assessment: Assessment) -> list[Finding]:
+    """Those that the node's answer does not already give."""
+    return [finding for finding in assessment.findings if finding.check not in _ANSWERED]
+
+
+def is_short(outlook: Outlook | None) -> bool:
+    return outlook is not None and (outlook.met or outlook.near)
+
+
+def at_risk(assessment: Assessment) -> bool:
+    if assessment.state is State.NOT_READY:
+        return is_short(assessment.nearest)
+    return assessment.state in (State.EVICTING, State.NEAR_EVICTION)
+
+
+def leading_outlook(assessment: Assessment) -> Outlook | None:
+    """The nearest, unless the Node reports pressure on another resource and none is short."""
+    conditions = assessment.node.pressures
+    if not conditions or is_short(assessment.nearest):
+        return assessment.nearest
+    return next((each for each in assessment.outlooks.values() if CONDITION_OF[each.resource] in conditions), None)
+
+
+def why_not_measured(assessment: Assessment) -> str:
+    if fault := assessment.endpoints.get("summary"):
+        return "kubelets are not read" if fault.reason == "disabled" else f"kubelet: {fault.reason.replace('_', ' ')}"
+    if assessment.pressure:
+        return "no current memory figures"
+    return "kubelet not read yet" if assessment.has_history else "no kubelet data"
+
+
+def node_answers(assessment: Assessment, victim: Pod | None = None) -> list[Answer]:
+    """One for the node, and one for each further resource that is short. A calm outlook names no `victim` itself."""
+    name, outlook = assessment.node.name, leading_outlook(assessment)
+    if assessment.virtual:
+        return [Answer(name, "is a virtual node", "quiet", "Its capacity is nominal, so nothing is judged or counted.")]
+    sentences, facts = _of_outlook(outlook, victim) if outlook else _without_outlook(assessment)
+    for finding in assessment.findings:
+        if finding.check == node_pressure.NAME:
+            reported = f"The Node reports {listed(assessment.node.pressures)}."
+            sentences.append(reported if is_short(outlook) else finding.message)
+            facts.setdefault(_TO_DO, finding.fix)
+    if assessment.state is State.NOT_READY:
+        facts.setdefault(_TO_DO, f"Read its conditions with `kubectl describe node {name}`, and the kubelet's log.")
+    answers = [Answer(name, _headline(assessment, outlook), STATE_TONES[assessment.state], _joined(sentences), facts)]
+    for other in sorted(assessment.outlooks.values(), key=lambda each: each.urgency):
+        if other is not outlook and is_short(other):
+            sentences, facts = _of_outlook(other)
+            answers.append(Answer("", f"It also {_danger(other)}", "danger", _joined(sentences), facts))
+    return answers
+
+
+def cluster_answers(nodes: Sequence[Assessment], limit: int, *, current: bool = True) -> list[Answer]:
+    """`nodes` come worst first. Unless they are `current` and all measured, no answer is green."""
+    real = [each for each in nodes if not each.virtual]
+    urgent = [each for each in real if at_risk(each)]
+    urgent = urgent or [each for each in real[:1] if each.state in (State.NOT_READY, State.RECENT_INCIDENT)]
+    if urgent:
+        return [answer for each in urgent[:limit] for answer in node_answers(each)]
+    if not real:
+        return [Answer("", "There is no node to judge", "quiet")]
+    states = Counter([each.state for each in real])
+    warned = states[State.WARNINGS]
+    warnings = f"{warned:,} {'has' if warned == 1 else 'have'} warnings"
+    outlooks = [(each.nearest, each.node.name) for each in real if each.nearest]
+    if not outlooks:
+        sentences, facts = _without_outlook(real[0])
+        title = "No node is measured" + f", and {warnings}" * bool(warned)
+        return [Answer("", title, "warning" if warned else "quiet", _joined(sentences), facts)]
+    outlook, name = min(outlooks, key=lambda pair: pair[0].urgency)
+    whole = len(outlooks) == len(real) and not states[State.NOT_MEASURED]
+    title = f"No {'' if whole else 'measured '}node {'is' if current else 'was'} near eviction"
+    tone: Tone = "warning" if warned else "good" if whole and current else "quiet"
+    text = _joined([f"The nearest is {name}, {_level(outlook)}.", how_soon(outlook)])
+    return [Answer("", title + f", but {warnings}" * bool(warned), tone, text)]
+
+
+def _level(outlook: Outlook) -> str:
+    return f"at {percent(outlook.ratio)} of its {RESOURCE_WORDS[outlook.resource]}"
+
+
+def _headline(assessment: Assessment, outlook: Outlook | None) -> str:
+    state = assessment.state
+    if outlook and is_short(outlook):
+        return "is not ready, and " * (state is State.NOT_READY) + _danger(outlook)
+    if state is State.EVICTING:
+        return f"is under {listed(assessment.node.pressures)}"
+    if state is State.RECENT_INCIDENT:
+        return "lost pods in the last hour"
+    if state is State.WARNINGS:
+        return f"has {count(sum(each.severity == 'warning' for each in assessment.findings), 'warning')}"
+    if state is State.OK and outlook and outlook.named:
+        return f"is ok for now, {_level(outlook)}"
+    return f"is {state.words}"
+
+
+def _danger(outlook: Outlook) -> str:
+    words = RESOURCE_WORDS[outlook.resource]
+    if outlook.time_left:
+        end = f"run out of {words}" if outlook.mode == "none" else f"evict pods for {words}"
+        return f"will {end} in about {format_age(outlook.time_left)}" + " unless use falls" * (not outlook.growth)
+    if outlook.met:
+        certain = outlook.time_left == 0 and not outlook.assumed
+        return f"is evicting pods for {words}" if certain else f"is past its eviction threshold for {words}"
+    if outlook.stalling:
+        return "is stalling for memory"
+    return f"is nearly out of {words}" if outlook.mode == "none" else f"is near eviction for {words}"
+
+
+def _of_outlook(outlook: Outlook, victim: Pod | None = None) -> tuple[list[str], dict[str, str]]:
+    facts, short = {}, is_short(outlook)
+    if outlook.cause:
+        facts["Largest user" if outlook.cause.seconds is None else "Cause"] = cause_in_words(outlook)
+    if outlook.mode != "none" and (victim := outlook.victim or victim):
+        facts["Goes first"] = victim.title
+    if short or outlook.growth:
+        facts[_TO_DO] = what_to_do(outlook)
+    return [what_is_left(outlook), what_holds_it(outlook) if short else how_soon(outlook)], facts
+
+
+def _without_outlook(assessment: Assessment) -> tuple[list[str], dict[str, str]]:
+    sentence = f"Use, headroom and the eviction order are unknown ({why_not_measured(assessment)})."
+    fault = assessment.endpoints.get("summary")
+    return [sentence], {_TO_DO: fault.fix} if fault and fault.reason == "disabled" else {}
+
+
+def _joined(sentences: Sequence[str]) -> str:
+    return " ".join(filter(None, sentences))

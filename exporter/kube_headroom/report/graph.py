@@ -1,0 +1,55 @@
+"""A resource's recent past against its eviction line, with the forecast."""
+
+from msgspec import Struct
+
+from kube_headroom.assessment.history import History, first_name
+from kube_headroom.assessment.outlook import NEAR_SECONDS, Outlook
+from kube_headroom.assessment.outlook_text import RESOURCE_WORDS
+from kube_headroom.model.age import format_age
+from kube_headroom.report.wording import percent
+
+PAST_SECONDS = 1800
+LEAST_RANGE = 0.1  # so that noise just under the line does not look like a climb
+
+Point = tuple[float, float]  # in percent of the drawing, from its top left corner
+
+
+class Graph(Struct, frozen=True, kw_only=True):
+    title: str
+    past: list[Point]
+    forecast: Point | None
+    line: float
+    line_label: str
+    floor_label: str
+    start_label: str
+    end_label: str
+
+
+def outlook_graph(outlook: Outlook, history: History | None) -> Graph | None:
+    """In the unit of `Outlook.ratio`. Only changes are taken from the track, which leaves a disk's images out."""
+    track = history.totals.get(first_name(outlook.signal, history.latest)) if history and history.latest else None
+    limit = outlook.capacity - outlook.threshold
+    if track is None or len(track.times) < 2 or limit <= 0:
+        return None
+    now = track.times[-1]
+    until_line = (1 - outlook.ratio) * limit / outlook.growth if outlook.growth and outlook.ratio < 1 else 0
+    behind = min(now - track.times[0], max(PAST_SECONDS, min(until_line, 24 * NEAR_SECONDS)))
+    ahead = min(until_line, 3 * behind)
+    times = [now - behind, *(time for time in track.times if time > now - behind)]
+    ratios = [max(0, outlook.ratio + (track.at(time) - track.latest) / limit) for time in times]
+    floor = max(0, int(min(1 - LEAST_RANGE, min(ratios) - 0.02) * 20) / 20)
+    top = floor + (max(1, *ratios) - floor) * 1.04
+
+    def place(time: float, ratio: float) -> Point:
+        return round(100 * (time - times[0]) / (behind + ahead), 2), round(100 * (top - ratio) / (top - floor), 2)
+
+    return Graph(
+        title=f"{percent(outlook.ratio)} of {RESOURCE_WORDS[outlook.resource]} used",
+        past=list(map(place, times, ratios)),
+        forecast=place(now + ahead, outlook.ratio + ahead * (outlook.growth or 0) / limit) if ahead else None,
+        line=place(now, 1)[1],
+        line_label="100%: " + ("none left" if outlook.mode == "none" else "eviction"),
+        floor_label=f"{floor:.0%}",
+        start_label=f"{format_age(behind)} ago",
+        end_label=f"in {format_age(ahead)}" if ahead else "now",
+    )
