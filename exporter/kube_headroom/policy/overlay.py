@@ -35,11 +35,15 @@ class Overlays:
     def __init__(self, overlays: Iterable[Overlay], unlabelled: bool = False) -> None:
         self.all = sorted(overlays, key=lambda each: each.scope.narrowness)
         self._unlabelled = unlabelled
+        # Positions in `all` by a label that their nodes have, so that no node is tested against every group.
+        self._by_label: dict[tuple[str, str] | None, list[int]] = {}
+        for index, each in enumerate(self.all):
+            self._by_label.setdefault(each.scope.label, []).append(index)
 
     def among(self, nodes: Iterable[Node]) -> "Overlays":
         """Files that name one group, by a label that no node has at all, apply to the nodes that are in no pool."""
         scopes = {each.scope for each in self.all}
-        label = scopes.pop().label if len(scopes) == 1 else ""
+        label, _ = (scopes.pop().label if len(scopes) == 1 else None) or ("", "")
         if not label or any(label in node.labels for node in nodes):
             return self
         scope = Scope(f"all selected nodes that are in no pool, since none has the label {label}")
@@ -49,7 +53,8 @@ class Overlays:
         if not self.all or (self._unlabelled and platform.pool):
             return []
         subject = Subject(node)
-        found = [each for each in self.all if any_holds(each.scope.nodes, subject)]
+        positions = sorted(index for label in (None, *node.labels.items()) for index in self._by_label.get(label, ()))
+        found = [self.all[index] for index in positions if any_holds(self.all[index].scope.nodes, subject)]
         last = {each.form.name: each for each in found}
         return [each for each in found if not each.form.only_last_counts or each is last[each.form.name]]
 

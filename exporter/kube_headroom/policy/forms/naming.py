@@ -15,7 +15,7 @@ class Scope(Struct, frozen=True):
     words: str
     nodes: tuple[Match, ...] | None = None  # None for all
     narrowness: int = 0  # settings for fewer nodes lie over those for more
-    label: str = ""  # for a group that is named by the value of one label
+    label: tuple[str, str] | None = None  # a key and value that all of the nodes have
 
 
 ALL = Scope("all selected nodes, since it names none")
@@ -28,7 +28,7 @@ def labelled(labels: dict[str, str]) -> Scope:
     for label, value in labels.items():
         nodes = (Match(label=label, value=value, match=nodes),)
     words = shorten(printable(", ".join(f"{label}={value}" for label, value in labels.items())), 300)
-    return Scope(f"the nodes labelled {words}", nodes, 2, next(iter(labels)))
+    return Scope(f"the nodes labelled {words}", nodes, 2, next(iter(labels.items())))
 
 
 class Naming:
