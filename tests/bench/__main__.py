@@ -3,13 +3,14 @@
 import asyncio
 import sys
 
-from bench import serving
+from bench import serving, struggling
 from bench.commands import commands
 from bench.queries import day, queries
 
 USUAL = (
     *(serving.small, serving.medium, serving.large, serving.baseline, commands, queries),
     *(serving.scaling, serving.shapes, serving.everything),
+    *struggling.ALL,
 )
 BY_NAME = {each.__name__: each for each in (*USUAL, day, serving.churn, serving.lab)}
 

@@ -28,6 +28,10 @@ class Shape:
     workloads: int = 1000  # each has its own requests
     extras: bool = False  # OpenShift objects, stuck deletions, and one ReplicaSet for every three pods
     nodes_replaced_per_minute: int = 0
+    delay: float = 0  # seconds until a kubelet answers, by either route
+    together: bool = False  # replies are held until the next multiple of `delay`
+    env_bytes: int = 0  # of each pod
+    evicted: int = 0  # pods that the first node evicts in a burst, 10 s after it is first polled
 
     @property
     def pod_changes_per_second(self):
@@ -46,6 +50,8 @@ def make_pod(shape, node, number):
         "blockOwnerDeletion": True,
     }
     pod["metadata"]["ownerReferences"] = [owner]
+    if shape.env_bytes:
+        pod["spec"]["containers"][0]["env"] = [{"name": "SETTINGS", "value": "x" * shape.env_bytes}]
     return pod
 
 
@@ -104,6 +110,27 @@ async def churn(site, population, nodes):
             await site.open_kubelet(nodes[-1])
 
 
+def delay_kubelets(site, shape):
+    async def wait(request, _=None):
+        if request.path.endswith(("/summary", "/configz", "/flagz")):
+            now = asyncio.get_running_loop().time()
+            await asyncio.sleep(shape.delay - (now % shape.delay if shape.together else 0))
+
+    site.api_fault = site.kubelet_fault = wait
+
+
+async def evict_in_a_burst(site, shape, node):
+    while not site.kubelet_requests:
+        await asyncio.sleep(1)
+    await asyncio.sleep(10)
+    for number in range(shape.evicted):
+        pod = make_pod(shape, node, 10**9 + number)
+        pod["status"] = {"phase": "Failed", "reason": "Evicted", "message": "The node was low on resource: memory. "}
+        site.cluster.put("pods", pod)
+        if number % 1000 == 0:
+            await asyncio.sleep(0.01)
+
+
 async def main(shape, folder):
     random.seed(1)
     gc.disable()
@@ -115,10 +142,13 @@ async def main(shape, folder):
             population.add_extras()
         for name in site.cluster.kubelets:
             await site.open_kubelet(name)
+        if shape.delay:
+            delay_kubelets(site, shape)
         gc.freeze()
         gc.enable()
         print(site.kubeconfig(), flush=True)
         churning = asyncio.create_task(churn(site, population, nodes))
+        evicting = asyncio.create_task(evict_in_a_burst(site, shape, nodes[0]))
         while await asyncio.to_thread(sys.stdin.readline):  # each line asks for a relist
             await site.stop_api()
             site.cluster.version += 1
@@ -126,6 +156,7 @@ async def main(shape, folder):
                 table.compacted = site.cluster.version
             await site.start_api()
         churning.cancel()
+        evicting.cancel()
 
 
 @dataclass

@@ -9,6 +9,7 @@ import aiohttp
 from kube_headroom.model.resources import format_bytes
 from kube_headroom.sources.replies import ReadError
 
+CHUNK_BYTES = 2**18
 OUTAGE_REASONS = ("unreachable", "timeout", "server_error")
 _REASONS = {401: "unauthorized", 403: "forbidden", 404: "not_found", 410: "expired", 429: "throttled"}
 
@@ -49,7 +50,7 @@ async def read_body(response: aiohttp.ClientResponse, limit: int) -> bytearray:
 async def read_up_to(response: aiohttp.ClientResponse, body: bytearray, size: int) -> bool:
     """Adds to `body` until the reply ends, which gives True, or until it is past `size`."""
     while len(body) <= size:
-        if not (chunk := await response.content.readany()):
+        if not (chunk := await response.content.read(min(size + 1 - len(body), CHUNK_BYTES))):
             return True
         body += chunk
     return False

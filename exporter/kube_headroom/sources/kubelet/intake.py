@@ -9,11 +9,11 @@ import aiohttp
 from kube_headroom.model.resources import MI
 from kube_headroom.sources.http import read_up_to, too_large
 
-READ_BUFFER_BYTES = 8 * 1024  # a connection stops reading its socket when it holds twice this
+READ_BUFFER_BYTES = 1024  # a connection stops reading its socket when it holds twice this, until more is asked for
 MAX_REPLY_BYTES = 16 * MI  # 250 pods of 20 containers take 7 MiB
 # How many replies may grow to each size at once. The others wait in their sockets. The first bytes need no turn, so
 # a kubelet that hangs after its headers holds nobody up.
-FREE_BYTES = 4 * 1024
+FREE_BYTES = 1023
 TURNS = {MI: 24, MAX_REPLY_BYTES: 2}
 TURNS_AFTER_FAILURE = {MI: 8, MAX_REPLY_BYTES: 1}
 

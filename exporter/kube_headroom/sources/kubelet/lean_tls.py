@@ -2,6 +2,8 @@
 
 A handshake costs five polls' worth of CPU, so connections have to stay open. asyncio's own TLS transport holds three
 buffers for each, 500 KB in all. Here OpenSSL reads the socket itself, and an idle connection holds none.
+
+This leans on private parts of aiohttp, which `private_parts.py` lists and checks.
 """
 
 import asyncio
@@ -9,48 +11,57 @@ import socket
 import ssl
 from typing import TYPE_CHECKING, Any
 
+import aiohappyeyeballs
 import aiohttp
 from aiohttp.client_proto import ResponseHandler
-from aiohttp.client_reqrep import ConnectionKey
 
 if TYPE_CHECKING:
+    from aiohttp.client_reqrep import ConnectionKey
     from aiohttp.tracing import Trace
 
 RECORD_BYTES = 16384  # a whole TLS record, so nothing is left inside OpenSSL where the selector cannot see it
 RECORDS_PER_TURN = 64
+NEXT_ADDRESS_SECONDS = 0.25  # as RFC 8305 advises
 
 
 class LeanConnector(aiohttp.BaseConnector):
-    """For https URLs whose host is an IP address, each with its own `ssl` context."""
+    """For https URLs with no proxy, each with its own `ssl` context."""
 
     async def _create_connection(
         self, req: aiohttp.ClientRequest, traces: list["Trace"], timeout: aiohttp.ClientTimeout
     ) -> ResponseHandler:
         assert isinstance(req.ssl, ssl.SSLContext)
-        loop = asyncio.get_running_loop()
-        connection = socket.socket(socket.AF_INET6 if ":" in req.host else socket.AF_INET)
+        host, connection = req.url.raw_host or "", None
         try:
-            connection.setblocking(False)
+            connection = await _dial(host, req.port)
             connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            await loop.sock_connect(connection, (req.host, req.port))
-            name = req.server_hostname or req.host
+            name = (req.server_hostname or host).rstrip(".")
             connection = req.ssl.wrap_socket(connection, server_hostname=name, do_handshake_on_connect=False)
             await _shake_hands(connection)
         except BaseException as error:
-            connection.close()
+            if connection:
+                connection.close()
             if isinstance(error, ssl.SSLCertVerificationError):
                 raise aiohttp.ClientConnectorCertificateError(req.connection_key, error) from error
             if isinstance(error, OSError):
                 raise aiohttp.ClientConnectorError(req.connection_key, error) from error
             raise
-        protocol = ResponseHandler(loop)
+        protocol = ResponseHandler(asyncio.get_running_loop())
         protocol.connection_made(_Transport(connection, protocol))
         return protocol
 
-    def _release(self, key: ConnectionKey, protocol: ResponseHandler, *, should_close: bool = False) -> None:
+    def _release(self, key: "ConnectionKey", protocol: ResponseHandler, *, should_close: bool = False) -> None:
         if isinstance(protocol.transport, _Transport):
             protocol.transport.idle = True
         super()._release(key, protocol, should_close=should_close)
+
+
+async def _dial(host: str, port: int | None) -> socket.socket:
+    try:  # an address needs no thread to look it up
+        found = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM, flags=socket.AI_NUMERICHOST)
+    except socket.gaierror:
+        found = await asyncio.get_running_loop().getaddrinfo(host, port, type=socket.SOCK_STREAM)
+    return await aiohappyeyeballs.start_connection(found, happy_eyeballs_delay=NEXT_ADDRESS_SECONDS)
 
 
 async def _shake_hands(connection: ssl.SSLSocket) -> None:
@@ -76,6 +87,7 @@ class _Transport(asyncio.Transport):
         self._loop = asyncio.get_running_loop()
         self._connection = connection
         self._protocol = protocol
+        self._reading = False
         self.idle = False
         self.resume_reading()
 
@@ -88,11 +100,13 @@ class _Transport(asyncio.Transport):
             self.abort(error)
 
     def pause_reading(self) -> None:
-        if not self.is_closing():
+        if self._reading:
+            self._reading = False
             self._loop.remove_reader(self._connection.fileno())
 
     def resume_reading(self) -> None:
-        if not self.is_closing():
+        if not self._reading and not self.is_closing():
+            self._reading = True
             self._loop.add_reader(self._connection.fileno(), self._read)
 
     def is_closing(self) -> bool:
@@ -108,20 +122,18 @@ class _Transport(asyncio.Transport):
             self._loop.call_soon(self._protocol.connection_lost, error)
 
     def _read(self) -> None:
-        records: list[bytes] = []
-        ended, failure = False, None
-        try:
-            while len(records) < RECORDS_PER_TURN and not ended:
-                records.append(self._connection.recv(RECORD_BYTES))
-                ended = not records[-1]
-        except (ssl.SSLWantReadError, ssl.SSLWantWriteError):
-            pass
-        except OSError as error:
-            ended, failure = True, error
-        data = b"".join(records)
-        if data and self.idle:  # aiohttp would queue replies that nobody asked for, without limit
-            ended = True
-        elif data:
-            self._protocol.data_received(data)
-        if ended:
-            self.abort(failure)
+        """Record by record, so that what the reader is not ready for stays in the socket."""
+        for _ in range(RECORDS_PER_TURN):
+            try:
+                record = self._connection.recv(RECORD_BYTES)
+            except (ssl.SSLWantReadError, ssl.SSLWantWriteError):
+                return
+            except OSError as error:
+                self.abort(error)
+                return
+            if record and not self.idle:  # aiohttp would queue replies that nobody asked for, without limit
+                self._protocol.data_received(record)
+            else:
+                self.abort()
+            if not self._reading:
+                return

@@ -3,6 +3,7 @@
 import asyncio
 import re
 import ssl
+from contextlib import nullcontext
 from typing import Protocol
 from urllib.parse import quote
 
@@ -22,6 +23,7 @@ from kube_headroom.sources.replies import ReadError
 
 DEFAULT_PORT = 10250
 KEPT_CONNECTIONS = 4500  # an idle TLS connection costs memory and a new one costs CPU; see docs/performance.md
+ORDINARY_CONNECTIONS = 96  # of asyncio's own, which hold up to 800 KB each
 _NEED_API_SERVER = ("no_token", "unauthorized", "server_error")  # a kubelet has it check our token and our rights
 _NAME_MISMATCH = (62, 64)  # OpenSSL's codes for a certificate that names another host or IP address
 _HOST = re.compile(r"[0-9a-fA-F:.]*:[0-9a-fA-F:.]*|(?:[\w-]{1,63}\.)*[\w-]{1,63}\.?", re.ASCII)
@@ -41,8 +43,9 @@ class NoRoute(Route):
 
 
 class ProxyRoute(Route):
-    def __init__(self, api: Api, access: Access) -> None:
+    def __init__(self, api: Api, access: Access, *, lean: bool) -> None:
         self._api = api
+        self._connections = nullcontext() if lean else asyncio.Semaphore(ORDINARY_CONNECTIONS)
         self._timeout = access.kubelet_timeout
         self._intake = Intake(access.kubelet_timeout)
 
@@ -50,7 +53,10 @@ class ProxyRoute(Route):
         proxied = f"/api/v1/nodes/{quote(node.name, safe='')}/proxy{path}"
         response = None
         try:
-            async with self._api.request(proxied, accept="*/*", seconds=self._timeout, timed_body=False) as response:
+            async with (
+                self._connections,
+                self._api.request(proxied, accept="*/*", seconds=self._timeout, timed_body=False) as response,
+            ):
                 return await self._intake.read(node.name, response)
         except ReadError as error:
             answered = response is not None or isinstance(error, RefusalError)
