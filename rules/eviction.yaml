@@ -1,150 +1,138 @@
+# A node that runs short of a resource gives one ticket, by level or by forecast, and at most one page.
+# The exporter judges the outlook (docs/forecasts.md). These rules add only thresholds and time.
 groups:
   - name: kube-headroom.eviction
     rules:
-      # The share of each signal's capacity that is left above its nearer threshold, hard or soft.
-      - record: node_signal:headroom_node_eviction_headroom:ratio
+      # A forecast must not wait, so there is no `for`; what has to last looks back itself. The last term keeps one
+      # ticket open on a node that hovers around the threshold.
+      - alert: KubeHeadroomMemoryPressureHigh
         expr: |
-          min by (cluster, node, signal) (headroom_node_eviction_headroom)
-          / (max by (cluster, node, signal) (headroom_node_eviction_capacity) > 0)
-
-      - record: node_signal:headroom_node_disk_capacity:bytes
-        expr: |
-          max by (cluster, node, signal) (headroom_node_eviction_capacity{signal=~".+fs.available"}) > 0
-
-      # Bytes until image GC is due, for the signals on the image disk, where GC comes before eviction.
-      - record: node_signal:headroom_node_image_gc_headroom:bytes
-        expr: |
-          0 * (node_signal:headroom_node_disk_capacity:bytes
-               == on (cluster, node) group_left () node_signal:headroom_node_disk_capacity:bytes{signal="imagefs.available"})
-          + on (cluster, node) group_left () min by (cluster, node) (headroom_node_image_gc_headroom_bytes)
-          and on (cluster, node) headroom_node_image_gc_eviction_margin_bytes > 0
-
-      # Pulling and collecting images leaves this level, so its trend is that of everything else on the disk.
-      - record: node_signal:headroom_node_eviction_headroom_plus_images:ratio
-        expr: |
-          node_signal:headroom_node_eviction_headroom:ratio{signal=~".+fs.available"}
-          + (max by (cluster, node) (headroom_node_image_store_bytes)
-             / on (cluster, node) group_right () node_signal:headroom_node_disk_capacity:bytes)
-
-      # A healthy disk lives within a few points of eviction, so it counts as low only once image GC has had its turn.
-      - alert: KubeHeadroomDiskHeadroomLow
-        expr: |
-          min by (cluster, node) (
-            last_over_time(node_signal:headroom_node_eviction_headroom:ratio{signal=~".+fs.available"}[4m]) < 0.05 # threshold
-            unless on (cluster, node, signal) last_over_time(node_signal:headroom_node_image_gc_headroom:bytes[4m]) >= 0
+          group by (cluster, node, resource) (
+            headroom_node_outlook_time_left_seconds{resource="memory"} <= 3600
+            or (min_over_time(headroom_node_outlook_used_ratio{resource="memory", limits_fit="false"}[5m]) >= 0.9 # threshold
+                and headroom_node_outlook_used_ratio{resource="memory"} offset 5m)
+            or (min_over_time(headroom_node_stall_ratio{resource="memory"}[3m]) >= 0.1
+                and headroom_node_stall_ratio{resource="memory"} offset 3m)
+            or (headroom_node_pressure_condition{resource="memory"}
+                and headroom_node_pressure_condition{resource="memory"} offset 7m)
+            or (max_over_time(headroom_node_outlook_used_ratio{resource="memory", limits_fit="false"}[2h]) >= 0.9
+                and headroom_node_outlook_used_ratio{resource="memory"} >= 0.85
+                and on (cluster, node) ALERTS{alertname="KubeHeadroomMemoryPressureHigh", alertstate="firing"})
           )
           and on (cluster, node) node:headroom_node_info:live
-        for: 10m
+        keep_firing_for: 30m
+        labels:
+          severity: warning
+        annotations:
+          summary: A node is close to evicting pods for memory.
+          description: &outlook >-
+            {{ $labels.node }}
+            {{- $what := $labels.resource | reReplaceAll "disk" "disk space" | reReplaceAll "pids" "process IDs" }}
+            {{- with printf "bottomk(1, last_over_time(headroom_node_outlook_left{cluster=%q,node=%q,resource=%q}[10m]))" $labels.cluster $labels.node $labels.resource | query }}
+            {{- $left := first . }}
+            {{- $amount := printf "%.0f" $left.Value }}
+            {{- if eq $left.Labels.unit "byte" }}{{ $amount = printf "%sB of" (humanize1024 $left.Value) }}{{ end }}
+            {{ if lt $left.Value 0.0 }}is {{ reReplaceAll "^-" "" $amount }} {{ $what }} past{{ else }}has {{ $amount }} {{ $what }} left until{{ end }}
+            {{- else }} is short of {{ $what }}{{ end }}
+            {{- $info := printf "headroom_node_outlook_info{cluster=%q,node=%q,resource=%q}" $labels.cluster $labels.node $labels.resource }}
+            {{- $outlook := printf "%s or topk(1, max_over_time(timestamp(%s)[10m:15s]))" $info $info | query }}
+            {{- with $outlook }}{{ with first . }}
+            {{ if eq .Labels.mode "none" }}the end, with no eviction threshold{{ else }}its {{ .Labels.mode }} eviction threshold{{ end }}
+            {{- if match "profile|default" .Labels.source }} (assumed, since the kubelet's settings were not read){{ end }}{{ end }}{{ end }}.
+            {{- with printf "min(headroom_node_outlook_time_left_seconds{cluster=%q,node=%q,resource=%q})" $labels.cluster $labels.node $labels.resource | query }}
+            {{ if gt (first . | value) 0.0 }}Pods will be killed in about {{ first . | value | humanizeDuration }}{{ else }}Pods are being killed now{{ end }}.
+            {{- else }}
+            {{- if printf "max(headroom_node_kubelet_up{cluster=%q,node=%q,kubelet_endpoint='summary'}) == 0" $labels.cluster $labels.node | query }}
+            Its kubelet does not answer, so the node may have run out.
+            {{- else if printf "headroom_node_pressure_condition{cluster=%q,node=%q,resource=%q}" $labels.cluster $labels.node $labels.resource | query }}
+            The Node reports pressure.
+            {{- else if printf "headroom_node_stall_ratio{cluster=%q,node=%q,resource='memory',resource=%q} >= 0.1" $labels.cluster $labels.node $labels.resource | query }}
+            It is stalling while it waits for memory.
+            {{- else }} No steady growth is seen.{{ end }}{{ end }}
+            {{- with $outlook }}{{ with first . }}
+            {{- with .Labels.cause }} The cause is {{ . }}.{{ end }}
+            {{- if and .Labels.victim (ne .Labels.mode "none") }} Pod {{ .Labels.victim }} goes first.{{ end }}
+            {{- with .Labels.cause_pod }} Restart, move or limit pod {{ . }}.{{ end }}{{ end }}{{ end }}
+            For the rest, run `kube-headroom explain {{ $labels.node }}`.
+          runbook_url: docs/runbooks/KubeHeadroomMemoryPressureHigh.md
+
+      - alert: KubeHeadroomDiskHeadroomLow
+        expr: |
+          group by (cluster, node, resource) (
+            headroom_node_outlook_time_left_seconds{resource="disk"} <= 3600
+            or (1 - min_over_time(headroom_node_outlook_used_ratio{resource="disk"}[5m]) <= 0.05 # threshold
+                and headroom_node_outlook_used_ratio{resource="disk"} offset 5m)
+            or (headroom_node_pressure_condition{resource="disk"}
+                and headroom_node_pressure_condition{resource="disk"} offset 7m
+                unless on (cluster, node) headroom_node_outlook_used_ratio{resource="inodes"} >= 0.95)
+          )
+          and on (cluster, node) node:headroom_node_info:live
+        keep_firing_for: 30m
         labels:
           severity: warning
         annotations:
           summary: A node is close to evicting pods for disk space.
-          description: >-
-            {{ $labels.node }} has {{ humanizePercentage $value }} of a disk left above its eviction threshold
-            {{- with printf "bottomk(1, headroom_node_eviction_headroom{cluster=%q,node=%q,signal=~'.+fs.available'})" $labels.cluster $labels.node | query }}
-            ({{ first . | value | humanize1024 }}B of {{ first . | label "signal" }}){{ end }}, and image GC is not making room.
-            Look for large logs, emptyDir volumes and writable layers.
+          description: *outlook
           runbook_url: docs/runbooks/KubeHeadroomDiskHeadroomLow.md
 
       - alert: KubeHeadroomInodeHeadroomLow
         expr: |
-          min by (cluster, node) (last_over_time(node_signal:headroom_node_eviction_headroom:ratio{signal=~".+fs.inodesFree"}[4m]))
-          < 0.05 # threshold
+          group by (cluster, node, resource) (
+            headroom_node_outlook_time_left_seconds{resource="inodes"} <= 3600
+            or (1 - min_over_time(headroom_node_outlook_used_ratio{resource="inodes"}[5m]) <= 0.05 # threshold
+                and headroom_node_outlook_used_ratio{resource="inodes"} offset 5m)
+          )
           and on (cluster, node) node:headroom_node_info:live
-        for: 10m
+        keep_firing_for: 30m
         labels:
           severity: warning
         annotations:
           summary: A node is close to evicting pods for inodes.
-          description: >-
-            {{ $labels.node }} has {{ humanizePercentage $value }} of a disk's inodes left above its eviction threshold.
-            Find what holds many small files with `du --inodes -x /var/lib` on the node.
+          description: *outlook
           runbook_url: docs/runbooks/KubeHeadroomInodeHeadroomLow.md
 
       - alert: KubeHeadroomPidHeadroomLow
         expr: |
-          min by (cluster, node) (last_over_time(node_signal:headroom_node_eviction_headroom:ratio{signal="pid.available"}[4m]))
-          < 0.1 # threshold
+          group by (cluster, node, resource) (
+            headroom_node_outlook_time_left_seconds{resource="pids"} <= 3600
+            or (1 - min_over_time(headroom_node_outlook_used_ratio{resource="pids"}[5m]) <= 0.1 # threshold
+                and headroom_node_outlook_used_ratio{resource="pids"} offset 5m)
+            or (headroom_node_pressure_condition{resource="pids"}
+                and headroom_node_pressure_condition{resource="pids"} offset 7m)
+          )
           and on (cluster, node) node:headroom_node_info:live
-        for: 5m
+        keep_firing_for: 30m
         labels:
           severity: warning
         annotations:
           summary: A node is close to evicting pods for process IDs.
-          description: >-
-            {{ $labels.node }} has {{ humanizePercentage $value }} of its process IDs left above its eviction threshold.
-            Find what leaks threads or processes with `ps -eo nlwp,pid,comm --sort=-nlwp` on the node.
+          description: *outlook
           runbook_url: docs/runbooks/KubeHeadroomPidHeadroomLow.md
 
-      # 0.04 credits image GC with the four points that it frees by default.
-      - alert: KubeHeadroomDiskEvictionPredicted
+      # The second half is a kubelet that has been silent for a minute. A fast leak often freezes it before it can evict.
+      # A new exporter looks further back, since the old one may have gone down with the node.
+      # A node that was only full must also have turned NotReady, since the fault may lie on the way to it.
+      - alert: KubeHeadroomEvictionImminent
         expr: |
-          min by (cluster, node) (
-            ((last_over_time(node_signal:headroom_node_eviction_headroom:ratio{signal=~".+fs.available"}[4m]) > 0 < 0.25) + 0.04)
-            / (-deriv(node_signal:headroom_node_eviction_headroom_plus_images:ratio[10m]) > 0)
-          ) < 7200 # threshold
-          and on (cluster, node) node:headroom_node_age:seconds > 3600
+          group by (cluster, node, resource) (
+            headroom_node_outlook_time_left_seconds <= 300 # threshold
+            or (
+              (last_over_time(headroom_node_outlook_time_left_seconds[5m]) <= 3600
+               or (last_over_time(headroom_node_outlook_time_left_seconds[15m]) <= 3600
+                   and on (cluster) (headroom_ready unless headroom_ready offset 10m))
+               or (last_over_time(headroom_node_outlook_used_ratio{resource="memory", limits_fit="false"}[5m]) >= 0.9
+                   and on (cluster, node) headroom_node_state{state="not_ready"})
+               or ALERTS{alertname="KubeHeadroomEvictionImminent", alertstate="firing"})
+              and on (cluster, node)
+                headroom_node_kubelet_error_info{kubelet_endpoint="summary", reason=~"unreachable|timeout|server_error"}
+              unless on (cluster, node) max_over_time(headroom_node_kubelet_up{kubelet_endpoint="summary"}[1m]) == 1
+            )
+          )
           and on (cluster, node) node:headroom_node_info:live
-        for: 15m
+        keep_firing_for: 15m
         labels:
-          severity: warning
+          severity: critical
         annotations:
-          summary: A node's disk is filling with data that image GC cannot free.
-          description: >-
-            At its present growth, {{ $labels.node }} starts evicting pods for disk space within
-            about {{ printf "ceil(vector(%f / 60))" $value | query | first | value }} min.
-            Look for a log, emptyDir volume or writable layer that keeps growing.
-          runbook_url: docs/runbooks/KubeHeadroomDiskEvictionPredicted.md
-
-      - alert: KubeHeadroomImageGCIneffective
-        expr: |
-          min by (cluster, node) (last_over_time(headroom_node_image_gc_headroom_bytes[4m])) < 0
-          and on (cluster, node) node:headroom_node_info:live
-        for: 15m
-        labels:
-          severity: warning
-        annotations:
-          summary: Image GC is due but does not free enough.
-          description: >-
-            The image disk of {{ $labels.node }} stays above the level at which image GC starts.
-            {{- with printf "max(headroom_node_image_gc_to_free_bytes{cluster=%q,node=%q})" $labels.cluster $labels.node | query }}
-            GC wants to free {{ first . | value | humanize1024 }}B.{{ end }}
-            {{- with printf "max(headroom_node_image_store_bytes{cluster=%q,node=%q})" $labels.cluster $labels.node | query }}
-            All images together take {{ first . | value | humanize1024 }}B.{{ end }}
-            Find what else fills the disk, or which images are still in use.
-          runbook_url: docs/runbooks/KubeHeadroomImageGCIneffective.md
-
-      # The only warning that a soft memory threshold gives: it can be met at any pressure.
-      - alert: KubeHeadroomEvictionThresholdMet
-        expr: |
-          last_over_time(node_signal:headroom_node_eviction_headroom:ratio[4m]) < 0
-          and on (cluster, node) node:headroom_node_info:live
-        for: 2m
-        labels:
-          severity: warning
-        annotations:
-          summary: One of a kubelet's eviction thresholds is met.
-          description: >-
-            On {{ $labels.node }}, {{ $labels.signal }} is past its eviction threshold
-            (headroom {{ humanizePercentage $value }} of capacity), so the kubelet evicts pods or soon will.
-            Run `kube-headroom explain {{ $labels.node }}`.
-          runbook_url: docs/runbooks/KubeHeadroomEvictionThresholdMet.md
-
-      # increase() misses what was counted before the first scrape. While the exporter or the node is younger
-      # than the window, the counter itself is the answer.
-      - alert: KubeHeadroomPodsEvicted
-        expr: |
-          max by (cluster, node, cause) (
-            (headroom_node_evicted_pods_total{cause!="pod_limit"} > 0
-             and on (cluster, job, instance) time() - process_start_time_seconds < 600)
-            or (headroom_node_evicted_pods_total{cause!="pod_limit"} > 0 and on (cluster, node) node:headroom_node_age:seconds < 600)
-            or round(increase(headroom_node_evicted_pods_total{cause!="pod_limit"}[10m]))
-          ) > 0 # threshold
-        labels:
-          severity: warning
-        annotations:
-          summary: A kubelet evicted pods because its node was short of a resource.
-          description: >-
-            {{ $labels.node }} evicted about {{ $value }} pod(s) in the last 10 minutes (cause: {{ $labels.cause }}).
-            Run `kubectl get events -A --field-selector reason=Evicted` to see which.
-          runbook_url: docs/runbooks/KubeHeadroomPodsEvicted.md
+          summary: A node is about to kill pods, or is killing them.
+          description: *outlook
+          runbook_url: docs/runbooks/KubeHeadroomEvictionImminent.md

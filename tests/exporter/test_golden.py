@@ -77,17 +77,18 @@ async def test_the_demo_tells_its_story():
     assert len(series.select("info")) == 12
     assert max(Counter(each.labels["node"] for each in series.samples if "node" in each.labels).values()) <= 120
     assert {each.labels["node"] for each in series.select("reserve_drift") if each.value} == {"drifted"}
-    assert series.labels("next_eviction_info", "node") == {"leaking"}
+    assert series.labels("outlook_time_left_seconds", "node") == {"leaking", "disk-filling"}
+    assert series.labels("outlook_info", "cause", node="leaking") == {"shop/Deployment/report-builder"}
+    assert series.labels("outlook_info", "cause", node="disk-filling") == {"shop/StatefulSet/search-index"}
     assert series.labels("kubelet_error_info", "node") == {"kubelet-down"}
     assert not series.select("finding", node="healthy-1", severity="warning")
 
 
-def test_in_the_demo_a_pod_is_evicted_and_a_disk_fills():
+def test_in_the_demo_a_pod_is_evicted():
     scenario = Scenario(4)
     for _ in range(300):
         scenario.advance()
     assert any(b'"Evicted"' in pod for pod in scenario.cluster.tables["pods"].objects.values())
-    assert scenario.cluster.kubelets["disk-filling"].disk_used > 0.85
 
 
 @pytest.mark.programs

@@ -53,10 +53,10 @@ def listening(lab, folder, *pem_with_key):
 
 
 @contextmanager
-def scraping(lab, folder, exporter, rules=None):
+def scraping(lab, folder, exporter, rules=None, interval="2s"):
     """With rules, it sends their alerts to Alertmanager."""
     config = {
-        "global": {"scrape_interval": "2s", "evaluation_interval": "2s"},
+        "global": {"scrape_interval": interval, "evaluation_interval": interval},
         "scrape_configs": [{"job_name": "kube-headroom", "static_configs": [{"targets": [exporter.address]}]}],
     }
     if rules:
@@ -68,10 +68,11 @@ def scraping(lab, folder, exporter, rules=None):
 
 
 @contextmanager
-def notifying(lab, folder):
-    """Alertmanager with the shipped routes and inhibitions, but no waiting, and a webhook for each receiver."""
+def notifying(lab, folder, *, hurried=True):
+    """Alertmanager with the shipped routes and inhibitions, and a webhook for each receiver."""
     config = yaml.safe_load((REPOSITORY / "rules/alertmanager/alertmanager.yaml").read_text())
-    _hurry(config["route"])
+    if hurried:
+        _hurry(config["route"])
     with listening(lab, folder) as webhook:
         for receiver in config["receivers"]:
             if receiver.pop("slack_configs", None) or receiver.get("webhook_configs"):

@@ -9,7 +9,9 @@ from lab.release import USER_ID
 
 pytestmark = pytest.mark.lab
 
-PRESSURE, DRIFT = "KubeHeadroomMemoryPressureHigh", "KubeHeadroomReserveDrift"
+TICKET, PAGE, DRIFT = "KubeHeadroomMemoryPressureHigh", "KubeHeadroomEvictionImminent", "KubeHeadroomReserveDrift"
+SHIPPED_INTERVAL = 30
+LEAK_SECONDS = 360
 
 
 def policy_of(settings):
@@ -19,13 +21,12 @@ def policy_of(settings):
 
 @pytest.fixture(scope="module")
 def exporter(node, release):
-    """Before 1.33, the eviction threshold comes from the policy alone."""
-    return release.upgrade(policy_of(node.settings))
+    return release.upgrade(policy_of(node.settings), intervalSeconds=SHIPPED_INTERVAL)
 
 
 @pytest.fixture
 def monitoring(lab, release, exporter, tmp_path):
-    rules = release.rules({PRESSURE: {"for": "4s"}, DRIFT: {"for": "4s"}})
+    rules = release.rules({DRIFT: {"for": "4s"}})
     with notifying(lab, tmp_path) as webhook, scraping(lab, tmp_path, exporter, rules) as prometheus:
         yield prometheus, webhook
 
@@ -33,7 +34,7 @@ def monitoring(lab, release, exporter, tmp_path):
 def test_the_pod_runs_restricted_under_an_arbitrary_user_and_is_scraped(lab, node, release, monitoring):
     prometheus, _ = monitoring
     prometheus.until('headroom_node_kubelet_up{node="node1", kubelet_endpoint="summary"} == 1')
-    source = "kubelet" if lab.has_configz_right else "profile"
+    source = "kubelet" if lab.has_configz_right else "summary"
     prometheus.until(f'headroom_node_working_set_pressure_ratio{{node="node1", source="{source}"}} > 0')
 
     process = node.sh("cat /proc/$(pidof kube-headroom)/status")
@@ -76,8 +77,8 @@ def eater(name, *, holds, requests, **spec):
 
 
 @pytest.fixture
-def fill_to(lab, node):
-    """Starts three pods, and gives a function that grows one until the pods use that share of allocatable memory.
+def leak(lab, node):
+    """Starts three pods, and gives a function that makes one leak until the node is just past its threshold.
 
     The victim is the smallest: one of the others is within its request, and one has a higher priority.
     """
@@ -88,13 +89,16 @@ def fill_to(lab, node):
         }
         return used.get("modest", 0) > 200 * MI and used.get("victim", 0) > 150 * MI and used.get("important", 0) > MI
 
-    def fill(share):
+    def start():
         # Not from the summary, whose figures can be many seconds old.
         cgroup = node.sh("cd /sys/fs/cgroup/kubepods; cat memory.current; grep ^inactive_file memory.stat").split()
         allocatable = int(node.status()["allocatable"]["memory"].removesuffix("Ki")) * 1024
-        missing = (share * allocatable - (int(cgroup[0]) - int(cgroup[2]))) // MI
-        write = ("dd", "if=/dev/zero", f"of=/memory/{share}", "bs=1M", f"count={missing:.0f}")
-        lab.kubectl("exec", "important", "--", *write)
+        each_second = (allocatable - (int(cgroup[0]) - int(cgroup[2]))) // LEAK_SECONDS
+        # By the clock, so that it takes as long on a slow machine. It stops short of a second victim.
+        grow = f"""start=$(date +%s)
+            while sleep 2; passed=$(($(date +%s) - start)); [ $passed -le {LEAK_SECONDS + 30} ]; do
+            fallocate -l $((passed * {each_second})) /memory/leak; done"""
+        lab.kubectl("exec", "important", "--", "sh", "-c", f"({grow}) >/dev/null 2>&1 &")
 
     lab.kubectl("create", "priorityclass", "important", "--value=1000")
     lab.apply(
@@ -105,33 +109,42 @@ def fill_to(lab, node):
     try:
         lab.kubectl("wait", "pods", "--selector=eats", "--for=condition=Ready", "--timeout=5m")
         eventually(all_hold_their_memory, lambda: lab.kubectl("describe", "pods"))
-        yield fill
+        yield start
     finally:
         lab.kubectl("delete", "pods", "--selector=eats", "--timeout=5m")
 
 
-def test_the_alert_comes_before_the_eviction_and_names_its_victim(lab, node, exporter, monitoring, fill_to):
+@pytest.fixture
+def as_shipped(lab, release, exporter, tmp_path):
+    """No rule, interval or wait is shortened."""
+    with (
+        notifying(lab, tmp_path, hurried=False) as webhook,
+        scraping(lab, tmp_path, exporter, release.rules({}), f"{SHIPPED_INTERVAL}s"),
+    ):
+        yield webhook
+
+
+def test_a_six_minute_leak_is_named_in_a_page_before_anything_is_killed(lab, node, exporter, as_shipped, leak):
     def evicted():
-        return [pod["metadata"]["name"] for pod in lab.get("pods")["items"] if pod["status"].get("reason") == "Evicted"]
+        pods = lab.get("pods", "--selector=eats")["items"]
+        return [pod["metadata"]["name"] for pod in pods if pod["status"].get("reason") == "Evicted"]
 
     def counted(series):
         return {each.labels["cause"]: each.value for each in series.select("evicted_pods_total", node="node1")}
 
-    prometheus, webhook = monitoring
-    prometheus.until('node:headroom_node_working_set_pressure:max{node="node1"} < 0.9')
-    assert not webhook.firing(PRESSURE)
+    def figures():
+        return "\n".join(line for line in exporter.scrape().text.splitlines() if "_outlook_" in line)
 
-    fill_to(0.935)
-    alert = eventually(lambda: webhook.firing(PRESSURE), lambda: str(prometheus.query("ALERTS")))[0]
-    assert alert["labels"]["node"] == "node1"
-    assert "node1" in alert["annotations"]["description"]
-    assert "default/victim goes first" in alert["annotations"]["description"]
-    series = exporter.until(lambda series: series.select("next_eviction_info"))
-    assert series.labels("next_eviction_info", "pod", node="node1") == {"victim"}
-    assert "pods ranked for eviction" not in node.log()
+    assert not as_shipped.firing(TICKET) + as_shipped.firing(PAGE)
+    leak()
+
+    alert = eventually(lambda: as_shipped.firing(PAGE), figures)[0]
     assert evicted() == []
+    description = alert["annotations"]["description"]
+    assert description.startswith("node1 has ")
+    assert "Pods will be killed in about" in description
+    assert "The cause is default/Pod/important. Pod default/victim goes first." in description
 
-    fill_to(1.04)
     assert eventually(evicted, node.log) == ["victim"]
     exporter.until(lambda series: counted(series)["memory"])
     lab.kubectl("label", "pod", "victim", "changed=again")
@@ -150,7 +163,9 @@ def test_a_policy_changed_by_helm_upgrade_gives_a_drift_alert(node, release, mon
     pod = release.pod()["metadata"]["uid"]
 
     assert node.settings["systemReserved"] == {"memory": "100Mi"}
-    release.upgrade(policy_of(node.settings | {"systemReserved": {"memory": "356Mi"}}))
+    release.upgrade(
+        policy_of(node.settings | {"systemReserved": {"memory": "356Mi"}}), intervalSeconds=SHIPPED_INTERVAL
+    )
 
     alert = eventually(lambda: webhook.firing(DRIFT), lambda: str(prometheus.query("ALERTS")))[0]
     assert "node1 holds back -256MiB of memory against its profile" in alert["annotations"]["description"]

@@ -112,7 +112,14 @@ def test_alerts_are_the_same_under_the_operator_with_labels(honour_labels, path,
     run_changed(path, scraped, tmp_path)
 
 
-@pytest.mark.parametrize("deploy", [two_replicas, three_shards, two_clusters, restart_while_pending])
-@pytest.mark.parametrize("path", CASE_FILES, ids=lambda path: path.stem)
+def has_a_wait(path):
+    return any("for" in ALERTS[name] for name in re.findall(r"alertname: (\w+)", path.read_text()))
+
+
+DEPLOYMENTS = [(deploy, path) for path in CASE_FILES for deploy in (two_replicas, three_shards, two_clusters)]
+DEPLOYMENTS += [(restart_while_pending, path) for path in CASE_FILES if has_a_wait(path)]
+
+
+@pytest.mark.parametrize(("deploy", "path"), DEPLOYMENTS, ids=lambda value: getattr(value, "stem", None))
 def test_alerts_are_the_same_with(deploy, path, tmp_path):
     run_changed(path, lambda case: None if fixes_its_own_deployment(case) else deploy(case), tmp_path)

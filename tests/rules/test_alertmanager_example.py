@@ -32,7 +32,7 @@ def test_inhibit_rules_name_real_alerts():
 
 
 @pytest.mark.parametrize(
-    ("name", "receiver"), [("MemoryPressureCritical", "pager"), ("ReserveDrift", "chat"), ("NoSpareNode", "nobody")]
+    ("name", "receiver"), [("EvictionImminent", "pager"), ("ReserveDrift", "chat"), ("NoSpareNode", "nobody")]
 )
 def test_severity_picks_the_receiver(name, receiver):
     pairs = [f"{label}={value}" for label, value in labels(name).items()]
@@ -74,7 +74,7 @@ def test_notification_stays_short_for_500_nodes(tmp_path):
 
 def test_an_alert_mutes_only_its_own_node_or_pool(tmp_path):
     heard = [
-        labels("MemoryPressureCritical", cluster="east", node="a"),
+        labels("EvictionImminent", cluster="east", node="a"),
         labels("MemoryPressureHigh", cluster="east", node="b"),
         labels("MemoryPressureHigh", cluster="west", node="a"),
         labels("DiskHeadroomLow", cluster="east", node="b"),
@@ -86,7 +86,7 @@ def test_an_alert_mutes_only_its_own_node_or_pool(tmp_path):
     ]
     muted = [
         labels("MemoryPressureHigh", cluster="east", node="a"),
-        labels("MemoryEvictionPredicted", cluster="east", node="b"),
+        labels("PodsEvicted", cluster="east", node="b"),
         labels("ImageGCIneffective", cluster="east", node="b"),
         labels("ReserveChanged", cluster="east", pool="web"),
         labels("ExporterNotReady", cluster="east"),

@@ -38,7 +38,7 @@ def test_recording_rules_are_all_defined_and_all_used():
 
 def test_every_check_has_an_alert_or_a_reason_to_have_none():
     always_info = {"empty_disk", "unreadable_field"}
-    alerted_by_level = {"eviction_threshold_met", "overdue_pods"}
+    alerted_by_level = {"eviction_threshold_met", "near_eviction", "node_pressure", "overdue_pods"}
     assert values_of("check") == registry.NAMES - always_info - alerted_by_level
 
 

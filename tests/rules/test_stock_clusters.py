@@ -56,15 +56,15 @@ def save_node(folder, machine, *, full, disk_used, images=0.2, ready=True, cordo
     """One node laid out like tests/captures. `full` is the share of the pods' memory limit that is in use."""
     cluster = SimulatedCluster()
     kubelet = cluster.add_node(folder.name, machine)
-    kubelet.disk_used = disk_used
+    kubelet.disk_used, kubelet.images = disk_used, images
     used = int(kubelet.pods_limit * full)
-    pod = cluster.add_pod(pod_object(f"app-{folder.name}", folder.name, memory=str(used // 2)), working_set=used)
+    pod = cluster.add_pod(
+        pod_object(f"app-{folder.name}", folder.name, memory=str(used // 2), limit="1Ti"), working_set=used
+    )
     node = cluster.get("nodes", folder.name)
     node["spec"]["unschedulable"] = cordoned
     node["status"]["conditions"] = [{"type": "Ready", "status": str(ready)}]
     summary = json.loads(kubelet.reply("/stats/summary"))
-    for disk in summary["node"]["runtime"].values():
-        disk["usedBytes"] = int(disk["capacityBytes"] * images)
     parts = {"node": node, "pods": {"kind": "List", "items": [pod]}}
     if ready:
         parts |= {"summary": summary, "configz": json.loads(kubelet.reply("/configz"))}
@@ -155,8 +155,8 @@ def test_a_healthy_stock_cluster_fires_nothing_above_info(platform, size, tmp_pa
     [
         (EKS_DRIFTED, {}, ["ReserveDrift"]),
         (EKS, {"full": 0.92}, ["MemoryPressureHigh"]),
-        (EKS, {"full": 0.999}, ["MemoryPressureHigh", "MemoryPressureCritical", "EvictionThresholdMet"]),
-        (KUBEADM, {"full": 0.9}, ["MemoryPressureHigh", "SystemAboveReserveUnderPressure"]),
+        (EKS, {"full": 0.999}, ["MemoryPressureHigh", "EvictionImminent"]),
+        (KUBEADM, {"full": 0.9}, ["MemoryPressureHigh"]),
         (OPENSHIFT, {"disk_used": 0.845}, ["DiskHeadroomLow", "ImageGCIneffective"]),
         (replace(KUBEADM, kubelet={"imageGCHighThresholdPercent": 95}), {}, ["ImageGCAfterEviction"]),
         (

@@ -3,7 +3,6 @@
 docs/forecasts.md gives the reasons for these rules, and how they do on the traces of real machines.
 """
 
-import math
 from collections.abc import Callable, Iterator
 from itertools import pairwise
 
@@ -11,15 +10,14 @@ from msgspec import Struct
 
 from kube_headroom.assessment.history import SYSTEM_PARTS, History
 from kube_headroom.assessment.track import Track
-from kube_headroom.model.threshold import ALLOCATABLE_MEMORY
+from kube_headroom.model.threshold import ALLOCATABLE_MEMORY, DISK, INODES, RESOURCE_OF
 
-# Growth is looked for over each of these spans: from a minute and a half to about a day.
-WINDOWS = tuple(90 * 1.3**step for step in range(27))
-LEAST_RISE = 0.04  # of the capacity
-FURTHEST_AHEAD = 2  # a rise is trusted to go on for twice as much again, and no further
+SHORTEST_RISE_SECONDS = 80
+LEAST_RISE = 0.05  # of the capacity
+FURTHEST_AHEAD = 2.2  # a rise is trusted to go on for so many times as much again, and no further
 LEAST_IN_EACH_QUARTER = 0.1  # of the rise; a step has all of it in one
+VOLUME_LAG_SECONDS = 120  # a pod's volumes are measured this seldom, and the disk as a whole at each summary
 ABOVE_EARLIER_PEAK = 0.02  # of the capacity
-CONFIRM_SECONDS = 5  # so, a second summary
 
 # How much more a user can take before its own limit stops it.
 Room = Callable[[str], float]
@@ -42,21 +40,16 @@ def forecast(history: History, signal: str, left: int, capacity: int, room: Room
     total = history.totals.get(signal)
     if total is None:
         return None
-    now = total.times[-1]
     # What has passed for a leak goes on doing so on less evidence, so that the forecast does not come and go.
-    confirmed = signal in history.forecast_for
-    needed = max(LEAST_RISE * capacity, left / FURTHEST_AHEAD) / (2 if confirmed else 1)
+    needed = max(LEAST_RISE * capacity, left / FURTHEST_AHEAD) / (2 if signal in history.leaking else 1)
     found = None
     if total.latest - min(total.values) >= needed / 4:
         search = _Search(history, signal, total, left, needed, ABOVE_EARLIER_PEAK * capacity, room)
         found = max(search.forecasts(), key=lambda each: each.rise.per_second, default=None)
-    history.forecast_for.discard(signal)
-    if found is None:
-        history.rising_since.pop(signal, None)
-        return None
-    if now - history.rising_since.setdefault(signal, now) < CONFIRM_SECONDS:
-        return None
-    history.forecast_for.add(signal)
+    if found:
+        history.leaking.add(signal)
+    else:
+        history.leaking.discard(signal)
     return found
 
 
@@ -83,27 +76,27 @@ class _Search(Struct):
         return self.signal != ALLOCATABLE_MEMORY or user not in SYSTEM_PARTS
 
     def _steady_rise(self, track: Track) -> Rise | None:
-        """Over the shortest window that shows one."""
+        """Over the shortest time that shows one."""
         now, latest = track.times[-1], track.latest
-        if latest - min(track.values) < self.needed:
-            return None
-        for window in WINDOWS:
-            start = now - window
-            amount = latest - track.at(start)
-            if amount >= self.needed and self._goes_on(track, start, amount) and self._is_new(track, start):
-                return Rise(start, amount, (latest - track.at(start + window / 2)) / (window / 2))
-            if start < track.times[0]:
+        for start, value in zip(reversed(track.times), reversed(track.values), strict=True):
+            amount, seconds = latest - value, now - start
+            if amount < -self.margin:
                 break
+            enough = amount >= self.needed and seconds >= SHORTEST_RISE_SECONDS
+            if enough and self._is_new(track, start) and self._goes_on(track, start, amount):
+                return Rise(start, amount, (latest - track.at(now - seconds * 0.75)) / (seconds * 0.75))
         return None
 
     def _goes_on(self, track: Track, start: float, amount: float) -> bool:
-        quarter = (track.times[-1] - start) / 4
-        marks = [track.at(start + index * quarter) for index in range(5)]
-        if any(after - before < amount * LEAST_IN_EACH_QUARTER for before, after in pairwise(marks)):
+        seconds = track.times[-1] - start
+        quarters = [track.at(start + seconds * index / 4) for index in range(5)]
+        if any(after - before < amount * LEAST_IN_EACH_QUARTER for before, after in pairwise(quarters)):
             return False
-        # A warm-up slows by the same factor in each half, so what is still to come is a geometric series.
-        earlier, later = marks[2] - marks[0], marks[4] - marks[2]
-        return (later * later / (earlier - later) if later < earlier else math.inf) >= self.left
+        # A warm-up slows by the same factor in equal times, so what is still to come is a geometric series.
+        # The first quarter is left out, since the rise may have begun within it.
+        middle = track.at(start + seconds * 5 / 8)
+        earlier, later = middle - quarters[1], track.latest - middle
+        return later >= earlier or later * later / (earlier - later) >= self.left
 
     def _is_new(self, track: Track, start: float) -> bool:
         """Use that has been this high before, and came to no harm, is only coming round again."""
@@ -112,20 +105,25 @@ class _Search(Struct):
 
     def _behind(self, rise: Rise) -> Forecast | None:
         """None if the rise is mostly that of new pods, or of pods that their limits will stop."""
-        history = self.history
-        growth = {
-            user: each for user, each in history.users(self.signal).growth(rise.since).items() if self._counts(user)
+        history, users = self.history, self.history.users(self.signal)
+        lag = VOLUME_LAG_SECONDS if RESOURCE_OF[self.signal] in (DISK, INODES) else 0
+        growth = {user: each for user, each in users.growth(rise.since - lag).items() if self._counts(user)}
+        # A pod that came early in the rise and still grows is no longer just starting.
+        seconds = self.total.times[-1] - rise.since
+        still_growing = users.growth(rise.since + seconds / 2 - lag)
+        new = {
+            uid
+            for uid, arrived in history.arrivals.items()
+            if arrived > rise.since + (seconds / 4 if uid in still_growing else 0)
         }
-        new = {uid for uid, arrived in history.arrivals.items() if arrived > rise.since}
         arrived_with = sum(use - growth.get(uid, 0) for uid, use in history.use(self.signal).items() if uid in new)
         bounded = {user: room for user in growth if (room := self.room(user)) < self.left}
         harmless = {*new, *(bounded if sum(bounded.values()) < self.left else ())}
         explained = arrived_with + sum(growth.get(user, 0) for user in harmless)
         threats = {user: each for user, each in growth.items() if user not in harmless}
-        # A volume is measured only every minute or two, so a pod's known growth can lag far behind the disk's.
         if explained >= rise.amount / 4 and explained >= sum(threats.values()):
             return None
         if sum(threats.values()) < rise.amount / 4:
             return Forecast(rise, None, rise.amount)
         user = max(threats, key=threats.__getitem__)
-        return Forecast(rise, user, threats[user])
+        return Forecast(rise, user, min(threats[user], rise.amount))

@@ -24,21 +24,20 @@ class Users:
         self.tracks: dict[str, Track] = {}
         self._resting: dict[str, int] = {}
 
-    def add(self, time: float, use: dict[str, int], capacity: int, before: tuple[float, dict[str, int]]) -> None:
-        step, then = capacity / _STEPS, before[0]
+    def add(self, measures: tuple[str, ...], capacity: int, before: Stats, stats: Stats) -> None:
+        step, use, known = capacity / _STEPS, use_by_user(stats, measures), {*before.pods.uids, *SYSTEM_PARTS}
         self.tracks = {user: track for user, track in self.tracks.items() if user in use}
         resting: dict[str, int] = {}
         for user, amount in use.items():
             if track := self.tracks.get(user):
-                track.add(time, amount)
+                track.add(_measured_at(stats, measures, user), amount)
                 continue
-            earlier = before[1].get(user)
-            level = self._resting.get(user, 0) if earlier is not None else round(amount / step)
+            level = self._resting.get(user, 0) if user in known and before is not stats else round(amount / step)
             moved = abs(amount - level * step)
-            if earlier is not None and moved > capacity * MOVED_SHARE and self._make_room(moved, step, resting):
+            if moved > capacity * MOVED_SHARE and self._make_room(moved, step, resting):
                 self.tracks[user] = track = Track(capacity * _RESOLUTION)
-                track.add(then, earlier)
-                track.add(time, amount)
+                track.add(_measured_at(before, measures, user), use_by_user(before, measures).get(user, amount))
+                track.add(_measured_at(stats, measures, user), amount)
             elif level:
                 resting[user] = level
         self._resting = resting
@@ -63,8 +62,7 @@ class History:
         self.totals: dict[str, Track] = {}  # by signal; on a disk, without the images
         self.arrivals: dict[str, float] = {}  # when each pod that came since the first summary was first listed
         self.peaks_count_from = 0.0
-        self.rising_since: dict[str, float] = {}  # by signal, while its use passes for a leak
-        self.forecast_for: set[str] = set()  # those signals on which a second summary has confirmed it
+        self.leaking: set[str] = set()  # the signals that have a forecast
         self.met_since: dict[str, float] = {}  # by signal, while it is past its nearest threshold
         self.gc_due_since: float | None = None
         self.latest: Stats | None = None
@@ -83,7 +81,7 @@ class History:
                 continue
             if signal not in self.totals:
                 self.totals[signal] = Track(seen.capacity * _RESOLUTION)
-            self.totals[signal].add(time, seen.capacity - seen.available - images_in(signal, stats))
+            self.totals[signal].add(time - seen.age, seen.capacity - seen.available - images_in(signal, stats))
             if (measures := measures_of(signal, stats.disks)) not in followed:
                 followed.add(measures)
                 self._follow(measures, seen.capacity, before, stats)
@@ -112,9 +110,14 @@ class History:
             return
         if users is None:
             users = self._users[measures] = Users()
-        users.add(
-            stats.time or 0, use_by_user(stats, measures), capacity, (before.time or 0, use_by_user(before, measures))
-        )
+        users.add(measures, capacity, before, stats)
+
+
+def _measured_at(stats: Stats, measures: tuple[str, ...], user: str) -> float:
+    """A kubelet's memory figures are up to 15 s old, which would make even growth look as if it came in fits."""
+    pods = stats.pods
+    stale = measures == (MEMORY_USE,) and pods.memory_ages and user in pods.uids
+    return (stats.time or 0) - (pods.memory_ages[pods.uids.index(user)] if stale else 0)
 
 
 def use_by_user(stats: Stats, measures: tuple[str, ...]) -> dict[str, int]:

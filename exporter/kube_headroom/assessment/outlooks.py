@@ -110,7 +110,7 @@ class _Survey:
             history.met_since.setdefault(name, self._now)
         else:
             history.met_since.pop(name, None)
-        found = forecast(history, name, max(0, left), outlook.capacity, lambda user: self._room(outlook, user))
+        found = forecast(history, name, max(0, outlook.left), outlook.capacity, lambda user: self._room(outlook, user))
         if found:
             self._forecasts[outlook.signal] = found
         elif left >= 0:

@@ -8,7 +8,7 @@ from kube_headroom.assessment.profile_basis import ProfileMatch, match_profile
 from kube_headroom.model.allocatable import allocatable, held_back
 from kube_headroom.model.expectation import Expectation
 from kube_headroom.model.node import Node
-from kube_headroom.model.resources import MEMORY, RESERVABLE
+from kube_headroom.model.resources import CPU, MEMORY, RESERVABLE
 from kube_headroom.model.settings import ContainerGCSettings, KubeletFlags, KubeletSettings, Source
 
 
@@ -30,6 +30,13 @@ class Reserve(Struct, frozen=True, kw_only=True):
     source: Source | None
     bases: dict[str, Comparison]  # profile, config and pool, where known
     budgets: dict[str, Budget]  # by resource
+
+    def for_system(self, resource: str) -> int | None:
+        """What is set aside for all that runs outside pods. An eviction threshold and hugepages are not."""
+        budget = self.budgets.get(resource)
+        if budget is None or (budget.source is None and resource != CPU and "unexplained" in budget.parts):
+            return None  # it includes a threshold of unknown size
+        return max(0, sum(budget.parts.get(component, 0) for component in ("kube", "system", "unexplained")))
 
     @property
     def container_gc(self) -> tuple[ContainerGCSettings, Source]:

@@ -5,6 +5,7 @@ from bisect import bisect_right
 
 MAX_POINTS = 48
 KEPT_SECONDS = 2 * 86400  # so that a daily peak is remembered when it comes round
+_SAME_READING_SECONDS = 2  # a kubelet gives its times in whole seconds
 
 
 class Track:
@@ -20,6 +21,8 @@ class Track:
     def add(self, time: float, value: float) -> None:
         times, values = self.times, self.values
         resolution = self._resolution
+        if times and time < times[-1] + _SAME_READING_SECONDS:
+            return
         if len(times) > 1 and abs(value - values[-2]) < resolution > abs(values[-1] - values[-2]):
             times[-1], values[-1] = time, value
         else:

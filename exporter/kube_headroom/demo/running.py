@@ -18,6 +18,6 @@ async def run_demo(listener: Listener, nodes: int) -> None:
         interval = min(30, max(SHORTEST_INTERVAL, nodes / 20))
         options = Options(listener=listener, access=Access(kubeconfig=kubeconfig), interval=interval, owners=True)
         try:
-            await run_exporter(options)
+            await run_exporter(options, scenario.histories)
         finally:
             story.cancel()

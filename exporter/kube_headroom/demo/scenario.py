@@ -1,19 +1,27 @@
 """The demo's story: a drifted node, one that climbs to eviction, a disk that fills and a kubelet that is down."""
 
 import asyncio
+import time
 
+import msgspec
+
+from kube_headroom.assessment.history import History
 from kube_headroom.demo.cluster import SimulatedCluster
 from kube_headroom.demo.extras import add_extras
 from kube_headroom.demo.machines import EKS_DRIFTED
-from kube_headroom.demo.objects import Object, pod_object
-from kube_headroom.model.resources import KI, MI
+from kube_headroom.demo.objects import Object, pod_object, timestamp
+from kube_headroom.demo.workloads import owned_by, workload_object
+from kube_headroom.model.resources import KI, MI, STORAGE, amount
+from kube_headroom.sources.decode.summary import Summary, to_stats
 
 PODS_PER_NODE = 18
 NODES_FOR_EXTRAS = 12  # a smaller demo shows only the main story
-LEAK_SECONDS = 120
-FILL_SECONDS = 240
+PAST_SECONDS = 3600  # the demo opens in the middle of its story, so that there is a forecast at once
+LEAK_SECONDS, LEAK_BEGAN = 480, -300
+_LEAK_FROM = 0.6
 _HARD_THRESHOLD = 100 * MI
-_DISK_FROM, _DISK_TO = 0.80, 0.89  # GC is due above 84% and finds nothing; eviction would start at 90%
+# Shares of the disk. GC is due above 84% and finds nothing; eviction would start at 90%.
+_DISK_FROM, _DISK_NOW, _DISK_TO = 0.725, 0.845, 0.895
 
 
 class Scenario:
@@ -28,11 +36,12 @@ class Scenario:
                 cluster.add_node(name, EKS_DRIFTED, pods=PODS_PER_NODE)
             else:
                 cluster.add_node(name, pool=pool, pods=PODS_PER_NODE).down = name == "kubelet-down"
-        if filling := cluster.kubelets.get("disk-filling"):
-            filling.disk_used = _DISK_FROM
+        self._clock = -PAST_SECONDS
         self._leaks = 0
         self._evicted: Object | None = None
         self._leak = self._start_leak()
+        self._writer = self._start_writer() if "disk-filling" in cluster.kubelets else None
+        self.histories = self._play_the_past()
 
     async def run(self) -> None:
         while True:
@@ -41,12 +50,40 @@ class Scenario:
 
     def advance(self) -> None:
         """One second passes."""
-        if filling := self.cluster.kubelets.get("disk-filling"):
-            filling.disk_used = min(_DISK_TO, filling.disk_used + (_DISK_TO - _DISK_FROM) / FILL_SECONDS)
+        self._clock += 1
+        if self._writer:
+            self._write(self._writer)
+        if self._clock > LEAK_BEGAN:
+            self._leak_or_evict()
+
+    def _play_the_past(self) -> dict[str, History]:
+        histories = {name: History() for name in self.cluster.kubelets.keys() & {"leaking", "disk-filling"}}
+        now = time.time()
+        while self._clock < 0:
+            for name, history in histories.items() if self._clock % 30 == 0 else ():
+                summary = msgspec.json.decode(self.cluster.kubelets[name].reply("/stats/summary") or b"", type=Summary)
+                history.add(to_stats(summary, read_at=now + self._clock))
+            self.advance()
+        return histories
+
+    def _start_writer(self) -> Object:
+        """Its priority is high, so others would be evicted for what it writes."""
+        self.cluster.kubelets["disk-filling"].disk_used = _DISK_FROM
+        pod = pod_object("search-index-0", "disk-filling", namespace="shop", containers=1)
+        pod["spec"]["priority"] = 1000
+        return self.cluster.add_pod(owned_by(workload_object("StatefulSet", "search-index", "shop"), pod))
+
+    def _write(self, writer: Object) -> None:
+        kubelet = self.cluster.kubelets["disk-filling"]
+        share = min(_DISK_TO, _DISK_NOW + (_DISK_NOW - _DISK_FROM) * self._clock / PAST_SECONDS) - _DISK_FROM
+        kubelet.pods[writer["metadata"]["uid"]].volume = int(share * amount(STORAGE, kubelet.machine.capacity[STORAGE]))
+
+    def _leak_or_evict(self) -> None:
         kubelet = self.cluster.kubelets["leaking"]
         available = kubelet.pods_limit - kubelet.pods_working_set
         if available >= _HARD_THRESHOLD:
-            kubelet.pods[self._leak["metadata"]["uid"]].working_set += kubelet.pods_limit // 4 // LEAK_SECONDS
+            growth = int(kubelet.pods_limit * (1 - _LEAK_FROM) / LEAK_SECONDS)
+            kubelet.pods[self._leak["metadata"]["uid"]].working_set += growth
             return
         if self._evicted:
             self.cluster.delete("pods", self._evicted)
@@ -57,5 +94,9 @@ class Scenario:
     def _start_leak(self) -> Object:
         self._leaks += 1
         kubelet = self.cluster.kubelets["leaking"]
-        pod = pod_object(f"report-builder-{self._leaks}", kubelet.name, memory="2Gi", limit="16Gi", containers=1)
-        return self.cluster.add_pod(pod, working_set=kubelet.pods_limit * 3 // 4 - kubelet.pods_working_set)
+        name = f"report-builder-6f7c9-{self._leaks}"
+        pod = pod_object(name, kubelet.name, namespace="shop", memory="2Gi", limit="16Gi", containers=1)
+        pod["metadata"]["labels"]["pod-template-hash"] = "6f7c9"
+        pod["status"]["startTime"] = timestamp(ago=max(0, -self._clock))
+        owned_by(workload_object("ReplicaSet", "report-builder-6f7c9", "shop"), pod)
+        return self.cluster.add_pod(pod, working_set=int(kubelet.pods_limit * _LEAK_FROM) - kubelet.pods_working_set)

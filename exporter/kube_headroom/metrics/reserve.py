@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from kube_headroom.assessment.reserve import Reserve
 from kube_headroom.metrics.metric import Metric, Sample, Section, by_resource, resource_label, single
+from kube_headroom.model.resources import CPU, MEMORY
 
 
 def _info(reserve: Reserve) -> Iterator[Sample]:
@@ -31,6 +32,10 @@ def _reserved(reserve: Reserve) -> Iterator[Sample]:
     for resource, budget in reserve.budgets.items():
         for component, size in budget.parts.items():
             yield from by_resource({resource: size}, component, budget.source or "")
+
+
+def _for_system(reserve: Reserve) -> Iterator[Sample]:
+    return by_resource({each: size for each in (CPU, MEMORY) if (size := reserve.for_system(each)) is not None})
 
 
 IDENTITY = Section(
@@ -110,6 +115,12 @@ RESERVE = Section(
             "Components of zero are left out.",
             ("resource", "unit", "component", "source"),
             _reserved,
+        ),
+        Metric(
+            "headroom_node_system_reserve",
+            "The CPU and memory that are set aside for all that runs outside pods.",
+            ("resource", "unit"),
+            _for_system,
         ),
     ),
 )

@@ -22,6 +22,7 @@ class PodUse(Struct, frozen=True, gc=False):
 
     uids: tuple[str, ...] = ()
     columns: "dict[str, array[int]]" = {}
+    memory_ages: bytes = b""  # seconds by which each pod's memory figure is older than the summary
 
     def added(self, measures: tuple[str, ...]) -> Figures | None:
         """Each pod's sum of these measures, in the order of `uids`. None if the summary has none of them."""

@@ -8,6 +8,7 @@ from kube_headroom.model.pod_use import LAYERS, PodUse
 class Observation(Struct, frozen=True, gc=False):
     available: int
     capacity: int
+    age: int = 0  # seconds by which it is older than the summary
 
 
 class Usage(Struct, frozen=True, gc=False):

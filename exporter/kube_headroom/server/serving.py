@@ -5,6 +5,7 @@ import logging
 
 from aiohttp import web
 
+from kube_headroom.assessment.history import History
 from kube_headroom.errors import HeadroomError
 from kube_headroom.server.app import make_app
 from kube_headroom.server.exporter import Exporter
@@ -18,13 +19,15 @@ log = logging.getLogger(__name__)
 SHUTDOWN_SECONDS = 1
 
 
-async def run_exporter(options: Options) -> None:
+async def run_exporter(options: Options, histories: dict[str, History] | None = None) -> None:
+    """`histories` is the past of nodes that it starts with, which only the demo has."""
     listener = options.listener
     policy = LivePolicy(options)
     tls = ServerTls(listener) if listener.certificate else None
     async with connect(options.access) as (api, kubelets):
         log.info("reading %s", api.credentials.login.title)
         exporter = Exporter(options, policy, api, kubelets)
+        exporter.audit.histories.update(histories or {})
         app = make_app(exporter, demand_certificate=listener.client_ca is not None)
         runner = web.AppRunner(app, access_log=None, shutdown_timeout=SHUTDOWN_SECONDS)
         await runner.setup()

@@ -14,6 +14,7 @@ from kube_headroom.sources.decode.meta import Wire, epoch
 
 _WINDOWS_COMMIT = "windows-global-commit-memory"
 _HOSTS_FILE_BYTES = 4096
+_OLDEST_SECONDS = 60
 _LARGEST_POD_FIGURE = 2**56
 
 
@@ -62,6 +63,7 @@ class Runtime(Wire):
 
 
 class ProcessLimit(Wire):
+    time: datetime | None = None
     maxpid: int | None = None
     curproc: int | None = None
 
@@ -91,6 +93,7 @@ class PodReference(Wire):
 
 class PodMemory(Wire):
     working_set_bytes: int | None = None
+    time: datetime | None = None
 
 
 class Files(Wire):
@@ -127,13 +130,14 @@ def to_stats(summary: Summary, *, windows: bool = False, read_at: float | None =
     runtime = node.runtime or Runtime()
     system = {container.name: container for container in node.system_containers or ()}
     disks = {"nodefs": node.fs, "imagefs": runtime.image_fs, "containerfs": runtime.container_fs}
+    pods_memory = system["pods"].memory if "pods" in system else None
 
     readings = {MEMORY_AVAILABLE: _memory_reading(memory, memory.working_set_bytes)}
     if _WINDOWS_COMMIT in system:
         commit = system[_WINDOWS_COMMIT].memory or Memory()
         readings[MEMORY_AVAILABLE] = _memory_reading(commit, commit.usage_bytes)
-    elif not windows and "pods" in system and (pods := system["pods"].memory):
-        readings[ALLOCATABLE_MEMORY] = _memory_reading(pods, pods.working_set_bytes)
+    elif not windows and pods_memory:
+        readings[ALLOCATABLE_MEMORY] = _memory_reading(pods_memory, pods_memory.working_set_bytes)
     for name, disk in disks.items():
         if disk:
             readings[f"{name}.available"] = (_signed(disk.available_bytes), _size(disk.capacity_bytes))
@@ -141,8 +145,13 @@ def to_stats(summary: Summary, *, windows: bool = False, read_at: float | None =
     if node.rlimit and (most := _size(node.rlimit.maxpid)) and (running := _size(node.rlimit.curproc)) is not None:
         readings[PID_AVAILABLE] = (most - running, most)
 
+    made = node.rlimit.time if node.rlimit else None  # processes are counted anew for each summary
+    ages = {
+        MEMORY_AVAILABLE: _age(memory.time, made),
+        ALLOCATABLE_MEMORY: _age(pods_memory.time if pods_memory else None, made),
+    }
     signals = {
-        signal: Observation(available, capacity)
+        signal: Observation(available, capacity, ages.get(signal, 0))
         for signal, (available, capacity) in readings.items()
         if available is not None and capacity is not None and capacity > 0
     }
@@ -163,11 +172,11 @@ def to_stats(summary: Summary, *, windows: bool = False, read_at: float | None =
         system_working_set=_usage(system["misc"]).working_set if "misc" in system else None,
         image_store=_size(runtime.image_fs.used_bytes) if runtime.image_fs else None,
         kubelet_started=(system["kubelet"].start_time or "") if "kubelet" in system else "",
-        pods=_pod_use(summary.pods or []),
+        pods=_pod_use(summary.pods or [], made),
     )
 
 
-def _pod_use(pods: list[PodSummary]) -> pod_use.PodUse:
+def _pod_use(pods: list[PodSummary], made: datetime | None) -> pod_use.PodUse:
     """As in the kubelet's ranking, a figure that one pod lacks is 0."""
     columns = {pod_use.MEMORY_USE: [pod.memory.working_set_bytes or 0 if pod.memory else 0 for pod in pods]}
     if any(pod.processes for pod in pods):
@@ -177,7 +186,14 @@ def _pod_use(pods: list[PodSummary]) -> pod_use.PodUse:
     return pod_use.PodUse(
         tuple([sys.intern(pod.pod_ref.uid) for pod in pods]),
         {measure: _column(figures) for measure, figures in columns.items()} if pods else {},
+        bytes([_age(pod.memory.time, made) if pod.memory else 0 for pod in pods]) if made else b"",
     )
+
+
+def _age(measured: datetime | None, made: datetime | None) -> int:
+    if measured is None or made is None or measured.tzinfo is not made.tzinfo or measured > made:
+        return 0
+    return min((made - measured).seconds, _OLDEST_SECONDS)
 
 
 _ON_DISK = (pod_use.LAYERS, pod_use.LOGS, pod_use.VOLUMES, pod_use.LAYER_INODES, pod_use.OTHER_INODES)

@@ -1,0 +1,40 @@
+groups:
+  - name: kube-headroom.system
+    rules:
+      - alert: KubeHeadroomNodeStrained
+        expr: |
+          group by (cluster, node, check) (
+            node_check:headroom_node_finding:live{check=~"io_stall|swap_nearly_full|reserve_nearly_used"})
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: A node is short of something that the kubelet does not evict for.
+          description: >-
+            {{ $labels.node }}
+            {{ if eq $labels.check "io_stall" }}spends half its time or more waiting for its disks
+            {{- else if eq $labels.check "swap_nearly_full" }}has used nearly all its swap
+            {{- else }}has nearly used up a reserve that is enforced as the limit of its daemons{{ end }}.
+            Run `kube-headroom explain {{ $labels.node }}` for the figures and the fix.
+          runbook_url: docs/runbooks/KubeHeadroomNodeStrained.md
+
+      # Only info, because it always holds on platforms that reserve nothing.
+      - alert: KubeHeadroomSystemAboveReserve
+        expr: |
+          max by (cluster, pool) (
+            max by (cluster, node) (
+              sum by (cluster, job, instance, node) (
+                last_over_time(headroom_node_component_working_set_bytes{component!="pods"}[4m]))
+              - on (cluster, job, instance, node) last_over_time(headroom_node_system_reserve{resource="memory"}[4m])
+            )
+            * on (cluster, node) group_left (pool) node:headroom_node_info:live
+          ) > 0 # threshold
+        for: 30m
+        labels:
+          severity: info
+        annotations:
+          summary: System daemons use more memory than is reserved for them.
+          description: >-
+            In pool {{ or $labels.pool "(none)" }}, everything outside pods uses up to {{ humanize1024 $value }}B more memory than a node reserves.
+            Run `kube-headroom advise` for a reserve that covers it.
+          runbook_url: docs/runbooks/KubeHeadroomSystemAboveReserve.md

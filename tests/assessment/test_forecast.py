@@ -1,0 +1,73 @@
+from hypothesis import given
+from hypothesis import strategies as st
+
+from kube_headroom.assessment.history import MAX_TRACKS, History
+from kube_headroom.assessment.track import KEPT_SECONDS, MAX_POINTS, Track
+from kube_headroom.sources.decode.summary import to_stats
+from support.replay import Actor, Story, assessments, summary_at
+from support.stories import HOUR, ramp, steady
+
+CALM = Actor("calm", {"memory": steady(0.6)})
+
+
+def forecasts(*actors, seconds, resource="memory", **outside):
+    outlooks = (
+        (time, each.outlooks[resource]) for time, each in assessments(Story([CALM, *actors], seconds, outside), 0)
+    )
+    return [(time, outlook) for time, outlook in outlooks if outlook.growth]
+
+
+def test_the_time_left_is_that_of_the_leak():
+    found = forecasts(Actor("leaker", {"memory": ramp(600, 1200, 0.4)}), seconds=1750)
+    assert len(found) > 50
+    assert all(abs(time + outlook.time_left - 1800) < 45 for time, outlook in found)
+
+
+def test_replicas_that_leak_together_are_one_cause():
+    found = forecasts(*(Actor(f"cart#{n}", {"memory": ramp(600, 1200, 0.04)}) for n in range(10)), seconds=1300)
+    assert {outlook.cause.name for _, outlook in found} == {"default/Deployment/cart"}
+
+
+def test_a_leak_outside_pods_is_named_so():
+    (*_, (_, of_memory)) = forecasts(seconds=1500, memory=ramp(600, 1200, 0.45))
+    (*_, (_, of_disk)) = forecasts(seconds=1500, resource="disk", disk=ramp(0, 1800, 1))
+    assert (of_memory.signal, of_memory.cause.name) == ("memory.available", "the system outside pods")
+    assert of_disk.cause.name.startswith("files outside pods")
+
+
+def test_a_limit_that_lies_beyond_the_node_stops_nothing():
+    def with_limit(limit):
+        return forecasts(Actor("leaker", {"memory": ramp(600, 900, 0.3)}, limit=limit), seconds=1500)
+
+    assert with_limit(0.5)
+    assert not with_limit(0.35)
+
+
+def test_a_level_that_was_reached_before_is_no_leak_unless_the_node_ran_out():
+    def second_time(peak):
+        tooth = Actor("heap", {"memory": lambda time: peak * (time % 1200) / 1200})
+        return [time for time, _ in forecasts(tooth, seconds=2300) if time > 1300]
+
+    assert not second_time(0.3)
+    assert min(second_time(0.43)) < 1200 + 600
+
+
+def test_the_history_is_bounded_however_many_pods_move():
+    actors = [Actor(f"busy#{n}", {"memory": lambda time, n=n: 0.02 * (time // 30 % (n + 2) > 0)}) for n in range(40)]
+    history, story = History(), Story(actors, HOUR)
+    for time in range(30, HOUR, 30):
+        history.add(to_stats(summary_at(story, actors, time, 0), read_at=time))
+    tracks = history.users("memory.available").tracks.values()
+    assert len(tracks) == MAX_TRACKS
+    assert max(len(track.times) for track in tracks) <= MAX_POINTS
+
+
+@given(st.lists(st.tuples(st.integers(5, 600), st.integers(0, 1000)), min_size=2, max_size=200))
+def test_thinning_keeps_the_peak_and_the_latest_value(steps):
+    track, time = Track(resolution=0.5), 0
+    for seconds, value in steps:
+        time += seconds
+        track.add(time, value)
+    assert time < KEPT_SECONDS
+    assert (track.latest, track.peak(0, time)) == (steps[-1][1], max(value for _, value in steps))
+    assert len(track.times) <= MAX_POINTS

@@ -1,0 +1,53 @@
+"""Stories played through the real assessment and the shipped rules, with every delay. `make bench` plays many more."""
+
+import pytest
+
+from kube_headroom.assessment.outlook import NEAR_RATIO, NEAR_SECONDS, STALLING_SHARE
+from support import stories
+from support.replay import SCRAPE, alerts_raised, record
+from support.rule_files import ALERTS
+
+TICKETS = {"memory": "MemoryPressureHigh", "disk": "DiskHeadroomLow", "inodes": "InodeHeadroomLow"}
+TICKETS |= {"pids": "PidHeadroomLow"}
+LEAKS = [("memory", "memory", 5, 2), ("memory", "memory", 20, 10), ("memory", "memory", 90, 40)]
+LEAKS += [(measure, "disk", 10, 5) for measure in ("volume", "log", "layer")]
+LEAKS += [("inodes", "inodes", 10, 5), ("pids", "pids", 10, 5)]
+
+
+def ours(raised):
+    return [(name, time) for name, time in raised if name != "OneLine"]
+
+
+@pytest.mark.programs
+def test_a_leak_gives_one_ticket_in_time_and_one_page_and_is_named(tmp_path):
+    calm = stories.Trace([(0, 0.6), (stories.DAY, 0.6)])
+    told = [stories.leak(measure, minutes, calm, seed) for seed, (measure, _, minutes, _) in enumerate(LEAKS)]
+    recordings = [record(story, seed) for seed, (story, _, _) in enumerate(told)]
+    results = zip(LEAKS, told, recordings, alerts_raised(recordings, tmp_path), strict=True)
+    for (measure, resource, _, target), (_, _, end), recording, raised in results:
+        assert sorted(name for name, _ in ours(raised)) == sorted([TICKETS[resource], "EvictionImminent"]), measure
+        first = ours(raised)[0][1]
+        assert end - first >= target * 60, measure
+        assert recording.causes[first // SCRAPE] == "default/Deployment/leaker"
+
+
+@pytest.mark.programs
+def test_harmless_growth_raises_nothing(tmp_path):
+    told = stories.harmless()
+    raised = alerts_raised([record(story, 0) for story in told.values()], tmp_path)
+    assert {name: ours(alerts) for name, alerts in zip(told, raised, strict=True) if ours(alerts)} == {}
+
+
+@pytest.mark.programs
+def test_a_machine_that_runs_full_for_half_a_day_is_one_ticket(tmp_path):
+    story = stories.as_recorded(stories.seeded_trace(0, stories.DAY / 2), pods=1)
+    (raised,) = alerts_raised([record(story, 0)], tmp_path)
+    assert [name for name, _ in ours(raised)] == ["MemoryPressureHigh"]
+
+
+@pytest.mark.parametrize("resource", TICKETS)
+def test_the_rules_call_near_what_the_state_does(resource):
+    expression, ratio = ALERTS[f"KubeHeadroom{TICKETS[resource]}"]["expr"], NEAR_RATIO[resource]
+    assert f"<= {NEAR_SECONDS}" in expression
+    assert (f">= {ratio} # threshold" if resource == "memory" else f"<= {1 - ratio:.2g} # threshold") in expression
+    assert resource != "memory" or f">= {STALLING_SHARE}" in expression

@@ -1,0 +1,193 @@
+"""Plays a node's story through the real assessment and the shipped rules, with the delays of a default set-up."""
+
+import random
+import re
+import subprocess
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+
+import msgspec
+import yaml
+
+from kube_headroom.assessment.urgency import polling_urgency
+from kube_headroom.audit import Audit
+from kube_headroom.metrics.outlook import OUTLOOK
+from kube_headroom.model.facts import ClusterFacts, NodeFacts
+from kube_headroom.model.resources import GI, MI
+from kube_headroom.sources.decode import summary as wire
+from kube_headroom.sources.decode.pod import PodObject, to_pod
+from support.nodes import BUILT_IN, DEFAULT_HARD, kubelet, make_node
+from support.rule_files import GROUPS, with_labels
+
+POLL, FAST_POLL, SCRAPE = 30, 10, 30
+EPOCH = 1_800_000_000
+
+MEMORY, RESERVED, SYSTEM = 32 * GI, 2 * GI, 1 * GI
+DISK, INODES, PIDS = 100 * GI, 6_000_000, 32768
+# The use at which each threshold is met. A story gives shares of these.
+LIMITS = {"memory": MEMORY - RESERVED - 100 * MI, "disk": 0.85 * DISK, "inodes": 0.95 * INODES, "pids": 0.9 * PIDS}
+LIMIT_OF = LIMITS | dict.fromkeys(("volume", "log", "layer", "images"), LIMITS["disk"])
+# How often a kubelet renews a pod's figures, in seconds. The figures of a whole disk and of all processes are fresh.
+RENEWED_EVERY = {"memory": 15, "pids": 15, "layer": 15, "log": 15, "volume": 120, "inodes": 120}
+
+NODE = make_node(("8", str(MEMORY), str(DISK), "110"), held=("0", str(RESERVED + 100 * MI), "10Gi"))
+SETTINGS = kubelet(kubeReserved={"memory": str(RESERVED)}, evictionHard=DEFAULT_HARD | {"pid.available": "10%"})
+ONE_LINE_RULE = {"alert": "OneLine", "expr": "headroom_node_working_set_pressure_ratio > 0.9", "for": "2m"}
+
+
+@dataclass
+class Actor:
+    """A pod of a Deployment of the same name. `uses` gives shares of LIMITS as functions of time, by measure."""
+
+    name: str
+    uses: dict[str, Callable[[float], float]]
+    request: float = 0
+    limit: float | None = None
+    starts: float = -1e6
+    ends: float = float("inf")
+
+    def pod(self):
+        resources = {"requests": {"memory": int(self.request * LIMITS["memory"])}}
+        if self.limit:
+            resources["limits"] = {"memory": int(self.limit * LIMITS["memory"])}
+        owner = {"kind": "Deployment", "name": self.name.partition("#")[0]}
+        meta = {"name": self.name, "uid": self.name, "ownerReferences": [owner]}
+        return to_pod(
+            msgspec.convert({"metadata": meta, "spec": {"containers": [{"resources": resources}]}}, PodObject)
+        )
+
+    def use(self, measure, time):
+        uses = self.uses.get(measure)
+        return max(0, int(uses(max(time, self.starts)) * LIMIT_OF[measure])) if uses else 0
+
+
+@dataclass
+class Story:
+    actors: list[Actor]
+    seconds: float
+    outside: dict[str, Callable[[float], float]] = field(default_factory=dict)  # memory, disk and images
+
+
+@dataclass
+class Recording:
+    """What Prometheus holds at each evaluation."""
+
+    steps: int = 0
+    series: dict[tuple, dict[int, float]] = field(default_factory=lambda: defaultdict(dict))
+    causes: dict[int, set[str]] = field(default_factory=dict)
+
+
+def summary_at(story, actors, time, phase):
+    def stale(actor, measure):
+        return actor.use(measure, time - (time + phase) % RENEWED_EVERY[measure]) if measure in actor.uses else 0
+
+    def fresh(*measures):
+        return sum(actor.use(measure, time) for actor in actors for measure in measures if measure in actor.uses)
+
+    def memory(used, limit):
+        return wire.Memory(time=measured, available_bytes=max(0, limit - used), working_set_bytes=used)
+
+    now, measured = (
+        datetime.fromtimestamp(int(EPOCH + time - ago), UTC) for ago in (0, (time + phase) % RENEWED_EVERY["memory"])
+    )
+    pods, layers = [], 0
+    for actor in actors:
+        pod = wire.PodSummary(wire.PodReference(actor.name), wire.PodMemory(stale(actor, "memory"), measured))
+        if actor.uses.keys() - {"memory"}:
+            layer, log = stale(actor, "layer"), stale(actor, "log")
+            layers += layer
+            pod.containers = [wire.ContainerSummary(wire.Files(layer), wire.Files(log))]
+            pod.files = wire.Files(layer + log + stale(actor, "volume"), stale(actor, "inodes"))
+            pod.processes = wire.Processes(stale(actor, "pids"))
+        pods.append(pod)
+    of_pods = sum(pod.memory.working_set_bytes for pod in pods)
+    outside = {name: int(uses(time) * LIMIT_OF[name]) for name, uses in story.outside.items()}
+    images = outside.get("images", 0)
+    free = max(0, DISK - fresh("layer", "log", "volume") - outside.get("disk", 0) - images)
+    disk = wire.Filesystem(free, DISK, images + layers, max(0, INODES - fresh("inodes")), INODES)
+    node = wire.NodeSummary(
+        system_containers=[wire.SystemContainer("pods", memory=memory(of_pods, MEMORY - RESERVED))],
+        memory=memory(of_pods + SYSTEM + outside.get("memory", 0), MEMORY),
+        fs=disk,
+        runtime=wire.Runtime(disk),
+        rlimit=wire.ProcessLimit(now, PIDS, fresh("pids")),
+    )
+    return wire.Summary(node, pods)
+
+
+def assessments(story, seed):
+    """The time of each poll, with the assessment that follows it."""
+    chance = random.Random(seed)
+    time, phase = chance.uniform(0, POLL), chance.uniform(0, 120)
+    facts = NodeFacts(NODE, settings=SETTINGS)
+    audit = Audit(ClusterFacts({NODE.name: facts}), BUILT_IN, keeps_history=True, deletions=False)
+    pods = {actor.name: actor.pod() for actor in story.actors}
+    while time < story.seconds:
+        actors = [actor for actor in story.actors if actor.starts <= time < actor.ends]
+        facts.pods = {actor.name: pods[actor.name] for actor in actors}
+        facts.stats = wire.to_stats(summary_at(story, actors, time, phase), read_at=EPOCH + time)
+        assessment = audit.assess(NODE.name)
+        yield time, assessment
+        time += POLL if polling_urgency(assessment, audit.histories[NODE.name]) is None else FAST_POLL
+
+
+def record(story, seed):
+    """An evaluation sees the scrape before it, which sees the poll before that."""
+    recording, latest = Recording(), None
+    scrape_lead = random.Random(f"scrape {seed}").uniform(0, SCRAPE)
+    for time, assessment in assessments(story, seed):
+        while recording.steps * SCRAPE - scrape_lead < time:
+            if latest:
+                _scrape(latest, recording)
+            recording.steps += 1
+        latest = assessment
+    return recording
+
+
+def _scrape(assessment, recording):
+    step = recording.steps
+    for metric in OUTLOOK.metrics[:2]:  # the others only fill in the description
+        for labels, value in metric.samples(assessment.outlooks):
+            if value > 0.5 or "time_left" in metric.name:  # no rule looks at a low level
+                recording.series[metric.name, tuple(zip(metric.labels, labels, strict=True))][step] = value
+    recording.series["headroom_node_working_set_pressure_ratio", ()][step] = round(assessment.pressure.ratio, 4)
+    if assessment.nearest.near and assessment.nearest.cause:
+        recording.causes[step] = assessment.nearest.cause.name
+
+
+def alerts_raised(recordings, folder):
+    """For each recording, the name and the time of each start of an alert, by Prometheus's own evaluation."""
+    steps = max(each.steps for each in recordings)
+    inputs = []
+    for number, recording in enumerate(recordings):
+        live = {("node:headroom_node_info:live", ()): dict.fromkeys(range(recording.steps), 1)}
+        for (name, labels), values in (recording.series | live).items():
+            points = (values.get(step, "stale" if step - 1 in values else "_") for step in range(max(values) + 2))
+            inputs.append(
+                {"series": with_labels(name, node=number, **dict(labels)), "values": " ".join(map(str, points))}
+            )
+    (shipped,) = (group["rules"] for group in GROUPS if group["name"] == "kube-headroom.eviction")
+    firing = 'ALERTS{alertstate="firing"}'
+    started = {
+        "record": "started",
+        "expr": f'count_values by (node, alertname) ("at", time() * ({firing} unless {firing} offset {SCRAPE}s))',
+    }
+    rules = [*(rule | {"annotations": {}} for rule in shipped), ONE_LINE_RULE, started]
+    (folder / "rules.yaml").write_text(yaml.safe_dump({"groups": [{"name": "all", "rules": rules}]}))
+    end = f"{steps * SCRAPE}s"
+    # promtool prints what a query gives only when it is not what was expected, so nothing is expected.
+    question = {"expr": f"count_over_time(started[{end}])", "eval_time": end}
+    case = {"interval": f"{SCRAPE}s", "input_series": inputs, "promql_expr_test": [question]}
+    suite = {"rule_files": ["rules.yaml"], "evaluation_interval": f"{SCRAPE}s", "tests": [case]}
+    (folder / "suite.yaml").write_bytes(msgspec.json.encode(suite))
+    done = subprocess.run(
+        ["promtool", "test", "rules", folder / "suite.yaml"], capture_output=True, text=True, check=False
+    )
+    output = done.stdout + done.stderr
+    assert done.returncode == 0 or "got: {alertname" in output, output
+    raised = [[] for _ in recordings]
+    for name, time, number in re.findall(r'alertname="(\w+)", at="(\d+)", node="(\d+)"', output):
+        raised[int(number)].append((name.removeprefix("KubeHeadroom"), int(time)))
+    return [sorted(each, key=lambda alert: alert[1]) for each in raised]
