@@ -23,6 +23,13 @@ def test_the_time_left_is_that_of_the_leak():
     assert all(abs(time + outlook.time_left - 1800) < 45 for time, outlook in found)
 
 
+def test_a_calm_pod_that_starts_to_leak_on_a_full_node_is_forecast():
+    (first, *_) = forecasts(
+        Actor("leaker", {"memory": lambda time: 0.35 + ramp(HOUR, 900, 0.05)(time)}), seconds=HOUR + 900
+    )
+    assert first[1].time_left > 300
+
+
 def test_replicas_that_leak_together_are_one_cause():
     found = forecasts(*(Actor(f"cart#{n}", {"memory": ramp(600, 1200, 0.04)}) for n in range(10)), seconds=1300)
     assert {outlook.cause.name for _, outlook in found} == {"default/Deployment/cart"}

@@ -14,10 +14,10 @@ from kube_headroom.model.threshold import DISK, INODES, MEMORY_AVAILABLE, MEMORY
 RECENT_SECONDS = 900
 NOTABLE_GROWTH = 0.05  # of the capacity
 
-_PARTS = {"kubelet": "the kubelet", "runtime": "the container runtime", "other": "the system outside pods"}
+PARTS = {"kubelet": "the kubelet", "runtime": "the container runtime", "other": "the system outside pods"}
 _IMAGES = "container images"
 _REST = {
-    MEMORY: _PARTS["other"],
+    MEMORY: PARTS["other"],
     DISK: "files outside pods or in hostPath volumes",
     INODES: "files outside pods or in hostPath volumes",
     PIDS: "processes outside pods",
@@ -26,10 +26,12 @@ _REST = {
 
 def cause_of_growth(signal: str, found: Forecast, now: float, pods: dict[str, Pod]) -> Cause | None:
     """`pods` are by their UID in the summary."""
-    amount, seconds = round(found.user_growth), now - found.rise.since
-    if found.user is None:  # all that uses memory is followed, so there it is many that each grew a little
-        return None if signal in MEMORY_SIGNALS else Cause(_REST[RESOURCE_OF[signal]], None, amount, seconds)
-    return _of_user(found.user, pods, amount, seconds)
+    seconds = now - found.rise.since
+    if found.growth:
+        return _largest_grower(found.growth, pods, seconds)
+    if signal in MEMORY_SIGNALS:  # all that uses memory is followed, so it is many that each grew a little
+        return None
+    return Cause(_REST[RESOURCE_OF[signal]], None, round(found.rise.amount), seconds)
 
 
 def largest_user(facts: NodeFacts, outlook: Outlook, order: list[Candidate], history: History | None) -> Cause | None:
@@ -37,33 +39,31 @@ def largest_user(facts: NodeFacts, outlook: Outlook, order: list[Candidate], his
     if history and history.latest and history.latest.time:
         name = first_name(outlook.signal, history.latest)
         growth = history.users(name).growth(history.latest.time - RECENT_SECONDS)
-        user = max(growth, key=growth.__getitem__, default=None)
-        if user and growth[user] >= NOTABLE_GROWTH * outlook.capacity:
-            pods = {each.pod.summary_uid: each.pod for each in order}
-            if cause := _of_user(user, pods, round(growth[user]), RECENT_SECONDS):
-                return cause
+        cause = _largest_grower(growth, {each.pod.summary_uid: each.pod for each in order}, RECENT_SECONDS)
+        if cause and cause.amount >= NOTABLE_GROWTH * outlook.capacity:
+            return cause
     if not order:
         return None
-    causes = [*_workloads_above_request(outlook.resource, order), *_outside_pods(facts, outlook, order)]
+    above_request = [(each.pod, (each.use or 0) if outlook.resource == INODES else each.excess) for each in order]
+    causes = [*_by_workload(above_request), *_outside_pods(facts, outlook, order)]
     return max((each for each in causes if each.amount > 0), key=lambda each: each.amount, default=None)
 
 
-def _of_user(user: str, pods: dict[str, Pod], amount: int, seconds: float) -> Cause | None:
-    if user in _PARTS:
-        return Cause(_PARTS[user], None, amount, seconds)
-    return Cause(pods[user].workload, pods[user], amount, seconds) if user in pods else None
+def _largest_grower(growth: dict[str, float], pods: dict[str, Pod], seconds: float) -> Cause | None:
+    causes = [Cause(PARTS[user], None, round(amount), seconds) for user, amount in growth.items() if user in PARTS]
+    causes += _by_workload([(pods[user], round(amount)) for user, amount in growth.items() if user in pods], seconds)
+    return max(causes, key=lambda each: each.amount, default=None)
 
 
-def _workloads_above_request(resource: str, order: list[Candidate]) -> list[Cause]:
+def _by_workload(amounts: list[tuple[Pod, int]], seconds: float | None = None) -> list[Cause]:
+    """Each workload's sum, with the pod that has most of it."""
     sums: Counter[str] = Counter()
-    largest: dict[str, tuple[int, Pod]] = {}
-    for each in order:
-        excess, workload = (each.use or 0) if resource == INODES else each.excess, each.pod.workload
-        if excess > 0:
-            sums[workload] += excess
-            if excess > largest.get(workload, (0,))[0]:
-                largest[workload] = excess, each.pod
-    return [Cause(workload, largest[workload][1], amount) for workload, amount in sums.items()]
+    largest: dict[str, Pod] = {}
+    for pod, amount in sorted(amounts, key=lambda pair: pair[1]):
+        if amount > 0:
+            sums[pod.workload] += amount
+            largest[pod.workload] = pod
+    return [Cause(workload, largest[workload], amount, seconds) for workload, amount in sums.items()]
 
 
 def _outside_pods(facts: NodeFacts, outlook: Outlook, order: list[Candidate]) -> list[Cause]:

@@ -13,11 +13,13 @@ from kube_headroom.assessment.track import Track
 from kube_headroom.model.threshold import ALLOCATABLE_MEMORY, DISK, INODES, RESOURCE_OF
 
 SHORTEST_RISE_SECONDS = 80
-LEAST_RISE = 0.05  # of the capacity
+# Shares of the capacity. A rise must clear any earlier peak by this much, or by half of it if the user is known as calm.
+LEAST_RISE = 0.06
+CALM_FALL = 0.005  # a calm user has never fallen by more
+CALM_AFTER_SECONDS = 1800
 FURTHEST_AHEAD = 2.2  # a rise is trusted to go on for so many times as much again, and no further
 LEAST_IN_EACH_QUARTER = 0.1  # of the rise; a step has all of it in one
 VOLUME_LAG_SECONDS = 120  # a pod's volumes are measured this seldom, and the disk as a whole at each summary
-ABOVE_EARLIER_PEAK = 0.02  # of the capacity
 
 # How much more a user can take before its own limit stops it.
 Room = Callable[[str], float]
@@ -31,8 +33,7 @@ class Rise(Struct, frozen=True, gc=False):
 
 class Forecast(Struct, frozen=True, gc=False):
     rise: Rise
-    user: str | None  # the pod or system part that grew most; None if none is known to have grown much
-    user_growth: float
+    growth: dict[str, float]  # by pod or system part; empty if none is known to have grown much
 
 
 def forecast(history: History, signal: str, left: int, capacity: int, room: Room) -> Forecast | None:
@@ -40,12 +41,8 @@ def forecast(history: History, signal: str, left: int, capacity: int, room: Room
     total = history.totals.get(signal)
     if total is None:
         return None
-    # What has passed for a leak goes on doing so on less evidence, so that the forecast does not come and go.
-    needed = max(LEAST_RISE * capacity, left / FURTHEST_AHEAD) / (2 if signal in history.leaking else 1)
-    found = None
-    if total.latest - min(total.values) >= needed / 4:
-        search = _Search(history, signal, total, left, needed, ABOVE_EARLIER_PEAK * capacity, room)
-        found = max(search.forecasts(), key=lambda each: each.rise.per_second, default=None)
+    search = _Search(history, signal, total, left, capacity, room)
+    found = max(search.forecasts(), key=lambda each: each.rise.per_second, default=None)
     if found:
         history.leaking.add(signal)
     else:
@@ -58,17 +55,18 @@ class _Search(Struct):
     signal: str
     total: Track
     left: int
-    needed: float
-    margin: float
+    capacity: int
     room: Room
 
     def forecasts(self) -> Iterator[Forecast]:
         """One user's growth shows through the noise of the others. The total's shows that of many, or of none known."""
+        if self.total.latest - min(self.total.values) < LEAST_RISE * self.capacity / 16:
+            return
         for user, track in self.history.users(self.signal).tracks.items():
             if self._counts(user) and (rise := self._steady_rise(track)) and self.room(user) >= self.left:
                 shows_in_total = self.total.latest - self.total.at(rise.since) >= rise.amount / 4
                 if shows_in_total:
-                    yield Forecast(rise, user, rise.amount)
+                    yield Forecast(rise, {user: rise.amount})
         if (rise := self._steady_rise(self.total)) and (found := self._behind(rise)):
             yield found
 
@@ -78,12 +76,18 @@ class _Search(Struct):
     def _steady_rise(self, track: Track) -> Rise | None:
         """Over the shortest time that shows one."""
         now, latest = track.times[-1], track.latest
+        calm = track.deepest_fall < CALM_FALL * self.capacity and now - self.total.times[0] > CALM_AFTER_SECONDS
+        least = LEAST_RISE * self.capacity / (2 if calm else 1)
+        # What has passed for a leak goes on doing so on less evidence, so that the forecast does not come and go.
+        needed = max(least, self.left / FURTHEST_AHEAD) / (2 if self.signal in self.history.leaking else 1)
+        if latest - min(track.values) < needed:
+            return None
         for start, value in zip(reversed(track.times), reversed(track.values), strict=True):
             amount, seconds = latest - value, now - start
-            if amount < -self.margin:
+            if amount < -least / 3:
                 break
-            enough = amount >= self.needed and seconds >= SHORTEST_RISE_SECONDS
-            if enough and self._is_new(track, start) and self._goes_on(track, start, amount):
+            enough = amount >= needed and seconds >= SHORTEST_RISE_SECONDS
+            if enough and self._is_new(track, start, least) and self._goes_on(track, start, amount):
                 return Rise(start, amount, (latest - track.at(now - seconds * 0.75)) / (seconds * 0.75))
         return None
 
@@ -98,10 +102,10 @@ class _Search(Struct):
         earlier, later = middle - quarters[1], track.latest - middle
         return later >= earlier or later * later / (earlier - later) >= self.left
 
-    def _is_new(self, track: Track, start: float) -> bool:
+    def _is_new(self, track: Track, start: float, margin: float) -> bool:
         """Use that has been this high before, and came to no harm, is only coming round again."""
         peak = track.peak(self.history.peaks_count_from, start)
-        return not track.latest - self.margin < peak < track.latest + self.left
+        return not track.latest - margin < peak < track.latest + self.left
 
     def _behind(self, rise: Rise) -> Forecast | None:
         """None if the rise is mostly that of new pods, or of pods that their limits will stop."""
@@ -123,7 +127,4 @@ class _Search(Struct):
         threats = {user: each for user, each in growth.items() if user not in harmless}
         if explained >= rise.amount / 4 and explained >= sum(threats.values()):
             return None
-        if sum(threats.values()) < rise.amount / 4:
-            return Forecast(rise, None, rise.amount)
-        user = max(threats, key=threats.__getitem__)
-        return Forecast(rise, user, min(threats[user], rise.amount))
+        return Forecast(rise, threats if sum(threats.values()) >= rise.amount / 4 else {})

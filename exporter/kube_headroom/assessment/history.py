@@ -35,7 +35,7 @@ class Users:
             level = self._resting.get(user, 0) if user in known and before is not stats else round(amount / step)
             moved = abs(amount - level * step)
             if moved > capacity * MOVED_SHARE and self._make_room(moved, step, resting):
-                self.tracks[user] = track = Track(capacity * _RESOLUTION)
+                self.tracks[user] = track = Track(capacity * _RESOLUTION, origin=level * step)
                 track.add(_measured_at(before, measures, user), use_by_user(before, measures).get(user, amount))
                 track.add(_measured_at(stats, measures, user), amount)
             elif level:
@@ -44,7 +44,7 @@ class Users:
 
     def growth(self, since: float) -> dict[str, float]:
         """Of those that have grown."""
-        changes = ((user, track.latest - track.at(since)) for user, track in self.tracks.items())
+        changes = ((user, track.growth(since)) for user, track in self.tracks.items())
         return {user: change for user, change in changes if change > 0}
 
     def _make_room(self, moved: float, step: float, resting: dict[str, int]) -> bool:

@@ -60,12 +60,11 @@ class _Survey:
     def with_names(self, outlook: Outlook) -> Outlook:
         order = eviction_order(self._facts, outlook.signal)
         found = self._forecasts.get(outlook.signal)
-        cause = cause_of_growth(outlook.signal, found, self._now, self._pods) if found else None
-        return replace(
-            outlook,
-            cause=cause or largest_user(self._facts, outlook, order, self._history),
-            victim=first_victim(order),
-        )
+        if found:
+            cause = cause_of_growth(outlook.signal, found, self._now, self._pods)
+        else:
+            cause = largest_user(self._facts, outlook, order, self._history)
+        return replace(outlook, cause=cause, victim=first_victim(order))
 
     def _level(self, signal: Signal, gc_will_free: int) -> Outlook:
         thresholds = signal.thresholds

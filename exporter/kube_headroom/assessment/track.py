@@ -9,20 +9,27 @@ _SAME_READING_SECONDS = 2  # a kubelet gives its times in whole seconds
 
 
 class Track:
-    __slots__ = ("_highs", "_resolution", "times", "values")
+    __slots__ = ("_highest", "_highs", "_origin", "_resolution", "deepest_fall", "times", "values")
 
-    def __init__(self, resolution: float) -> None:
-        """Changes smaller than `resolution` take no point of their own."""
+    def __init__(self, resolution: float, origin: float | None = None) -> None:
+        """Changes below `resolution` take no point of their own. `origin` is an earlier value, of no known time."""
         self.times = array("d")
         self.values = array("f")
         self._highs = array("f")  # the highest value since the point before, so that thinning loses no peak
         self._resolution = resolution
+        self._origin = origin
+        self._highest = 0.0
+        self.deepest_fall = 0.0
 
     def add(self, time: float, value: float) -> None:
         times, values = self.times, self.values
         resolution = self._resolution
         if times and time < times[-1] + _SAME_READING_SECONDS:
             return
+        if value > self._highest:
+            self._highest = value
+        elif self._highest - value > self.deepest_fall:
+            self.deepest_fall = self._highest - value
         if len(times) > 1 and abs(value - values[-2]) < resolution > abs(values[-1] - values[-2]):
             times[-1], values[-1] = time, value
         else:
@@ -50,6 +57,9 @@ class Track:
             return values[min(after, len(times) - 1)]
         share = (time - times[after - 1]) / (times[after] - times[after - 1])
         return values[after - 1] + share * (values[after] - values[after - 1])
+
+    def growth(self, since: float) -> float:
+        return self.latest - (self._origin if self._origin is not None and since < self.times[0] else self.at(since))
 
     def peak(self, start: float, end: float) -> float:
         """The highest value that is known to lie between the two times, or 0."""
