@@ -64,13 +64,19 @@ class Audit:
             self.assessments.pop(name, None)
             self.histories.pop(name, None)
             return None
-        assessment = Assessment(reserve=self._reserve(facts, previous.reserve if previous else None))
+        reserve = self._reserve(facts, previous.reserve if previous else None)
+        assessment = Assessment(reserve=reserve, facts=facts, again=self._assess_apart)
         if not assessment.virtual:
             self._fill(assessment, facts, previous)
             assessment.findings = node_findings(assessment, previous)
             assessment.state = judge_state(assessment)
         self.assessments[name] = assessment
         return assessment
+
+    def _assess_apart(self, facts: NodeFacts) -> Assessment:
+        audit = Audit(ClusterFacts({facts.node.name: facts}, now=self.cluster.now), self.policy, deletions=False)
+        audit.assess(facts.node.name)
+        return audit.assessments[facts.node.name]
 
     def _reserve(self, facts: NodeFacts, previous: Reserve | None) -> Reserve:
         node, pool = facts.node, self._pools.verdict(facts.node.name)

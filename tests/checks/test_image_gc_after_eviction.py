@@ -36,7 +36,8 @@ def test_late_image_gc_is_info_on_stock_settings_and_silent_on_assumed_ones():
     microk8s, small = make_node(labels={"microk8s.io/cluster": "true"}), disks(5 * GI, 3 * GI)
     stock = kubelet(evictionHard={"memory.available": "100Mi", "nodefs.available": "1Gi", "imagefs.available": "1Gi"})
     found = finding(assess(microk8s, settings=stock, stats=small), "image_gc_after_eviction")
-    assert (found.severity, "204.8Mi after" in found.message, "to 75" in found.fix) == ("info", True, True)
+    assert (found.severity, "204.8Mi after" in found.message) == ("info", True)
+    assert [(each.now, each.value) for each in found.changes] == [("85", "75"), ("80", "70")]
     assert not severity("image_gc_after_eviction", microk8s, stats=small)
 
 

@@ -2,7 +2,7 @@ import pytest
 
 from kube_headroom.model.resources import GI, MI
 from support.checks import KUBEADM
-from support.nodes import assess, finding, kubelet, summary
+from support.nodes import assess, fix, kubelet, summary
 
 USE = {"pods": GI, "kubelet": 100 * MI, "runtime": 300 * MI, "misc": 200 * MI}
 
@@ -16,11 +16,11 @@ USE = {"pods": GI, "kubelet": 100 * MI, "runtime": 300 * MI, "misc": 200 * MI}
         ("pods", "400Mi", "200Mi", None),
     ],
 )
-def test_only_an_enforced_reserve_is_a_limit(enforced, kube, system, fix):
+def test_only_an_enforced_reserve_is_a_limit(enforced, kube, system, words):
     parts = [{"name": name, "memory": {"workingSetBytes": size}} for name, size in USE.items()]
     stats = summary(memory={"workingSetBytes": 2 * GI}, systemContainers=parts)
     settings = kubelet(
         enforceNodeAllocatable=[enforced], kubeReserved={"memory": kube}, systemReserved={"memory": system}
     )
-    found = finding(assess(KUBEADM, settings=settings, stats=stats), "reserve_nearly_used")
-    assert (found and found.fix) == fix
+    text = fix(assess(KUBEADM, settings=settings, stats=stats), "reserve_nearly_used")
+    assert words in text if words else text is None

@@ -26,7 +26,7 @@ def test_a_partial_eviction_hard_leaves_the_disks_unguarded():
     for node in (PLAIN, KUBEADM):
         found = finding(assess(node, settings=kubelet(evictionHard={"memory.available": "500Mi"})), "unguarded_signal")
         assert found.severity == "warning"
-        assert "nodefs.available: 10%, imagefs.available: 15%, nodefs.inodesFree: 5%" in found.fix
+        assert [each.value for each in found.changes] == ["10%", "15%", "5%", "5%"]
         assert "memory.available" not in found.message
 
 

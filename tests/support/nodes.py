@@ -3,6 +3,7 @@
 import msgspec
 
 from kube_headroom.audit import audit_once
+from kube_headroom.change.fixes import fix_text
 from kube_headroom.checks.registry import NAMES
 from kube_headroom.model.facts import ClusterFacts, NodeFacts
 from kube_headroom.model.resources import RESERVABLE, RESOURCES, amount
@@ -104,6 +105,12 @@ def drift(assessment, basis="profile"):
 
 def finding(assessment, check):
     return next((each for each in assessment.findings if each.check == check), None)
+
+
+def fix(assessment, check):
+    """As it is shown."""
+    found = finding(assessment, check)
+    return found and fix_text(assessment, found)
 
 
 def warnings(assessment):

@@ -1,5 +1,7 @@
 """One node's assessment: what metrics, the page and the terminal all show."""
 
+from collections.abc import Callable
+
 from msgspec import Struct
 
 from kube_headroom.assessment.deletions import Deletions
@@ -8,7 +10,7 @@ from kube_headroom.assessment.pressure import Pressure
 from kube_headroom.assessment.reserve import Reserve
 from kube_headroom.assessment.state import State
 from kube_headroom.assessment.tuning import Tuning
-from kube_headroom.model.facts import Load
+from kube_headroom.model.facts import Load, NodeFacts
 from kube_headroom.model.finding import Finding
 from kube_headroom.model.kubelet_status import KubeletFault
 from kube_headroom.model.node import Node
@@ -18,6 +20,8 @@ from kube_headroom.model.resources import MEMORY
 
 class Assessment(Struct, kw_only=True):
     reserve: Reserve
+    facts: NodeFacts
+    again: "Callable[[NodeFacts], Assessment]"  # the same judgement on other facts, with no past and no pool
     load: Load | None = None
     pressure: Pressure | None = None
     outlooks: dict[str, Outlook] = {}  # by resource

@@ -2,6 +2,8 @@
 
 from kube_headroom.assessment.reserve import Reserve
 from kube_headroom.checks.profile_settings import as_profile_says
+from kube_headroom.model.change import changes_to, in_whole_mi
+from kube_headroom.model.default_thresholds import default_thresholds
 from kube_headroom.model.eviction import thresholds_of
 from kube_headroom.model.finding import Finding
 from kube_headroom.model.resources import MEMORY, format_bytes
@@ -10,6 +12,7 @@ from kube_headroom.model.threshold import MEMORY_AVAILABLE
 NAME = "hugepages_counted_free"
 
 _AWARE_FROM = (1, 37)
+_SETTING = f"evictionHard.{MEMORY_AVAILABLE}"
 
 
 def check(reserve: Reserve) -> Finding | None:
@@ -21,19 +24,19 @@ def check(reserve: Reserve) -> Finding | None:
         return None
     pages = format_bytes(node.hugepages)
     message = f"memory.available counts {pages} of hugepages as free."
-    fix = (
-        f"Raise evictionHard memory.available above {pages}, which lowers allocatable by as much, or run "
-        "Kubernetes 1.37 or later with the gate HugepageAwareEviction on."
-    )
+    fix = "Or run Kubernetes 1.37 or later with the gate HugepageAwareEviction on, which costs no allocatable."
     if running is None:
+        fix = f"`{_SETTING}` must be above {pages}. Preview that with `kube-headroom plan`. {fix}"
         return Finding(NAME, "info", f"{message} The kubelet's threshold is not known.", fix)
     threshold = max(thresholds_of(MEMORY_AVAILABLE, node.capacity[MEMORY], running).values(), default=0)
     if threshold > node.hugepages:
         return None
     guard = f"its threshold of {format_bytes(threshold)}" if threshold else "any threshold"
+    hard = (running.eviction_hard or {}).get(MEMORY_AVAILABLE) or default_thresholds(node.is_windows)[MEMORY_AVAILABLE]
     return Finding(
         NAME,
         "info" if as_profile_says(reserve, signals=(MEMORY_AVAILABLE,)) else "warning",
         f"{message} It never falls below {guard}, so the OOM killer comes before eviction.",
         fix,
+        changes=changes_to(running, {_SETTING: in_whole_mi(node.hugepages + hard.of(node.capacity[MEMORY]))}),
     )

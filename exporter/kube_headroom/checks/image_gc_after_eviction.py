@@ -4,6 +4,7 @@ import math
 
 from kube_headroom.assessment.node import Assessment
 from kube_headroom.checks.profile_settings import as_profile_says
+from kube_headroom.model.change import gc_changes
 from kube_headroom.model.finding import Finding
 from kube_headroom.model.resources import format_bytes
 from kube_headroom.model.threshold import IMAGEFS_AVAILABLE
@@ -32,5 +33,6 @@ def check(assessment: Assessment) -> Finding | None:
         NAME,
         "info" if as_profile_says(assessment.reserve, signals=(signal,), image_gc=True) else "warning",
         f"Image GC is due at {high}% used, {late} eviction starts at {signal} below {hard[signal].text}.",
-        f"Lower imageGCHighThresholdPercent to {earlier}, with imageGCLowThresholdPercent below it.",
+        "",
+        changes=gc_changes(running.image_gc, earlier),
     )

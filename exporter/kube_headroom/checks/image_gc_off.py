@@ -2,10 +2,13 @@
 
 from kube_headroom.assessment.reserve import Reserve
 from kube_headroom.checks.profile_settings import as_profile_says
+from kube_headroom.model.change import gc_changes
 from kube_headroom.model.finding import Finding
 from kube_headroom.model.threshold import IMAGEFS_AVAILABLE, NODEFS_AVAILABLE
 
 NAME = "image_gc_off"
+
+_HIGH = 80  # five points before the default eviction threshold
 
 
 def check(reserve: Reserve) -> Finding | None:
@@ -18,9 +21,11 @@ def check(reserve: Reserve) -> Finding | None:
         if evicts
         else "Disk eviction is off too, so nothing stops the disk from filling."
     )
+    stock = reserve.profile.variant.settings.image_gc if reserve.profile.variant else None
     return Finding(
         NAME,
         "info" if as_profile_says(reserve, image_gc=True) else "warning",
         f"Image GC is off: imageGCHighThresholdPercent is 100 and imageMaximumGCAge is not set. {then}",
-        "Set imageGCHighThresholdPercent below 100, such as 80, and imageGCLowThresholdPercent below that.",
+        "",
+        changes=gc_changes(running.image_gc, stock.high_percent if stock and stock.high_percent < 100 else _HIGH),
     )

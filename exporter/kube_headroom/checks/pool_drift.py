@@ -2,8 +2,10 @@
 
 from kube_headroom.assessment.pools import Side
 from kube_headroom.assessment.reserve import Reserve
-from kube_headroom.checks.wording import drift_in_words
+from kube_headroom.checks.wording import drift_in_words, listed
+from kube_headroom.model.change import change_of_total
 from kube_headroom.model.finding import Finding
+from kube_headroom.model.resources import NOISE
 
 NAME = "pool_drift"
 
@@ -19,13 +21,19 @@ def check(reserve: Reserve) -> Finding | None:
     )
     majority, minority = verdict.split.majority, verdict.split.minority
     peers = f"pool {expectation.platform.pool}" if expectation.platform.pool else "its peers"
+    # Where the profile sides with this node, or with neither, joining the majority would be drift.
+    drifted, profiled = verdict.comparison.drifted, by_profile.drift if by_profile else {}
+    disputed = [name for name in drifted if name in profiled and abs(profiled[name] - drifted[name]) >= NOISE[name]]
+    fix = "In a rollout, it can be the majority that has to change."
+    if disputed:
+        fix = f"The majority departs from profile {expectation.profile} in {listed(disputed)}, so start there."
     return Finding(
         NAME,
         "info" if as_the_user_says else "warning",
         f"Holds back {drift_in_words(reserve.node, verdict.comparison)} than most of {peers}. "
         f"Majority: {_in_words(majority)}. Differing: {_in_words(minority)}.",
-        "Compare kubeReserved, systemReserved and evictionHard between the two groups, and replace or reconfigure "
-        "the wrong one. In a rollout, that can be the majority.",
+        fix,
+        changes=tuple(change_of_total(reserve.node, name, -drifted[name]) for name in drifted if name not in disputed),
     )
 
 

@@ -12,7 +12,7 @@ from kube_headroom.model.threshold import MEMORY_AVAILABLE, NODEFS_AVAILABLE, SI
 from kube_headroom.text import shorten
 
 _RESOURCE_OF = {MEMORY_AVAILABLE: MEMORY, NODEFS_AVAILABLE: STORAGE}
-_SETTABLE = [signal for signal in SIGNALS if not signal.startswith("containerfs")]
+SETTABLE = [signal for signal in SIGNALS if not signal.startswith("containerfs")]
 
 
 class Difference(Struct, frozen=True):
@@ -35,7 +35,7 @@ def differences(reserve: Reserve) -> list[Difference]:
         ("evictionHard", running.eviction_hard or {}, expected.eviction_hard or {}),
         ("evictionSoft", running.eviction_soft, expected.eviction_soft),
     ):
-        for signal in _SETTABLE:
+        for signal in SETTABLE:
             has, wants = actual.get(signal), wanted.get(signal)
             unknown = (variant.partial and wants is None) or (has is None and predates(reserve.node, signal))
             if not unknown and _value(has) != _value(wants):

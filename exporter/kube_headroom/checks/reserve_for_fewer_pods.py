@@ -1,6 +1,8 @@
 """The memory reserve follows a pod limit that is below the number of pods the node accepts."""
 
 from kube_headroom.assessment.reserve import Reserve
+from kube_headroom.checks.advised import reserved_memory
+from kube_headroom.model.change import change_of_total, changes_to, in_whole_mi
 from kube_headroom.model.finding import Finding
 from kube_headroom.model.resources import MEMORY, NOISE, PODS, format_bytes
 
@@ -16,14 +18,17 @@ def check(reserve: Reserve) -> Finding | None:
     settings = reserve.running or (variant.settings if drift == 0 else None)
     if settings is None:
         return None
-    reserved = int(settings.kube_reserved.get(MEMORY, 0) + settings.system_reserved.get(MEMORY, 0))
+    reserved = reserved_memory(settings)
     if sizing.needed - reserved < NOISE[MEMORY]:
         return None
-    accepted = reserve.node.capacity[PODS]
+    accepted, enough = reserve.node.capacity[PODS], sizing.needed - int(settings.system_reserved.get(MEMORY, 0))
     return Finding(
         NAME,
         "warning" if (drift or 0) < 0 else "info",
         f"Reserves {format_bytes(reserved)} of memory. The platform sizes that for {sizing.sized_for} pods, but the "
         f"node accepts {accepted}, for which the same formula gives {format_bytes(sizing.needed)}.",
-        f"Set kubeReserved.memory to {format_bytes(sizing.needed)}, or lower maxPods to {sizing.sized_for}.",
+        f"Or lower `maxPods` to {sizing.sized_for} on a drained node.",
+        changes=changes_to(settings, {"kubeReserved.memory": in_whole_mi(enough)})
+        if reserve.running
+        else (change_of_total(reserve.node, MEMORY, sizing.needed - reserved),),
     )

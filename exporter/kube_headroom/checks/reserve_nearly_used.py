@@ -1,8 +1,9 @@
 """A reserve that is enforced as a cgroup limit is nearly used up."""
 
 from kube_headroom.assessment.node import Assessment
+from kube_headroom.model.change import changes_to, in_whole_mi
 from kube_headroom.model.finding import Finding
-from kube_headroom.model.resources import MEMORY, MI, format_bytes
+from kube_headroom.model.resources import MEMORY, format_bytes
 from kube_headroom.model.settings import KubeletSettings
 from kube_headroom.model.stats import Stats
 
@@ -18,13 +19,13 @@ def check(assessment: Assessment) -> Finding | None:
         return None
     for setting, who, limit, used in _enforced(running, pressure.stats):
         if limit and used >= _NEARLY_USED * limit:
-            enough = -(-int(used * _MARGIN) // MI)
             return Finding(
                 NAME,
                 "warning",
                 f"{who} use {format_bytes(used)}, and {setting} is enforced as their limit. At the limit the kernel "
                 "kills one of them.",
-                f"`{setting}.memory` is {format_bytes(limit)}; set it to {enough}Mi.",
+                "",
+                changes=changes_to(running, {f"{setting}.memory": in_whole_mi(used * _MARGIN)}),
             )
     return None
 

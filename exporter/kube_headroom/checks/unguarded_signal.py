@@ -3,6 +3,7 @@
 from kube_headroom.assessment.reserve import Reserve
 from kube_headroom.checks.profile_settings import predates
 from kube_headroom.checks.wording import listed
+from kube_headroom.model.change import Change
 from kube_headroom.model.default_thresholds import default_thresholds
 from kube_headroom.model.finding import Finding
 
@@ -25,11 +26,14 @@ def check(reserve: Reserve) -> Finding | None:
         for signal in unguarded
         if not signal.startswith("imagefs") or signal.replace("imagefs", "nodefs") not in hard
     )
-    values = ", ".join(f"{signal}: {in_profile.get(signal, defaults[signal]).text}" for signal in unguarded)
+    # On a single disk, the threshold that guards it already changes nothing under a second name.
+    twins = {signal: hard[twin] for signal in unguarded if (twin := signal.replace("imagefs", "nodefs")) in hard}
+    values = defaults | twins | in_profile
     return Finding(
         NAME,
         "warning" if serious else "info",
         f"No hard eviction threshold guards {listed(unguarded)}. An evictionHard that lists only some signals "
         "switches the others off.",
-        f"Add to evictionHard: {values}. From Kubernetes 1.33, mergeDefaultEvictionSettings: true keeps the defaults.",
+        "",
+        changes=tuple(Change(f"evictionHard.{signal}", "", values[signal].text) for signal in unguarded),
     )

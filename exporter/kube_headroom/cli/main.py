@@ -16,10 +16,11 @@ from kube_headroom.cli.demo import demo
 from kube_headroom.cli.explain import explain
 from kube_headroom.cli.failures import exit_2_on_failure
 from kube_headroom.cli.helm_test import helm_test
+from kube_headroom.cli.plan import plan
 from kube_headroom.cli.serve import serve
 from kube_headroom.cli.snapshot import snapshot
 
-COMMANDS = (check, explain, snapshot, advise, serve, demo, calc, adopt)
+COMMANDS = (check, explain, plan, snapshot, advise, serve, demo, calc, adopt)
 
 
 def main() -> None:

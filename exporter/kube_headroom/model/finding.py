@@ -4,6 +4,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from kube_headroom.model.change import Change
+
 Severity = Literal["info", "warning"]
 
 
@@ -11,5 +13,6 @@ class Finding(Struct, frozen=True):
     check: str
     severity: Severity
     message: str  # what is wrong, with the numbers
-    fix: str  # the setting to change
+    fix: str  # what to do, besides `changes`; show it through change/fixes.py, which tries those first
     subject: str = ""  # the object that a cluster-wide finding is about
+    changes: tuple[Change, ...] = ()

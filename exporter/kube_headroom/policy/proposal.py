@@ -60,7 +60,7 @@ def proposal(node: Node, running: KubeletSettings, variants: Sequence[Variant], 
     if variant.leeway:
         return Proposal(None, f"{why} gives only a range for this node")
     try:
-        settings = _with_other_settings(variant.settings, running)
+        settings = with_other_settings(variant.settings, running)
     except HeadroomError as error:
         return Proposal(running, why, [str(error)])
     # This kubelet runs, so a reason that holds already shows only that its settings were read in part.
@@ -69,7 +69,7 @@ def proposal(node: Node, running: KubeletSettings, variants: Sequence[Variant], 
     return Proposal(settings, why, [*refusals, *_memory_manager_refusals(node, running, settings)])
 
 
-def _with_other_settings(settings: KubeletSettings, running: KubeletSettings) -> KubeletSettings:
+def with_other_settings(settings: KubeletSettings, running: KubeletSettings) -> KubeletSettings:
     other = settings.other
     enforced = other.get("enforceNodeAllocatable", "").split(",")
     return structs.replace(

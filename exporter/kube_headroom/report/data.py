@@ -6,6 +6,7 @@ from kube_headroom.assessment.node import Assessment
 from kube_headroom.assessment.outlook import Outlook
 from kube_headroom.assessment.pressure import Pressure
 from kube_headroom.model.finding import Finding
+from kube_headroom.report.findings import with_whole_fixes
 from kube_headroom.report.totals import millicores
 
 VERSION = 1
@@ -22,7 +23,7 @@ def node_data(assessment: Assessment) -> Data:
         "virtual": assessment.virtual,
         "ready": node.ready,
         "unschedulable": node.unschedulable,
-        "findings": [finding_data(finding) for finding in assessment.findings],
+        "findings": list(map(finding_data, with_whole_fixes(assessment, assessment.findings))),
     }
     if assessment.virtual:
         return identity

@@ -12,7 +12,7 @@ from kube_headroom.report.blocks import Block, Cell, Column, Note, Section, Tabl
 from kube_headroom.report.budget import COMPONENTS, budget_section
 from kube_headroom.report.deletions import deletion_lines
 from kube_headroom.report.eviction import outlook_section, signals_section, victims_sections
-from kube_headroom.report.findings import finding_entries
+from kube_headroom.report.findings import finding_entries, with_whole_fixes
 from kube_headroom.report.gaps import Gap, gap_entries, kubelet_gaps
 from kube_headroom.report.garbage_collection import collection_section
 from kube_headroom.report.overview import drift_cell
@@ -37,7 +37,7 @@ def explain_node(
     answers = Section("", node_answers(assessment, victim))
     if assessment.virtual:
         return [answers]
-    findings = further_findings(assessment)
+    findings = with_whole_fixes(assessment, further_findings(assessment))
     unread = gap_entries([*kubelet_gaps({assessment.node.name: assessment.endpoints}), *gaps], name_nodes=False)
     return [
         answers,

@@ -3,7 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
+from msgspec.structs import replace
+
 from kube_headroom.assessment.node import Assessment
+from kube_headroom.change.fixes import fix_text, shared_fix_text
 from kube_headroom.model.finding import Finding, Severity
 from kube_headroom.report.answer import further_findings
 from kube_headroom.report.blocks import Block, Case, Entry, Note
@@ -33,8 +36,12 @@ def more(total: int, limit: int | None, how_to_see: str) -> list[Note]:
     return [Note(f"{total - limit:,} more. {how_to_see}", "quiet")] if limit and total > limit else []
 
 
+def with_whole_fixes(assessment: Assessment, findings: Iterable[Finding]) -> list[Finding]:
+    return [replace(each, fix=fix_text(assessment, each), changes=()) for each in findings]
+
+
 def finding_entries(findings: Iterable[Finding]) -> list[Block]:
-    """The findings of one node, or those about the cluster."""
+    """Those about the cluster, or a node's `with_whole_fixes`."""
     return [
         Entry(
             finding.severity,
@@ -52,16 +59,21 @@ def case(text: str, nodes: Sequence[str], search: str) -> Case:
 
 
 def _group_entry(members: list[tuple[Assessment, Finding]]) -> Entry:
-    alike: defaultdict[Finding, list[str]] = defaultdict(list)
+    alike: defaultdict[Finding, list[Assessment]] = defaultdict(list)
     for assessment, finding in members:
-        alike[finding].append(assessment.node.name)
+        alike[finding].append(assessment)
     findings = list(alike)
     shown, first = findings[:CASES_SHOWN], findings[0]
     pools = {pool_of(assessment) for assessment, _ in members}
     search = f"{first.check} {min(pools)}".strip() if len(pools) == 1 else first.check
-    cases = [case(finding.message, alike[finding], search) for finding in shown]
-    if rest := [name for finding in findings[CASES_SHOWN:] for name in alike[finding]]:
+    cases = [case(finding.message, [each.node.name for each in alike[finding]], search) for finding in shown]
+    if rest := [each.node.name for finding in findings[CASES_SHOWN:] for each in alike[finding]]:
         cases.append(case("The same, with other figures.", rest, search))
     where = pool_name(min(pools)) if len(pools) == 1 else count(len(pools), "pool")
     title = f"{first.check}: {where}, {count(len(members), 'node')}"
-    return Entry(first.severity, first.severity, title, cases, list({each.fix: 0 for each in shown if each.fix}))
+    # Findings whose messages differ can still share a fix, and it must then be safe on all their nodes.
+    sharing: defaultdict[Finding, list[Assessment]] = defaultdict(list)
+    for assessment, finding in members:
+        sharing[replace(finding, message="")].append(assessment)
+    fixes = [shared_fix_text(sharing[each], each) for each in dict.fromkeys(replace(one, message="") for one in shown)]
+    return Entry(first.severity, first.severity, title, cases, list(filter(None, dict.fromkeys(fixes))))

@@ -1,0 +1,159 @@
+"""What a node would lose by a change, read from its assessments before and after."""
+
+from collections.abc import Iterator, Sequence
+from enum import StrEnum
+
+from msgspec import Struct
+
+from kube_headroom.assessment.node import Assessment
+from kube_headroom.assessment.outlook import NEAR_RATIO, Outlook
+from kube_headroom.assessment.outlook_text import RESOURCE_WORDS, figure
+from kube_headroom.assessment.victims import eviction_order
+from kube_headroom.checks import eviction_threshold_met, near_eviction, unguarded_signal
+from kube_headroom.checks.profile_settings import SETTABLE
+from kube_headroom.checks.wording import listed
+from kube_headroom.model.admission import ended_by_restart
+from kube_headroom.model.eviction import thresholds_of
+from kube_headroom.model.finding import Finding
+from kube_headroom.model.pod import Pod
+from kube_headroom.model.resources import GI, MEMORY, MI, RESOURCES, format_amount, format_bytes
+from kube_headroom.model.settings import KubeletSettings
+from kube_headroom.model.threshold import ALLOCATABLE_MEMORY, DISK, INODES, MEMORY_AVAILABLE
+
+PODS_NAMED = 3
+TOLD_BY_RESOURCE = (eviction_threshold_met.NAME, near_eviction.NAME)  # their costs come from the outlooks
+
+_ANY_SIZE = 2**40  # whether a signal is guarded does not depend on it
+
+
+class Kind(StrEnum):
+    """The gravest first."""
+
+    KUBELET_REFUSES = "kubelet_refuses"
+    CGROUP_BELOW_USE = "cgroup_below_use"
+    NOT_ADMITTED = "not_admitted"
+    THRESHOLD_MET = "threshold_met"
+    POOL_TOO_SMALL = "pool_too_small"
+    GUARD_LOST = "guard_lost"
+    NEAR_EVICTION = "near_eviction"
+    NEW_WARNING = "new_warning"
+
+
+GRAVE = tuple(Kind)[: tuple(Kind).index(Kind.GUARD_LOST)]  # these cost pods
+
+
+class Cost(Struct, frozen=True):
+    kind: Kind
+    text: str
+    pods: Sequence[Pod] = ()  # that would be ended, in the kubelet's order
+    outlook: Outlook | None = None  # after the change, of the resource that would be short
+
+    @property
+    def to_free(self) -> int:
+        """What must go beforehand, so that the change leaves the node neither at the threshold nor near it."""
+        if (outlook := self.outlook) is None:
+            return 0
+        limit = outlook.capacity - outlook.threshold
+        return max(-outlook.left, int((outlook.ratio - NEAR_RATIO[outlook.resource]) * limit) + 2)
+
+
+def amount_to_free(resource: str, size: int) -> str:
+    """Rounded up, so that it is enough."""
+    if resource not in (MEMORY, DISK):
+        return f"{size:,} {RESOURCE_WORDS[resource]}"
+    unit = MI if size < 10 * GI else GI
+    return f"{format_bytes(-(-size // unit) * unit)} of {RESOURCE_WORDS[resource]}"
+
+
+def costs_of(before: Assessment, after: Assessment, running: KubeletSettings, settings: KubeletSettings) -> list[Cost]:
+    costs = [*_cgroup(after), *_admission(after), *_thresholds(before, after), *_guards(before, running, settings)]
+    told = set(TOLD_BY_RESOURCE)
+    if any(cost.kind == Kind.GUARD_LOST for cost in costs):
+        told.add(unguarded_signal.NAME)
+    warnings = [each for each in new_findings(before, after) if each.severity == "warning" and each.check not in told]
+    return costs + [Cost(Kind.NEW_WARNING, f"{each.check}: {each.message}") for each in warnings]
+
+
+def new_findings(before: Assessment, after: Assessment) -> list[Finding]:
+    had = {finding.check: finding.severity for finding in before.findings}
+    return [finding for finding in after.findings if had.get(finding.check) not in ("warning", finding.severity)]
+
+
+def _cgroup(after: Assessment) -> Iterator[Cost]:
+    signal = after.pressure.signals.get(ALLOCATABLE_MEMORY) if after.pressure else None
+    if signal and signal.available < 0:
+        limit, use = format_bytes(signal.capacity), format_bytes(signal.capacity - signal.available)
+        text = f"The pods' cgroup would be limited to {limit}, and they use {use}, so the kernel may kill any of them."
+        yield Cost(Kind.CGROUP_BELOW_USE, text)
+
+
+def _admission(after: Assessment) -> Iterator[Cost]:
+    node, requests = after.node, after.load.requests if after.load else {}
+    over = [name for name in RESOURCES if name in node.allocatable and requests.get(name, 0) > node.allocatable[name]]
+    if not over:
+        return
+    figures = listed(
+        f"{format_amount(name, requests[name])} against {format_amount(name, node.allocatable[name])} of {name}"
+        for name in over
+    )
+    text = f"Requests would exceed allocatable: {figures}."
+    if after.facts.pods is None:
+        yield Cost(Kind.NOT_ADMITTED, f"{text} The restarted kubelet would end the newest pods.")
+        return
+    ended = ended_by_restart(after.facts.pods.values(), node.allocatable, node.version)
+    if ended := [each for each in ended if each.pod.deletion_deadline is None]:
+        names = _some([f"{each.pod.title} ({each.reason})" for each in ended])
+        yield Cost(Kind.NOT_ADMITTED, f"{text} The restarted kubelet would end {names}.", [each.pod for each in ended])
+
+
+def _thresholds(before: Assessment, after: Assessment) -> Iterator[Cost]:
+    for resource, outlook in after.outlooks.items():
+        earlier = before.outlooks.get(resource)
+        if earlier and earlier.met and earlier.left <= outlook.left:
+            continue
+        if outlook.met and outlook.mode != "none":
+            yield _met(after, outlook)
+        elif outlook.near and not (earlier and earlier.near):
+            left = f"{figure(resource, outlook.left)}{' of' * (resource in (MEMORY, DISK))} {RESOURCE_WORDS[resource]}"
+            text = f"Only {left} would be left on {outlook.signal}, at {int(outlook.ratio * 100)}% of what it allows."
+            yield Cost(Kind.NEAR_EVICTION, text, outlook=outlook)
+
+
+def _met(after: Assessment, outlook: Outlook) -> Cost:
+    assert after.pressure is not None
+    thresholds = after.pressure.signals[outlook.signal].thresholds
+    when = (
+        "at once"
+        if outlook.available < thresholds.get("hard", 0) or outlook.mode == "hard"
+        else "after its grace period"
+    )
+    free, threshold = (figure(outlook.resource, max(0, each)) for each in (outlook.available, outlook.threshold))
+    text = f"{outlook.signal} has {free} free against a threshold of {threshold}, so the kubelet would evict {when}."
+    victims, short = [], -outlook.left
+    for candidate in eviction_order(after.facts, outlook.signal):
+        if short > 0 and not candidate.pod.critical:
+            victims.append(candidate.pod)
+            short -= candidate.use or 0
+    if victims:
+        who = "every pod that it may, and still fall short" if short > 0 else _some([pod.title for pod in victims])
+        images = "Unless deleting unused images frees enough, it" if outlook.resource in (DISK, INODES) else "It"
+        text += f" {images} would evict {who}." + f" The first is {victims[0].title}." * (short > 0)
+    return Cost(Kind.THRESHOLD_MET, text, victims, outlook)
+
+
+def _guards(before: Assessment, running: KubeletSettings, settings: KubeletSettings) -> Iterator[Cost]:
+    had, has = (
+        [signal for signal in SETTABLE if "hard" in thresholds_of(signal, _ANY_SIZE, each)]
+        for each in (running, settings)
+    )
+    if before.pressure and before.pressure.stats.same_disk("imagefs", "nodefs"):  # either name guards it
+        has += [twin for each in has for twin in (each.replace("imagefs", "nodefs"), each.replace("nodefs", "imagefs"))]
+    if MEMORY_AVAILABLE not in has:
+        has.append(ALLOCATABLE_MEMORY)  # it goes without saying
+    if lost := [signal for signal in had if signal not in has]:
+        yield Cost(Kind.GUARD_LOST, f"No hard threshold would guard {listed(lost)} any more.")
+
+
+def _some(names: list[str]) -> str:
+    more = len(names) - PODS_NAMED
+    return listed([*names[:PODS_NAMED], f"{more:,} more"] if more > 1 else names)

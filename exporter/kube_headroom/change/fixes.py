@@ -1,0 +1,100 @@
+"""A finding's fix in words: what to do beforehand, then each setting with its value now and the value to set."""
+
+import heapq
+from collections.abc import Sequence
+from functools import partial
+
+from kube_headroom.assessment.node import Assessment
+from kube_headroom.change.costs import amount_to_free
+from kube_headroom.change.trial import Trial, try_fix
+from kube_headroom.checks.wording import listed
+from kube_headroom.model.allocatable import SIGNAL_OF
+from kube_headroom.model.change import TOTAL, Change
+from kube_headroom.model.finding import Finding
+from kube_headroom.model.resources import CPU, MI, RESOURCES, amount, exact_quantity
+from kube_headroom.model.threshold import CONDITION_OF
+
+ALL_TRIED = 20  # nodes; of a larger group only the fullest are
+FULLEST = 3  # by each resource's use, and by its requests
+
+
+def fix_text(assessment: Assessment, finding: Finding) -> str:
+    return shared_fix_text([assessment], finding)
+
+
+def shared_fix_text(assessments: Sequence[Assessment], finding: Finding) -> str:
+    """For nodes that have an equal finding. It speaks of the one that needs the most care."""
+    if not finding.changes:
+        return finding.fix
+    trial = max((try_fix(each, finding) for each in _fullest(assessments)), key=_care)
+    if not trial.possible:
+        wanted = listed(f"`{each.setting}` at {each.value}" for each in trial.changes)
+        why = trial.preview.costs[0].text if trial.preview.after is None else "It would leave pods no room."
+        sentences = [f"This calls for {wanted}, but do not set that.", why]
+    elif trial.raises or not trial.changes:
+        raised = listed([each.check for each in trial.raises] or ["another finding"])
+        sentences = [f"Leave these settings as they are, since changing them would raise {raised}."]
+    else:
+        sentences = [_beforehand(trial, alone=len(assessments) == 1), *map(_in_words, trial.changes), *_notes(trial)]
+    return " ".join(filter(None, (*sentences, finding.fix)))
+
+
+def _fullest(assessments: Sequence[Assessment]) -> Sequence[Assessment]:
+    """A change meets a threshold, or ends pods, first on the nodes that are fullest."""
+    if len(assessments) <= ALL_TRIED:
+        return assessments
+    measures = [*(partial(_used, name) for name in CONDITION_OF), *(partial(_requested, name) for name in RESOURCES)]
+    found = [each for measure in measures for each in heapq.nlargest(FULLEST, assessments, measure)]
+    unmeasured = [each for each in assessments if not (each.pressure and each.load)]
+    return list({each.node.name: each for each in (*found, *unmeasured[:1])}.values())
+
+
+def _used(resource: str, assessment: Assessment) -> float:
+    outlook = assessment.outlooks.get(resource)
+    return 1 - outlook.available / outlook.capacity if outlook and outlook.capacity else 0
+
+
+def _requested(resource: str, assessment: Assessment) -> float:
+    requests = assessment.load.requests if assessment.load else {}
+    return requests.get(resource, 0) / (assessment.node.allocatable.get(resource) or 1)
+
+
+def _care(trial: Trial) -> tuple[int, ...]:
+    most = max(trial.to_free.values(), default=0)
+    return not trial.possible, len(trial.raises), trial.drain, most, len(trial.preview.unknown), len(trial.changes)
+
+
+def _beforehand(trial: Trial, *, alone: bool) -> str:
+    seen = trial.preview
+    node = "the node" if alone else seen.before.node.name
+    steps = [f"drain {node}"] * trial.drain
+    steps += [f"free {amount_to_free(*each)}" + f" on {node}" * (not alone) for each in trial.to_free.items()]
+    if steps:
+        others = "" if alone else " `kube-headroom plan` names any other node that needs it."
+        return f"First {listed(steps)}. Without that: {seen.costs[0].text}{others} Then make the change."
+    return f"First drain {node}, since {seen.unknown[0]}." if seen.unknown else ""
+
+
+def _in_words(change: Change) -> str:
+    key, _, resource = change.setting.partition(".")
+    if key != TOTAL:
+        action = f"set it to {change.value}" if change.value else "remove it"
+        return f"`{change.setting}` is {change.now or 'not set'}; {action}."
+    unit = 1 if resource == CPU else MI
+    now, value = (
+        exact_quantity(resource, round(amount(resource, each) / unit) * unit) for each in (change.now, change.value)
+    )
+    parts = [f"kubeReserved.{resource}", f"systemReserved.{resource}"]
+    parts += [f"evictionHard.{SIGNAL_OF[resource]}"] if resource in SIGNAL_OF else []
+    return f"{listed(f'`{each}`' for each in parts)} add up to {now}; make that {value}."
+
+
+def _notes(trial: Trial) -> list[str]:
+    notes, expectation = [], trial.preview.before.reserve.expectation
+    if any(each.setting.startswith("evictionHard") for each in trial.changes):
+        notes.append("Keep the other entries of `evictionHard`, since one that is left out is off.")
+    if trial.leaves_profile and expectation.from_user:
+        notes.append(f"Make the same change in your policy ({expectation.profile}).")
+    elif trial.leaves_profile:
+        notes.append(f"That departs from profile {expectation.profile}, so put it in a policy too.")
+    return notes

@@ -1,0 +1,92 @@
+"""Proposed settings, previewed on each node and summed up by pool."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from enum import StrEnum
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from kube_headroom.assessment.node import Assessment
+from kube_headroom.change.costs import Cost, Kind
+from kube_headroom.change.preview import Preview, baseline, preview
+from kube_headroom.change.settings import assumed_settings
+from kube_headroom.model.resources import RESOURCES, format_amount
+from kube_headroom.policy.policy import Policy
+
+
+class Verdict(StrEnum):
+    HARMLESS = "harmless"
+    HARMFUL = "harmful"
+    UNKNOWN = "unknown"
+
+
+class PoolPlan(Struct, frozen=True):
+    name: str
+    previews: Sequence[Preview]
+    others: Sequence[Assessment]  # selected nodes of the pool that the settings do not apply to
+
+    def totals(self, resource: str) -> tuple[int, int, int] | None:
+        """Requests, and the room for them before and after. A cordoned node takes no pods but its own."""
+        pairs = [(each.before, each.after or each.before) for each in self.previews]
+        requested = before = after = 0
+        for old, new in (*pairs, *zip(self.others, self.others, strict=True)):
+            if old.load is None or resource not in old.load.requests.keys() & old.node.allocatable.keys():
+                return None
+            own = old.load.requests[resource]
+            rooms = [each.node.allocatable[resource] for each in (old, new)]
+            rooms = [min(own, room) for room in rooms] if old.node.unschedulable else rooms
+            requested, before, after = requested + own, before + rooms[0], after + rooms[1]
+        return requested, before, after
+
+    def costs(self) -> Iterator[Cost]:
+        for resource in RESOURCES:
+            requested, before, after = self.totals(resource) or (0, 0, 0)
+            if after < min(requested, before):
+                asked, room = format_amount(resource, requested), format_amount(resource, after)
+                yield Cost(Kind.POOL_TOO_SMALL, f"Pods request {asked} of {resource}, and {room} would be left.")
+
+
+def verdict_of(previews: Sequence[Preview]) -> Verdict:
+    if any(each.costs for each in previews):
+        return Verdict.HARMFUL
+    return Verdict.UNKNOWN if any(each.unknown for each in previews) else Verdict.HARMLESS
+
+
+def plan_pools(assessments: Iterable[Assessment], proposed: Policy, *, saved: bool) -> list[PoolPlan]:
+    """Only the pools that the settings apply to. Files that were `saved` with kubectl may lack some pods."""
+    previews: defaultdict[str, list[Preview]] = defaultdict(list)
+    others: defaultdict[str, list[Assessment]] = defaultdict(list)
+    for assessment in (each for each in assessments if not each.virtual):
+        pool = assessment.reserve.expectation.platform.pool
+        if (seen := _plan_node(assessment, proposed)) is None:
+            others[pool].append(assessment)
+        elif saved and seen.shrinks and _lacks_pods(assessment):
+            previews[pool].append(replace(seen, unknown=[*seen.unknown, "its summary lists pods that were not saved"]))
+        else:
+            previews[pool].append(seen)
+    return [PoolPlan(pool, previews[pool], others[pool]) for pool in sorted(previews)]
+
+
+def _plan_node(assessment: Assessment, proposed: Policy) -> Preview | None:
+    reserve, pods = assessment.reserve, assessment.facts.pods
+    running = reserve.running or assumed_settings(reserve)
+    proposal = proposed.propose(assessment.node, None if pods is None else pods.values(), running)
+    if proposal is None:
+        return None
+    if proposal.settings is None:
+        return Preview(assessment, unknown=[proposal.why])
+    if reserve.running:
+        return preview(assessment, proposal.settings, proposal.refusals)
+    unread = "its kubelet's settings were not read"
+    comparison = reserve.profile.comparison
+    if comparison is None or comparison.drifted or reserve.profile.missing:
+        return Preview(assessment, unknown=[unread])
+    # The Node bears its profile out, which is enough to foresee harm, though not to rule it out.
+    seen = preview(baseline(assessment, running), proposal.settings, proposal.refusals)
+    return replace(seen, unknown=[f"{unread}, so profile {reserve.expectation.profile} is assumed", *seen.unknown])
+
+
+def _lacks_pods(assessment: Assessment) -> bool:
+    pods, stats = assessment.facts.pods, assessment.facts.stats
+    return bool(pods is not None and stats and set(stats.pods.uids) - {pod.summary_uid for pod in pods.values()})

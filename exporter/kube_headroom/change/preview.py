@@ -1,0 +1,88 @@
+"""One node before and after a change. Both are ordinary assessments; this only says what differs."""
+
+import dataclasses
+from collections.abc import Iterator, Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from kube_headroom.assessment.node import Assessment
+from kube_headroom.change.costs import Cost, Kind, costs_of
+from kube_headroom.change.restart import kept_from_pods, restarted
+from kube_headroom.checks.profile_settings import SETTABLE
+from kube_headroom.checks.wording import listed
+from kube_headroom.model.change import Change, changes_to, written
+from kube_headroom.model.eviction import thresholds_of
+from kube_headroom.model.refusal import why_refused
+from kube_headroom.model.resources import CPU
+from kube_headroom.model.settings import KubeletSettings
+from kube_headroom.model.threshold import ALLOCATABLE_MEMORY
+
+# Of the settings that are kept as text, these are either judged or cannot end a pod.
+_UNDERSTOOD = ("eviction", "maxPods", "podsPerCore", "enforceNodeAllocatable", "containerLog", "image", "kernelMemcg")
+
+
+class Preview(Struct, frozen=True):
+    before: Assessment
+    after: Assessment | None = None  # None where the settings cannot be told, or the kubelet refuses them
+    changes: Sequence[Change] = ()
+    costs: Sequence[Cost] = ()
+    unknown: Sequence[str] = ()  # clauses that say why there may be further costs
+
+    @property
+    def shrinks(self) -> list[str]:
+        """The resources that pods get less of."""
+        had, has = self.before.node.allocatable, (self.after or self.before).node.allocatable
+        return [name for name in had if has[name] < had[name]]
+
+
+def baseline(assessment: Assessment, running: KubeletSettings) -> Assessment:
+    """The node with these settings and without its past, which is how it is assessed after a change."""
+    if running is assessment.reserve.running and not assessment.has_history:
+        return assessment
+    return assessment.again(dataclasses.replace(assessment.facts, settings=running))
+
+
+def preview(before: Assessment, settings: KubeletSettings, refusals: Sequence[str] = ()) -> Preview:
+    """`before` is a baseline."""
+    running = before.reserve.running
+    assert running is not None
+    changes = changes_to(running, dict.fromkeys(written(running), "") | written(settings))
+    if not refusals and (reasons := why_refused(before.node, settings)):
+        # This kubelet runs, so a reason that holds already shows only that its settings were read in part.
+        refusals = [each for each in reasons if each not in why_refused(before.node, running)]
+    if refusals:
+        cost = Cost(Kind.KUBELET_REFUSES, f"The kubelet would not start: {listed(refusals)}.")
+        return Preview(before, None, changes, [cost])
+    if not changes:
+        return Preview(before, before)
+    after = before.again(restarted(before.facts, running, settings))
+    seen = Preview(before, after, changes, costs_of(before, after, running, settings))
+    return replace(seen, unknown=list(_unknowns(seen, running, settings)))
+
+
+def _unknowns(seen: Preview, running: KubeletSettings, settings: KubeletSettings) -> Iterator[str]:
+    """Only what the change tightens needs to be known."""
+    before, node = seen.before, seen.before.node
+    if any(name not in (before.load.requests if before.load else ()) for name in seen.shrinks):
+        yield "its pods' requests are not known"
+    measured = before.pressure.signals if before.pressure else {}
+    tightened = {signal for signal in SETTABLE if signal not in measured and _tightens(signal, running, settings)}
+    if ALLOCATABLE_MEMORY not in measured and kept_from_pods(node, settings) > kept_from_pods(node, running):
+        tightened.add(ALLOCATABLE_MEMORY)
+    if tightened:
+        yield f"its summary lacks {listed(sorted(tightened))}" if measured else "its use was not measured"
+    keys = [each.setting for each in seen.changes if each.setting in settings.other]
+    if keys := [key for key in keys if not key.startswith(_UNDERSTOOD)]:
+        yield f"a change of {listed(keys)} cannot be previewed"
+    if settings.other.get("cpuManagerPolicy") == "static" and CPU in seen.shrinks:
+        yield "its static CPU manager may have given the newly reserved CPUs to pods"
+
+
+def _tightens(signal: str, running: KubeletSettings, settings: KubeletSettings) -> bool:
+    """On a machine of any size: one threshold may be a share and the other an amount."""
+    for size in (100, 2**62):
+        earlier = thresholds_of(signal, size, running)
+        if any(level > earlier.get(mode, 0) for mode, level in thresholds_of(signal, size, settings).items()):
+            return True
+    return False

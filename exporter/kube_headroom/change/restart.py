@@ -1,0 +1,46 @@
+"""A node's facts as they would be just after its kubelet restarts with other settings."""
+
+import dataclasses
+
+from msgspec.structs import replace
+
+from kube_headroom.model.allocatable import allocatable, held_back
+from kube_headroom.model.facts import NodeFacts
+from kube_headroom.model.node import Node
+from kube_headroom.model.resources import MEMORY, PODS, Amounts
+from kube_headroom.model.settings import KubeletSettings
+from kube_headroom.model.stats import Observation
+from kube_headroom.model.threshold import ALLOCATABLE_MEMORY
+
+
+def restarted(facts: NodeFacts, running: KubeletSettings, settings: KubeletSettings) -> NodeFacts:
+    """Use stays as it is: pods that the kubelet ends hold their memory and disk for a grace period still."""
+    node, stats = facts.node, facts.stats
+    amounts = _allocatable(facts, running, settings)
+    pod_limit = {PODS: amounts[PODS]} if PODS in amounts else {}
+    after = replace(node, allocatable=node.allocatable | amounts, capacity=node.capacity | pod_limit)
+    if stats and (pods := stats.signals.get(ALLOCATABLE_MEMORY)):
+        less = kept_from_pods(node, settings) - kept_from_pods(node, running)
+        cgroup = Observation(pods.available - less, max(0, pods.capacity - less))
+        stats = replace(stats, signals=stats.signals | {ALLOCATABLE_MEMORY: cgroup})
+    return dataclasses.replace(facts, node=after, stats=stats, settings=settings)
+
+
+def kept_from_pods(node: Node, settings: KubeletSettings) -> int:
+    """The memory by which the limit of the pods' cgroup lies below the node's. Windows has no such cgroup."""
+    if node.is_windows or not settings.enforces_pods or MEMORY not in node.capacity:
+        return 0
+    parts = held_back(node, settings, MEMORY) or {}
+    return parts.get("kube", 0) + parts.get("system", 0)
+
+
+def _allocatable(facts: NodeFacts, running: KubeletSettings, settings: KubeletSettings) -> Amounts:
+    """One flag takes the thresholds out of allocatable. Without /flagz, only the Node's own figures show it."""
+    node = facts.node
+    if facts.flags:
+        ignores = facts.flags.allocatable_ignores_eviction
+    else:
+        ignores = (
+            allocatable(node, running) != node.allocatable == allocatable(node, replace(running, eviction_hard={}))
+        )
+    return allocatable(node, replace(settings, eviction_hard={}) if ignores else settings)

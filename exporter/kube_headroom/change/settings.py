@@ -1,0 +1,73 @@
+"""The settings that a preview starts from, and those that it ends with."""
+
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
+from kube_headroom.assessment.reserve import Reserve
+from kube_headroom.model.allocatable import held_back
+from kube_headroom.model.change import CPU_SET, GC_AGE, GC_HIGH, GC_LOW, TOTAL, Change
+from kube_headroom.model.default_thresholds import default_thresholds
+from kube_headroom.model.notation import parse_duration
+from kube_headroom.model.resources import CPU, amount, exact_amount
+from kube_headroom.model.settings import ImageGCSettings, KubeletSettings
+from kube_headroom.model.threshold import parse_threshold
+from kube_headroom.policy.proposal import with_other_settings
+
+_RESERVES = {"kubeReserved": "kube_reserved", "systemReserved": "system_reserved"}
+_THRESHOLDS = {"evictionHard": "eviction_hard", "evictionSoft": "eviction_soft"}
+
+
+def assumed_settings(reserve: Reserve) -> KubeletSettings:
+    """For a kubelet that was not read: its profile's or the default settings, made to give the Node's allocatable."""
+    node, settings = reserve.node, reserve.settings or KubeletSettings(eviction_hard=None)
+    if settings.eviction_hard is None:
+        settings = replace(settings, eviction_hard=default_thresholds(node.is_windows))
+    kube = dict(settings.kube_reserved)
+    for resource in reserve.budgets:
+        explained = sum((held_back(node, settings, resource) or {}).values())
+        kube[resource] = kube.get(resource, 0) + node.capacity[resource] - node.allocatable[resource] - explained
+    return replace(settings, kube_reserved=kube)
+
+
+def with_changes(settings: KubeletSettings, changes: Iterable[Change]) -> KubeletSettings:
+    for change in changes:
+        settings = _with_change(settings, change)
+    return settings
+
+
+def _with_change(settings: KubeletSettings, change: Change) -> KubeletSettings:
+    (key, _, entry), value = change.setting.partition("."), change.value
+    gc = settings.image_gc or ImageGCSettings()
+    if key == TOTAL:
+        return _holding_more(settings, entry, amount(entry, value) - amount(entry, change.now))
+    if key in _RESERVES and entry != "pid":
+        reservation = getattr(settings, _RESERVES[key]) | {entry: exact_amount(entry, value)}
+        return replace(settings, **{_RESERVES[key]: reservation})
+    if key in _THRESHOLDS:
+        thresholds = (getattr(settings, _THRESHOLDS[key]) or {}) | {entry: parse_threshold(value)}
+        return replace(settings, **{_THRESHOLDS[key]: {signal: each for signal, each in thresholds.items() if each}})
+    if key == CPU_SET:
+        return replace(settings, reserved_cpus=int(value.removesuffix(" CPUs") or 0))
+    if key == GC_HIGH:
+        return replace(settings, image_gc=replace(gc, high_percent=int(value)))
+    if key == GC_LOW:
+        return replace(settings, image_gc=replace(gc, low_percent=int(value)))
+    if key == GC_AGE:
+        return replace(settings, image_gc=replace(gc, maximum_age=parse_duration(value)))
+    return with_other_settings(replace(settings, other=settings.other | {change.setting: value}), settings)
+
+
+def _holding_more(settings: KubeletSettings, resource: str, more: int) -> KubeletSettings:
+    """In kubeReserved, as far as it goes."""
+    kube, system = settings.kube_reserved.get(resource, 0), settings.system_reserved.get(resource, 0)
+    if resource == CPU and settings.reserved_cpus:
+        kube, system, settings = settings.reserved_cpus * 1000, 0, replace(settings, reserved_cpus=0)
+    kube += more
+    if more < 0 and kube < 0:
+        kube, system = 0, max(0, system + kube)
+    return replace(
+        settings,
+        kube_reserved=settings.kube_reserved | {resource: kube},
+        system_reserved=settings.system_reserved | {resource: system},
+    )

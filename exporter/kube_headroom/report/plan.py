@@ -1,0 +1,179 @@
+"""What `plan` found: each pool before beside after, then what the change would cost."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+
+from kube_headroom.assessment.node import Assessment
+from kube_headroom.assessment.outlook_text import figure
+from kube_headroom.change.costs import GRAVE, Cost, Kind, amount_to_free
+from kube_headroom.change.plan import PoolPlan, Verdict, verdict_of
+from kube_headroom.change.preview import Preview
+from kube_headroom.checks.wording import listed
+from kube_headroom.model.resources import CPU, MEMORY, PODS, RESOURCES, STORAGE, format_bytes
+from kube_headroom.model.threshold import RESOURCE_OF, SIGNALS
+from kube_headroom.report.blocks import UNKNOWN, Block, Case, Cell, Column, Entry, Note, Section, Table, Tone
+from kube_headroom.report.findings import CASES_SHOWN, case
+from kube_headroom.report.gaps import Gap, gap_entries
+from kube_headroom.report.wording import amount, count, share
+
+_WORDS = {MEMORY: "memory", CPU: "CPU", STORAGE: "ephemeral storage", PODS: "pods"}
+_KINDS = {
+    Kind.KUBELET_REFUSES: ("The kubelet would not start", "Correct the file."),
+    Kind.CGROUP_BELOW_USE: ("The pods' cgroup would lie below its use", "Drain each node before its kubelet restarts."),
+    Kind.NOT_ADMITTED: ("Running pods would not be admitted again", "Drain each node before its kubelet restarts."),
+    Kind.THRESHOLD_MET: ("A threshold would be met", ""),
+    Kind.POOL_TOO_SMALL: ("The nodes could no longer hold their requests", "Add nodes first, or lower requests."),
+    Kind.GUARD_LOST: (
+        "A signal would lose its guard",
+        "List every signal in evictionHard; one that is left out is off.",
+    ),
+    Kind.NEAR_EVICTION: ("Eviction would be near", ""),
+    Kind.NEW_WARNING: ("A check would warn", "If a drift is meant, give the policy that says so with --policy."),
+}
+
+Row = list[Cell | str]
+
+
+def plan_sections(
+    pools: Sequence[PoolPlan], notes: Sequence[str], gaps: Sequence[Gap], verdict: Verdict
+) -> list[Section]:
+    previews = [each for pool in pools for each in pool.previews]
+    return [
+        Section("", [Note(note, "quiet") for note in notes]),
+        *(Section(_title(pool), [*_tables(pool), *_costs(pool)]) for pool in pools),
+        Section("Not judged", [*_unknowns(previews), *gap_entries(gaps)]),
+        Section("", [_verdict(previews, verdict)]),
+    ]
+
+
+def _title(pool: PoolPlan) -> str:
+    others = f", and {len(pool.others):,} that the file does not name" if pool.others else ""
+    return f"{f'Pool {pool.name}' if pool.name else 'Nodes in no pool'}: {count(len(pool.previews), 'node')}{others}"
+
+
+def _tables(pool: PoolPlan) -> list[Block]:
+    judged = [each for each in pool.previews if each.after]
+    if not any(each.changes for each in judged):
+        return [Note("No setting changes.")] if judged else []
+    before, after = [each.before for each in judged], [each.after for each in judged if each.after]
+    rows = [*_settings(judged), *_allocatable(before, after), *_requests(pool), *_headroom(before, after)]
+    return [Table([Column(""), Column("Before", numeric=True), Column("After", numeric=True)], rows)]
+
+
+def _row(label: str, before: str, after: str, tone: Tone = "") -> Row:
+    plain: Tone = "quiet" if before == after else ""
+    return [Cell(label, plain, depth=1), Cell(before, plain), Cell(after, tone or plain or "strong")]
+
+
+def _under(heading: str, rows: list[Row]) -> list[Row]:
+    return [[heading, "", ""], *rows] if rows else []
+
+
+def _settings(previews: Sequence[Preview]) -> list[Row]:
+    values: defaultdict[str, tuple[set[str], set[str]]] = defaultdict(lambda: (set(), set()))
+    for change in (change for each in previews for change in each.changes):
+        values[change.setting][0].add(change.now or "not set")
+        values[change.setting][1].add(change.value or "not set")
+    shown = {
+        key: [" or ".join(sorted(side)) if len(side) <= 2 else "various" for side in values[key]] for key in values
+    }
+    return _under("Settings", [_row(setting, now, value) for setting, (now, value) in shown.items()])
+
+
+def _allocatable(before: list[Assessment], after: list[Assessment]) -> list[Row]:
+    def span(nodes: list[Assessment], resource: str) -> str:
+        sizes = [each.node.allocatable[resource] for each in nodes if resource in each.node.allocatable]
+        return " to ".join(dict.fromkeys(amount(resource, end(sizes)) for end in (min, max))) if sizes else UNKNOWN
+
+    rows = [_row(words, span(before, resource), span(after, resource)) for resource, words in _WORDS.items()]
+    return _under("Allocatable on a node", rows)
+
+
+def _requests(pool: PoolPlan) -> list[Row]:
+    rows = []
+    for resource in RESOURCES:
+        requested, before, after = pool.totals(resource) or (0, 0, 0)
+        if requested and before != after:
+            tone: Tone = "danger" if requested > after else ""
+            rows.append(_row(_WORDS[resource], share(requested, before), share(requested, after), tone))
+    return _under("Requested of all the nodes' allocatable", rows)
+
+
+def _headroom(before: list[Assessment], after: list[Assessment]) -> list[Row]:
+    def least(label: str, measure: Callable[[Assessment], int | None], show: Callable[[int], str]) -> Iterator[Row]:
+        old, new = (
+            min((size for each in nodes if (size := measure(each)) is not None), default=None)
+            for nodes in (before, after)
+        )
+        if old is not None or new is not None:
+            texts = ["none" if each is None else show(each) for each in (old, new)]
+            yield _row(label, texts[0], texts[1], "danger" if (new or 0) < min(0, old or 0) else "")
+
+    def of_signal(name: str, mode: str) -> Iterator[Row]:
+        def measure(each: Assessment) -> int | None:
+            signal = each.pressure.signals.get(name) if each.pressure else None
+            return signal.headroom(mode) if signal and mode in signal.thresholds else None
+
+        return least(name + ", soft" * (mode == "soft"), measure, lambda size: figure(RESOURCE_OF[name], size))
+
+    def gc_margin(each: Assessment) -> int | None:
+        return each.pressure.image_gc.eviction_margin if each.pressure and each.pressure.image_gc else None
+
+    rows = [row for name in SIGNALS for mode in ("hard", "soft") for row in of_signal(name, mode)]
+    return _under("Least headroom on a node", [*rows, *least("from image GC to eviction", gc_margin, format_bytes)])
+
+
+def _costs(pool: PoolPlan) -> list[Block]:
+    found: defaultdict[Kind, list[tuple[str, Cost]]] = defaultdict(list)
+    for each in pool.previews:
+        for cost in each.costs:
+            found[cost.kind].append((each.before.node.name, cost))
+    entries: dict[Kind, Block] = {kind: _entry(kind, found[kind]) for kind in found}
+    if of_pool := [Case(cost.text) for cost in pool.costs()]:
+        title, fix = _KINDS[Kind.POOL_TOO_SMALL]
+        entries[Kind.POOL_TOO_SMALL] = Entry("cost", "danger", title, of_pool, [fix])
+    return [entries[kind] for kind in Kind if kind in entries]
+
+
+def _entry(kind: Kind, costs: list[tuple[str, Cost]]) -> Entry:
+    alike: defaultdict[str, list[str]] = defaultdict(list)
+    for node, cost in sorted(costs, key=lambda pair: (-len(pair[1].pods), -pair[1].to_free)):
+        alike[cost.text].append(node)
+    cases = [case(text, alike[text], "") for text in list(alike)[:CASES_SHOWN]]
+    if rest := list(dict.fromkeys(node for text in list(alike)[CASES_SHOWN:] for node in alike[text])):
+        cases.append(case("Likewise, with other figures, which -o json gives.", rest, ""))
+    title, fix = _KINDS[kind]
+    most: dict[str, int] = {}
+    for _, cost in costs:
+        if cost.outlook:
+            most[cost.outlook.resource] = max(cost.to_free, most.get(cost.outlook.resource, 0))
+    if most:
+        amounts = listed(map(amount_to_free, most, most.values()))
+        fix = f"First free {'up to ' * (len(costs) > len(most))}{amounts}, or hold back less."
+    nodes = count(len({node for node, _ in costs}), "node")
+    return Entry("cost", "danger" if kind in GRAVE else "warning", f"{title}: {nodes}", cases, [fix])
+
+
+def _unknowns(previews: Sequence[Preview]) -> list[Block]:
+    nodes: defaultdict[str, list[str]] = defaultdict(list)
+    for each in previews:
+        for reason in each.unknown:
+            nodes[reason].append(each.before.node.name)
+    if not nodes:
+        return []
+    cases = [case(f"{reason[0].upper()}{reason[1:]}.", names, "") for reason, names in nodes.items()]
+    title = f"{count(sum(bool(each.unknown) for each in previews), 'node')} could not be judged in full"
+    return [Entry("unknown", "warning", title, cases)]
+
+
+def _verdict(previews: Sequence[Preview], verdict: Verdict) -> Note:
+    nodes = count(len(previews), "node")
+    if verdict == Verdict.HARMLESS:
+        return Note(f"Harmless on {nodes}, at the use that was read.", "good")
+    if verdict == Verdict.UNKNOWN:
+        return Note("Could not tell. No cost was found in what could be judged.", "warning")
+    harmed = sum(verdict_of([each]) == verdict for each in previews)
+    pods = len({pod.uid for each in previews for cost in each.costs for pod in cost.pods})
+    return Note(
+        f"Harmful on {harmed:,} of {nodes}" + f", where it would end {count(pods, 'pod')}" * bool(pods) + ".", "danger"
+    )
