@@ -42,7 +42,7 @@ def what_to_do(outlook: Outlook) -> str:
         if outlook.resource == MEMORY:
             return f"Find out why {cause.name} needs so much. `kube-headroom advise` sizes a reserve that covers it."
         return f"Cut down the {cause.name}, or give the node more {RESOURCE_WORDS[outlook.resource]}."
-    owner = cause.name if cause.pod.controller else "it"
+    owner = f"its {cause.pod.controller.partition('/')[0]}" if cause.pod.controller else "it"
     lasting = {
         MEMORY: f"give {owner} a memory request that covers its use, and a limit that fits the node",
         DISK: f"give {owner} an ephemeral-storage request and limit",

@@ -136,14 +136,14 @@ def _headline(assessment: Assessment, outlook: Outlook | None) -> str:
 def _danger(outlook: Outlook) -> str:
     words = RESOURCE_WORDS[outlook.resource]
     if outlook.time_left:
-        end = f"run out of {words}" if outlook.mode == "none" else f"evict pods for {words}"
+        end = f"run out of {words}" if outlook.mode == "none" else "evict pods"
         return f"will {end} in about {format_age(outlook.time_left)}" + " unless use falls" * (not outlook.growth)
     if outlook.met:
         certain = outlook.time_left == 0 and not outlook.assumed
-        return f"is evicting pods for {words}" if certain else f"is past its eviction threshold for {words}"
+        return f"is evicting pods to free {words}" if certain else f"is past its eviction threshold for {words}"
     if outlook.stalling:
         return "is stalling for memory"
-    return f"is nearly out of {words}" if outlook.mode == "none" else f"is near eviction for {words}"
+    return f"is nearly out of {words}" if outlook.mode == "none" else f"is near eviction, {_level(outlook)}"
 
 
 def _of_outlook(outlook: Outlook, victim: Pod | None = None) -> tuple[list[str], dict[str, str]]:
@@ -158,9 +158,11 @@ def _of_outlook(outlook: Outlook, victim: Pod | None = None) -> tuple[list[str],
 
 
 def _without_outlook(assessment: Assessment) -> tuple[list[str], dict[str, str]]:
+    """The fix for a kubelet that fails stands with what could not be read."""
     sentence = f"Use, headroom and the eviction order are unknown ({why_not_measured(assessment)})."
     fault = assessment.endpoints.get("summary")
-    return [sentence], {_TO_DO: fault.fix} if fault and fault.reason == "disabled" else {}
+    switched_off = fault is not None and fault.reason == "disabled"
+    return [sentence], {_TO_DO: "Set `--kubelet-access` to `direct` or `proxy`."} if switched_off else {}
 
 
 def _joined(sentences: Sequence[str]) -> str:

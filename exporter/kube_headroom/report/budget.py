@@ -22,7 +22,7 @@ _SOURCES = {
 }
 
 
-def budget_bar(reserve: Reserve, resource: str) -> Bar | None:
+def _bar(reserve: Reserve, resource: str) -> Bar | None:
     budget = reserve.budgets.get(resource)
     if budget is None:
         return None
@@ -38,15 +38,15 @@ def budget_bar(reserve: Reserve, resource: str) -> Bar | None:
 
 
 def budget_section(reserve: Reserve, resource: str) -> Section:
-    bar = budget_bar(reserve, resource)
+    bar, title = _bar(reserve, resource), f"{RESOURCE_NAMES[resource]}, from capacity to allocatable"
     if bar is None:
-        return Section(RESOURCE_NAMES[resource], [Note("The Node does not report it.", "quiet")], detail=True)
+        return Section(title, [Note("The Node does not report it.", "quiet")], detail=True)
     blocks: list[Block] = [bar, _itemised(reserve, resource)]
     budget = reserve.budgets[resource]
     if budget.parts and budget.source in _SOURCES:
         blocks.append(Note(_SOURCES[budget.source], "quiet"))
     blocks += [*_expected(reserve, resource), *_formula(reserve, resource)]
-    return Section(RESOURCE_NAMES[resource], blocks, detail=True)
+    return Section(title, blocks, detail=True)
 
 
 def _itemised(reserve: Reserve, resource: str) -> Table:

@@ -17,6 +17,9 @@ from kube_headroom.report.blocks import UNKNOWN, Block, Cell, Column, Note, Sect
 from kube_headroom.report.overview import outlook_tone, time_cell, used_cell
 from kube_headroom.report.wording import count
 
+PODS_LISTED = 5
+NOTABLE_SHARE = 0.01  # of what is in use; a smaller pod is not worth naming
+
 _BY_REQUEST = "Pods over their request go first, then the lower priority, then the larger excess."
 _ORDERS = {
     MEMORY: _BY_REQUEST,
@@ -29,14 +32,20 @@ _ORDERS = {
 def outlook_section(assessment: Assessment, facts: NodeFacts) -> Section:
     rows: list[list[Cell | str]] = []
     for resource, outlook in assessment.outlooks.items():
-        largest = max(eviction_order(facts, outlook.signal), key=lambda each: each.use or 0, default=None)
-        user = f"{largest.pod.title} ({figure(resource, largest.use)})" if largest and largest.use else UNKNOWN
         left = Cell(figure(resource, outlook.left), outlook_tone(outlook))
-        rows.append([RESOURCE_WORDS[resource], used_cell(outlook), left, time_cell(outlook), user])
+        rows.append([RESOURCE_WORDS[resource], used_cell(outlook), left, time_cell(outlook), _largest(facts, outlook)])
     forecast = any(outlook.time_left is not None for outlook in assessment.outlooks.values())
     numbers = [Column(title, numeric=True) for title in ("Used", "Left", "Evicts in" * forecast)]
     table = Table([Column(""), *numbers, Column("Largest pod", expendable=3)], rows)
     return Section("Headroom until eviction", [table] if rows else [])
+
+
+def _largest(facts: NodeFacts, outlook: Outlook) -> str:
+    largest = max(eviction_order(facts, outlook.signal), key=lambda each: each.use or 0, default=None)
+    if largest is None or not largest.use:
+        return UNKNOWN
+    notable = largest.use >= NOTABLE_SHARE * (outlook.capacity - outlook.available)
+    return f"{largest.pod.title} ({figure(outlook.resource, largest.use)})" * notable
 
 
 def signals_section(pressure: Pressure) -> Section:
@@ -68,16 +77,20 @@ def _signal_rows(signal: Signal, pressure: Pressure) -> list[list[Cell | str]]:
 
 
 def victims_sections(assessment: Assessment, facts: NodeFacts, limit: int | None, *, asked: bool) -> list[Section]:
-    """For each resource that is short, and otherwise for the nearest one that matters or for memory."""
+    """For each resource that is short, and otherwise for the nearest one that matters or for memory.
+
+    `pods` asks for so many, and 0 for all. Otherwise the first few are shown where it matters, and the rest is detail.
+    """
     outlooks = sorted(assessment.outlooks.values(), key=lambda each: each.urgency)
     short = [each for each in outlooks if is_short(each)]
     shown = short or [each for each in outlooks if each.named or each.resource == MEMORY][:1]
-    return [_victims(facts, outlook, limit, detail=not (outlook.named or asked)) for outlook in shown]
+    return [section for outlook in shown for section in _victims(facts, outlook, (limit or 0) if asked else None)]
 
 
-def _victims(facts: NodeFacts, outlook: Outlook, limit: int | None, *, detail: bool) -> Section:
+def _victims(facts: NodeFacts, outlook: Outlook, pods: int | None) -> list[Section]:
     ranked, resource = eviction_order(facts, outlook.signal), outlook.resource
     order = [candidate for candidate in ranked if not candidate.pod.critical]
+    limit = PODS_LISTED if pods is None and outlook.named else pods or len(order)
     columns = [
         Column("", numeric=True),
         Column("Pod"),
@@ -86,14 +99,18 @@ def _victims(facts: NodeFacts, outlook: Outlook, limit: int | None, *, detail: b
         Column("Request", numeric=True, expendable=3),
         Column("Why"),
     ]
-    rows = [_victim_row(place, resource, candidate) for place, candidate in enumerate(order[:limit], start=1)]
-    blocks: list[Block] = [Table(columns, rows)] if rows else []
+    rows = [_victim_row(place, resource, candidate) for place, candidate in enumerate(order, start=1)]
+    first, rest = rows[:limit], rows[limit:]
+    blocks: list[Block] = [Table(columns, first)] if first else []
     if ranked:
-        remarks = [_ORDERS[resource]] * bool(rows)
-        remarks += [f"{count(len(order) - len(rows), 'more pod')} after these."] * (len(rows) < len(order))
+        remarks = [_ORDERS[resource]] * bool(first) + [f"{count(len(rest), 'more pod')} after these."] * bool(rest)
         remarks += [f"Never evicted: {count(len(ranked) - len(order), 'static or critical pod')}."] * (order != ranked)
         blocks.append(Note(" ".join(remarks), "quiet"))
-    return Section(f"Who is evicted next for {RESOURCE_WORDS[resource]}", blocks, wide=True, detail=detail)
+    words = RESOURCE_WORDS[resource]
+    return [
+        Section(f"Who is evicted next for {words}", blocks, wide=True, detail=pods is None and not outlook.named),
+        Section(f"The rest of the order for {words}", [Table(columns, rest)] if rest and not pods else [], detail=True),
+    ]
 
 
 def _victim_row(place: int, resource: str, candidate: Candidate) -> list[Cell | str]:

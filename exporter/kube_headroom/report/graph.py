@@ -37,7 +37,7 @@ def outlook_graph(outlook: Outlook, history: History | None) -> Graph | None:
     ahead = min(until_line, 3 * behind)
     times = [now - behind, *(time for time in track.times if time > now - behind)]
     ratios = [max(0, outlook.ratio + (track.at(time) - track.latest) / limit) for time in times]
-    floor = max(0, int(min(1 - LEAST_RANGE, min(ratios) - 0.02) * 20) / 20)
+    floor = max(0, int(min(1 - LEAST_RANGE, 1 - (1 - min(ratios)) * 1.3) * 20) / 20)
     top = floor + (max(1, *ratios) - floor) * 1.04
 
     def place(time: float, ratio: float) -> Point:

@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 
+from msgspec.structs import replace
+
 from kube_headroom.assessment.node import Assessment
 from kube_headroom.assessment.outlook import Outlook
 from kube_headroom.assessment.outlook_text import figure
@@ -41,6 +43,15 @@ def node_table(assessments: Sequence[Assessment], sort: str = "worst") -> Table:
             columns.append(column.kept() if sorted_by else column)
             cells.append(shown)
     return Table(columns, list(zip(*cells, strict=True)))
+
+
+def without_shared_domain(table: Table) -> Table:
+    """Such as `.eu-west-1.compute.internal`, which takes a third of a row and tells no node from another."""
+    rows = table.cells
+    domains = {row[0].text.partition(".")[2] for row in rows} - {""}
+    if len(domains) != 1 or domains.pop()[-1].isdigit():  # some nodes are named by their address
+        return table
+    return Table(table.columns, [[replace(name, text=name.text.partition(".")[0]), *rest] for name, *rest in rows])
 
 
 def legend(table: Table) -> Note:

@@ -18,7 +18,7 @@ from kube_headroom.report.findings import finding_entries, grouped_findings, mor
 from kube_headroom.report.gaps import gap_entries, kubelet_gaps
 from kube_headroom.report.graph import Graph, outlook_graph
 from kube_headroom.report.ordering import ORDERS, worst_first
-from kube_headroom.report.overview import legend, node_table, state_counts
+from kube_headroom.report.overview import legend, node_table, state_counts, without_shared_domain
 from kube_headroom.report.search import search_nodes
 from kube_headroom.report.totals import totals_section
 from kube_headroom.server.rendering import render
@@ -58,7 +58,7 @@ def routes(status: Status) -> list[web.RouteDef]:
         if assessment is None or facts is None:
             gone = Answer("", f"There is no node named {name} here", "quiet", "It may have left the cluster.")
             return _message(status, gone, code=404)
-        answers, *sections = explain_node(assessment, facts, pods=_number(request.query, "pods"))
+        answers, *sections = explain_node(assessment, facts)
         return render(
             "node.html",
             notices=status.notices,
@@ -85,9 +85,10 @@ async def _overview(status: Status, query: Mapping[str, str]) -> dict[str, Any]:
     if sort != "worst":
         nodes = worst_first(nodes, sort)
     pages = max(1, math.ceil(len(nodes) / NODES_PER_PAGE))
-    page = min(max(_number(query, "page") or 1, 1), pages)
+    wanted = query.get("page", "")
+    page = min(max(int(wanted), 1), pages) if wanted.isascii() and wanted.isdigit() and len(wanted) < 9 else 1
     first = (page - 1) * NODES_PER_PAGE
-    table = node_table(nodes[first : first + NODES_PER_PAGE], sort)
+    table = without_shared_domain(node_table(nodes[first : first + NODES_PER_PAGE], sort))
     await asyncio.sleep(0)
     return {
         "answers": answers,
@@ -128,11 +129,6 @@ async def _sections(audit: Audit, nodes: list[Assessment], *, whole: bool) -> li
 def _graph(audit: Audit, assessment: Assessment | None) -> Graph | None:
     outlook = leading_outlook(assessment) if assessment else None
     return outlook_graph(outlook, audit.histories.get(assessment.node.name)) if assessment and outlook else None
-
-
-def _number(query: Mapping[str, str], key: str) -> int | None:
-    text = query.get(key, "")
-    return int(text) if text.isascii() and text.isdigit() and len(text) < 9 else None
 
 
 def _message(status: Status, answer: Answer, *, code: int = 200) -> web.Response:

@@ -1,0 +1,159 @@
+"""The status page, as HTML."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from kube_headroom.audit import audit_once
+from kube_headroom.demo.machines import EKS_DRIFTED
+from kube_headroom.demo.objects import pod_object
+from kube_headroom.policy.policy import load_policy
+from kube_headroom.sources.saved.assembly import read_paths
+from support.command import HOSTILE, hostile_capture
+from support.screens import Fleet, eks_name, fleet_of, served, status_of
+
+SNAPSHOT = Path(__file__).parent.parent / "saved" / "snapshot-v1"
+
+
+def saved(path=SNAPSHOT, **status):
+    return served(status_of(audit_once(read_paths([path]), load_policy()), **status))
+
+
+async def html(client, path="", code=200):
+    response = await client.get(f"/prefix/{path}")
+    assert response.status == code
+    return await response.text()
+
+
+def listed(text):
+    return re.findall(r'<td[^>]*><a href="node\?name=([^"]+)"', text)
+
+
+def headline(text):
+    return " ".join(re.sub("<[^>]+>", "", re.search("<h1.*</h1>", text)[0]).split())
+
+
+async def test_the_exporter_serves_it_without_secrets(site, serve):
+    await site.add_node("healthy", pods=1)
+    await site.add_node("worse", EKS_DRIFTED)
+    pod = pod_object("web", "worse")
+    pod["spec"]["containers"][0] |= {"env": [{"name": "A", "value": "s3cret"}], "args": ["s3cret"]}
+    site.cluster.add_pod(pod)
+    exporter = await serve()
+    await exporter.polled()
+    (_, overview), (_, node) = await exporter.get("/"), await exporter.get("/node?name=worse")
+    assert listed(overview) == ["worse", "healthy"]
+    assert "default/web" in node
+    assert not [secret for secret in ("s3cret", site.token) if secret in overview + node]
+
+
+async def test_findings_unread_kubelets_and_stuck_deletions():
+    async with saved(notices=["Cannot read pods."]) as client:
+        text = await html(client)
+        for expected in ("profile_drift: pool general", "1 kubelet: unreachable", "waits for Pod", "Cannot read pods."):
+            assert expected in text
+        assert "Cannot read pods." in await html(client, "node?name=down")
+        assert "Expected: database" in await html(client, "node?name=openshift-mistuned")
+        assert "Node tuning" not in await html(client, "node?name=healthy-1")
+        assert "<code>kube-headroom adopt</code>" in text
+        assert "no node named gone" in await html(client, "node?name=gone", code=404)
+
+
+async def test_no_node_is_shown_before_the_first_lists():
+    async with saved(ready=False) as client:
+        for path in ("", "node?name=drifted"):
+            text = await html(client, path)
+            assert "not in yet" in text
+            assert "drifted" not in text
+
+
+async def test_the_node_in_danger_leads_a_large_cluster_whatever_the_view():
+    fleet = fleet_of(*["warnings"] * 60, "leaking")
+    async with served(fleet) as client:
+        texts = [await html(client, f"?page={number}") for number in (1, 2, 3)]
+        pages = [listed(text) for text in texts]
+        assert pages[0][0] == eks_name(60)
+        assert sorted(name for each in pages for name in each) == sorted(fleet.audit.assessments)
+        assert ">36 more</a>" in texts[0]
+        assert listed(await html(client, "?page=999")) == pages[2]
+        assert listed(await html(client, "?page=-x&sort=nonsense")) == pages[0]
+        assert listed(await html(client, "?sort=name"))[0] == eks_name(0)
+        assert listed(await html(client, "?state=near_eviction")) == [eks_name(60)]
+        for view in ("?page=2", "?sort=name", "?q=nothing", "?state=warnings"):
+            assert headline(await html(client, view)).startswith(f"{eks_name(60)} will evict pods in about")
+
+
+async def test_a_node_that_is_not_ready_does_not_take_the_headline_from_one_about_to_evict():
+    async with served(fleet_of("not_ready", "leaking")) as client:
+        assert headline(await html(client)).startswith(eks_name(1))
+
+
+@pytest.mark.parametrize(
+    ("words", "found"),
+    [
+        ("healthy-1", ["healthy-1"]),
+        ("HEALTHY-1", ["healthy-1"]),
+        ("%20node/healthy-1%20", ["healthy-1"]),
+        ("healthy-1*", ["healthy-1", "healthy-10"]),
+        ("healthy", ["healthy-1", "healthy-10"]),
+        ("ip-10-0-0-1", ["ip-10-0-0-1.ec2.internal"]),
+        ("web", ["healthy-1", "ip-10-0-0-1.ec2.internal"]),
+        ("web+healthy", ["healthy-1"]),
+        ("profile_drift", ["ip-10-0-0-17.ec2.internal"]),
+        ("absent", []),
+    ],
+)
+async def test_the_filter_finds_what_was_meant(words, found):
+    fleet = Fleet()
+    fleet.add("ok", "healthy-1", pool="Web")
+    fleet.add("ok", "healthy-10", pool="web-spot")
+    fleet.add("ok", "ip-10-0-0-1.ec2.internal", pool="Web")
+    fleet.add("warnings", "ip-10-0-0-17.ec2.internal", pool="batch")
+    async with served(fleet) as client:
+        assert sorted(listed(await html(client, f"?q={words}"))) == found
+
+
+@pytest.mark.parametrize(
+    ("names", "shown"),
+    [
+        (["a.ec2.internal", "b.ec2.internal"], ["a", "b"]),
+        (["a.east.example", "a.west.example"], ["a.east.example", "a.west.example"]),
+        (["10.0.1.5"], ["10.0.1.5"]),
+    ],
+)
+async def test_a_name_loses_only_a_domain_that_all_share(names, shown):
+    fleet = Fleet()
+    for name in names:
+        fleet.add("ok", name)
+    async with served(fleet) as client:
+        assert re.findall(r"<td[^>]*><a [^>]*>([^<]+)", await html(client)) == shown
+
+
+async def test_a_list_that_is_cut_says_how_many_more_there_are():
+    fleet = Fleet()
+    for number in range(23):
+        fleet.add("warnings", pool=f"pool-{number}")
+    async with served(fleet) as client:
+        assert "3 more. Filter by pool" in await html(client)
+
+
+async def test_no_headline_is_green_while_something_is_unknown():
+    fleet = fleet_of("ok")
+    async with served(fleet) as client:
+        assert '<h1 class="good">' in await html(client)
+        fleet.notices = ["Cannot read nodes."]
+        assert '<h1 class="quiet">' in await html(client)
+        fleet.notices = []
+        fleet.add("not_measured")
+        assert '<h1 class="quiet">' in await html(client)
+
+
+async def test_names_are_escaped(tmp_path):
+    async with saved(hostile_capture(tmp_path), notices=[HOSTILE]) as client:
+        overview = await html(client)
+        (link,) = listed(overview)
+        for text in (overview, await html(client, f"node?name={link}"), await html(client, f"?q={link}")):
+            assert "&lt;script&gt;" in text
+            assert "<script>alert" not in text
+            assert text.replace("\n", "").isprintable()
