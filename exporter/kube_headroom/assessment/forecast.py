@@ -13,7 +13,7 @@ from kube_headroom.assessment.track import Track
 from kube_headroom.model.threshold import ALLOCATABLE_MEMORY, DISK, INODES, RESOURCE_OF
 
 SHORTEST_RISE_SECONDS = 80
-# Shares of the capacity. A rise must clear any earlier peak by this much, or by half of it if the user is known as calm.
+# Shares of the capacity. A rise must clear any earlier peak by this much, or by half of it if the user is calm.
 LEAST_RISE = 0.06
 CALM_FALL = 0.005  # a calm user has never fallen by more
 CALM_AFTER_SECONDS = 1800
