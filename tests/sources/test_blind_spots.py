@@ -106,7 +106,11 @@ async def gateway_page(_):
     return web.Response(status=502, text="<html>")
 
 
-@pytest.mark.parametrize("fault", [None, hang, gateway_page])
+async def expired_credentials(_):
+    return status(401, "Unauthorized")
+
+
+@pytest.mark.parametrize("fault", [None, hang, gateway_page, expired_credentials])
 async def test_an_outage_of_the_api_server_is_not_laid_on_the_kubelets_behind_it(site, fault):
     await site.add_node("a")
     async with exporting(site, "proxy", timeout=1) as running:
@@ -126,6 +130,16 @@ async def test_behind_a_healthy_api_server_the_kubelet_is_blamed(site):
     (await site.add_node("down")).down = True
     async with exporting(site, "proxy", timeout=1) as running:
         await running.until(lambda series: reasons(series) == {"hangs": "timeout", "down": "unreachable"})
+
+
+async def test_a_summary_is_served_while_the_settings_are_still_awaited(site):
+    async def settings_hang(request, _):
+        return await hang(request) if request.path == "/configz" else None
+
+    site.kubelet_fault = settings_hang
+    await site.add_node("a")
+    async with exporting(site, timeout=600, interval=300) as running:
+        assert not (await running.polled()).select("kubelet_up", kubelet_endpoint="configz")
 
 
 async def test_one_kubelets_401_during_an_outage_leaves_the_others_their_token(site, monkeypatch):

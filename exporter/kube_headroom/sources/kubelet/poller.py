@@ -23,6 +23,7 @@ CONCURRENT_POLLS = 1024
 CONCURRENT_RETRIES = 256
 FIRST_POLLS_PER_SECOND = 200
 SETTINGS_REREAD_SECONDS = 600
+SUMMARY_HELD_SECONDS = 2
 FROZEN_AFTER_SECONDS = 180  # a healthy kubelet samples the node at least once a minute
 
 
@@ -113,7 +114,10 @@ class Poller:
 
     async def _read_settings(self, facts: NodeFacts, answers: AsyncIterator[Answer], *, restarted: bool) -> bool:
         """Settings hold until the kubelet restarts. Says whether there is no point in asking again soon."""
+        # The summary waits a moment for its thresholds, but not for as long as a slow kubelet takes.
+        impatience = asyncio.get_running_loop().call_later(SUMMARY_HELD_SECONDS, self._on_change, facts.node.name)
         found = {answer.endpoint: answer async for answer in answers}
+        impatience.cancel()
         fault, settings = found[CONFIGZ].fault, found[CONFIGZ].fact
         if restarted or (not fault and settings != facts.settings):
             facts.settings, facts.flags = settings, None

@@ -24,6 +24,7 @@ from kube_headroom.sources.replies import ReadError
 DEFAULT_PORT = 10250
 KEPT_CONNECTIONS = 4500  # an idle TLS connection costs memory and a new one costs CPU; see docs/performance.md
 ORDINARY_CONNECTIONS = 96  # of asyncio's own, which hold up to 800 KB each
+_SERVER_FAULTS = (*OUTAGE_REASONS, "unauthorized")
 _NEED_API_SERVER = ("no_token", "unauthorized", "server_error")  # a kubelet has it check our token and our rights
 _NAME_MISMATCH = (62, 64)  # OpenSSL's codes for a certificate that names another host or IP address
 _HOST = re.compile(r"[0-9a-fA-F:.]*:[0-9a-fA-F:.]*|(?:[\w-]{1,63}\.)*[\w-]{1,63}\.?", re.ASCII)
@@ -62,7 +63,7 @@ class ProxyRoute(Route):
             answered = response is not None or isinstance(error, RefusalError)
             if error.reason == "throttled" or not (answered or error.reason == "timeout"):
                 raise ReadError("api_unreachable", str(error)) from None
-            if error.reason in OUTAGE_REASONS:
+            if error.reason in _SERVER_FAULTS:
                 await _blame_api_server_if_down(self._api)
             raise
 
@@ -141,5 +142,5 @@ class DirectRoute(Route):
 
 
 async def _blame_api_server_if_down(api: Api) -> None:
-    if (reason := await api.unready()) in OUTAGE_REASONS:
-        raise ReadError("api_unreachable", f"the API server is not ready ({reason})")
+    if (reason := await api.unready()) in _SERVER_FAULTS:
+        raise ReadError("api_unreachable", f"the API server is not ready, or refuses our credentials ({reason})")
