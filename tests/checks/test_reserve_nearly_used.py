@@ -8,7 +8,7 @@ USE = {"pods": GI, "kubelet": 100 * MI, "runtime": 300 * MI, "misc": 200 * MI}
 
 
 @pytest.mark.parametrize(
-    ("enforced", "kube", "system", "fix"),
+    ("enforced", "kube", "system", "words"),
     [
         ("kube-reserved", "440Mi", "200Mi", "`kubeReserved.memory` is 440Mi; set it to 500Mi."),
         ("system-reserved", "400Mi", "210Mi", "`systemReserved.memory` is 210Mi; set it to 250Mi."),
