@@ -76,7 +76,7 @@ async def test_waiting_behind_a_kubelet_that_stalls_is_no_timeout(site, monkeypa
         await response.prepare(request)
         await response.write(b" " * 100_000)
         stalling.append(name)
-        await asyncio.Event().wait()
+        return await asyncio.Event().wait()
 
     stalling = []
     monkeypatch.setitem(intake.TURNS, MI, 1)
