@@ -6,13 +6,14 @@ import sys
 from bench import serving, struggling
 from bench.commands import commands
 from bench.queries import day, queries
+from bench.warnings import warnings
 
 USUAL = (
     *(serving.small, serving.medium, serving.large, serving.baseline, commands, queries),
     *(serving.scaling, serving.shapes, serving.everything),
     *struggling.ALL,
 )
-BY_NAME = {each.__name__: each for each in (*USUAL, day, serving.churn, serving.lab)}
+BY_NAME = {each.__name__: each for each in (*USUAL, warnings, day, serving.churn, serving.lab)}
 
 if unknown := set(sys.argv[1:]) - BY_NAME.keys():
     sys.exit(f"no benchmark {', '.join(sorted(unknown))}; there are: {', '.join(BY_NAME)}")
