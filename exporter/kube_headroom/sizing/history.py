@@ -1,5 +1,6 @@
 """What Prometheus remembers of a cluster. Replicas repeat series, so each query first reduces them by node."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -7,6 +8,7 @@ from functools import partial
 
 from kube_headroom.errors import HeadroomError
 from kube_headroom.model.resources import CPU, MEMORY, Amounts
+from kube_headroom.sizing.peaks import peak
 from kube_headroom.sizing.prometheus import Prometheus, Samples
 from kube_headroom.sources.progress import Progress
 
@@ -85,8 +87,14 @@ def _series(matchers: list[str], name: str, *more: str) -> str:
 
 
 def _past_queries(seconds: int, step: int, matchers: list[str]) -> dict[str, str]:
-    def peak_of_sum(selected: str) -> str:
-        return f"max_over_time(sum(max by (node) (max_over_time({selected}[{step}s]))){steps})"
+    def peak_of_sum(measure: str, selected: str) -> str:
+        """By the exporter's own sums. Where they lack, each node counts with its highest value in a step."""
+        by_node = f"sum(max by (node) (max_over_time({selected}[{step}s])))"
+        if any(re.match(r"node\b", each) for each in matchers):
+            return f"max_over_time({by_node}{steps})"
+        sums = "headroom_shard_amount{{{}}}".format(",".join([*matchers, _OF_MEMORY, f'measure="{measure}"']))
+        lacking = f"max_over_time(({by_node} unless on () last_over_time({sums}[{step}s])){steps})"
+        return f'max({peak(sums, f"{seconds}s")} or label_replace({lacking}, "from", "nodes", "", ""))'
 
     def nodes_with(selected: str) -> str:
         return f"group by (node) (last_over_time({selected}[{step}s]))"
@@ -98,7 +106,7 @@ def _past_queries(seconds: int, step: int, matchers: list[str]) -> dict[str, str
     info = series("info", _REAL)
     measured = f"last_over_time({series('memory_working_set_bytes')}[{step}s])"
     pools = f"group by (pool) (last_over_time({info}[{step}s]) and on (node) {measured})"
-    peak = f"max_over_time({series('component_working_set_bytes', _SYSTEM)}[{seconds}s])"
+    highest = f"max_over_time({series('component_working_set_bytes', _SYSTEM)}[{seconds}s])"
     cpu = f"avg_over_time({series('component_cpu_usage_cores', _SYSTEM)}[{step}s])"
     return {
         "nodes": f"group by (cluster, node, pool) (last_over_time({info}[{seconds}s]))",
@@ -106,11 +114,11 @@ def _past_queries(seconds: int, step: int, matchers: list[str]) -> dict[str, str
         "steps": f"count_over_time({nodes_with(info)}{steps})",
         "steps_without_use": steps_without(series("component_working_set_bytes", _OF_PODS)),
         "steps_without_requests": steps_without(series("requests", _OF_MEMORY)),
-        MEMORY: f"max by (node, component) ({peak})",
+        MEMORY: f"max by (node, component) ({highest})",
         CPU: f"max_over_time(max by (node, component) ({cpu}){steps})",
-        "pods": peak_of_sum(series("component_working_set_bytes", _OF_PODS)),
-        "requests": peak_of_sum(series("requests", _OF_MEMORY)),
-        "whole": peak_of_sum(series("memory_working_set_bytes")),
+        "pods": peak_of_sum("pods_use", series("component_working_set_bytes", _OF_PODS)),
+        "requests": peak_of_sum("requests", series("requests", _OF_MEMORY)),
+        "whole": peak_of_sum("node_use", series("memory_working_set_bytes")),
     }
 
 
