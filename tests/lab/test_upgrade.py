@@ -6,6 +6,7 @@ import pytest
 import yaml
 
 from lab.driver import definition
+from lab.release import NAMESPACE
 from support.chart import CHART, removed_alerts
 from support.program import PROGRAM
 from support.released import Released
@@ -38,8 +39,11 @@ def test_an_upgrade_keeps_the_values_the_policy_and_the_snapshots(lab, node, rel
 
     refused = release.helm("upgrade", CHART, "--reuse-values", check=False)
     assert any(f"{name}: this alert was removed. {step}" in refused.stderr for name, step in removed_alerts().items())
-    gone = [f"--set=prometheusRule.alerts.{name}=null" for name in changes.keys() & removed_alerts()]
-    release.helm("upgrade", CHART, "--reuse-values", *gone)
+    mended = yaml.safe_load(
+        lab.run("helm", "get", "values", "kube-headroom", f"--namespace={NAMESPACE}", "-oyaml").stdout
+    )
+    mended["prometheusRule"]["alerts"] = {name: changes[name] for name in changes.keys() - removed_alerts()}
+    release.helm("upgrade", CHART, values=mended)
 
     series = release.exporter().until(lambda series: series.value("memory_working_set_bytes", node="node1"))
     assert series.labels("info", "profile", node="node1") <= {
