@@ -4,15 +4,17 @@ from collections.abc import Callable, Iterable
 
 from kube_headroom.assessment.deletions import assess_deletions
 from kube_headroom.assessment.history import History
+from kube_headroom.assessment.images import ImageUse, assess_images
+from kube_headroom.assessment.incident import Incident
 from kube_headroom.assessment.load import assess_load
 from kube_headroom.assessment.node import Assessment, judge_state
 from kube_headroom.assessment.outlooks import assess_outlooks
+from kube_headroom.assessment.past import Past
 from kube_headroom.assessment.pools import Pools
 from kube_headroom.assessment.pressure import assess_pressure
 from kube_headroom.assessment.reserve import Reserve, assess_reserve
 from kube_headroom.assessment.tuning import assess_tuning
 from kube_headroom.checks.registry import node_findings
-from kube_headroom.model.eviction import CAUSES
 from kube_headroom.model.facts import ClusterFacts, NodeFacts
 from kube_headroom.model.node import Node
 from kube_headroom.policy.policy import Policy
@@ -29,6 +31,7 @@ class Audit:
         deletions: bool = True,
         keeps_history: bool = False,
         owns: Callable[[str], bool] = lambda name: True,
+        on_incident: Callable[[Incident, Assessment], None] = lambda incident, assessment: None,
     ) -> None:
         self.cluster = cluster
         self.policy = policy
@@ -37,6 +40,9 @@ class Audit:
         self._keeps_history = keeps_history
         self._deletions = deletions
         self._owns = owns
+        self._on_incident = on_incident
+        self._pasts: dict[str, Past] = {}
+        self._next_looks: dict[str, float] = {}
         self._pools = Pools()
         self._under_old_policy: set[str] = set()
 
@@ -55,14 +61,20 @@ class Audit:
                 self._pools.put(facts.node, self.policy.recognise(facts.node))
         return self._pools.settle()
 
+    def due(self) -> set[str]:
+        """The nodes to assess again because time has passed."""
+        return {name for name, time in self._next_looks.items() if time <= (self.cluster.now or 0)}
+
     def assess(self, name: str) -> Assessment | None:
         """None for a node that is gone or belongs to another shard."""
         previous = None if name in self._under_old_policy else self.assessments.get(name)
         self._under_old_policy.discard(name)
+        self._next_looks.pop(name, None)
         facts = self.cluster.nodes.get(name)
         if facts is None or not self._owns(name):
             self.assessments.pop(name, None)
             self.histories.pop(name, None)
+            self._pasts.pop(name, None)
             return None
         reserve = self._reserve(facts, previous.reserve if previous else None)
         assessment = Assessment(reserve=reserve, facts=facts, again=self._assess_apart)
@@ -70,6 +82,8 @@ class Audit:
             self._fill(assessment, facts, previous)
             assessment.findings = node_findings(assessment, previous)
             assessment.state = judge_state(assessment)
+        elif self._keeps_history:
+            facts.new_mishaps.clear()
         self.assessments[name] = assessment
         return assessment
 
@@ -118,15 +132,28 @@ class Audit:
             assessment.pressure = assess_pressure(facts.node, facts.stats, reserve.settings, reserve.source)
         history = self._history(facts, previous)
         assessment.has_history = history is not None
+        images = assess_images(facts, facts.stats) if facts.stats else None
         if assessment.pressure:
-            assessment.outlooks = assess_outlooks(facts, assessment.pressure, history)
+            assessment.outlooks = assess_outlooks(facts, assessment.pressure, history, images)
             assessment.nearest = min(assessment.outlooks.values(), key=lambda each: each.urgency, default=None)
-        if facts.pods is not None:
-            assessment.evictions = {cause: facts.evictions.get(cause, 0) for cause in CAUSES}
-            if self._deletions:
-                assessment.deletions = assess_deletions(facts, facts.saved_at or self.cluster.now)
+        self._fill_past(assessment, images, history)
+        if self._deletions:
+            assessment.deletions = assess_deletions(facts, facts.saved_at or self.cluster.now)
         if self.cluster.tuned and self.cluster.pods_have_tuned_labels:
             assessment.tuning = assess_tuning(facts, self.cluster.tuned)
+
+    def _fill_past(self, assessment: Assessment, images: ImageUse | None, history: History | None) -> None:
+        facts, name, events = assessment.facts, assessment.node.name, self.cluster.events
+        assessment.now = facts.saved_at or self.cluster.now or (facts.stats and facts.stats.time) or 0
+        past = self._pasts.get(name)
+        if past is None or past.uid != facts.node.uid:
+            past = Past(facts.node.uid)
+        for incident in past.fill(assessment, None if events is None else events.get(name, ()), images, history):
+            self._on_incident(incident, assessment)
+        if history:
+            self._pasts[name] = past
+            if next_look := past.journal.next_look(assessment.now):
+                self._next_looks[name] = next_look
 
 
 def _is_another_machine(before: Node, now: Node) -> bool:

@@ -48,6 +48,8 @@ collectors:
   deletions: true
   # Workloads whose deletion is held up. Grants list and watch on six workload kinds.
   owners: false
+  # The Nodes' warning events, for OOM kills and failures of GC. Grants list and watch on events.
+  events: true
 
 tls:
   # A Secret with tls.crt and tls.key. Naming one turns on HTTPS.

@@ -29,6 +29,10 @@ inhibit_rules:
   - source_matchers: ['alertname = "KubeHeadroomDiskHeadroomLow"']
     target_matchers: ['alertname = "KubeHeadroomImageGCIneffective"']
     equal: [cluster, node]
+  # One page is enough. The rules see to the other order.
+  - source_matchers: ['alertname = "KubeHeadroomNodeOOMKill"']
+    target_matchers: ['alertname = "KubeHeadroomEvictionImminent"', 'resource = "memory"']
+    equal: [cluster, node]
   # The ticket that gave the warning stands for the evictions too.
   - source_matchers: ['alertname =~ "KubeHeadroom(MemoryPressureHigh|.+HeadroomLow)"']
     target_matchers: ['alertname = "KubeHeadroomPodsEvicted"']

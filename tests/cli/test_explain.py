@@ -41,7 +41,7 @@ def test_the_order_is_the_kubelets_own():
 
 
 def test_what_image_gc_wanted_to_free():
-    assert f"Image GC is due, and will try to free {135194214 / 2**20:.1f}Mi" in explain("image-gc")
+    assert f"Image GC will not save this disk: it wants {135194214 / 2**20:.1f}Mi" in explain("image-gc")
 
 
 def test_unknown_thresholds_are_not_shown_as_none(tmp_path):

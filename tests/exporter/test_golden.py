@@ -61,7 +61,7 @@ def test_a_node_past_every_threshold_on_three_disks_keeps_all_its_series(tmp_pat
         summary["node"]["runtime"]["containerFs"]["capacityBytes"] += 4096
 
     series = series_of(varied(tmp_path, configz=everything, summary=third_disk), profile="bizfly")
-    assert len(series.of_node("node1")) <= 145
+    assert len(series.of_node("node1")) <= 149
     assert len(series.select("eviction_headroom")) == 17
     assert series.select("component_cpu_usage_cores")
 

@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec import structs
 
+from kube_headroom.assessment.incident import Incidents, Kind
 from kube_headroom.assessment.outlook import Outlook
 from kube_headroom.assessment.state import State
 from kube_headroom.metrics.totals import Totals
@@ -75,11 +76,13 @@ def test_a_node_counts_once_and_not_after_it_has_left():
 
 def test_the_count_of_incidents_never_falls():
     def evicted(name, count):
-        return structs.replace(node(name), evictions=None if count is None else {"memory": count})
+        counts = None if count is None else {(Kind.EVICTION, "memory"): count}
+        return structs.replace(node(name), incidents=Incidents(counts=counts))
 
     totals = totals_of(evicted("a", 0), evicted("a", 2), evicted("a", None), evicted("a", 3), evicted("b", 4))
     totals.remove("b")
-    assert served(totals, "shard_incidents_total", "kind", "cause") == {("eviction", "memory"): 7}
+    counted = served(totals, "shard_incidents_total", "kind", "cause")
+    assert {key: count for key, count in counted.items() if count} == {("eviction", "memory"): 7}
 
 
 OUTLOOKS = st.builds(

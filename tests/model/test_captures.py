@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kube_headroom.assessment.victims import eviction_order
-from kube_headroom.model.eviction import eviction_cause
 from kube_headroom.model.image_gc import image_gc
+from kube_headroom.model.kubelet_messages import starved_resource
 from kube_headroom.model.quantity import parse
 from kube_headroom.model.resources import GI
 from kube_headroom.model.settings import ImageGCSettings, KubeletSettings
@@ -52,24 +52,8 @@ def test_pods_are_ranked_as_the_kubelet_ranked_them():
 def test_the_next_victim_is_the_pod_that_was_then_evicted():
     (evicted,) = (pod for pod in read("after-eviction", "pods")["items"] if pod["status"].get("reason") == "Evicted")
     assert series_of(CAPTURES / "before-eviction").labels("next_eviction_info", "pod") == {evicted["metadata"]["name"]}
-    assert eviction_cause(evicted["status"]["message"]) == "memory"
+    assert starved_resource(evicted["status"]["message"]) == "memory"
     assert not series_of(CAPTURES / "odd-config").select("next_eviction_info")
-
-
-@pytest.mark.parametrize(
-    ("message", "cause"),
-    [
-        ("The node was low on resource: ephemeral-storage. Threshold quantity: 309412662", "disk"),
-        ("The node was low on resource: inodes. ", "disk"),
-        ("The node was low on resource: pids. ", "other"),
-        ("Pod ephemeral local storage usage exceeds the total limit of containers 1Gi. ", "pod_limit"),
-        ('Container app exceeded its local ephemeral storage limit "1Gi". ', "pod_limit"),
-        ('Usage of EmptyDir volume "cache" exceeds the limit "1Gi". ', "pod_limit"),
-        ("Pod was rejected: The node had condition: [MemoryPressure]. ", "other"),
-    ],
-)
-def test_causes_of_eviction(message, cause):
-    assert eviction_cause(message) == cause
 
 
 def test_image_gc_wants_the_bytes_that_the_kubelet_wanted():

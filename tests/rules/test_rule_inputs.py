@@ -5,12 +5,12 @@ import re
 import pytest
 import typer
 
+from kube_headroom.assessment.incident import Kind
 from kube_headroom.checks import registry
 from kube_headroom.cli.main import build_app
 from kube_headroom.metrics.catalog import CLUSTER_FINDING, NODE_SECTIONS
 from kube_headroom.metrics.deletions import OWNERS
 from kube_headroom.metrics.health import HEALTH
-from kube_headroom.model.eviction import CAUSES
 from kube_headroom.model.kubelet_status import FIXES
 from support.rule_files import REPOSITORY, RULES
 
@@ -37,12 +37,12 @@ def test_recording_rules_are_all_defined_and_all_used():
 
 
 def test_every_check_has_an_alert_or_a_reason_to_have_none():
-    always_info = {"empty_disk", "unreadable_field"}
-    alerted_by_level = {"eviction_threshold_met", "near_eviction", "node_pressure", "overdue_pods"}
+    always_info = {"empty_disk", "unreadable_field", "own_limit_kill"}
+    alerted_by_level = {"eviction_threshold_met", "near_eviction", "node_pressure", "overdue_pods", "recent_incident"}
     assert values_of("check") == registry.NAMES - always_info - alerted_by_level
 
 
-@pytest.mark.parametrize(("label", "known"), [("reason", FIXES), ("cause", CAUSES)])
+@pytest.mark.parametrize(("label", "known"), [("reason", FIXES), ("kind", Kind)])
 def test_label_values_exist(label, known):
     assert set() < values_of(label) <= set(known)
 

@@ -58,7 +58,9 @@ def test_the_same_pods_twice_count_once(tmp_path):
 
 
 def test_two_moments_of_one_node_are_not_mixed():
-    assert "two versions of the summary of node1" in refusal("check", CAPTURES)
+    assert "two versions of the summary of node1" in refusal(
+        "check", CAPTURES / "before-eviction", CAPTURES / "after-eviction"
+    )
 
 
 def test_a_configz_is_not_given_to_a_node_by_guess(two_nodes):

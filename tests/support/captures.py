@@ -21,7 +21,7 @@ def read(capture, part):
 def varied(folder, capture="before-eviction", **edits):
     """A copy of a capture. Each keyword names a file, and gives a function that edits it or None to leave it out."""
     copy = Path(shutil.copytree(CAPTURES / capture, folder / capture))
-    (copy / "describe.txt").unlink()
+    (copy / "describe.txt").unlink(missing_ok=True)
     for part, edit in edits.items():
         path = next(copy.glob(f"{part}.*"))
         if edit is None:

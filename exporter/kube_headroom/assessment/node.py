@@ -4,7 +4,9 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
+from kube_headroom.assessment.collection import Collection
 from kube_headroom.assessment.deletions import Deletions
+from kube_headroom.assessment.incident import Incidents
 from kube_headroom.assessment.outlook import Outlook
 from kube_headroom.assessment.pressure import Pressure
 from kube_headroom.assessment.reserve import Reserve
@@ -27,7 +29,9 @@ class Assessment(Struct, kw_only=True):
     outlooks: dict[str, Outlook] = {}  # by resource
     nearest: Outlook | None = None  # the one of them that is nearest to costing pods
     has_history: bool = False  # without one there is no forecast
-    evictions: dict[str, int] | None = None
+    now: float = 0  # when it was judged; 0 for files that give no time
+    incidents: Incidents | None = None
+    collection: Collection | None = None
     endpoints: dict[str, KubeletFault | None] = {}
     tuning: Tuning | None = None
     deletions: Deletions | None = None
@@ -56,6 +60,8 @@ def judge_state(assessment: Assessment) -> State:
         return State.NOT_READY
     if nearest and nearest.near:
         return State.NEAR_EVICTION
+    if assessment.incidents and assessment.incidents.harm:
+        return State.RECENT_INCIDENT
     if any(finding.severity == "warning" for finding in assessment.findings):
         return State.WARNINGS
     return State.OK if MEMORY in assessment.outlooks else State.NOT_MEASURED

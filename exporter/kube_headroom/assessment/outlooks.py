@@ -7,12 +7,15 @@ from functools import cached_property
 from msgspec.structs import replace
 
 from kube_headroom.assessment.causes import cause_of_growth, largest_user
+from kube_headroom.assessment.collection import GC_TURN_SECONDS
 from kube_headroom.assessment.forecast import Forecast, forecast
-from kube_headroom.assessment.history import History, first_name, images_in
+from kube_headroom.assessment.history import History, first_name
+from kube_headroom.assessment.images import ImageUse
 from kube_headroom.assessment.outlook import NAMED_FROM, STALLING_SHARE, Outlook
 from kube_headroom.assessment.pressure import Pressure
 from kube_headroom.assessment.victims import eviction_order, first_victim
 from kube_headroom.model.default_thresholds import default_thresholds
+from kube_headroom.model.disks import IMAGEFS
 from kube_headroom.model.eviction import Signal, thresholds_of
 from kube_headroom.model.facts import NodeFacts
 from kube_headroom.model.pod import Pod
@@ -21,14 +24,15 @@ from kube_headroom.model.resources import MEMORY
 from kube_headroom.model.settings import KubeletSettings
 from kube_headroom.model.threshold import DISK, MEMORY_AVAILABLE, RESOURCE_OF
 
-GC_TURN_SECONDS = 420  # image GC runs every five minutes, and takes a while
 WARM_UP_SECONDS = 900
 SYSTEM_SPARE_SHARE = 0.01  # of the node's memory; no limit holds the system back
 
 
-def assess_outlooks(facts: NodeFacts, pressure: Pressure, history: History | None) -> dict[str, Outlook]:
+def assess_outlooks(
+    facts: NodeFacts, pressure: Pressure, history: History | None, images: ImageUse | None
+) -> dict[str, Outlook]:
     """By resource. Without a history there is no forecast."""
-    survey = _Survey(facts, pressure, history)
+    survey = _Survey(facts, pressure, history, images)
     nearest: dict[str, Outlook] = {}
     for outlook in survey.by_signal():
         rival = nearest.get(outlook.resource)
@@ -38,7 +42,8 @@ def assess_outlooks(facts: NodeFacts, pressure: Pressure, history: History | Non
 
 
 class _Survey:
-    def __init__(self, facts: NodeFacts, pressure: Pressure, history: History | None) -> None:
+    def __init__(self, facts: NodeFacts, pressure: Pressure, history: History | None, images: ImageUse | None) -> None:
+        self._images = images
         self._facts = facts
         self._pressure = pressure
         self._stats = pressure.stats
@@ -73,6 +78,7 @@ class _Survey:
             thresholds = thresholds_of(signal.name, signal.capacity, usual)
         mode = max(thresholds, key=thresholds.__getitem__, default="none")
         resource = RESOURCE_OF[signal.name]
+        holds_images = resource == DISK and self._stats.same_disk(signal.name.partition(".")[0], IMAGEFS)
         outlook = Outlook(
             resource=resource,
             signal=signal.name,
@@ -82,7 +88,7 @@ class _Survey:
             available=signal.available,
             capacity=signal.capacity,
             reclaiming=bool(signal.reclaim),
-            reclaimable=min(gc_will_free, images_in(signal.name, self._stats)),
+            reclaimable=gc_will_free * holds_images,
             stalling=resource == MEMORY and self._stats.stalls.get(MEMORY, 0) >= STALLING_SHARE,
         )
         if resource == MEMORY and outlook.ratio >= NAMED_FROM[MEMORY] and self._limits_fit(outlook):
@@ -90,7 +96,11 @@ class _Survey:
         return outlook
 
     def _gc_will_free(self) -> int:
-        """Images count as room until GC has had its turn. With no past to tell by, it has had it once it is due."""
+        """Unused images count as room until GC has had its turn.
+
+        Where they are not known, all images do, up to what one pass frees. With no past, such a GC has had its turn
+        once it is due.
+        """
         collection, history = self._pressure.image_gc, self._history
         due = collection is not None and collection.headroom < 0
         if history is not None:
@@ -98,7 +108,9 @@ class _Survey:
         if collection is None or (collection.eviction_margin or 0) < 0:
             return 0
         waiting = history is not None and self._now - (history.gc_due_since or 0) < GC_TURN_SECONDS
-        return collection.span if waiting or not due else 0
+        if self._images:
+            return self._images.unused if waiting or not due or history is None else 0
+        return min(collection.span, self._stats.image_bytes or 0) if waiting or not due else 0
 
     def _with_time(self, name: str, outlook: Outlook) -> Outlook:
         history, left = self._history, outlook.left + outlook.reclaimable

@@ -89,8 +89,9 @@ class CheckReport:
         """A cluster that was seen only in part passes only if the part that is missing is some of its kubelets."""
         if self._seen.problems:
             raise HeadroomError(self._seen.problems[0])
-        if strict and self._gaps:
-            raise HeadroomError(f"could not read {self._gaps[0].what}: {self._gaps[0].detail}")
+        # Events only add to what pods show, and need a right of their own.
+        if strict and (gap := next((each for each in self._gaps if each.what != "events"), None)):
+            raise HeadroomError(f"could not read {gap.what}: {gap.detail}")
         if strict and self._policy_is_idle():
             raise HeadroomError(f"the policy applies to none of these nodes: {self._why_idle()}")
         findings = [*self._cluster_findings, *(finding for each in self._nodes for finding in each.findings)]

@@ -68,7 +68,7 @@ def take_inventory(
     owners: bool | None,
 ) -> Inventory:
     """With `owners` left open, they are read from files but not from a cluster, where that needs further rights."""
-    wanted = {"tuned": tuned, "owners": bool(paths) if owners is None else owners}
+    wanted = {"tuned": tuned, "owners": bool(paths) if owners is None else owners, "events": True}
     if paths:
         if access.kubeconfig or access.context:
             raise HeadroomError("give either saved files or a cluster (--kubeconfig, --context), not both")

@@ -30,6 +30,9 @@ def serve(
     tuned: shared.TunedOption = True,
     deletions: shared.DeletionsOption = True,
     owners: shared.OwnersOption = False,
+    events: Annotated[
+        bool, Option("--events/--no-events", help="Read the Nodes' warning events, for OOM kills and failures of GC.")
+    ] = True,
     shards: Annotated[int, Option(metavar="N", help="The number of processes that share the nodes.")] = 1,
     shard: Annotated[
         str | None, Option(metavar="INDEX", help="Which of them this is, from 0, or a StatefulSet pod's name.")
@@ -66,5 +69,6 @@ def serve(
         tuned=tuned,
         deletions=deletions,
         owners=owners,
+        events=events,
     )
     run_until_stopped(run_exporter(options))

@@ -11,7 +11,7 @@ from kube_headroom.demo.machines import EKS, Machine
 from kube_headroom.demo.objects import Object, node_object, pod_object
 from kube_headroom.model.resources import MI
 
-_BUILT_IN = ("nodes", "pods", "deployments", "replicasets", "statefulsets", "daemonsets", "jobs", "cronjobs")
+_BUILT_IN = ("nodes", "pods", "events", "deployments", "replicasets", "statefulsets", "daemonsets", "jobs", "cronjobs")
 HISTORY = 10_000
 
 

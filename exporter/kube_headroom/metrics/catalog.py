@@ -1,10 +1,11 @@
 """All metrics of nodes and of the cluster, in the order in which they are served."""
 
 from kube_headroom.metrics.deletions import DELETIONS
-from kube_headroom.metrics.garbage_collection import GC_SETTINGS, IMAGE_GC
+from kube_headroom.metrics.garbage_collection import GC_SETTINGS, IMAGE_GC, UNUSED_IMAGES
+from kube_headroom.metrics.incidents import INCIDENTS
 from kube_headroom.metrics.metric import Metric, Section
 from kube_headroom.metrics.outlook import OUTLOOK, STATE
-from kube_headroom.metrics.pods import EVICTIONS, LOAD, VICTIM
+from kube_headroom.metrics.pods import LOAD, VICTIM
 from kube_headroom.metrics.pressure import EVICTION, USAGE
 from kube_headroom.metrics.reserve import IDENTITY, NODE, RESERVE
 from kube_headroom.metrics.tuning import TUNING
@@ -45,8 +46,8 @@ KUBELET = Section(
 )
 
 NODE_SECTIONS = (
-    *(IDENTITY, NODE, STATE, URGENCY, OUTLOOK, RESERVE, LOAD, USAGE, EVICTION, VICTIM, EVICTIONS),
-    *(GC_SETTINGS, IMAGE_GC, FINDINGS, KUBELET, TUNING, DELETIONS),
+    *(IDENTITY, NODE, STATE, URGENCY, OUTLOOK, RESERVE, LOAD, USAGE, EVICTION, VICTIM, INCIDENTS),
+    *(GC_SETTINGS, IMAGE_GC, UNUSED_IMAGES, FINDINGS, KUBELET, TUNING, DELETIONS),
 )
 
 CLUSTER_FINDING: Metric[tuple[Finding, ...]] = Metric(

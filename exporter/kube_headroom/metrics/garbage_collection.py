@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from kube_headroom.assessment.reserve import Reserve
-from kube_headroom.metrics.metric import Metric, Sample, Section
+from kube_headroom.metrics.metric import Metric, Sample, Section, single
 
 
 def _image_thresholds(reserve: Reserve) -> Iterator[Sample]:
@@ -69,6 +69,19 @@ IMAGE_GC = Section(
             "Bytes between image GC being due and hard disk eviction. Negative if eviction comes first.",
             ("source",),
             lambda pressure: [((pressure.source,), pressure.image_gc.eviction_margin)],
+        ),
+    ),
+)
+
+UNUSED_IMAGES = Section(
+    title="Unused images",
+    part=lambda assessment: each.images.unused if (each := assessment.collection) and each.images else None,
+    metrics=(
+        Metric(
+            "headroom_node_unused_images_bytes",
+            "What image GC can free. It is an estimate that errs on the low side.",
+            (),
+            single,
         ),
     ),
 )

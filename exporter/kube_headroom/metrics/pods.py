@@ -34,16 +34,3 @@ VICTIM = Section(
         ),
     ),
 )
-
-EVICTIONS = Section(
-    title="Evictions",
-    part=lambda assessment: assessment.evictions,
-    metrics=(
-        Metric(
-            "headroom_node_evicted_pods_total",
-            "Pods seen turning Evicted since the exporter started, by cause: memory, disk, pod_limit or other.",
-            ("cause",),
-            lambda counts: [((cause,), count) for cause, count in counts.items()],
-        ),
-    ),
-)

@@ -122,7 +122,9 @@ class Totals:
 
 
 def _incidents(assessment: Assessment) -> dict[tuple[str, str], int]:
-    return {("eviction", cause): count for cause, count in (assessment.evictions or {}).items()}
+    incidents = assessment.incidents
+    by_kind = {"eviction": incidents.evictions, "oom_kill": incidents.oom_kills} if incidents else {}
+    return {(kind, cause): count for kind, counts in by_kind.items() for cause, count in (counts or {}).items()}
 
 
 def _measures(figures: Figures, wanted: Callable[[Key], bool], *labels: str) -> Iterator[Sample]:

@@ -64,18 +64,3 @@ def _set_for(signal: str, settings: KubeletSettings) -> list[tuple[str, Threshol
 def _setting_for(signal: str) -> str:
     """Neither containerfs nor the pods' cgroup has settings of its own."""
     return MEMORY_AVAILABLE if signal == ALLOCATABLE_MEMORY else signal.replace("containerfs", "nodefs")
-
-
-def eviction_cause(message: str) -> str:
-    """Sort an evicted pod by the kubelet's message."""
-    if "low on resource: memory" in message:
-        return "memory"
-    if "low on resource: ephemeral-storage" in message or "low on resource: inodes" in message:
-        return "disk"
-    if any(words in message for words in _OWN_LIMIT):
-        return "pod_limit"
-    return "other"
-
-
-CAUSES = ("memory", "disk", "pod_limit", "other")
-_OWN_LIMIT = ("ephemeral local storage usage exceeds", "exceeded its local ephemeral storage", "Usage of EmptyDir")

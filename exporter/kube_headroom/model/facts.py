@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from msgspec import Struct
 
 from kube_headroom.model.kubelet_status import KubeletFault
+from kube_headroom.model.mishap import Mishap, NodeEvent
 from kube_headroom.model.node import Node
 from kube_headroom.model.owner import Owner
 from kube_headroom.model.pod import Pod
@@ -31,7 +32,9 @@ class NodeFacts:
     settings: KubeletSettings | None = None
     flags: KubeletFlags | None = None
     endpoints: dict[str, KubeletFault | None] = field(default_factory=dict)  # summary and configz, once tried
-    evictions: dict[str, int] = field(default_factory=dict)  # by cause
+    # Those that a watch has seen since the last assessment, which empties this. Their pods may be gone already.
+    new_mishaps: list[tuple[Pod, Mishap]] = field(default_factory=list)
+    described_events: tuple[NodeEvent, ...] = ()
     saved_at: float | None = None  # saved figures are judged as of their own time
 
 
@@ -42,4 +45,5 @@ class ClusterFacts:
     tuned: TunedObjects | None = None  # None while unknown
     pods_have_tuned_labels: bool = True  # False while pods are listed again for a label that a new rule tests
     owners: dict[str, Owner] | None = None  # by UID; None while unknown
+    events: dict[str, list[NodeEvent]] | None = None  # by node; None while unknown
     now: float | None = None  # None for saved files that give no time

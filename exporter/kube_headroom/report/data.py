@@ -7,6 +7,8 @@ from kube_headroom.assessment.outlook import Outlook
 from kube_headroom.assessment.pressure import Pressure
 from kube_headroom.model.finding import Finding
 from kube_headroom.report.findings import with_whole_fixes
+from kube_headroom.report.garbage_collection import collection_data
+from kube_headroom.report.timeline import incident_data
 from kube_headroom.report.totals import millicores
 
 VERSION = 1
@@ -27,6 +29,7 @@ def node_data(assessment: Assessment) -> Data:
     }
     if assessment.virtual:
         return identity
+    timeline = assessment.incidents.timeline if assessment.incidents else ()
     return identity | {
         "state": assessment.state.value,
         "conditions": node.pressures,
@@ -42,6 +45,8 @@ def node_data(assessment: Assessment) -> Data:
         "use": _use(assessment.pressure) if assessment.pressure else None,
         "eviction": _eviction(assessment.pressure) if assessment.pressure else None,
         "nextVictim": victim.title if victim else None,
+        "incidents": [incident_data(each, assessment) for each in timeline],
+        "garbageCollection": assessment.collection and collection_data(assessment.collection),
         "kubeletErrors": {endpoint: fault.reason for endpoint, fault in assessment.endpoints.items() if fault},
     }
 

@@ -1,9 +1,8 @@
 """All about one node, for `explain` and the node's page."""
 
-from msgspec.structs import replace
-
 from kube_headroom.assessment.node import Assessment
 from kube_headroom.assessment.victims import eviction_order, first_victim
+from kube_headroom.checks import gc_fell_short, own_limit_kill, recent_incident
 from kube_headroom.model.expectation import MISSING
 from kube_headroom.model.facts import NodeFacts
 from kube_headroom.model.resources import CPU, MEMORY, PODS, STORAGE
@@ -16,6 +15,7 @@ from kube_headroom.report.findings import finding_entries, with_whole_fixes
 from kube_headroom.report.gaps import Gap, gap_entries, kubelet_gaps
 from kube_headroom.report.garbage_collection import collection_section
 from kube_headroom.report.overview import drift_cell
+from kube_headroom.report.timeline import timeline_section
 from kube_headroom.report.totals import millicores
 from kube_headroom.report.tuning import tuning_lines
 from kube_headroom.report.wording import amount, moment, pool_name, share
@@ -24,6 +24,7 @@ PODS_LISTED = 5
 INFO = "Worth knowing"
 NO_FORECAST = "One pass has no history, so there is no forecast. The exporter makes one."
 
+_TOLD_ELSEWHERE = (recent_incident.NAME, own_limit_kill.NAME, gc_fell_short.NAME)
 _CAPACITIES = {MEMORY: "memory", CPU: "CPU", STORAGE: "storage"}
 _USERS = {"pods": "pods", "kubelet": "kubelet", "runtime": "container runtime", "other": "everything else"}
 
@@ -37,12 +38,15 @@ def explain_node(
     answers = Section("", node_answers(assessment, victim))
     if assessment.virtual:
         return [answers]
-    findings = with_whole_fixes(assessment, further_findings(assessment))
+    findings = with_whole_fixes(
+        assessment, [each for each in further_findings(assessment) if each.check not in _TOLD_ELSEWHERE]
+    )
     unread = gap_entries([*kubelet_gaps({assessment.node.name: assessment.endpoints}), *gaps], name_nodes=False)
     return [
         answers,
         Section("Not read", unread, wide=True),
         Section("Warnings", finding_entries(each for each in findings if each.severity == "warning"), wide=True),
+        timeline_section(assessment),
         outlook_section(assessment, facts),
         Section("Capacity", _capacity(assessment)),
         *victims_sections(assessment, facts, (PODS_LISTED if pods is None else pods) or None, asked=pods is not None),
@@ -51,7 +55,7 @@ def explain_node(
         *(budget_section(reserve, resource) for resource in (MEMORY, CPU, STORAGE)),
         Section("Use and requests", _use(assessment), detail=True),
         *([signals_section(pressure)] if pressure else []),
-        replace(collection_section(assessment), detail=True),
+        collection_section(assessment),
         Section("Node tuning", outline(tuning_lines(assessment.tuning)) if _is_tuned(assessment) else [], detail=True),
         Section("Deletions", outline(deletion_lines(assessment.deletions)), detail=True),
     ]

@@ -1,42 +1,104 @@
-"""One node's image and container garbage collection."""
+"""One node's image and container garbage collection: whether it will save the disk, and what it has done."""
 
+import heapq
 from collections.abc import Iterator
+from typing import Any
 
+from kube_headroom.assessment.collection import Collection, Verdict
+from kube_headroom.assessment.collection_text import how_to_make_room, verdict
+from kube_headroom.assessment.incident import Kind
+from kube_headroom.assessment.incident_text import what_happened
 from kube_headroom.assessment.node import Assessment
 from kube_headroom.model.age import format_age
+from kube_headroom.model.images import Image
 from kube_headroom.model.resources import format_bytes
-from kube_headroom.report.blocks import Note, Section
+from kube_headroom.model.threshold import IMAGEFS_AVAILABLE
+from kube_headroom.report.blocks import Block, Cell, Column, Note, Section, Table, Tone
+from kube_headroom.report.wording import count, percent
+
+IMAGES_NAMED = 3
+
+_TONES: dict[Verdict, Tone] = {Verdict.NOT_NEEDED: "", Verdict.WILL_DO: "good"}
 
 
 def collection_section(assessment: Assessment) -> Section:
-    return Section("Garbage collection", [*_images(assessment), _containers(assessment)])
+    """It is a detail until GC is due or has just run."""
+    collection = assessment.collection
+    blocks: list[Block] = []
+    if collection:
+        blocks += [Note(verdict(collection), _TONES.get(collection.verdict, "warning"))]
+        blocks += [Note(how_to_make_room(collection))] * (collection.verdict in (Verdict.MAY_DO, Verdict.FALLS_SHORT))
+        blocks += [*_record(collection, assessment), *_contents(collection)]
+    blocks += [_settings(assessment), _containers(assessment)]
+    active = collection and (collection.last_sweep or (collection.gc and collection.gc.headroom < 0))
+    return Section("Garbage collection", blocks, detail=not active)
 
 
-def _images(assessment: Assessment) -> Iterator[Note]:
+def collection_data(collection: Collection) -> dict[str, Any]:
+    images, sweep = collection.images, collection.last_sweep
+    return {
+        "verdict": collection.verdict.value,
+        "message": verdict(collection),
+        "disk": collection.parts,
+        "canFree": images and {"likely": images.unused, "atMost": images.at_most},
+        "largestUnused": images and {each.title: each.size_bytes for each in _largest(images.idle)},
+        "lastSweep": sweep,
+    }
+
+
+def _record(collection: Collection, assessment: Assessment) -> Iterator[Note]:
+    sentences = []
+    if collection.due_for:
+        sentences.append(f"It has been due for {format_age(collection.due_for)}.")
+    if sweep := collection.last_sweep:
+        room = f", and about {format_bytes(sweep.freed)} came back" * bool(sweep.freed)
+        sentences.append(f"{count(sweep.images, 'image')} went {format_age(assessment.now - sweep.time)} ago{room}.")
+    timeline = assessment.incidents.timeline if assessment.incidents else ()
+    if failure := next((each for each in timeline if each.kind == Kind.IMAGE_GC and each.time is not None), None):
+        ago = format_age(max(0, assessment.now - (failure.time or 0)))
+        sentences.append(f"{what_happened(failure)} That was {ago} ago.")
+    if sentences:
+        yield Note(" ".join(sentences))
+
+
+def _contents(collection: Collection) -> Iterator[Block]:
+    capacity, images = collection.stats.signals[IMAGEFS_AVAILABLE].capacity, collection.images
+    rows: list[list[Cell | str]] = []
+    for part, size in collection.parts.items():
+        estimate = "~" * (images is not None and size > 0 and ("images" in part or part == "the rest"))
+        rows.append([part, estimate + format_bytes(size), percent(size / capacity)])
+    yield Table([Column("On the image disk"), Column("Size", numeric=True), Column("Share", numeric=True)], rows)
+    if images is None:
+        yield Note("Unused images are not known without the Node's list of images and its pods' statuses.", "quiet")
+        return
+    yield Note("~ marks an estimate from the Node's list of images.", "quiet")
+    if images.idle:
+        largest = ", ".join(f"{each.title} ({format_bytes(each.size_bytes)})" for each in _largest(images.idle))
+        yield Note(f"Largest unused images, by their listed size: {largest}.")
+
+
+def _largest(images: tuple[Image, ...]) -> list[Image]:
+    return heapq.nlargest(IMAGES_NAMED, images, key=lambda each: each.size_bytes)
+
+
+def _settings(assessment: Assessment) -> Note:
     reserve, pressure = assessment.reserve, assessment.pressure
     settings = reserve.settings.image_gc if reserve.settings else None
-    store = pressure.stats.image_store if pressure else None
-    taken = "" if store is None else f" They take {format_bytes(store)}."
     assumed = " (assumed from the profile)" * (reserve.source != "kubelet")
     if settings is None:
-        yield Note(f"Images: the thresholds are unknown.{taken}", "quiet")
-    elif not settings.enabled:
-        yield Note(f"Images: never collected{assumed}.{taken}", "warning")
-    else:
-        aged = f", and when unused for {format_age(settings.maximum_age)}" * bool(settings.maximum_age)
-        levels = f"from {settings.high_percent}% of their disk down to {settings.low_percent}%"
-        yield Note(f"Images: collected {levels}{aged}{assumed}.{taken}")
-    if not (state := pressure.image_gc if pressure else None):
-        return
-    if state.headroom < 0:
-        yield Note(f"Image GC is due, and will try to free {format_bytes(state.to_free)}.", "warning")
-    else:
-        yield Note(f"Image GC is due after {format_bytes(state.headroom)} more.")
-    if (margin := state.eviction_margin) is not None:
-        if margin >= 0:
-            yield Note(f"It starts {format_bytes(margin)} before eviction on {state.eviction_signal}.")
-        else:
-            yield Note(f"Eviction on {state.eviction_signal} starts {format_bytes(-margin)} before it.", "warning")
+        return Note("Images: the thresholds are unknown.", "quiet")
+    if not settings.enabled:
+        return Note(f"Images: never collected{assumed}.", "warning")
+    aged = f", and when unused for {format_age(settings.maximum_age)}" * bool(settings.maximum_age)
+    text = (
+        f"Images: collected from {settings.high_percent}% of their disk down to {settings.low_percent}%{aged}{assumed}."
+    )
+    state = pressure.image_gc if pressure else None
+    if state is None or (margin := state.eviction_margin) is None:
+        return Note(text)
+    if margin >= 0:
+        return Note(f"{text} It starts {format_bytes(margin)} before eviction on {state.eviction_signal}.")
+    return Note(f"{text} Eviction on {state.eviction_signal} starts {format_bytes(-margin)} before it.", "warning")
 
 
 def _containers(assessment: Assessment) -> Note:
@@ -47,4 +109,8 @@ def _containers(assessment: Assessment) -> Note:
     )
     young = f", and all younger than {format_age(settings.min_age)}" * bool(settings.min_age)
     assumed = " (assumed: the kubelet's defaults)" * (source != "kubelet")
-    return Note(f"Dead containers kept: {each} for each container, {in_all} on the node{young}{assumed}.")
+    text = f"Dead containers kept: {each} for each container, {in_all} on the node{young}{assumed}."
+    if (pods := assessment.facts.pods) is None:
+        return Note(text)
+    dead = sum(pod.containers.dead for pod in pods.values() if pod.keeps_containers)
+    return Note(f"{text} The pods show {dead:,}.", "warning" if 0 <= settings.max_dead_per_node < dead else "")

@@ -9,6 +9,9 @@ from dataclasses import replace
 
 from msgspec import structs
 
+from kube_headroom.assessment.incident import WORKLOADS_OWN, Incident, Kind
+from kube_headroom.assessment.incident_text import incident_sentences
+from kube_headroom.assessment.node import Assessment
 from kube_headroom.assessment.state import State
 from kube_headroom.assessment.urgency import polling_urgency
 from kube_headroom.audit import Audit
@@ -40,7 +43,7 @@ class Exporter:
         self.scrapes_cut_off = 0
         self._options = options
         self._policy = policy
-        wanted = {"tuned": options.tuned, "owners": options.owners}
+        wanted = {"tuned": options.tuned, "owners": options.owners, "events": options.events}
         self._live = LiveCluster(
             api,
             kubelets,
@@ -51,7 +54,12 @@ class Exporter:
             is_virtual=lambda node: policy.current.recognise(node).virtual,
         )
         self.audit = Audit(
-            self._live.facts, policy.current, deletions=options.deletions, keeps_history=True, owns=options.shard.owns
+            self._live.facts,
+            policy.current,
+            deletions=options.deletions,
+            keeps_history=True,
+            owns=options.shard.owns,
+            on_incident=_log_incident,
         )
         self._store = Store()
         self._totals = Totals(options.shard.index, options.shard.count)
@@ -120,7 +128,7 @@ class Exporter:
         if policy is not self.audit.policy and live.pods.has_labels(policy.pod_label_keys):
             self.audit.use(policy)
             live.reconsider_nodes()
-        names = live.changed | self.audit.regroup(live.changed_nodes)
+        names = live.changed | self.audit.regroup(live.changed_nodes) | self.audit.due()
         live.changed.clear()
         live.changed_nodes.clear()
         for count, name in enumerate(sorted(names), start=1):
@@ -167,6 +175,12 @@ class Exporter:
             last = self.audit.assessments[name] = structs.replace(last, state=State.NOT_MEASURED)
             with suppress(Exception):  # rendering may be what fails
                 self._store.put(last)
+
+
+def _log_incident(incident: Incident, assessment: Assessment) -> None:
+    level = logging.INFO if incident.kind in WORKLOADS_OWN else logging.WARNING
+    text = incident_sentences(incident) + f" The kubelet said: {incident.message}" * (incident.kind == Kind.EVICTION)
+    log.log(level, "%s on %s: %s", incident.kind, assessment.node.name, text.strip())
 
 
 _NO_CLUSTER_SERIES = render_cluster(ClusterFacts())

@@ -33,6 +33,7 @@ class Options:
     tuned: bool = True
     deletions: bool = True
     owners: bool = False
+    events: bool = True
 
 
 def parse_listen(text: str) -> tuple[str | None, int]:

@@ -6,6 +6,7 @@ from operator import attrgetter
 from kube_headroom.model import owner, tuned
 from kube_headroom.model.facts import ClusterFacts
 from kube_headroom.sources.collector import Collector, Tables
+from kube_headroom.sources.decode.event import EventObject, to_event
 from kube_headroom.sources.decode.owner import OwnerObject, to_owner
 from kube_headroom.sources.decode.tuned import (
     PoolObject,
@@ -30,6 +31,26 @@ POOLS = Kind(
     key=attrgetter("name"),
     optional=True,  # hosted control planes have none
 )
+
+
+NODE_EVENTS = Kind(
+    name="Event",
+    api_version="v1",
+    resource="events",
+    wire=EventObject,
+    convert=to_event,
+    key=attrgetter("uid"),
+    field_selector="involvedObject.kind=Node,type=Warning",
+)
+
+
+def _publish_events(cluster: ClusterFacts, tables: Tables | None) -> None:
+    cluster.events = None
+    if tables is not None:
+        cluster.events = {}
+        for event in tables[NODE_EVENTS.resource].values():
+            if event.node:
+                cluster.events.setdefault(event.node, []).append(event)
 
 
 def _publish_tuned(cluster: ClusterFacts, tables: Tables | None) -> None:
@@ -74,4 +95,11 @@ OWNERS = Collector(
     per_node=False,
 )
 
-COLLECTORS: dict[str, Collector] = {each.name: each for each in (TUNED, OWNERS)}
+EVENTS = Collector(
+    name="events",
+    kinds=(NODE_EVENTS,),
+    publish=_publish_events,
+    affects=lambda event: (event.node,) if event.node else (),
+)
+
+COLLECTORS: dict[str, Collector] = {each.name: each for each in (TUNED, OWNERS, EVENTS)}

@@ -6,6 +6,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from kube_headroom.model.facts import ClusterFacts, Load, NodeFacts
+from kube_headroom.model.mishap import NodeEvent
 from kube_headroom.model.node import Node
 from kube_headroom.model.owner import Owner
 from kube_headroom.sources.collectors import COLLECTORS
@@ -22,6 +23,7 @@ class Inventory:
     pods: list[PodObject] = field(default_factory=list)
     pods_known_on: set[str] = field(default_factory=set)  # nodes all of whose pods are in `pods`
     described_loads: dict[str, Load] = field(default_factory=dict)
+    described_events: dict[str, tuple[NodeEvent, ...]] = field(default_factory=dict)
     kubelets: dict[str, KubeletRecord] = field(default_factory=dict)
     collected: dict[str, list[Any]] = field(default_factory=dict)  # the objects of collectors, by resource
     unread: dict[str, str] = field(default_factory=dict)  # why pods, or a collector's objects, could not be listed
@@ -56,6 +58,7 @@ class Inventory:
     def _node_facts(self, node: Node) -> NodeFacts:
         name = node.name
         facts = NodeFacts(node, described_load=self.described_loads.get(name), saved_at=self.saved_at.get(name))
+        facts.described_events = self.described_events.get(name, ())
         if kubelet := self.kubelets.get(name):
             kubelet.fill(facts)
         return facts

@@ -1,12 +1,10 @@
-"""Keeps the cluster's pods in its facts, and counts evictions as they happen."""
+"""Keeps the cluster's pods in its facts, and passes on what befalls them."""
 
 import asyncio
-import logging
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from kube_headroom.model.eviction import eviction_cause
 from kube_headroom.model.facts import ClusterFacts
 from kube_headroom.model.pod import Pod
 from kube_headroom.sources.api.client import Api
@@ -14,8 +12,6 @@ from kube_headroom.sources.api.mirror import Mirror
 from kube_headroom.sources.decode.pod import to_pod
 from kube_headroom.sources.kinds import PODS
 from kube_headroom.sources.shard import Shard
-
-log = logging.getLogger(__name__)
 
 
 class LivePods:
@@ -101,9 +97,6 @@ class LivePods:
             return
         if old is None or old.node != new.node or (old.pending and not new.pending):
             facts.pods_since_stats |= {new.uid}
-        known = {each.identity for each in old.mishaps} if old else ()
-        for mishap in new.mishaps:
-            if mishap.kind != "oom_killed" and mishap.identity not in known:
-                cause = eviction_cause(mishap.message)
-                facts.evictions[cause] = facts.evictions.get(cause, 0) + 1
-                log.warning("%s evicted %s/%s: %s", new.node, new.namespace, new.name, mishap.message)
+        if new.mishaps:
+            known = {each.identity for each in old.mishaps} if old else ()
+            facts.new_mishaps += [(new, each) for each in new.mishaps if each.identity not in known]

@@ -37,6 +37,11 @@ rules:
     resources: [machineconfigpools]
     verbs: [list, watch]
   {{- end }}
+  {{- if dig "events" true .Values.collectors }}
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [list, watch]
+  {{- end }}
   {{- if .Values.collectors.owners }}
   - apiGroups: [apps]
     resources: [deployments, replicasets, statefulsets, daemonsets]

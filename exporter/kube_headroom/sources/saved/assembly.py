@@ -115,6 +115,8 @@ class _Assembly:
             self._add_node(described.node, contents.file)
             if load := described.load:
                 self.inventory.described_loads[meta.name] = load
+            if events := described.events:
+                self.inventory.described_events[meta.name] = tuple(events)
             if time := epoch(described.time):
                 self.inventory.saved_at[meta.name] = time
 
@@ -157,6 +159,7 @@ class _Assembly:
         inventory.unread = manifest.unread
         inventory.problems = manifest.problems  # as when it was taken
         inventory.described_loads |= manifest.described_loads
+        inventory.described_events |= manifest.described_events
         inventory.saved_at |= manifest.saved_at
         inventory.pods_known_on = self._in_folder[file.path.parent].difference(manifest.pods_unknown_on)
 

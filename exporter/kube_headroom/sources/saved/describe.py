@@ -9,10 +9,12 @@ from datetime import datetime
 
 from kube_headroom.errors import HeadroomError
 from kube_headroom.model.facts import Load
+from kube_headroom.model.mishap import NODE_REASONS, NodeEvent
 from kube_headroom.model.quantity import LARGEST, Written
 from kube_headroom.model.resources import CPU, MEMORY, PODS, RESERVABLE, RESOURCES, Amounts, amount
 from kube_headroom.model.threshold import CONDITION_OF
 from kube_headroom.sources.decode.node import Address, NodeCondition, NodeMetadata, NodeObject
+from kube_headroom.sources.decode.pod_status import MAX_MESSAGE
 from kube_headroom.text import shorten
 
 _SECTION = re.compile(
@@ -26,6 +28,12 @@ _POD_COUNT = re.compile(r"\((\d{1,9}) in total\)", re.ASCII)
 _SHARE = r"(\S+) \(-?\d+%\)"
 _TOTAL = re.compile(rf"(\S+) {_SHARE} {_SHARE}")
 _TOTALS_IN_ONE_ROW = re.compile(" ".join([_SHARE] * 4))  # before kubectl 1.11
+_EVENT = re.compile(
+    r"Warning (?P<reason>\w+) (?P<age>(?:\d{1,4}[ydhms]){1,2})(?: \(x(?P<count>\d{1,9}) over \S+\))?"
+    r" kubelet(?:, \S+)? (?P<message>.*)",
+    re.ASCII,
+)
+_SECONDS = {"y": 365 * 86400, "d": 86400, "h": 3600, "m": 60, "s": 1}
 _CONDITIONS = ("Ready", *CONDITION_OF.values())
 _SYSTEM_INFO = {
     "Boot ID": "boot_id",
@@ -41,6 +49,7 @@ class Described:
     requests: Amounts = field(default_factory=dict)
     limits: Amounts = field(default_factory=dict)
     time: datetime | None = None
+    events: list[NodeEvent] = field(default_factory=list)
     roles: list[str] = field(default_factory=list)
     sections: set[str] = field(default_factory=set)
 
@@ -191,6 +200,21 @@ def _totals(described: Described, content: str) -> None:
         described.limits[resource] = _amount(resource, limits)
 
 
+def _event(described: Described, content: str) -> None:
+    if (row := _EVENT.fullmatch(content)) and row["reason"] in NODE_REASONS:
+        age = sum(int(number) * _SECONDS[unit] for number, unit in re.findall(r"(\d+)(\D)", row["age"]))
+        event = NodeEvent(
+            uid=str(len(described.events)),
+            node=described.node.metadata.name,
+            reason=row["reason"],
+            message=shorten(row["message"], MAX_MESSAGE),
+            count=int(row["count"] or 1),
+            time=described.time.timestamp() - age if described.time else None,
+            age=age,
+        )
+        described.events.append(event)
+
+
 def _amount(resource: str, written: str) -> int:
     value = amount(resource, written)
     if not 0 <= value <= LARGEST:
@@ -221,4 +245,5 @@ _READERS: dict[str, Callable[[Described, str], None]] = {
     "ProviderID": _provider,
     "Non-terminated Pods": _pod_count,
     "Allocated resources": _totals,
+    "Events": _event,
 }

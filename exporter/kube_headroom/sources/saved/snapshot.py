@@ -9,8 +9,9 @@ from msgspec import Raw, structs
 from kube_headroom.errors import HeadroomError
 from kube_headroom.model.facts import Load
 from kube_headroom.model.kubelet_status import FIXES
+from kube_headroom.model.mishap import NodeEvent
 from kube_headroom.model.node import KEPT_ANNOTATIONS
-from kube_headroom.sources.collectors import COLLECTORS
+from kube_headroom.sources.collectors import COLLECTORS, NODE_EVENTS
 from kube_headroom.sources.decode.meta import Wire
 from kube_headroom.sources.decode.node import NodeObject
 from kube_headroom.sources.inventory import Inventory
@@ -33,6 +34,7 @@ class Manifest(_Versioned):
     counts: dict[str, int]  # objects by resource, so that a missing file is noticed
     pods_unknown_on: list[str] = msgspec.field(default_factory=list)
     described_loads: dict[str, Load] = msgspec.field(default_factory=dict)
+    described_events: dict[str, tuple[NodeEvent, ...]] = msgspec.field(default_factory=dict)
     saved_at: dict[str, float] = msgspec.field(default_factory=dict)
     kubelets: dict[str, KubeletRecord] = msgspec.field(default_factory=dict)
     unread: dict[str, str] = msgspec.field(default_factory=dict)
@@ -73,6 +75,8 @@ def write_snapshot(inventory: Inventory, folder: Path) -> None:
         lists |= {
             kind: inventory.collected[kind.resource] for kind in collector.kinds if kind.resource in inventory.collected
         }
+    if NODE_EVENTS in lists:
+        lists[NODE_EVENTS] = [event for event in lists[NODE_EVENTS] if event.node]
     manifest = Manifest(
         kind=KIND,
         version=VERSION,
@@ -80,6 +84,7 @@ def write_snapshot(inventory: Inventory, folder: Path) -> None:
         counts={kind.resource: len(items) for kind, items in lists.items()},
         pods_unknown_on=sorted(inventory.nodes.keys() - inventory.pods_known_on),
         described_loads=inventory.described_loads,
+        described_events=inventory.described_events,
         saved_at=inventory.saved_at,
         kubelets=inventory.kubelets,
         unread=inventory.unread,

@@ -1,0 +1,49 @@
+"""Fills in what a node's assessment says of its incidents and of its garbage collection."""
+
+from collections.abc import Sequence
+
+from kube_headroom.assessment.collection import Sweeps, assess_collection
+from kube_headroom.assessment.history import History
+from kube_headroom.assessment.images import ImageUse
+from kube_headroom.assessment.incident import Incident, Kind
+from kube_headroom.assessment.journal import Journal
+from kube_headroom.assessment.node import Assessment
+from kube_headroom.model.mishap import NodeEvent
+from kube_headroom.model.threshold import DISK
+
+
+class Past:
+    """Unlike the history of use, it outlasts a reboot."""
+
+    __slots__ = ("_sweeps", "journal", "uid")
+
+    def __init__(self, uid: str) -> None:
+        self.uid = uid
+        self.journal = Journal()
+        self._sweeps = Sweeps()
+
+    def fill(
+        self,
+        assessment: Assessment,
+        events: Sequence[NodeEvent] | None,
+        images: ImageUse | None,
+        history: History | None,
+    ) -> list[Incident]:
+        """Returns the incidents that are new."""
+        facts, now, pressure = assessment.facts, assessment.now, assessment.pressure
+        events = events or facts.described_events or events
+        assessment.incidents, news = self.journal.update(facts, events, assessment.outlooks, history, now)
+        if history and any(each.kind in (Kind.EVICTION, Kind.NODE_OOM) for each in news):
+            history.forget_peaks()
+        self._sweeps.add(facts.node.images, facts.stats, now)
+        if pressure and (settings := assessment.reserve.settings) and settings.image_gc:
+            assessment.collection = assess_collection(
+                pressure,
+                images,
+                assessment.outlooks.get(DISK),
+                assessment.incidents,
+                due_for=max(0, now - history.gc_due_since) if history and history.gc_due_since else None,
+                last_sweep=self._sweeps.last,
+                now=now,
+            )
+        return news

@@ -1,0 +1,12 @@
+"""In the last hour a pod was killed at its own limit, or nothing shows that the node was at fault."""
+
+from kube_headroom.assessment.incident import WORKLOADS_OWN
+from kube_headroom.assessment.node import Assessment
+from kube_headroom.checks.incidents import incident_finding
+from kube_headroom.model.finding import Finding
+
+NAME = "own_limit_kill"
+
+
+def check(assessment: Assessment) -> Finding | None:
+    return incident_finding(NAME, "info", assessment, WORKLOADS_OWN)

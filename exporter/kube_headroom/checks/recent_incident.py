@@ -1,0 +1,12 @@
+"""In the last hour a pod was evicted, refused, or killed because the node ran out."""
+
+from kube_headroom.assessment.incident import HARM
+from kube_headroom.assessment.node import Assessment
+from kube_headroom.checks.incidents import incident_finding
+from kube_headroom.model.finding import Finding
+
+NAME = "recent_incident"
+
+
+def check(assessment: Assessment) -> Finding | None:
+    return incident_finding(NAME, "warning", assessment, HARM)

@@ -1,0 +1,63 @@
+"""Metrics of what has happened on a node."""
+
+from collections.abc import Iterator
+
+from kube_headroom.assessment.incident import ALERTING_SECONDS, CAUSES, Incidents, Kind
+from kube_headroom.metrics.metric import Metric, Sample, Section, single
+
+
+def _newest(incidents: Incidents) -> Iterator[Sample]:
+    for (kind, resource), each in {(each.kind, each.resource): each for each in reversed(incidents.recent)}.items():
+        names = (each.cause.name if each.cause else "", each.pod.title if each.pod else "")
+        yield (kind.value, resource, *names), int(each.time or 0)
+
+
+def _gc_failures(incidents: Incidents) -> Iterator[Sample]:
+    yield ("image",), incidents.count(Kind.IMAGE_GC) or None
+    yield ("container",), incidents.count(Kind.CONTAINER_GC) or None
+
+
+INCIDENTS = Section(
+    title="Incidents",
+    part=lambda assessment: assessment.incidents,
+    metrics=(
+        Metric(
+            "headroom_node_evicted_pods_total",
+            f"Pods evicted since the exporter started, by cause: {', '.join(CAUSES)}. Inodes count as disk.",
+            ("cause",),
+            lambda incidents: [((cause,), count) for cause, count in (incidents.evictions or {}).items()],
+        ),
+        Metric(
+            "headroom_node_oom_kills_total",
+            "OOM kills since the exporter started. The scope is node if the node or the pods' cgroup ran out, "
+            "container at a container's own limit, and unknown, from the first such kill, if nothing shows which.",
+            ("scope",),
+            lambda incidents: [((scope,), count) for scope, count in (incidents.oom_kills or {}).items()],
+        ),
+        Metric(
+            "headroom_node_refused_pods_total",
+            "Pods that the kubelet did not admit since the exporter started. Present from the first.",
+            (),
+            lambda incidents: single(incidents.count(Kind.REFUSAL) + incidents.count(Kind.DISPLACEMENT) or None),
+        ),
+        Metric(
+            "headroom_node_gc_failures_total",
+            "Passes of image or container GC that failed or fell short. Present from the first.",
+            ("collector",),
+            _gc_failures,
+        ),
+        Metric(
+            "headroom_node_recent_incidents",
+            f"Incidents noticed in the last {ALERTING_SECONDS // 60} minutes, if any, by kind: {', '.join(Kind)}.",
+            ("kind", "resource"),
+            lambda incidents: [((kind.value, name), count) for (kind, name), count in incidents.just_noticed.items()],
+        ),
+        Metric(
+            "headroom_node_incident_timestamp_seconds",
+            "The time of the newest incident of each kind and resource, for an hour, with the workload or system part "
+            "that caused it and the pod that suffered.",
+            ("kind", "resource", "cause", "victim"),
+            _newest,
+        ),
+    ),
+)

@@ -1,0 +1,69 @@
+"""What has happened on one node."""
+
+from typing import Any
+
+from kube_headroom.assessment.incident import HARM, WORKLOADS_OWN, Incident
+from kube_headroom.assessment.node import Assessment
+from kube_headroom.change.fixes import fix_text
+from kube_headroom.checks import recent_incident
+from kube_headroom.checks.incidents import finding_for
+from kube_headroom.model.age import format_age
+from kube_headroom.report.blocks import Block, Case, Entry, Note, Section
+from kube_headroom.report.findings import more
+from kube_headroom.report.wording import moment
+
+SHOWN = 8
+
+_NO_EVENTS = "The Node's events were not read, so kills outside pods and failures of GC are missing here."
+
+
+def timeline_section(assessment: Assessment) -> Section:
+    """Empty where nothing has happened."""
+    incidents = assessment.incidents
+    blocks: list[Block] = []
+    if incidents and incidents.timeline:
+        shown = sorted(incidents.timeline, key=lambda each: each.kind not in HARM)[:SHOWN]
+        blocks += [_entry(each, assessment) for each in incidents.timeline if each in shown]
+        blocks += more(len(incidents.timeline), SHOWN, "`check -o json` lists them all.")
+        blocks += [Note(_NO_EVENTS, "quiet")] * (not incidents.has_events)
+    return Section("What happened", blocks, wide=True)
+
+
+def incident_data(incident: Incident, assessment: Assessment) -> dict[str, Any]:
+    message, fix = _told(incident, assessment)
+    scene = incident.scene
+    return {
+        "kind": incident.kind.value,
+        "time": incident.time if _is_dated(incident) else None,
+        "resource": incident.resource or None,
+        "count": incident.count,
+        "victim": incident.pod and incident.pod.title,
+        "cause": incident.cause and incident.cause.name,
+        "outlook": scene
+        and {
+            "before": scene.before,
+            "left": scene.outlook.left,
+            "users": dict(scene.users),
+            "growers": dict(scene.growers),
+        },
+        "message": message,
+        "fix": fix,
+    }
+
+
+def _entry(incident: Incident, assessment: Assessment) -> Entry:
+    message, fix = _told(incident, assessment)
+    now, time = assessment.now, incident.time
+    label = "undated" if time is None else f"{format_age(max(0, now - time))} ago"
+    title = moment(time) if time is not None and _is_dated(incident) else ""
+    return Entry(label, "info" if incident.kind in WORKLOADS_OWN else "warning", title, [Case(message)], [fix])
+
+
+def _is_dated(incident: Incident) -> bool:
+    """`describe` text may give only ages, and they are then counted back from 0."""
+    return incident.time is not None and incident.time > 0
+
+
+def _told(incident: Incident, assessment: Assessment) -> tuple[str, str]:
+    finding = finding_for(incident, assessment, recent_incident.NAME, "warning")
+    return finding.message, fix_text(assessment, finding)

@@ -1,0 +1,19 @@
+from support.captures import CAPTURES, varied
+from support.command import report
+
+
+def found(path):
+    return next(each for each in report(path)["nodes"][0]["findings"] if each["check"] == "own_limit_kill")
+
+
+def test_a_kill_at_a_containers_own_limit_is_info_with_a_new_limit():
+    finding = found(CAPTURES / "after-incidents")
+    assert finding["severity"] == "info"
+    assert "default/over-its-limit at its own memory limit of 40Mi" in finding["message"]
+    assert finding["fix"].endswith("to 60Mi.")
+
+
+def test_without_events_it_says_that_nothing_settles_it(tmp_path):
+    finding = found(varied(tmp_path, "after-incidents", events=None))
+    assert finding["severity"] == "info"
+    assert "Nothing shows whether its limit of 40Mi or the node ran out" in finding["message"]
