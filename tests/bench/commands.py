@@ -59,4 +59,8 @@ async def commands():
             report("check, 1,000 live nodes", seconds(PROGRAM, "check", *live, runs=1), "s")
             report("explain, one of them", seconds(PROGRAM, "explain", node, *live, runs=1), "s")
             report("snapshot of them", seconds(PROGRAM, "snapshot", snapshot, *live, runs=1), "s")
-            report("check on that snapshot", seconds(PROGRAM, "check", snapshot, runs=1), "s")
+            report("check on that snapshot", checking := seconds(PROGRAM, "check", snapshot, runs=3), "s")
+            for label, memory in (("a larger reserve", "1Gi"), ("a reserve that ends pods everywhere", "13Gi")):
+                (proposed := Path(folder, "proposed.yaml")).write_text(f"kubeReserved: {{memory: {memory}}}")
+                planning = seconds(PROGRAM, "plan", proposed, snapshot, runs=3)
+                report(f"plan against check, {label}", planning / checking, "times", 2)

@@ -11,6 +11,7 @@ import yaml
 from aiohttp import web
 from aiohttp.test_utils import TestServer
 
+from support.captures import varied
 from support.cluster import server_tls
 from support.command import command, refusal, words
 from support.prometheus import Prometheus, backfill
@@ -21,23 +22,36 @@ DAY_MINUTES = 1440
 ODD_CLUSTER = 'test"} or up{a="'
 
 
-def node_series(node, pool, *, spike=None, source="kubelet", reserved=1024, cores=4, unread=()):
+def node_series(node, pool, *, spike=None, source="kubelet", reserved=1024, cores=4, unread=(), rise=0, requests=8192):
     """Name, labels and the value so many minutes ago. The node's `other` memory and CPU jump in the minute `spike`."""
     yield "info", {"pool": pool, "profile": "eks"}, lambda ago: 1
     yield "capacity", {"resource": "cpu"}, lambda ago: cores
-    yield "memory_working_set_bytes", {}, lambda ago: 5 * GI
-    for name, size in (("capacity", 16 * GI), ("allocatable", 14 * GI), ("requests", 8 * GI)):
+    yield "memory_working_set_bytes", {}, lambda ago: 5 * GI + rise * MI * min(3, max(0, 103 - ago))
+    yield "allocatable", {"resource": "cpu"}, lambda ago: cores - 0.08
+    yield "requests", {"resource": "cpu"}, lambda ago: cores / 2
+    for name, size in (("capacity", 16 * GI), ("allocatable", 14 * GI), ("requests", requests * MI)):
         yield name, {"resource": "memory"}, lambda ago, size=size: size
     for component, memory, cpu in (("kubelet", 100, 0.03), ("runtime", 60, 0.01), ("pods", 4096, 2)):
         yield "component_working_set_bytes", {"component": component}, lambda ago, memory=memory: memory * MI
         yield "component_cpu_usage_cores", {"component": component}, lambda ago, cpu=cpu: cpu
     yield "component_working_set_bytes", {"component": "other"}, lambda ago: (800 if ago == spike else 200) * MI
     yield "component_cpu_usage_cores", {"component": "other"}, lambda ago: 0.58 if ago == spike else 0.08
-    main = "kube" if source else "unexplained"
-    yield "reserved", {"resource": "memory", "component": main, "source": source}, lambda ago: reserved * MI
-    yield "reserved", {"resource": "cpu", "component": main, "source": source}, lambda ago: 0.08
+    yield "system_reserve", {"resource": "cpu"}, lambda ago: 0.08
     if source:
-        yield "reserved", {"resource": "memory", "component": "eviction", "source": source}, lambda ago: 100 * MI
+        yield "system_reserve", {"resource": "memory"}, lambda ago: reserved * MI
+        yield "reserved", {"resource": "ephemeral_storage", "component": "kube", "source": source}, lambda ago: GI
+        for signal, capacity, used, threshold in (
+            ("memory.available", 16 * GI, 5 * GI, 100 * MI),
+            ("allocatableMemory.available", 16 * GI - reserved * MI, 4 * GI, 100 * MI),
+            ("nodefs.available", 100 * GI, GI, 10737418400),  # 10%, as a kubelet rounds it
+        ):
+            yield "eviction_capacity", {"signal": signal}, lambda ago, size=capacity: size
+            yield "eviction_available", {"signal": signal}, lambda ago, size=capacity - used: size
+            yield (
+                "eviction_threshold",
+                {"signal": signal, "mode": "hard", "source": source},
+                lambda ago, size=threshold: size,
+            )
 
 
 def store_history(folder, nodes):
@@ -72,6 +86,9 @@ def prometheus(tmp_path_factory):
         ("brief", "read", "web", {}, whole),
         ("brief", "just-lost", "web", {"unread": range(8)}, whole),
         ("brief", "joined", "web", {"unread": range(97, 101)}, range(100, -1, -1)),
+        ("leaky", "calm", "web", {}, whole),
+        ("leaky", "full", "web", {"rise": 400, "requests": 14300}, whole),
+        ("leaky", "sudden", "batch", {"rise": 3000}, whole),
         (ODD_CLUSTER, "web-1", "web", {"reserved": 4096}, whole),
     ]
     store_history(folder, nodes)
@@ -162,7 +179,7 @@ def test_the_fragment_is_a_kubelet_configuration(prometheus):
     assert yaml.safe_load(re.search(r"^  apiVersion.*?\n\n", text, re.DOTALL | re.MULTILINE)[0]) == {
         "apiVersion": "kubelet.config.k8s.io/v1beta1",
         "kind": "KubeletConfiguration",
-        "kubeReserved": {"cpu": "50m", "memory": "200Mi"},
+        "kubeReserved": {"cpu": "50m", "memory": "200Mi", "ephemeral-storage": "1Gi"},
         "systemReserved": {"cpu": "100m", "memory": "250Mi"},
     }
     for expected in ("margin of 25%", " 3646Mi gained", " 70m lost", "may miss the daily peak"):
@@ -170,11 +187,48 @@ def test_the_fragment_is_a_kubelet_configuration(prometheus):
 
 
 @pytest.mark.programs
+def test_the_memory_threshold_covers_the_fastest_minute_within_a_cap(prometheus):
+    batch, web = advise(prometheus, "-o", "json", cluster="leaky")["pools"]
+    assert (web["fastestGrowth"], web["memoryThreshold"]) == (400 * MI, 500 * MI)
+    assert web["allocatableChange"]["memory"] == 2 * (1024 + 100 - 450 - 500) * MI
+    assert batch["memoryThreshold"] == 819 * MI  # 5% of 16Gi
+    assert yaml.safe_load(web["settings"])["evictionHard"] == {"memory.available": "500Mi", "nodefs.available": "10%"}
+    assert [pool["memoryThreshold"] for pool in advise(prometheus, "-o", "json")["pools"]] == [None] * 3
+
+
+@pytest.mark.programs
+def test_advice_that_would_end_pods_says_so_in_every_form(prometheus):
+    flags = ("--margin", 50)  # 1140Mi against 1124Mi today, and 36Mi are not requested
+    assert advise(prometheus, "-o", "json", *flags, cluster="leaky")["pools"][1]["costs"] == []
+    flags = ("--margin", 60)
+    (cost,) = advise(prometheus, "-o", "json", *flags, cluster="leaky")["pools"][1]["costs"]
+    assert (cost["node"], cost["kind"]) == ("full", "not_admitted")
+    assert "On full Fix: Drain" in words(advise(prometheus, *flags, cluster="leaky"))
+    assert "# Drain each node" in advise(prometheus, *flags, "--format", "talos", cluster="leaky")
+    assert "Not tried on blind-1" in words(advise(prometheus))
+
+
+@pytest.mark.programs
+@pytest.mark.parametrize("form", ["kubelet", "openshift", "karpenter", "nodeadm", "eksctl", "talos", "kops"])
+def test_plan_reads_what_advise_writes(prometheus, tmp_path, form):
+    (file := tmp_path / "advice.yaml").write_text(advise(prometheus, "--format", form, cluster=ODD_CLUSTER))
+    node = varied(tmp_path, node=lambda node: node["metadata"]["labels"].update({"node-role.kubernetes.io/web": ""}))
+    (pool,) = json.loads(command("plan", file, node, "-o", "json").stdout)["pools"]
+    after = {each["setting"]: each["after"] for each in pool["nodes"][0]["changes"]}
+    assert (after["kubeReserved.memory"], after["systemReserved.memory"]) == ("200Mi", "250Mi")
+
+
+@pytest.mark.programs
+def test_a_service_without_a_system_reserve_gets_both_in_one(prometheus):
+    assert "memoryReservedMib to 450." in advise(prometheus, "--format", "gke", cluster=ODD_CLUSTER)
+
+
+@pytest.mark.programs
 @pytest.mark.parametrize(
     ("flags", "cause"),
     [
         (("--selector", "cluster=prod"), "too little history: Prometheus holds 4h"),
-        (("--window", "4h"), "holds 6 clusters"),
+        (("--window", "4h"), "holds 7 clusters"),
         (("--selector", "cluster=other"), "no history"),
         (("--selector", 'cluster=~"("'), "it answered 400: "),
     ],
@@ -187,6 +241,7 @@ def test_no_advice_without_grounds(prometheus, flags, cause):
     ("flags", "cause"),
     [
         (("--window", "a week"), "is not a duration"),
+        (("--format", "karpentr"), "karpenter"),
         (("--window", "1s"), "from 2m"),
         (("--selector", 'a="b"} or up{'), "is not a label matcher"),
         (("--token-file", "/dev/null/token"), "cannot read --token-file"),

@@ -53,16 +53,14 @@ def verdict_of(previews: Sequence[Preview]) -> Verdict:
     return Verdict.UNKNOWN if any(each.unknown for each in previews) else Verdict.HARMLESS
 
 
-def plan_pools(assessments: Iterable[Assessment], proposed: Policy, *, saved: bool) -> list[PoolPlan]:
-    """Only the pools that the settings apply to. Files that were `saved` with kubectl may lack some pods."""
+def plan_pools(assessments: Iterable[Assessment], proposed: Policy) -> list[PoolPlan]:
+    """Only the pools that the settings apply to."""
     previews: defaultdict[str, list[Preview]] = defaultdict(list)
     others: defaultdict[str, list[Assessment]] = defaultdict(list)
     for assessment in (each for each in assessments if not each.virtual):
         pool = assessment.reserve.expectation.platform.pool
         if (seen := _plan_node(assessment, proposed)) is None:
             others[pool].append(assessment)
-        elif saved and seen.shrinks and _lacks_pods(assessment):
-            previews[pool].append(replace(seen, unknown=[*seen.unknown, "its summary lists pods that were not saved"]))
         else:
             previews[pool].append(seen)
     return [PoolPlan(pool, previews[pool], others[pool]) for pool in sorted(previews)]
@@ -85,8 +83,3 @@ def _plan_node(assessment: Assessment, proposed: Policy) -> Preview | None:
     # The Node bears its profile out, which is enough to foresee harm, though not to rule it out.
     seen = preview(baseline(assessment, running), proposal.settings, proposal.refusals)
     return replace(seen, unknown=[f"{unread}, so profile {reserve.expectation.profile} is assumed", *seen.unknown])
-
-
-def _lacks_pods(assessment: Assessment) -> bool:
-    pods, stats = assessment.facts.pods, assessment.facts.stats
-    return bool(pods is not None and stats and set(stats.pods.uids) - {pod.summary_uid for pod in pods.values()})

@@ -28,12 +28,21 @@ def advise(
     ] = None,
     ca: Annotated[Path | None, Option(metavar="FILE", help="Further authorities to trust, as PEM.")] = None,
     output: Annotated[Output, Option("--output", "-o", help="The format.")] = Output.TABLE,
+    form: Annotated[
+        str | None,
+        Option(
+            "--format",
+            metavar="NAME",
+            help="Only the settings, for kubelet, openshift, karpenter, nodeadm, eksctl, talos, kops, gke or aks.",
+        ),
+    ] = None,
 ) -> None:
-    """Size each pool's reserve and the cluster's memory from history.
+    """Size each pool's reserve and threshold, and the cluster's memory.
 
     \b
     Examples:
       kube-headroom advise --prometheus http://localhost:9090
+      kube-headroom advise --prometheus http://localhost:9090 --format karpenter
       kube-headroom advise --prometheus https://thanos.example --window 30d \\
           --selector 'cluster="prod"' --token-file token --ca ca.pem
     """
@@ -42,12 +51,17 @@ def advise(
 
     from kube_headroom.cli.progress import progress_bar
     from kube_headroom.cli.terminal import show, show_json
+    from kube_headroom.policy.forms.writing import FORMATS
+    from kube_headroom.policy.place import not_known
     from kube_headroom.sizing.advice import advise_on
     from kube_headroom.sizing.history import History, read_history
-    from kube_headroom.sizing.presentation import advice_sections
+    from kube_headroom.sizing.presentation import advice_data, advice_sections, settings_file
     from kube_headroom.sizing.prometheus import open_prometheus
     from kube_headroom.sizing.query import parse_matchers, parse_window
+    from kube_headroom.sizing.vetting import vet
 
+    if form is not None and form not in FORMATS:
+        raise HeadroomError(f"--format: {not_known('format', form, FORMATS)}")
     seconds, matchers = parse_window(window), parse_matchers(selector)
 
     async def read() -> History:
@@ -55,10 +69,14 @@ def advise(
             with progress_bar() as progress:
                 return await read_history(server, seconds, matchers, time.time(), progress)
 
-    advice = advise_on(asyncio.run(read()), margin)
+    history = asyncio.run(read())
+    advice = advise_on(history, margin)
+    vetted = vet(advice, history, form or "kubelet")
     if output == Output.JSON:
-        show_json(advice)
+        show_json(advice_data(advice, vetted))
+    elif form:
+        print(settings_file(advice, vetted), end="")
     else:
-        show(advice_sections(advice))
+        show(advice_sections(advice, vetted))
     if not any(pool.peak for pool in advice.pools) and not advice.complete:
         raise HeadroomError("no pool was measured well enough for advice; `check` tells why kubelets cannot be read")

@@ -60,7 +60,7 @@ def plan(
     seen = look(paths, access, rules, choose=choose)
     proposed = proposed.among(facts.node for facts in seen.cluster.nodes.values())
     assessments = seen.audit(rules, deletions=False).assessments
-    pools = plan_pools(assessments.values(), proposed, saved=seen.saved)
+    pools = plan_pools(assessments.values(), proposed)
     if not pools:
         raise HeadroomError(" ".join([f"{file} applies to none of these nodes.", *proposed.notes()]))
 

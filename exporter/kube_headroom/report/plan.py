@@ -40,7 +40,7 @@ def plan_sections(
     previews = [each for pool in pools for each in pool.previews]
     return [
         Section("", [Note(note, "quiet") for note in notes]),
-        *(Section(_title(pool), [*_tables(pool), *_costs(pool)]) for pool in pools),
+        *(Section(_title(pool), [*_tables(pool), *cost_entries(pool)]) for pool in pools),
         Section("Not judged", [*_unknowns(previews), *gap_entries(gaps)]),
         Section("", [_verdict(previews, verdict)]),
     ]
@@ -123,7 +123,7 @@ def _headroom(before: list[Assessment], after: list[Assessment]) -> list[Row]:
     return _under("Least headroom on a node", [*rows, *least("from image GC to eviction", gc_margin, format_bytes)])
 
 
-def _costs(pool: PoolPlan) -> list[Block]:
+def cost_entries(pool: PoolPlan) -> list[Block]:
     found: defaultdict[Kind, list[tuple[str, Cost]]] = defaultdict(list)
     for each in pool.previews:
         for cost in each.costs:

@@ -23,7 +23,7 @@ def _pool(pool: PoolPlan) -> Data:
             resource: each and {"requests": each[0], "roomBefore": each[1], "roomAfter": each[2]}
             for resource, each in totals.items()
         },
-        "costs": list(map(_cost, pool.costs())),
+        "costs": list(map(cost_data, pool.costs())),
         "nodes": list(map(_node, pool.previews)),
     }
 
@@ -38,7 +38,7 @@ def _node(preview: Preview) -> Data:
         ],
         "before": _figures(preview.before),
         "after": preview.after and _figures(preview.after),
-        "costs": list(map(_cost, preview.costs)),
+        "costs": list(map(cost_data, preview.costs)),
         "unknown": preview.unknown,
     }
 
@@ -53,7 +53,7 @@ def _figures(assessment: Assessment) -> Data:
     }
 
 
-def _cost(cost: Cost) -> Data:
+def cost_data(cost: Cost) -> Data:
     data = {"kind": cost.kind, "message": cost.text, "pods": [pod.title for pod in cost.pods]}
     if (outlook := cost.outlook) is None:
         return data

@@ -16,6 +16,11 @@ MOST_UNMEASURED = 0.1  # of the time that nodes existed; past it, a peak says to
 STEPS_TO_COME_AND_GO = 2  # a node has no figures while it starts and stops
 LARGEST_SHARE = 0.75  # of a node; more leaves pods next to nothing, and past all of it a kubelet does not start
 
+# No threshold stops a pod that takes gigabytes at once, and every node pays for it in allocatable.
+MOST_THRESHOLD_SHARE = 0.05
+MOST_THRESHOLD_OF_SMALL_NODES = 500 * MI
+
+_LEAST_THRESHOLD = 100 * MI  # the kubelet's default
 _ROUNDED_UP_TO = {CPU: 10, MEMORY: MI}
 _SETTINGS = {"kubeReserved": ("kubelet", "runtime"), "systemReserved": ("other",)}
 
@@ -30,6 +35,9 @@ class PoolAdvice(Struct, rename="camel"):
     too_large_for: Amounts = {}  # the smallest node's capacity, where the need is too much of it to be advised
     reserved_now: dict[str, tuple[int, int]] = {}  # the least and the most on a node, by resource
     allocatable_change: Amounts = {}  # of the whole pool, where every node's reserve is known
+    fastest_growth: int | None = None  # the most that a node's working set rose within a minute
+    threshold_now: tuple[int, int] | None = None  # the least and the most hard memory threshold
+    memory_threshold: int | None = None  # set only where today's is too low
 
 
 class Advice(Struct, rename="camel"):
@@ -66,11 +74,11 @@ def advise_on(history: History, margin: int) -> Advice:
 
 
 def _is_a_gap(steps: int, node: NodeHistory) -> bool:
-    return steps > STEPS_TO_COME_AND_GO or (node.present and 0 < steps == node.steps)
+    return steps > STEPS_TO_COME_AND_GO or (node.now is not None and 0 < steps == node.steps)
 
 
 def _is_unmeasured(node: NodeHistory) -> bool:
-    return _is_a_gap(node.steps_without_use, node) or (node.present and not node.measured_now)
+    return _is_a_gap(node.steps_without_use, node) or (node.now is not None and not node.measured_now)
 
 
 def _too_little_measured(nodes: list[NodeHistory]) -> bool:
@@ -79,7 +87,7 @@ def _too_little_measured(nodes: list[NodeHistory]) -> bool:
 
 
 def _advise_pool(pool: str, nodes: list[NodeHistory], history: History, margin: int) -> PoolAdvice:
-    present = [node for node in nodes if node.present]
+    present = [node.now for node in nodes if node.now]
     advice = PoolAdvice(pool, len(present), history.covered.get(pool, 0))
     advice.unmeasured = sorted(node.name for node in nodes if _is_unmeasured(node))
     if advice.history_seconds < LEAST_COVERAGE * history.window or _too_little_measured(nodes):
@@ -103,7 +111,27 @@ def _advise_pool(pool: str, nodes: list[NodeHistory], history: History, margin: 
         if now and len(now) == len(present):
             advice.reserved_now[resource] = (min(now), max(now))
             advice.allocatable_change[resource] = sum(now) - sum(needs.values()) * len(now)
+        if resource == MEMORY and smallest:
+            _advise_threshold(advice, nodes, margin, smallest, int(LARGEST_SHARE * smallest) - sum(needs.values()))
     return advice
+
+
+def _advise_threshold(advice: PoolAdvice, nodes: list[NodeHistory], margin: int, smallest: int, room: int) -> None:
+    """The kubelet needs up to a minute to see a shortage, pick a pod and get its memory back."""
+    advice.fastest_growth = max((node.growth for node in nodes if node.growth is not None), default=None)
+    thresholds = [node.now.threshold for node in nodes if node.now]
+    known = [each for each in thresholds if each is not None]
+    if len(known) == len(thresholds):
+        advice.threshold_now = (min(known), max(known))
+    most = min(room, max(int(MOST_THRESHOLD_SHARE * smallest), MOST_THRESHOLD_OF_SMALL_NODES)) // MI * MI
+    need = min(most, max(_LEAST_THRESHOLD, _with_margin(MEMORY, advice.fastest_growth or 0, margin)))
+    if advice.fastest_growth is None or need <= min(known, default=_LEAST_THRESHOLD):
+        return
+    advice.memory_threshold = threshold = max([need, *known])  # none is ever lowered
+    if advice.threshold_now and MEMORY in advice.allocatable_change:
+        advice.allocatable_change[MEMORY] += sum(known) - threshold * len(known)
+    else:
+        advice.allocatable_change.pop(MEMORY, None)
 
 
 def _with_margin(resource: str, peak: int, margin: int) -> int:

@@ -9,6 +9,7 @@ from functools import partial
 from kube_headroom.errors import HeadroomError
 from kube_headroom.model.resources import CPU, MEMORY, Amounts
 from kube_headroom.sizing.peaks import peak
+from kube_headroom.sizing.present import SCALE, PresentNode, node_queries, present_nodes
 from kube_headroom.sizing.prometheus import Prometheus, Samples
 from kube_headroom.sources.progress import Progress
 
@@ -21,21 +22,19 @@ _REAL = 'profile!="virtual"'
 _OF_MEMORY = 'resource="memory"'
 _COUNTS = ("covered", "steps", "steps_without_use", "steps_without_requests")
 _OF_PODS = 'component="pods"'
-_SCALE = {CPU: 1000, MEMORY: 1}
 
 
 @dataclass
 class NodeHistory:
     name: str
     pool: str
-    present: bool = False
+    now: PresentNode | None = None  # None if it has left
     steps: int = 0  # in which it existed
     steps_without_use: int = 0
     steps_without_requests: int = 0
     measured_now: bool = False
     peaks: dict[str, Amounts] = field(default_factory=dict)  # by component
-    capacity: Amounts = field(default_factory=dict)
-    reserved: Amounts = field(default_factory=dict)  # kubeReserved and systemReserved together, where known
+    growth: int | None = None  # the most that its working set rose within a minute
 
 
 @dataclass
@@ -104,7 +103,8 @@ def _past_queries(seconds: int, step: int, matchers: list[str]) -> dict[str, str
 
     series, steps = partial(_series, matchers), f"[{seconds}s:{step}s]"
     info = series("info", _REAL)
-    measured = f"last_over_time({series('memory_working_set_bytes')}[{step}s])"
+    used = series("memory_working_set_bytes")
+    measured = f"last_over_time({used}[{step}s])"
     pools = f"group by (pool) (last_over_time({info}[{step}s]) and on (node) {measured})"
     highest = f"max_over_time({series('component_working_set_bytes', _SYSTEM)}[{seconds}s])"
     cpu = f"avg_over_time({series('component_cpu_usage_cores', _SYSTEM)}[{step}s])"
@@ -116,9 +116,10 @@ def _past_queries(seconds: int, step: int, matchers: list[str]) -> dict[str, str
         "steps_without_requests": steps_without(series("requests", _OF_MEMORY)),
         MEMORY: f"max by (node, component) ({highest})",
         CPU: f"max_over_time(max by (node, component) ({cpu}){steps})",
+        "growth": f"max_over_time(max by (node) ({used} - {used} offset 1m)[{seconds}s:{max(60, step // 5)}s])",
         "pods": peak_of_sum("pods_use", series("component_working_set_bytes", _OF_PODS)),
         "requests": peak_of_sum("requests", series("requests", _OF_MEMORY)),
-        "whole": peak_of_sum("node_use", series("memory_working_set_bytes")),
+        "whole": peak_of_sum("node_use", used),
     }
 
 
@@ -127,8 +128,7 @@ def _present_queries(matchers: list[str]) -> dict[str, str]:
     return {
         "present": f"group by (node, pool) ({series('info', _REAL)})",
         "measured": f"group by (node) ({series('component_working_set_bytes', _OF_PODS)})",
-        "reserved": f"max by (node, resource, source, component) ({series('reserved')})",
-        "sizes": f"max by (node, resource) ({series('capacity')})",
+        **node_queries(series),
         "allocatable": f"sum(max by (node) ({series('allocatable', _OF_MEMORY)}))",
         "capacity": f"sum(max by (node) ({series('capacity', _OF_MEMORY)}))",
     }
@@ -154,20 +154,15 @@ def _check_one_cluster(nodes: Samples, *, selected: bool) -> None:
 def _nodes(answers: dict[str, Samples]) -> list[NodeHistory]:
     known = (NodeHistory(labels.get("node", ""), labels.get("pool", "")) for labels, _ in answers["nodes"])
     nodes = {node.name: node for node in known}
-    reserves = _reserves(answers["reserved"])
-    for labels, _ in answers["present"]:
-        name = labels.get("node", "")
-        nodes[name] = NodeHistory(name, labels.get("pool", ""), present=True)
-        for resource in _SCALE:
-            if (reserved := _reserved(resource, reserves[name, resource])) is not None:
-                nodes[name].reserved[resource] = reserved
-    for resource, scale in _SCALE.items():
+    pools = {labels.get("node", ""): labels.get("pool", "") for labels, _ in answers["present"]}
+    nodes |= {name: NodeHistory(name, pools[name], now) for name, now in present_nodes(list(pools), answers).items()}
+    for resource, scale in SCALE.items():
         for labels, value in answers[resource]:
             if node := nodes.get(labels.get("node", "")):
                 node.peaks.setdefault(labels.get("component", ""), {})[resource] = round(value * scale)
-    for labels, value in answers["sizes"]:
-        if (node := nodes.get(labels.get("node", ""))) and (resource := labels.get("resource", "")) in _SCALE:
-            node.capacity[resource] = round(value * _SCALE[resource])
+    for labels, value in answers["growth"]:
+        if node := nodes.get(labels.get("node", "")):
+            node.growth = max(0, round(value))
     _note_coverage(nodes, answers)
     return list(nodes.values())
 
@@ -182,22 +177,3 @@ def _note_coverage(nodes: dict[str, NodeHistory], answers: dict[str, Samples]) -
         node.steps_without_use = without_use.get(name, 0)
         node.steps_without_requests = without_requests.get(name, 0)
         node.measured_now = name in measured
-
-
-def _reserves(samples: Samples) -> defaultdict[tuple[str, str], dict[str, dict[str, float]]]:
-    """By node and resource, then source, then component."""
-    found: defaultdict[tuple[str, str], dict[str, dict[str, float]]] = defaultdict(dict)
-    for labels, value in samples:
-        by_source = found[labels.get("node", ""), labels.get("resource", "")]
-        by_source.setdefault(labels.get("source", ""), {})[labels.get("component", "")] = value
-    return found
-
-
-def _reserved(resource: str, by_source: dict[str, dict[str, float]]) -> int | None:
-    """A node that holds nothing back has no series."""
-    parts = by_source.get("kubelet") or by_source.get("profile")
-    if parts is None:
-        parts = by_source.get("", {})
-        if resource == MEMORY and "unexplained" in parts:  # it includes an eviction threshold of unknown size
-            return None
-    return round(_SCALE[resource] * sum(parts.get(name, 0) for name in ("kube", "system", "unexplained")))

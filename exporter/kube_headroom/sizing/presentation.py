@@ -1,29 +1,78 @@
-"""Advice in words, with a KubeletConfiguration fragment for each pool."""
+"""Advice in words, with the settings for each pool and what they would cost today."""
+
+import textwrap
+
+from msgspec import to_builtins
 
 from kube_headroom.model.age import format_age
-from kube_headroom.model.resources import CPU, MEMORY, MI
-from kube_headroom.report.blocks import UNKNOWN, Block, Cell, Code, Column, Note, Section, Table
+from kube_headroom.model.resources import MEMORY
+from kube_headroom.report.blocks import UNKNOWN, Block, Cell, Code, Column, Entry, Note, Section, Table
+from kube_headroom.report.data import Data
+from kube_headroom.report.plan import cost_entries
+from kube_headroom.report.plan_data import cost_data
 from kube_headroom.report.wording import RESOURCE_NAMES, amount, count, share
 from kube_headroom.sizing.advice import LARGEST_SHARE, Advice, PoolAdvice
+from kube_headroom.sizing.vetting import Vetted
+from kube_headroom.text import printable
 
 _DAY = 86400
+_DRIFT = "Once the settings are in effect, give their file to --policy, so that they do not count as drift."
 
 
-def advice_sections(advice: Advice) -> list[Section]:
+def advice_sections(advice: Advice, vetted: dict[str, Vetted]) -> list[Section]:
     method = (
         f"Each reserve is the peak use of the pool's busiest node in the last {format_age(advice.window_seconds)}, "
         f"plus a margin of {advice.margin_percent}%. For CPU the peak is the highest mean over "
-        f"{format_age(advice.step_seconds)}."
+        f"{format_age(advice.step_seconds)}. The memory threshold covers the fastest rise within a minute."
     )
     notes = [Note(method), *(Note(f"Prometheus warns: {warning}", "warning") for warning in advice.warnings)]
     if max(pool.history_seconds for pool in advice.pools) < _DAY:
         notes.append(Note("The history is shorter than a day, so it may miss the daily peak.", "warning"))
-    return [Section("", notes), *(_pool(pool, advice.window_seconds) for pool in advice.pools), _cluster(advice)]
+    if vetted:
+        notes.append(Note(_DRIFT))
+    return [
+        Section("", notes),
+        *(_pool(pool, vetted.get(pool.pool), advice.window_seconds) for pool in advice.pools),
+        _cluster(advice),
+    ]
 
 
-def _pool(pool: PoolAdvice, window: int) -> Section:
-    name = f"Pool {pool.pool}" if pool.pool else "Nodes in no pool"
-    title = f"{name}: {count(pool.nodes, 'node')} now, {format_age(pool.history_seconds)} of history"
+def advice_data(advice: Advice, vetted: dict[str, Vetted]) -> Data:
+    data: Data = to_builtins(advice)
+    for pool in (each for each in data["pools"] if each["pool"] in vetted):
+        seen = vetted[pool["pool"]]
+        costs = [
+            {"node": each.before.node.name} | cost_data(cost) for each in seen.plan.previews for cost in each.costs
+        ]
+        pool |= {
+            "settings": seen.text,
+            "costs": [*costs, *map(cost_data, seen.plan.costs())],
+            "notVetted": seen.unjudged,
+        }
+    return data
+
+
+def settings_file(advice: Advice, vetted: dict[str, Vetted]) -> str:
+    """Only the settings, with whatever must be known beforehand as comments."""
+    documents = []
+    for pool in advice.pools:
+        seen, lines = vetted.get(pool.pool), [_name(pool)]
+        for block in _pool(pool, seen, advice.window_seconds).blocks:
+            if isinstance(block, Entry):
+                lines += [f"{block.title}. {block.cases[0].text}", *block.fixes]
+            elif isinstance(block, Note):
+                lines.append(block.text)
+        comments = (f"# {line}\n" for each in lines for line in textwrap.wrap(printable(each), 78))
+        documents.append("".join(comments) + (seen.text if seen else ""))
+    return "---\n".join(documents)
+
+
+def _name(pool: PoolAdvice) -> str:
+    return f"Pool {pool.pool}" if pool.pool else "Nodes in no pool"
+
+
+def _pool(pool: PoolAdvice, vetted: Vetted | None, window: int) -> Section:
+    title = f"{_name(pool)}: {count(pool.nodes, 'node')} now, {format_age(pool.history_seconds)} of history"
     if pool.unmeasured and not pool.peak:
         cause = f"Use is missing for too much of the window on {_some(pool.unmeasured)}"
         return Section(title, [Note(f"No advice. {cause}. `check` tells why a kubelet cannot be read.", "warning")])
@@ -37,9 +86,13 @@ def _pool(pool: PoolAdvice, window: int) -> Section:
         now = " to ".join(dict.fromkeys(amount(resource, each) for each in pool.reserved_now.get(resource, ())))
         figures = [amount(resource, peak), amount(resource, advised), now or UNKNOWN]
         rows.append([RESOURCE_NAMES[resource], *figures, _change(resource, pool.allocatable_change.get(resource))])
-    numbers = [Column(title, numeric=True) for title in ("Peak", "Advised", "Reserved now")]
+    if pool.fastest_growth is not None:
+        now = " to ".join(dict.fromkeys(amount(MEMORY, each) for each in pool.threshold_now or ()))
+        threshold = amount(MEMORY, pool.memory_threshold) if pool.memory_threshold else "as it is"
+        rows.append(["Threshold", f"{amount(MEMORY, pool.fastest_growth)}/min", threshold, now or UNKNOWN, ""])
+    numbers = [Column(title, numeric=True) for title in ("Peak", "Advised", "Now")]
     columns = [Column("A node's"), *numbers, Column("The pool's allocatable")]
-    blocks: list[Block] = [Table(columns, rows), _fragment(pool)] if rows else []
+    blocks: list[Block] = [Table(columns, rows), *_vetting(pool, vetted)] if vetted else []
     if pool.unmeasured:
         gap = f"Use is missing for a time on {_some(pool.unmeasured)}, so the pool needs at least this much."
         blocks.insert(0, Note(gap, "warning"))
@@ -67,12 +120,19 @@ def _change(resource: str, change: int | None) -> Cell:
     )
 
 
-def _fragment(pool: PoolAdvice) -> Code:
-    lines = ["apiVersion: kubelet.config.k8s.io/v1beta1", "kind: KubeletConfiguration"]
-    for setting, amounts in pool.advised.items():
-        lines.append(f"{setting}:")
-        lines += [f"  cpu: {size}m" if name == CPU else f"  memory: {size // MI}Mi" for name, size in amounts.items()]
-    return Code(lines)
+def _vetting(pool: PoolAdvice, vetted: Vetted) -> list[Block]:
+    costs = cost_entries(vetted.plan)
+    blocks: list[Block] = []
+    if vetted.unjudged:
+        text = f"Not tried on {_some(vetted.unjudged)}, for lack of figures. Preview it with `kube-headroom plan`."
+        blocks.append(Note(text, "warning"))
+    elif pool.nodes and not costs:
+        blocks.append(Note("At today's use and requests, this costs no pod.", "good"))
+    if pool.memory_threshold and (pool.fastest_growth or 0) > pool.memory_threshold:
+        blocks.append(
+            Note("Use has risen faster than this threshold covers, so give such pods memory limits.", "warning")
+        )
+    return [*blocks, *costs, Code(vetted.text.splitlines())]
 
 
 def _cluster(advice: Advice) -> Section:

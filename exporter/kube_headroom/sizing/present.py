@@ -1,0 +1,102 @@
+"""Nodes as they are now, put together from the exporter's series, so that advice can be tried on them."""
+
+from collections import defaultdict
+from collections.abc import Callable
+
+from kube_headroom.model.facts import Load, NodeFacts
+from kube_headroom.model.node import Node
+from kube_headroom.model.resources import CPU, MEMORY, MI, STORAGE, Amounts, exact_quantity
+from kube_headroom.model.settings import KubeletSettings
+from kube_headroom.model.stats import Observation, Stats
+from kube_headroom.model.threshold import (
+    ALLOCATABLE_MEMORY,
+    MEMORY_AVAILABLE,
+    MEMORY_SIGNALS,
+    SIGNALS,
+    Threshold,
+    counts_bytes,
+    parse_threshold,
+)
+from kube_headroom.sizing.prometheus import Samples
+
+SCALE = {CPU: 1000, MEMORY: 1}
+
+_SETTABLE = [signal for signal in SIGNALS if signal != ALLOCATABLE_MEMORY and not signal.startswith("containerfs")]
+
+
+def node_queries(series: Callable[..., str]) -> dict[str, str]:
+    """Each answer has one figure for a node and a `resource`, `signal` or `component`."""
+    hard, own = 'mode="hard"', 'source="kubelet"'
+    by_resource = ("capacity", "allocatable", "requests", "system_reserve")
+    storage = series("reserved", 'resource="ephemeral_storage"', own)
+    return {
+        **{f"node_{name}": f"max by (node, resource) ({series(name)})" for name in by_resource},
+        "node_available": f"min by (node, signal) ({series('eviction_available')})",
+        "node_sizes": f"max by (node, signal) ({series('eviction_capacity')})",
+        "node_thresholds": f"max by (node, signal) ({series('eviction_threshold', hard)})",
+        "node_own_thresholds": f"group by (node) ({series('eviction_threshold', own)})",
+        "node_storage": f"max by (node, component) ({storage})",
+    }
+
+
+class PresentNode:
+    def __init__(self, name: str, figures: defaultdict[str, Amounts]) -> None:
+        self.name = name
+        self.capacity = figures["node_capacity"]
+        self.reserved = figures["node_system_reserve"]  # both reserves together, where known
+        self.settings_were_read = bool(figures["node_own_thresholds"])
+        self.threshold = figures["node_thresholds"].get(MEMORY_AVAILABLE, 0 if self.settings_were_read else None)
+        self._figures = figures
+
+    def settings(self) -> KubeletSettings:
+        """Only the sum of the two reserves of CPU and memory bears on pods, and advice replaces both."""
+        figures, storage = self._figures, self._figures["node_storage"]
+        return KubeletSettings(
+            kube_reserved={**self.reserved, **({STORAGE: storage["kube"]} if "kube" in storage else {})},
+            system_reserved={STORAGE: storage["system"]} if "system" in storage else {},
+            eviction_hard={
+                signal: _as_written(signal, size, figures["node_sizes"].get(signal, 0))
+                for signal in _SETTABLE
+                if (size := figures["node_thresholds"].get(signal))
+            },
+            enforces_pods=ALLOCATABLE_MEMORY in figures["node_thresholds"],
+        )
+
+    def facts(self) -> NodeFacts | None:
+        """None unless it is known what the node holds back, and why."""
+        figures, allocatable = self._figures, self._figures["node_allocatable"]
+        if (
+            self.threshold is None
+            or not SCALE.keys() <= self.reserved.keys() & self.capacity.keys() & allocatable.keys()
+        ):
+            return None
+        hugepages = self.capacity[MEMORY] - allocatable[MEMORY] - self.reserved[MEMORY] - self.threshold
+        signals = {
+            signal: Observation(figures["node_available"][signal], figures["node_sizes"][signal])
+            for signal in MEMORY_SIGNALS
+            if signal in figures["node_available"].keys() & figures["node_sizes"].keys()
+        }
+        return NodeFacts(
+            Node(name=self.name, capacity=self.capacity, allocatable=allocatable, hugepages=max(0, hugepages)),
+            described_load=Load(figures["node_requests"], {}),
+            stats=Stats(signals=signals),
+            settings=self.settings(),
+        )
+
+
+def present_nodes(names: list[str], answers: dict[str, Samples]) -> dict[str, PresentNode]:
+    figures: dict[str, defaultdict[str, Amounts]] = {name: defaultdict(dict) for name in names}
+    for query in (query for query in answers if query.startswith("node_")):
+        for labels, value in answers[query]:
+            key = labels.get("resource") or labels.get("signal") or labels.get("component", "")
+            if (node := labels.get("node", "")) in figures and labels.get("resource", CPU) in SCALE:
+                figures[node][query][key] = round(value * SCALE.get(key, 1))
+    return {name: PresentNode(name, each) for name, each in figures.items()}
+
+
+def _as_written(signal: str, size: int, capacity: int) -> Threshold:
+    """The series has percentages resolved. One that gives this very figure is taken to be what was set."""
+    share = parse_threshold(f"{100 * size / capacity:.4g}%") if size < capacity else None
+    if share and share.of(capacity) == size and not (signal == MEMORY_AVAILABLE and size % MI == 0):
+        return share
+    return Threshold(exact_quantity(MEMORY, size) if counts_bytes(signal) else str(size), fixed=size)
