@@ -79,7 +79,7 @@ def test_totals_agree_with_kubectl_and_the_kubelet():
 def test_what_is_unknown_is_not_shown_as_zero_or_as_fine():
     text = words(command("check", CAPTURES / "before-eviction" / "node.json").stdout)
     assert text.startswith("No node is measured")
-    assert "Node State Why Allocatable Reserved node1 not measured no kubelet data 1.35Gi 30% " in text
+    assert "Node State Allocatable Reserved node1 not measured 1.35Gi 30% " in text
     assert "1 node without kubelet data" in text
 
 

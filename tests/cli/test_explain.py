@@ -35,7 +35,7 @@ def test_the_formula_and_why_this_profile():
 
 
 def test_the_order_is_the_kubelets_own():
-    text = explain("before-eviction", "--pods", 0).partition("Who is evicted next")[2]
+    text = explain("before-eviction", "--pods", 0).partition("Who is evicted next")[2].partition("Headroom")[0]
     assert re.findall(r"default/\S+", text) == read("before-eviction", "ranking")
     assert "3 more pods" in explain("before-eviction", "--pods", 4)
 

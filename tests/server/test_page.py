@@ -50,8 +50,13 @@ async def test_the_exporter_serves_it_without_secrets(site, serve):
 
 async def test_findings_unread_kubelets_and_stuck_deletions():
     async with saved(notices=["Cannot read pods."]) as client:
-        text = await html(client)
-        for expected in ("profile_drift: pool general", "1 kubelet: unreachable", "waits for Pod", "Cannot read pods."):
+        text = await html(client, "?details=1")
+        for expected in (
+            "profile_drift: pool general",
+            "1 kubelet: unreachable",
+            "Stuck deletions",
+            "Cannot read pods.",
+        ):
             assert expected in text
         assert "Cannot read pods." in await html(client, "node?name=down")
         assert "Expected: database" in await html(client, "node?name=openshift-mistuned")
@@ -135,7 +140,11 @@ async def test_a_list_that_is_cut_says_how_many_more_there_are():
     for number in range(23):
         fleet.add("warnings", pool=f"pool-{number}")
     async with served(fleet) as client:
-        assert "3 more. Filter by pool" in await html(client)
+        text = await html(client)
+        assert text.count("profile_drift:") == 1
+        assert "profile_drift: 23 pools, 23 nodes" in text
+        assert '<a href="./?q=profile_drift">19 more</a>' in text
+        assert len(listed(await html(client, "?q=profile_drift"))) == 23
 
 
 async def test_no_headline_is_green_while_something_is_unknown():

@@ -66,8 +66,14 @@ FIRST_SCREENS = {
     "near_eviction": (
         "{node} is near eviction",
         "is near eviction, at 95% of its memory",
-        ["600Mi of memory is left", "Largest user analytics/Deployment/report-builder", *ACTION],
+        ["600Mi of memory is left", "Suspect analytics/Deployment/report-builder", *ACTION],
         "near eviction 95% memory 600Mi",
+    ),
+    "recent_incident": (
+        "{node} evicted a pod",
+        "evicted a pod",
+        ["Pod analytics/web-7d9f8c6b5d-m8p2z was evicted for memory", "What to do", "Now"],
+        "recent incident 58% memory",
     ),
     "warnings": ("No node is near eviction, but 1 has warnings", "has 1 warning", ["drift"], "warnings 62% memory"),
     "not_measured": ("No node is measured", "is not measured", ["unreachable"], "not measured"),
@@ -152,9 +158,10 @@ async def test_it_keeps_itself_current_and_keeps_the_readers_place(tab):
     fleet = fleet_of(*["ok"] * 30)
     async with served(fleet) as client:
         await visit(tab, client)
-        totals = tab.get_by_role("heading", name="Cluster totals")
+        await tab.get_by_role("link", name="Show totals").click()
+        totals = tab.get_by_role("heading", name="Totals")
         await tab.get_by_role("searchbox").fill("half typ")
-        await totals.click()
+        await tab.evaluate("scrollTo(0, 900)")
         await tab.get_by_role("searchbox").evaluate("box => box.focus({preventScroll: true})")
         before = await totals.bounding_box()
         await tab.clock.run_for(3000)
@@ -169,8 +176,18 @@ async def test_it_keeps_itself_current_and_keeps_the_readers_place(tab):
         await expect(tab.get_by_role("alert")).to_contain_text("9 more")
         await expect(tab.get_by_role("searchbox")).to_have_value("half typ")
         await expect(tab.get_by_role("searchbox")).to_be_focused()
-        await expect(tab.get_by_role("cell", name="Capacity", exact=True)).to_be_visible()
         assert (await totals.bounding_box())["y"] == pytest.approx(before["y"], abs=2)
+
+
+async def test_a_section_that_was_opened_stays_open(tab):
+    fleet = fleet_of("ok")
+    async with served(fleet) as client:
+        await visit(tab, client, f"node?name={NODE}")
+        await tab.get_by_role("heading", name="Eviction signals").click()
+        fleet.add("leaking", NODE)
+        await tab.clock.run_for(REFRESH_MS)
+        await expect(tab.locator("h1")).to_contain_text("will evict pods")
+        await expect(tab.locator("details[open] h2")).to_have_text(["Eviction signals"])
 
 
 @pytest.mark.parametrize("failure", ["refused", "proxy"])

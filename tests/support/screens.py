@@ -35,7 +35,7 @@ def eks_name(number):
 class Fleet:
     def __init__(self):
         self.audit = Audit(ClusterFacts(now=time.time()), BUILT_IN, keeps_history=True)
-        self.ready, self.notices = True, []
+        self.ready, self.notices, self.context = True, [], "arn:aws:eks:eu-central-1:111122223333:cluster/production"
         self._simulated = SimulatedCluster()
 
     def add(self, kind, name=None, *, pool=POOL):
@@ -68,6 +68,12 @@ class Fleet:
             summary = msgspec.json.decode(kubelet.reply("/stats/summary"), type=Summary)
             facts.stats = to_stats(summary, read_at=self.audit.cluster.now - step * STEP_SECONDS)
             self.audit.assess(name)
+        if kind == "recent_incident":
+            self._simulated.evict(pods[1], "The node was low on resource: memory. ")
+            evicted = to_pod(msgspec.convert(pods[1], PodObject))
+            facts.pods[evicted.uid] = evicted
+            facts.new_mishaps += [(evicted, mishap) for mishap in evicted.mishaps]
+            self.audit.assess(name)
         return name
 
     def _pod(self, name, node, deployment, **resources):
@@ -87,7 +93,7 @@ def fleet_of(*kinds):
 
 
 def status_of(audit, *, ready=True, notices=()):
-    return SimpleNamespace(audit=audit, ready=ready, notices=list(notices))
+    return SimpleNamespace(audit=audit, ready=ready, notices=list(notices), context="")
 
 
 @asynccontextmanager

@@ -8,10 +8,11 @@ from kube_headroom.cli.look import Seen
 from kube_headroom.cli.messages import print_error
 from kube_headroom.cli.terminal import make_console, show, show_json
 from kube_headroom.errors import HeadroomError
+from kube_headroom.model.finding import Severity
 from kube_headroom.model.owner import FOREGROUND
 from kube_headroom.report import data
 from kube_headroom.report.answer import at_risk, cluster_answers
-from kube_headroom.report.blocks import Note, Section, outline
+from kube_headroom.report.blocks import Answer, Block, Note, Section, outline
 from kube_headroom.report.deletions import owner_lines
 from kube_headroom.report.explanation import INFO, NO_FORECAST
 from kube_headroom.report.findings import finding_entries, grouped_findings, more
@@ -44,11 +45,8 @@ class CheckReport:
         if limit is None:
             limit = TERMINAL_ROWS if make_console(sys.stdout).is_terminal else 0
         table = node_table(nodes[: limit or None], self._sort)
-        answers = cluster_answers(worst_first(nodes), ANSWERS, current=not self._seen.unread)
+        answers = cluster_answers(worst_first(nodes), ANSWERS, current="pods" not in self._seen.unread)
         unanswered = more(sum(map(at_risk, self._real)), ANSWERS, "`kube-headroom explain NODE` gives this for each.")
-        findings = grouped_findings(nodes)
-        for finding in self._cluster_findings:
-            findings[finding.severity] += finding_entries([finding])
         whose = "Cluster" if len(nodes) == everyone else f"The {len(nodes):,} selected of {everyone:,} nodes"
         no_forecast = [Note(NO_FORECAST, "quiet")] * any(each.nearest for each in nodes)
         show(
@@ -56,9 +54,9 @@ class CheckReport:
                 Section("", [*answers, *unanswered]),
                 Section("", [table, *more(len(nodes), limit, "--limit 0 lists all nodes."), legend(table)]),
                 Section("Not read", gap_entries(self._gaps)),
-                Section("Warnings", findings["warning"]),
+                Section("Warnings", self._findings("warning", answers)),
                 Section("Stuck deletions", outline(owner_lines(self._seen.cluster))),
-                Section(INFO, findings["info"]),
+                Section(INFO, self._findings("info", answers)),
                 totals_section(nodes, whose),
                 Section("", [*self._limits(), *no_forecast, self._tally()]),
             ]
@@ -102,6 +100,10 @@ class CheckReport:
         if self._real and all(unread(each) and not (each.pressure or each.reserve.running) for each in self._real):
             raise HeadroomError("no kubelet could be read; to check without them, pass --kubelet-access off")
         return 0
+
+    def _findings(self, severity: Severity, answers: list[Answer]) -> list[Block]:
+        about_cluster = finding_entries(each for each in self._cluster_findings if each.severity == severity)
+        return [*grouped_findings(self._nodes, severity, headline=answers[0].node), *about_cluster]
 
     def _tally(self) -> Note:
         """The last line is the one that stays on the screen."""

@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from kube_headroom.assessment.incident import HARM, Incident, Kind
+from kube_headroom.assessment.incident_text import repeats, what_happened
 from kube_headroom.assessment.node import Assessment
 from kube_headroom.assessment.outlook import Outlook
 from kube_headroom.assessment.outlook_text import (
@@ -14,7 +16,9 @@ from kube_headroom.assessment.outlook_text import (
     what_to_do,
 )
 from kube_headroom.assessment.state import State
-from kube_headroom.checks import eviction_threshold_met, near_eviction, node_pressure
+from kube_headroom.change.fixes import fix_text
+from kube_headroom.checks import eviction_threshold_met, near_eviction, node_pressure, recent_incident
+from kube_headroom.checks.incidents import finding_for
 from kube_headroom.checks.wording import listed
 from kube_headroom.model.age import format_age
 from kube_headroom.model.finding import Finding
@@ -33,13 +37,20 @@ STATE_TONES: dict[State, Tone] = {
     State.OK: "good",
 }
 
-_ANSWERED = {near_eviction.NAME, eviction_threshold_met.NAME, node_pressure.NAME}
+ANSWERED = {near_eviction.NAME, eviction_threshold_met.NAME, node_pressure.NAME}
 _TO_DO = "What to do"
+_HARM_WORDS = {
+    Kind.EVICTION: "evicted a pod",
+    Kind.NODE_OOM: "ran out of memory",
+    Kind.DISPLACEMENT: "ended a running pod",
+    Kind.REFUSAL: "refused a pod",
+    Kind.THRESHOLD_MET: "met an eviction threshold",
+}
 
 
 def further_findings(assessment: Assessment) -> list[Finding]:
     """Those that the node's answer does not already give."""
-    return [finding for finding in assessment.findings if finding.check not in _ANSWERED]
+    return [finding for finding in assessment.findings if finding.check not in ANSWERED]
 
 
 def is_short(outlook: Outlook | None) -> bool:
@@ -68,16 +79,29 @@ def why_not_measured(assessment: Assessment) -> str:
     return "kubelet not read yet" if assessment.has_history else "no kubelet data"
 
 
+def recent_harm(assessment: Assessment) -> str:
+    """Such as "evicted a pod 5m ago", for a node whose state that is."""
+    incident = _leading_incident(assessment)
+    if incident is None:
+        return ""
+    when = "lately" if incident.time is None else f"{format_age(max(0, assessment.now - incident.time))} ago"
+    return f"{_HARM_WORDS[incident.kind]} {when}"
+
+
 def node_answers(assessment: Assessment, victim: Pod | None = None) -> list[Answer]:
     """One for the node, and one for each further resource that is short. A calm outlook names no `victim` itself."""
     name, outlook = assessment.node.name, leading_outlook(assessment)
     if assessment.virtual:
         return [Answer(name, "is a virtual node", "quiet", "Its capacity is nominal, so nothing is judged or counted.")]
     sentences, facts = _of_outlook(outlook, victim) if outlook else _without_outlook(assessment)
+    if incident := _leading_incident(assessment):
+        sentences, facts = [what_happened(incident), repeats(incident)], _of_incident(assessment, incident, sentences)
     for finding in assessment.findings:
         if finding.check == node_pressure.NAME:
-            reported = f"The Node reports {listed(assessment.node.pressures)}."
-            sentences.append(reported if is_short(outlook) else finding.message)
+            if is_short(outlook):
+                sentences.append(f"The Node reports {listed(assessment.node.pressures)}.")
+            else:
+                sentences.insert(0, "Its kubelet is evicting pods, or did so in the last minutes.")
             facts.setdefault(_TO_DO, finding.fix)
     if assessment.state is State.NOT_READY:
         facts.setdefault(_TO_DO, f"Read its conditions with `kubectl describe node {name}`, and the kubelet's log.")
@@ -114,6 +138,21 @@ def cluster_answers(nodes: Sequence[Assessment], limit: int, *, current: bool = 
     return [Answer("", title + f", but {warnings}" * bool(warned), tone, text)]
 
 
+def _leading_incident(assessment: Assessment) -> Incident | None:
+    """The newest of the worst kind, as in the node's finding."""
+    if assessment.state is not State.RECENT_INCIDENT or assessment.incidents is None:
+        return None
+    return min(assessment.incidents.harm, key=lambda each: HARM.index(each.kind), default=None)
+
+
+def _of_incident(assessment: Assessment, incident: Incident, now: Sequence[str]) -> dict[str, str]:
+    facts = {}
+    if cause := incident.cause:
+        facts["Suspect" if cause.seconds is None else "Cause"] = cause.name
+    fix = fix_text(assessment, finding_for(incident, assessment, recent_incident.NAME, "warning"))
+    return facts | ({_TO_DO: fix} if fix else {}) | {"Now": _joined(now)}
+
+
 def _level(outlook: Outlook) -> str:
     return f"at {percent(outlook.ratio)} of its {RESOURCE_WORDS[outlook.resource]}"
 
@@ -124,8 +163,8 @@ def _headline(assessment: Assessment, outlook: Outlook | None) -> str:
         return "is not ready, and " * (state is State.NOT_READY) + _danger(outlook)
     if state is State.EVICTING:
         return f"is under {listed(assessment.node.pressures)}"
-    if state is State.RECENT_INCIDENT:
-        return "lost pods in the last hour"
+    if harm := recent_harm(assessment):
+        return harm
     if state is State.WARNINGS:
         return f"has {count(sum(each.severity == 'warning' for each in assessment.findings), 'warning')}"
     if state is State.OK and outlook and outlook.named:
@@ -149,7 +188,7 @@ def _danger(outlook: Outlook) -> str:
 def _of_outlook(outlook: Outlook, victim: Pod | None = None) -> tuple[list[str], dict[str, str]]:
     facts, short = {}, is_short(outlook)
     if outlook.cause:
-        facts["Largest user" if outlook.cause.seconds is None else "Cause"] = cause_in_words(outlook)
+        facts["Suspect" if outlook.cause.seconds is None else "Cause"] = cause_in_words(outlook)
     if outlook.mode != "none" and (victim := outlook.victim or victim):
         facts["Goes first"] = victim.title
     if short or outlook.growth:

@@ -36,14 +36,14 @@ def outlook_section(assessment: Assessment, facts: NodeFacts) -> Section:
         rows.append([RESOURCE_WORDS[resource], used_cell(outlook), left, time_cell(outlook), _largest(facts, outlook)])
     forecast = any(outlook.time_left is not None for outlook in assessment.outlooks.values())
     numbers = [Column(title, numeric=True) for title in ("Used", "Left", "Evicts in" * forecast)]
-    table = Table([Column(""), *numbers, Column("Largest pod", expendable=3)], rows)
+    table = Table([Column(""), *numbers, Column("Largest pod" * any(row[-1] for row in rows), expendable=3)], rows)
     return Section("Headroom until eviction", [table] if rows else [])
 
 
 def _largest(facts: NodeFacts, outlook: Outlook) -> str:
     largest = max(eviction_order(facts, outlook.signal), key=lambda each: each.use or 0, default=None)
     if largest is None or not largest.use:
-        return UNKNOWN
+        return ""
     notable = largest.use >= NOTABLE_SHARE * (outlook.capacity - outlook.available)
     return f"{largest.pod.title} ({figure(outlook.resource, largest.use)})" * notable
 
@@ -76,7 +76,7 @@ def _signal_rows(signal: Signal, pressure: Pressure) -> list[list[Cell | str]]:
     return rows
 
 
-def victims_sections(assessment: Assessment, facts: NodeFacts, limit: int | None, *, asked: bool) -> list[Section]:
+def victims_sections(assessment: Assessment, facts: NodeFacts, pods: int | None) -> list[Section]:
     """For each resource that is short, and otherwise for the nearest one that matters or for memory.
 
     `pods` asks for so many, and 0 for all. Otherwise the first few are shown where it matters, and the rest is detail.
@@ -84,7 +84,7 @@ def victims_sections(assessment: Assessment, facts: NodeFacts, limit: int | None
     outlooks = sorted(assessment.outlooks.values(), key=lambda each: each.urgency)
     short = [each for each in outlooks if is_short(each)]
     shown = short or [each for each in outlooks if each.named or each.resource == MEMORY][:1]
-    return [section for outlook in shown for section in _victims(facts, outlook, (limit or 0) if asked else None)]
+    return [section for outlook in shown for section in _victims(facts, outlook, pods)]
 
 
 def _victims(facts: NodeFacts, outlook: Outlook, pods: int | None) -> list[Section]:

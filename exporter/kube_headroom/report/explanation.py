@@ -1,12 +1,14 @@
 """All about one node, for `explain` and the node's page."""
 
+from msgspec.structs import replace
+
 from kube_headroom.assessment.node import Assessment
 from kube_headroom.assessment.victims import eviction_order, first_victim
 from kube_headroom.checks import gc_fell_short, own_limit_kill, recent_incident
 from kube_headroom.model.expectation import MISSING
 from kube_headroom.model.facts import NodeFacts
 from kube_headroom.model.resources import CPU, MEMORY, PODS, STORAGE
-from kube_headroom.report.answer import further_findings, leading_outlook, node_answers
+from kube_headroom.report.answer import further_findings, leading_outlook, node_answers, recent_harm
 from kube_headroom.report.blocks import Block, Cell, Column, Note, Section, Table, outline
 from kube_headroom.report.budget import COMPONENTS, budget_section
 from kube_headroom.report.deletions import deletion_lines
@@ -20,7 +22,6 @@ from kube_headroom.report.totals import millicores
 from kube_headroom.report.tuning import tuning_lines
 from kube_headroom.report.wording import amount, moment, pool_name, share
 
-PODS_LISTED = 5
 INFO = "Worth knowing"
 NO_FORECAST = "One pass has no history, so there is no forecast. The exporter makes one."
 
@@ -42,22 +43,24 @@ def explain_node(
         assessment, [each for each in further_findings(assessment) if each.check not in _TOLD_ELSEWHERE]
     )
     unread = gap_entries([*kubelet_gaps({assessment.node.name: assessment.endpoints}), *gaps], name_nodes=False)
+    tuning = tuning_lines(assessment.tuning) if _is_tuned(assessment) else []
+    overdue = assessment.deletions is not None and len(assessment.deletions.overdue) > 1  # a finding names the first
     return [
         answers,
         Section("Not read", unread, wide=True),
         Section("Warnings", finding_entries(each for each in findings if each.severity == "warning"), wide=True),
-        timeline_section(assessment),
+        _timeline(assessment),
+        *victims_sections(assessment, facts, pods),
         outlook_section(assessment, facts),
         Section("Capacity", _capacity(assessment)),
-        *victims_sections(assessment, facts, (PODS_LISTED if pods is None else pods) or None, asked=pods is not None),
         Section(INFO, finding_entries(each for each in findings if each.severity == "info"), wide=True, detail=True),
         Section("Profile", _profile(assessment), wide=True, detail=not reserve.expectation.from_user),
         *(budget_section(reserve, resource) for resource in (MEMORY, CPU, STORAGE)),
         Section("Use and requests", _use(assessment), detail=True),
         *([signals_section(pressure)] if pressure else []),
         collection_section(assessment),
-        Section("Node tuning", outline(tuning_lines(assessment.tuning)) if _is_tuned(assessment) else [], detail=True),
-        Section("Deletions", outline(deletion_lines(assessment.deletions)), detail=True),
+        Section("Node tuning", outline(tuning), detail=not any(each.check.startswith("tuned_") for each in findings)),
+        Section("Deletions", outline(deletion_lines(assessment.deletions)), detail=not overdue),
     ]
 
 
@@ -73,6 +76,15 @@ def identity(assessment: Assessment) -> str:
     if assessment.pressure and (read_at := assessment.pressure.stats.time):
         traits.append(f"measured {moment(read_at)}")
     return ", ".join(filter(None, traits))
+
+
+def _timeline(assessment: Assessment) -> Section:
+    """A detail if the answer tells its only entry."""
+    section = timeline_section(assessment)
+    told = (
+        bool(recent_harm(assessment)) and assessment.incidents is not None and len(assessment.incidents.timeline) == 1
+    )
+    return replace(section, detail=told)
 
 
 def _is_tuned(assessment: Assessment) -> bool:

@@ -1,14 +1,18 @@
 """Findings, grouped so that one wrong setting on a whole pool is said once."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import chain
 
 from msgspec.structs import replace
 
 from kube_headroom.assessment.node import Assessment
+from kube_headroom.assessment.state import State
 from kube_headroom.change.fixes import fix_text, shared_fix_text
+from kube_headroom.checks import recent_incident
 from kube_headroom.model.finding import Finding, Severity
-from kube_headroom.report.answer import further_findings
+from kube_headroom.report.answer import ANSWERED
 from kube_headroom.report.blocks import Block, Case, Entry, Note
 from kube_headroom.report.ordering import pool_of
 from kube_headroom.report.wording import count, pool_name
@@ -16,20 +20,29 @@ from kube_headroom.report.wording import count, pool_name
 NODES_NAMED = 4
 CASES_SHOWN = 3
 
+Member = tuple[Assessment, Finding]
 
-def grouped_findings(assessments: Iterable[Assessment], limit: int | None = None) -> dict[Severity, list[Block]]:
-    """Warnings pool by pool. Info, which is mostly a platform's defaults, once for all pools."""
-    groups: defaultdict[tuple[Severity, str, str], list[tuple[Assessment, Finding]]] = defaultdict(list)
+
+def grouped_findings(
+    assessments: Iterable[Assessment], severity: Severity, *, headline: str, max_pools: float = math.inf
+) -> list[Block]:
+    """Warnings pool by pool, up to `max_pools` of a check. Info is mostly a platform's defaults, and is said once.
+
+    The incident of the node in the `headline` is told there.
+    """
+    checks: defaultdict[str, defaultdict[str, list[Member]]] = defaultdict(lambda: defaultdict(list))
     for assessment in assessments:
-        for finding in further_findings(assessment):
-            pool = pool_of(assessment) if finding.severity == "warning" else ""
-            groups[finding.severity, pool, finding.check].append((assessment, finding))
-    grouped: dict[Severity, list[Block]] = {}
-    for severity in ("warning", "info"):
-        keys = sorted(key for key in groups if key[0] == severity)
-        grouped[severity] = [_group_entry(groups[key]) for key in keys[:limit]]
-        grouped[severity] += more(len(keys), limit, "Filter by pool or by check to see them.")
-    return grouped
+        told = assessment.state is State.RECENT_INCIDENT and assessment.node.name == headline
+        left_out = ANSWERED | {recent_incident.NAME} if told else ANSWERED
+        for finding in assessment.findings:
+            if finding.severity == severity and finding.check not in left_out:
+                checks[finding.check][pool_of(assessment)].append((assessment, finding))
+    entries: list[Block] = []
+    for _, pools in sorted(checks.items()):
+        groups = [pools[pool] for pool in sorted(pools)]
+        apart = severity == "warning" and len(pools) <= max_pools
+        entries += map(_group_entry, groups if apart else [list(chain(*groups))])
+    return entries
 
 
 def more(total: int, limit: int | None, how_to_see: str) -> list[Note]:
@@ -58,7 +71,7 @@ def case(text: str, nodes: Sequence[str], search: str) -> Case:
     return Case(text, nodes[:NODES_NAMED], max(0, len(nodes) - NODES_NAMED), search)
 
 
-def _group_entry(members: list[tuple[Assessment, Finding]]) -> Entry:
+def _group_entry(members: list[Member]) -> Entry:
     alike: defaultdict[Finding, list[Assessment]] = defaultdict(list)
     for assessment, finding in members:
         alike[finding].append(assessment)
@@ -70,7 +83,7 @@ def _group_entry(members: list[tuple[Assessment, Finding]]) -> Entry:
     if rest := [each.node.name for finding in findings[CASES_SHOWN:] for each in alike[finding]]:
         cases.append(case("The same, with other figures.", rest, search))
     where = pool_name(min(pools)) if len(pools) == 1 else count(len(pools), "pool")
-    title = f"{first.check}: {where}, {count(len(members), 'node')}"
+    title = f"{first.check}: {f'{where}, ' * any(pools)}{count(len(members), 'node')}"
     # Findings whose messages differ can still share a fix, and it must then be safe on all their nodes.
     sharing: defaultdict[Finding, list[Assessment]] = defaultdict(list)
     for assessment, finding in members:

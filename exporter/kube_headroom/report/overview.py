@@ -9,18 +9,26 @@ from kube_headroom.assessment.node import Assessment
 from kube_headroom.assessment.outlook import Outlook
 from kube_headroom.assessment.outlook_text import figure
 from kube_headroom.assessment.state import State
+from kube_headroom.checks import recent_incident
 from kube_headroom.model.age import format_age
 from kube_headroom.model.resources import CPU, MEMORY, PODS, STORAGE
 from kube_headroom.model.threshold import DISK, INODES, PIDS
 from kube_headroom.report import ordering
-from kube_headroom.report.answer import STATE_TONES, further_findings, is_short, leading_outlook, why_not_measured
+from kube_headroom.report.answer import (
+    STATE_TONES,
+    further_findings,
+    is_short,
+    leading_outlook,
+    recent_harm,
+    why_not_measured,
+)
 from kube_headroom.report.blocks import UNKNOWN, Cell, Column, Note, Table, Tone
 from kube_headroom.report.wording import amount, percent, signed
 
 _SHORT_WORDS = {MEMORY: "memory", DISK: "disk", INODES: "inodes", PIDS: "PIDs"}
 _DRIFT_PREFIXES = {MEMORY: "", CPU: "cpu ", STORAGE: "disk ", PODS: "pods "}
 _MEANINGS = {
-    "Used": "Pods are evicted when Used reaches 100%.",
+    "Used": "At 100% used, pods are evicted or the resource runs out.",
     "Requests": "Requests are of allocatable memory.",
     "Drift": "Negative drift means that too little is reserved.",
 }
@@ -114,9 +122,13 @@ def _why(assessment: Assessment) -> str:
     outlook, reasons = leading_outlook(assessment), list(assessment.node.pressures)
     if outlook and outlook.cause and (is_short(outlook) or outlook.growth):
         return outlook.cause.name
-    reasons += [each.check.replace("_", " ") for each in further_findings(assessment) if each.severity == "warning"]
+    for finding in further_findings(assessment):
+        if finding.severity == "warning":
+            harm = recent_harm(assessment) if finding.check == recent_incident.NAME else ""
+            reasons.append(harm or finding.check.replace("_", " "))
     if assessment.nearest is None or assessment.state is State.NOT_MEASURED:
-        reasons.append(why_not_measured(assessment))
+        if assessment.endpoints or assessment.has_history:  # what saved files never held is said once
+            reasons.append(why_not_measured(assessment))
     elif outlook and outlook.limits_fit:
         reasons.append("the pods' limits all fit")
     return ", ".join(reasons)
@@ -132,8 +144,8 @@ _COLUMNS: tuple[tuple[Column, Show], ...] = (
     (Column("Why", expendable=3), _why),
     (Column("Pool", expendable=6, sort="pool"), lambda each: ordering.pool_of(each) or UNKNOWN),
     (Column("Profile", expendable=7), lambda each: each.reserve.expectation.profile or UNKNOWN),
-    (Column("Allocatable", numeric=True, expendable=2), lambda each: amount(MEMORY, each.node.allocatable.get(MEMORY))),
-    (Column("Reserved", numeric=True, expendable=2, sort="held"), _share(ordering.held_back_share)),
+    (Column("Allocatable", numeric=True, expendable=5), lambda each: amount(MEMORY, each.node.allocatable.get(MEMORY))),
+    (Column("Reserved", numeric=True, expendable=5, sort="held"), _share(ordering.held_back_share)),
     (Column("Memory", numeric=True, sort="pressure"), _share(ordering.pressure)),
     (Column("Requests", numeric=True, expendable=5, sort="requests"), _share(ordering.requested_share)),
     (Column("Drift", numeric=True, expendable=4, sort="drift"), drift_cell),

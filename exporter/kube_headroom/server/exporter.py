@@ -15,10 +15,12 @@ from kube_headroom.assessment.node import Assessment
 from kube_headroom.assessment.state import State
 from kube_headroom.assessment.urgency import polling_urgency
 from kube_headroom.audit import Audit
+from kube_headroom.checks.wording import listed
 from kube_headroom.metrics.exposition import render_cluster
 from kube_headroom.metrics.health import Health, render_health
 from kube_headroom.metrics.store import Store
 from kube_headroom.metrics.totals import Totals
+from kube_headroom.model.age import format_age
 from kube_headroom.model.facts import ClusterFacts
 from kube_headroom.server.live_policy import LivePolicy
 from kube_headroom.server.options import Options
@@ -41,6 +43,7 @@ class Exporter:
         self.ready = False
         self.healthy = True
         self.scrapes_cut_off = 0
+        self.context = api.credentials.login.context
         self._options = options
         self._policy = policy
         wanted = {"tuned": options.tuned, "owners": options.owners, "events": options.events}
@@ -102,10 +105,12 @@ class Exporter:
     def notices(self) -> list[str]:
         """What a reader of the status page must know before trusting it."""
         notices, shard = [], self._options.shard
+        for fault in dict.fromkeys(mirror.fault for mirror in self._live.watches if mirror.fault):
+            mirrors = [mirror for mirror in self._live.watches if mirror.fault == fault]
+            ages = [mirror.age for mirror in mirrors if mirror.lists]
+            age = f" What is shown of them is up to {format_age(max(ages))} old." if ages else ""
+            notices.append(f"Cannot read {listed(mirror.kind.resource for mirror in mirrors)}: {fault}.{age}")
         for mirror in self._live.watches:
-            if mirror.fault:
-                age = f" What is shown of them is {mirror.age:.0f} s old." if mirror.lists else ""
-                notices.append(f"Cannot read {mirror.kind.resource}: {mirror.fault}.{age}")
             if mirror.unreadable:
                 notices.append(f"{len(mirror.unreadable)} of the {mirror.kind.resource} cannot be read.")
         if self._failing:

@@ -10,8 +10,9 @@ from aiohttp import web
 from kube_headroom.assessment.node import Assessment
 from kube_headroom.audit import Audit
 from kube_headroom.checks.registry import cluster_findings
+from kube_headroom.model.finding import Severity
 from kube_headroom.report.answer import cluster_answers, leading_outlook
-from kube_headroom.report.blocks import Answer, Section, outline
+from kube_headroom.report.blocks import Answer, Block, Section, outline
 from kube_headroom.report.deletions import owner_lines
 from kube_headroom.report.explanation import INFO, explain_node, identity
 from kube_headroom.report.findings import finding_entries, grouped_findings, more
@@ -24,7 +25,8 @@ from kube_headroom.report.totals import totals_section
 from kube_headroom.server.rendering import render
 
 NODES_PER_PAGE = 25
-FINDINGS_SHOWN = 20
+POOLS_APART = 2  # a warning in more pools is said once, so that it cannot bury the others
+FINDINGS_SHOWN = 5
 OWNER_LINES = 100
 
 _STARTING = Answer("", "Reading the cluster", "quiet", "The first lists of nodes and pods are not in yet.")
@@ -39,6 +41,9 @@ class Status(Protocol):
     def ready(self) -> bool: ...
 
     @property
+    def context(self) -> str: ...
+
+    @property
     def notices(self) -> list[str]: ...
 
 
@@ -48,7 +53,7 @@ def routes(status: Status) -> list[web.RouteDef]:
     async def overview(request: web.Request) -> web.Response:
         if not status.ready:
             return _message(status, _STARTING)
-        return render("overview.html", notices=status.notices, **await _overview(status, request.query))
+        return render("overview.html", status=status, **await _overview(status, request.query))
 
     async def node(request: web.Request) -> web.Response:
         if not status.ready:
@@ -61,7 +66,7 @@ def routes(status: Status) -> list[web.RouteDef]:
         answers, *sections = explain_node(assessment, facts)
         return render(
             "node.html",
-            notices=status.notices,
+            status=status,
             answers=answers.blocks,
             graph=_graph(status.audit, assessment),
             identity=identity(assessment),
@@ -74,7 +79,7 @@ def routes(status: Status) -> list[web.RouteDef]:
 async def _overview(status: Status, query: Mapping[str, str]) -> dict[str, Any]:
     """Scrapes get the event loop between the passes over all nodes. An assessment never changes once it is made."""
     audit = status.audit
-    view = {key: query.get(key, "").strip() for key in ("q", "state", "sort")}
+    view = {key: query.get(key, "").strip() for key in ("q", "state", "sort", "details")}
     sort = view["sort"] if view["sort"] in ORDERS else "worst"
     everyone = worst_first(audit.assessments.values())
     answers = cluster_answers(everyone, 1, current=not status.notices)  # no filter hides the worst node
@@ -103,27 +108,33 @@ async def _overview(status: Status, query: Mapping[str, str]) -> dict[str, Any]:
         "page": page,
         "first": first,
         "total": len(nodes),
-        "sections": await _sections(audit, nodes, whole=len(nodes) == len(everyone)),
+        "sections": await _sections(
+            audit, nodes, answers[0].node, whole=len(nodes) == len(everyone), details=bool(view["details"])
+        ),
     }
 
 
-async def _sections(audit: Audit, nodes: list[Assessment], *, whole: bool) -> list[Section]:
-    totals = totals_section(nodes, "Cluster totals" if whole else "Totals of these nodes")
-    await asyncio.sleep(0)
-    findings = grouped_findings(nodes, FINDINGS_SHOWN)
-    for severity, blocks in findings.items():
-        of_cluster = [each for each in cluster_findings(audit.cluster) if each.severity == severity] if whole else []
-        blocks += [*finding_entries(of_cluster[:FINDINGS_SHOWN]), *more(len(of_cluster), FINDINGS_SHOWN, _SEE_ALL)]
+async def _sections(
+    audit: Audit, nodes: list[Assessment], headline: str, *, whole: bool, details: bool
+) -> list[Section]:
+    """The details would double the work of each refresh on a large cluster."""
     gaps = kubelet_gaps({each.node.name: each.endpoints for each in nodes if any(each.endpoints.values())})
-    owners = owner_lines(audit.cluster) if whole else []
-    chains = [*outline(owners[:OWNER_LINES]), *more(len(owners), OWNER_LINES, _SEE_ALL)]
-    return [
-        Section("Not read", gap_entries(gaps), wide=True),
-        Section("Warnings", findings["warning"], wide=True),
-        Section(INFO, findings["info"], detail=True),
-        Section("Stuck deletions", chains, detail=True),
-        Section(totals.title, totals.blocks, detail=True),
-    ]
+    about_cluster = cluster_findings(audit.cluster) if whole else ()
+
+    def findings(severity: Severity) -> list[Block]:
+        others = [each for each in about_cluster if each.severity == severity]
+        of_nodes = grouped_findings(nodes, severity, headline=headline, max_pools=POOLS_APART)
+        return [*of_nodes, *finding_entries(others[:FINDINGS_SHOWN]), *more(len(others), FINDINGS_SHOWN, _SEE_ALL)]
+
+    sections = [Section("Not read", gap_entries(gaps), wide=True), Section("Warnings", findings("warning"), wide=True)]
+    if details:
+        await asyncio.sleep(0)
+        sections.append(totals_section(nodes, "Totals"))
+        await asyncio.sleep(0)
+        owners = owner_lines(audit.cluster) if whole else []
+        chains = [*outline(owners[:OWNER_LINES]), *more(len(owners), OWNER_LINES, _SEE_ALL)]
+        sections += [Section("Stuck deletions", chains), Section(INFO, findings("info"), wide=True)]
+    return sections
 
 
 def _graph(audit: Audit, assessment: Assessment | None) -> Graph | None:
@@ -132,4 +143,4 @@ def _graph(audit: Audit, assessment: Assessment | None) -> Graph | None:
 
 
 def _message(status: Status, answer: Answer, *, code: int = 200) -> web.Response:
-    return render("base.html", code=code, notices=status.notices, answers=[answer], graph=None)
+    return render("base.html", code=code, status=status, answers=[answer], graph=None)
