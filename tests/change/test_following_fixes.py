@@ -4,7 +4,9 @@ import copy
 import inspect
 import random
 import re
+from array import array
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 
 import pytest
 from msgspec.structs import replace
@@ -14,6 +16,8 @@ from kube_headroom.checks.registry import SETTINGS_CHECKS, STATE_CHECKS
 from kube_headroom.model.allocatable import allocatable
 from kube_headroom.model.change import written
 from kube_headroom.model.facts import NodeFacts
+from kube_headroom.model.images import Image
+from kube_headroom.model.pod_use import MEMORY_USE, PodUse
 from kube_headroom.model.resources import GI, MI, amount
 from support.checks import M5_LARGE, OWN_EKS
 from support.nodes import AKS, BUILT_IN, GKE, OPENSHIFT, assess_all, kubelet, make_node, policy_of, summary
@@ -43,6 +47,8 @@ MISTAKES = {
     "enforceNodeAllocatable": ("pods,kube-reserved",),
 }
 INODES = 1_000_000
+IMAGES = (Image(("app:1",), GI), Image(("unused:1",), GI))
+NOW = datetime(2027, 1, 1, 1, tzinfo=UTC).timestamp()
 
 
 @dataclass
@@ -50,6 +56,7 @@ class World:
     traits: dict
     config: dict = field(default_factory=dict)
     configz: bool = True
+    has_evicted: bool = False
     requested: int = 0
     pods_use: int = 0
     system_use: int = 300 * MI
@@ -67,7 +74,7 @@ class World:
 
     def facts(self, name="node"):
         node, settings = make_node(name=name, **self.traits), kubelet(**{"kubeReservedCgroup": "/k"} | self.config)
-        node = replace(node, allocatable=node.allocatable | allocatable(node, settings))
+        node = replace(node, allocatable=node.allocatable | allocatable(node, settings), images=IMAGES)
         memory = node.capacity["memory"]
         limit = memory - int(settings.kube_reserved.get("memory", 0) + settings.system_reserved.get("memory", 0))
         disk = {"capacityBytes": 100 * GI, "availableBytes": self.disk_free}
@@ -83,7 +90,9 @@ class World:
             runtime={"imageFs": disk},
         )
         pods = {"app": running_pod("app", memory=self.requested)}
-        return NodeFacts(node, pods, stats=stats, settings=settings if self.configz else None)
+        pods |= {"gone": running_pod("gone", evicted=True)} if self.has_evicted else {}
+        stats = replace(stats, time=NOW, pods=PodUse(("app",), {MEMORY_USE: array("q", [self.pods_use])}))
+        return NodeFacts(node, pods, stats=stats, settings=settings if self.configz else None, saved_at=NOW)
 
     def follow(self, text):
         if "drain the node" in text:
@@ -134,7 +143,10 @@ def random_world(rng):
     world.configz = rng.random() < 0.8
     world.requested, world.pods_use = (int(room * rng.choice((0.3, 0.8, 0.99))) for _ in range(2))
     world.system_use = rng.choice((100, 190)) * MI
-    world.disk_free, world.inodes_free = rng.choice((8, 11, 18, 50)) * GI, rng.choice((3, 6, 50)) * INODES // 100
+    if rng.random() < 0.2:  # the system has outgrown its reserve
+        world.has_evicted, world.pods_use = True, world.requested // 2
+        world.system_use = world.facts().node.capacity["memory"] * 9 // 10 - world.pods_use
+    world.disk_free, world.inodes_free = rng.choice((8, 11, 18, 22, 50)) * GI, rng.choice((3, 6, 50)) * INODES // 100
     return world, [stock.facts(f"peer-{number}") for number in range(3)]
 
 
@@ -160,7 +172,10 @@ def test_following_a_fix_clears_its_finding_raises_no_other_and_ends_no_pod(tmp_
             if "Make the same change in your policy" in text:
                 assert policy is own, story
                 new -= {"profile_drift", "settings_drift"}
-            elif changed != world:
+            elif "put it in a policy too" in text:
+                assert finding.check == "recent_incident", story
+                new.discard("profile_drift")
+            elif changed != world and finding.check != "recent_incident":  # which tells of the past
                 assert not any(each.changes for each in after.findings if each.check == finding.check), story
             if before.state == "evicting":
                 new.discard("near_eviction")
@@ -169,7 +184,7 @@ def test_following_a_fix_clears_its_finding_raises_no_other_and_ends_no_pod(tmp_
             followed |= {finding.check} if changed != world else set()
 
     proposing = {each.NAME for each in (*SETTINGS_CHECKS, *STATE_CHECKS) if "changes=" in inspect.getsource(each)}
-    assert followed == proposing
+    assert followed == proposing | {"recent_incident"}
 
 
 @pytest.mark.parametrize("traits", PLATFORMS[1:])

@@ -50,7 +50,7 @@ def test_a_threshold_that_is_met_at_once():
     for expected in ("nodefs.inodesFree 200,000 -200,000", "400,000 free against a threshold of 600,000", "at once"):
         assert expected in words(outcome.stdout)
     checked = words(command("check", CASE / "node", "--policy", CASE / "proposed.yaml").stdout)
-    assert checked.index("Fix: First free 370,") < checked.index("is 5%; set it to 15%")
+    assert checked.index("Fix: First free 371,000 inodes") < checked.index("is 5%; set it to 15%")
 
 
 def test_a_harmless_change_moves_allocatable_and_the_pods_own_signal(planned):

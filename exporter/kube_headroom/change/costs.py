@@ -1,6 +1,6 @@
 """What a node would lose by a change, read from its assessments before and after."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from enum import StrEnum
 
 from msgspec import Struct
@@ -9,7 +9,14 @@ from kube_headroom.assessment.node import Assessment
 from kube_headroom.assessment.outlook import NEAR_RATIO, Outlook
 from kube_headroom.assessment.outlook_text import RESOURCE_WORDS, figure
 from kube_headroom.assessment.victims import eviction_order
-from kube_headroom.checks import eviction_threshold_met, near_eviction, unguarded_signal
+from kube_headroom.checks import (
+    eviction_threshold_met,
+    gc_fell_short,
+    near_eviction,
+    own_limit_kill,
+    recent_incident,
+    unguarded_signal,
+)
 from kube_headroom.checks.profile_settings import SETTABLE
 from kube_headroom.checks.wording import listed
 from kube_headroom.model.admission import ended_by_restart
@@ -23,6 +30,7 @@ from kube_headroom.model.threshold import ALLOCATABLE_MEMORY, DISK, INODES, MEMO
 PODS_NAMED = 3
 TOLD_BY_RESOURCE = (eviction_threshold_met.NAME, near_eviction.NAME)  # their costs come from the outlooks
 
+_OF_THE_PAST = (recent_incident.NAME, own_limit_kill.NAME)  # no change brings these about
 _ANY_SIZE = 2**40  # whether a signal is guarded does not depend on it
 
 
@@ -47,20 +55,14 @@ class Cost(Struct, frozen=True):
     text: str
     pods: Sequence[Pod] = ()  # that would be ended, in the kubelet's order
     outlook: Outlook | None = None  # after the change, of the resource that would be short
-
-    @property
-    def to_free(self) -> int:
-        """What must go beforehand, so that the change leaves the node neither at the threshold nor near it."""
-        if (outlook := self.outlook) is None:
-            return 0
-        limit = outlook.capacity - outlook.threshold
-        return max(-outlook.left, int((outlook.ratio - NEAR_RATIO[outlook.resource]) * limit) + 2)
+    to_free: dict[str, int] = {}  # by resource: what must go beforehand to avert it
 
 
 def amount_to_free(resource: str, size: int) -> str:
     """Rounded up, so that it is enough."""
     if resource not in (MEMORY, DISK):
-        return f"{size:,} {RESOURCE_WORDS[resource]}"
+        unit = 10 ** max(0, len(str(size)) - 3)
+        return f"{-(-size // unit) * unit:,} {RESOURCE_WORDS[resource]}"
     unit = MI if size < 10 * GI else GI
     return f"{format_bytes(-(-size // unit) * unit)} of {RESOURCE_WORDS[resource]}"
 
@@ -71,12 +73,31 @@ def costs_of(before: Assessment, after: Assessment, running: KubeletSettings, se
     if any(cost.kind == Kind.GUARD_LOST for cost in costs):
         told.add(unguarded_signal.NAME)
     warnings = [each for each in new_findings(before, after) if each.severity == "warning" and each.check not in told]
-    return costs + [Cost(Kind.NEW_WARNING, f"{each.check}: {each.message}") for each in warnings]
+    return costs + [_warning(after, each) for each in warnings]
+
+
+def most_to_free(costs: Iterable[Cost]) -> dict[str, int]:
+    most: dict[str, int] = {}
+    for cost in costs:
+        most |= {resource: max(size, most.get(resource, 0)) for resource, size in cost.to_free.items()}
+    return most
 
 
 def new_findings(before: Assessment, after: Assessment) -> list[Finding]:
-    had = {finding.check: finding.severity for finding in before.findings}
+    had = {finding.check: finding.severity for finding in before.findings} | dict.fromkeys(_OF_THE_PAST, "warning")
     return [finding for finding in after.findings if had.get(finding.check) not in ("warning", finding.severity)]
+
+
+def _warning(after: Assessment, finding: Finding) -> Cost:
+    gc = after.pressure.image_gc if after.pressure and finding.check == gc_fell_short.NAME else None
+    to_free = {DISK: -gc.headroom} if gc and gc.headroom < 0 else {}
+    return Cost(Kind.NEW_WARNING, f"{finding.check}: {finding.message}", to_free=to_free)
+
+
+def _to_be_calm(outlook: Outlook) -> dict[str, int]:
+    """So that the node is neither at the threshold nor near it."""
+    excess = (outlook.ratio - NEAR_RATIO[outlook.resource]) * (outlook.capacity - outlook.threshold)
+    return {outlook.resource: max(-outlook.left, round(excess) + 1)}
 
 
 def _cgroup(after: Assessment) -> Iterator[Cost]:
@@ -116,7 +137,7 @@ def _thresholds(before: Assessment, after: Assessment) -> Iterator[Cost]:
         elif outlook.near and not (earlier and earlier.near):
             left = f"{figure(resource, outlook.left)}{' of' * (resource in (MEMORY, DISK))} {RESOURCE_WORDS[resource]}"
             text = f"Only {left} would be left on {outlook.signal}, at {int(outlook.ratio * 100)}% of what it allows."
-            yield Cost(Kind.NEAR_EVICTION, text, outlook=outlook)
+            yield Cost(Kind.NEAR_EVICTION, text, (), outlook, _to_be_calm(outlook))
 
 
 def _met(after: Assessment, outlook: Outlook) -> Cost:
@@ -138,7 +159,7 @@ def _met(after: Assessment, outlook: Outlook) -> Cost:
         who = "every pod that it may, and still fall short" if short > 0 else _some([pod.title for pod in victims])
         images = "Unless deleting unused images frees enough, it" if outlook.resource in (DISK, INODES) else "It"
         text += f" {images} would evict {who}." + f" The first is {victims[0].title}." * (short > 0)
-    return Cost(Kind.THRESHOLD_MET, text, victims, outlook)
+    return Cost(Kind.THRESHOLD_MET, text, victims, outlook, _to_be_calm(outlook))
 
 
 def _guards(before: Assessment, running: KubeletSettings, settings: KubeletSettings) -> Iterator[Cost]:

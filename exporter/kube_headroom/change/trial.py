@@ -7,16 +7,17 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from kube_headroom.assessment.node import Assessment
-from kube_headroom.change.costs import TOLD_BY_RESOURCE, Kind, new_findings
+from kube_headroom.change.costs import TOLD_BY_RESOURCE, Kind, most_to_free, new_findings
 from kube_headroom.change.preview import Preview, baseline, preview
 from kube_headroom.change.settings import assumed_settings, with_changes
-from kube_headroom.checks import pool_drift, profile_drift, settings_drift
+from kube_headroom.checks import gc_fell_short, pool_drift, profile_drift, settings_drift
 from kube_headroom.model.change import Change
 from kube_headroom.model.finding import Finding
 from kube_headroom.model.resources import CPU, MEMORY
 
 _MOST_ROUNDS = 3
 _DRIFT = (profile_drift.NAME, settings_drift.NAME)
+_AVERTED = (*TOLD_BY_RESOURCE, gc_fell_short.NAME)  # by freeing enough beforehand
 
 
 class Trial(Struct, frozen=True):
@@ -38,7 +39,7 @@ class Trial(Struct, frozen=True):
 
     @property
     def to_free(self) -> dict[str, int]:
-        return {cost.outlook.resource: cost.to_free for cost in self.preview.costs if cost.outlook}
+        return most_to_free(self.preview.costs)
 
 
 def try_fix(assessment: Assessment, finding: Finding) -> Trial:
@@ -60,9 +61,13 @@ def _try(assessment: Assessment, before: Assessment, changes: Sequence[Change]) 
         return Trial(changes, seen, (), leaves_profile=False)
     if assessment.reserve.running is None:  # the checks will not see the settings afterwards either
         before, after = assessment, after.again(dataclasses.replace(after.facts, settings=None))
-    raises = [each for each in new_findings(before, after) if each.check not in (*_DRIFT, *TOLD_BY_RESOURCE)]
-    undone = {change.setting for each in after.findings if each.check in _DRIFT for change in each.changes}
+    raises = [each for each in new_findings(before, after) if each.check not in (*_DRIFT, *_AVERTED)]
+    undone = _drifted(after) - (set() if before.reserve.expectation.from_user else _drifted(before))
     return Trial(changes, seen, raises, any(change.setting in undone for change in changes))
+
+
+def _drifted(assessment: Assessment) -> set[str]:
+    return {change.setting for each in assessment.findings if each.check in _DRIFT for change in each.changes}
 
 
 def _joined(changes: Iterable[Change]) -> list[Change]:

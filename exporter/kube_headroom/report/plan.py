@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from kube_headroom.assessment.node import Assessment
 from kube_headroom.assessment.outlook_text import figure
-from kube_headroom.change.costs import GRAVE, Cost, Kind, amount_to_free
+from kube_headroom.change.costs import GRAVE, Cost, Kind, amount_to_free, most_to_free
 from kube_headroom.change.plan import PoolPlan, Verdict, verdict_of
 from kube_headroom.change.preview import Preview
 from kube_headroom.checks.wording import listed
@@ -137,17 +137,13 @@ def cost_entries(pool: PoolPlan) -> list[Block]:
 
 def _entry(kind: Kind, costs: list[tuple[str, Cost]]) -> Entry:
     alike: defaultdict[str, list[str]] = defaultdict(list)
-    for node, cost in sorted(costs, key=lambda pair: (-len(pair[1].pods), -pair[1].to_free)):
+    for node, cost in sorted(costs, key=lambda pair: (-len(pair[1].pods), -sum(pair[1].to_free.values()))):
         alike[cost.text].append(node)
     cases = [case(text, alike[text], "") for text in list(alike)[:CASES_SHOWN]]
     if rest := list(dict.fromkeys(node for text in list(alike)[CASES_SHOWN:] for node in alike[text])):
         cases.append(case("Likewise, with other figures, which -o json gives.", rest, ""))
     title, fix = _KINDS[kind]
-    most: dict[str, int] = {}
-    for _, cost in costs:
-        if cost.outlook:
-            most[cost.outlook.resource] = max(cost.to_free, most.get(cost.outlook.resource, 0))
-    if most:
+    if most := most_to_free(cost for _, cost in costs):
         amounts = listed(map(amount_to_free, most, most.values()))
         fix = f"First free {'up to ' * (len(costs) > len(most))}{amounts}, or hold back less."
     nodes = count(len({node for node, _ in costs}), "node")

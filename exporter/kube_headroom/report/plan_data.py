@@ -54,8 +54,7 @@ def _figures(assessment: Assessment) -> Data:
 
 
 def cost_data(cost: Cost) -> Data:
-    data = {"kind": cost.kind, "message": cost.text, "pods": [pod.title for pod in cost.pods]}
+    data = {"kind": cost.kind, "message": cost.text, "pods": [pod.title for pod in cost.pods], "toFree": cost.to_free}
     if (outlook := cost.outlook) is None:
         return data
-    figures = {"available": outlook.available, "threshold": outlook.threshold, "toFree": cost.to_free}
-    return data | {"signal": outlook.signal, **figures}
+    return data | {"signal": outlook.signal, "available": outlook.available, "threshold": outlook.threshold}
