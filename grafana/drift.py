@@ -1,181 +1,169 @@
-"""The drift dashboard: expected beside actual allocatable, findings, and changes over time."""
+"""The drift dashboard: which nodes differ from what they should be, since when, and what the checks have found."""
 
-from grafana_foundation_sdk.models.dashboard import Dashboard, VariableOption
+from dataclasses import replace
 
-from grafana.collectors import node_tuning
-from grafana.layout import ALL_NODES, assemble, variable
-from grafana.panels import COUNT, WARN_ABOVE_ZERO, Panel, Series, graph
+from grafana_foundation_sdk.builders import common
+from grafana_foundation_sdk.models.common import LegendDisplayMode, LegendPlacement
+from grafana_foundation_sdk.models.dashboard import Dashboard
+
+from grafana import troubles
+from grafana.collectors import tuned_profiles
+from grafana.layout import assemble, filter_variable
+from grafana.panels import BYTES, CORES, COUNT, PLAIN, Panel, Series, graph
 from grafana.promql import (
     CPU,
+    MEMORY,
     NO_POOL,
     REAL,
-    REAL_NODES,
+    STORAGE,
     Scope,
     exporter,
+    highest,
+    named_pool,
     nodes,
-    nodes_now,
-    per_pool,
     pools,
     rename,
-    tag,
     whole,
     with_pool,
 )
-from grafana.shared import BASES, BASIS, FINDING, MISSING_REASON, RESOURCES, comparison
+from grafana.reserves import BASES, BASIS, DRIFT, MISSING_REASON, comparison
 from grafana.tables import NODE, NONE, POOL, Label, Value, listing, rows
+from kube_headroom.sizing.peaks import summed
 
-LINES = 12
+LINES = 8
 
 
-def _chosen(scope: Scope) -> str:
-    """The info series of the nodes in the chosen pools."""
-    named, unnamed = (scope("info", REAL, pool) for pool in ('pool=~"$pool"', 'pool=""'))
-    # Choosing the name that stands for no pool empties this label, and only then does it match those nodes.
-    switch = rename(tag("vector(1)", "pool", NO_POOL), "pool", "$pool", "")
+def _in_chosen_pools(scope: Scope, name: str, *matchers: str) -> str:
+    named, unnamed = (scope(name, *matchers, pool) for pool in ('pool=~"$pool"', 'pool=""'))
+    # Choosing the name that stands for no pool empties this label, and only then does it match those series.
+    switch = rename(named_pool("vector(1)"), "pool", "$pool", "")
     return f"({named} or {unnamed} and on (pool) {switch})"
 
 
-_CHOSEN = _chosen(nodes)
-_DRIFTED = f"group by (node, basis) ({nodes('reserve_drift')} != 0)"
-_COMPARED = f"group by (node, basis) ({nodes('reserve_drift')})"
-_HOLDING = f"group by (node, severity, check) ({nodes('finding')})"
-_FINDINGS = with_pool(_HOLDING, _CHOSEN)
+_CHOSEN = _in_chosen_pools(nodes, "info", REAL)
 
 
 def build() -> Dashboard:
-    pool = variable("pool", f"query_result(group by (pool) ({pools()}))").regex('/pool="([^"]+)"/')
-    pool.multi(True).include_all(True).all_value(".+").current(VariableOption(text="All", value="$__all"))
+    checks = troubles.findings(nodes("finding"), troubles.unread_kubelets(nodes), exporter("cluster_finding"))
     return assemble(
         "drift",
-        "What nodes should hold back beside what they do, the findings of the checks, and changes over time.",
-        {
-            "Expected and actual allocatable": _comparisons(),
-            "Findings": _findings(),
-            "Changes over time": [*_counts(), *_held_back()],
-            "Node tuning (OpenShift)": node_tuning(_CHOSEN),
+        "Drift and findings",
+        "Which nodes hold back something other than they should, since when, and what the checks have found.",
+        filter_variable("pool", named_pool(exporter("pool_nodes"))),
+        filter_variable("check", checks).label("Finding"),
+        span="24h",
+        shown={
+            "Now": [_findings(), _drifted_nodes()],
+            "By pool": [_pools(), _drift_history(), _held_back("Memory", MEMORY, BYTES, 11)],
         },
-        pool,
-        pace=ALL_NODES,
+        folded={
+            "CPU and disk": [_held_back("CPU", CPU, CORES, 12), _held_back("Disk", STORAGE, BYTES, 12)],
+            "Nodes that their platform gives no expected value for": [_not_expected()],
+            "Node tuning (OpenShift)": [tuned_profiles(_CHOSEN)],
+        },
     )
 
 
-def _comparisons() -> list[Panel]:
-    def by_pool(series: str) -> str:
-        return whole(f"sum by (pool, basis) {with_pool(series, _CHOSEN)}")
+def _findings() -> Panel:
+    chosen = 'check=~"$check"'
+    on_nodes = troubles.findings(nodes("finding", chosen), troubles.unread_kubelets(nodes, 'reason=~"$check"'))
+    elsewhere = troubles.findings(exporter("cluster_finding", chosen))
+    return listing(
+        "Findings",
+        "`kube-headroom check` gives each one's figures and its fix. Those on objects show whichever pools are chosen.",
+        rows(troubles.explained(f"{on_nodes} and on (node) {_CHOSEN} or {elsewhere}")),
+        troubles.SEVERITY,
+        troubles.CHECK,
+        NODE,
+        troubles.MEANING,
+        Label("Object", "object", width=230),
+        empty=NONE,
+        sort=troubles.BY_SEVERITY,
+        height=8,
+    )
 
-    def by_node(series: str) -> str:
-        return f"({series}) and on (node) {with_pool(_DRIFTED, _CHOSEN)}"
 
-    missing = with_pool(f"group by (node, resource, reason) ({nodes('expected_missing_info')})", _CHOSEN)
-    return [
-        listing(
-            "By pool",
-            f"Sums over the nodes that have an expected value, in which opposite drifts cancel. {BASES}",
-            POOL,
-            BASIS,
-            Value("Compared", by_pool(_COMPARED)),
-            Value("Drifted", by_pool(f"{_DRIFTED} or 0 * {_COMPARED}"), levels=WARN_ABOVE_ZERO),
-            *comparison(nodes, by_pool),
-            sort="-Drifted",
+def _drifted_nodes() -> Panel:
+    first_basis = " or on (node) ".join(nodes("reserve_drift", f'basis="{basis}"') + " != 0" for basis in BASES)
+    drifted = f"group by (node, basis) ({first_basis})"
+    return listing(
+        "Drifted nodes",
+        f"{DRIFT} Each node is compared with the first that it differs from of {', '.join(BASES.values())}.",
+        rows(with_pool(drifted, _CHOSEN)),
+        NODE,
+        POOL,
+        BASIS,
+        *comparison(nodes, f"{drifted} and on (node) {_CHOSEN}"),
+        empty=NONE,
+        sort="Memory drift",
+        height=7,
+    )
+
+
+def _by_pool(series: str, *labels: str) -> str:
+    return named_pool(summed(series, "pool", *labels))
+
+
+def _pools() -> Panel:
+    compared = f"group by (node) ({nodes('reserve_drift', MEMORY)})"
+    return listing(
+        "Pools",
+        "A node is compared if its platform's formula, its kubelet's settings or enough peers are known.",
+        POOL,
+        Value("Nodes", whole(f"count by (pool) ({pools(of=_CHOSEN)})"), width=70),
+        Value("Compared", whole(f"count by (pool) {with_pool(compared, _CHOSEN)}"), blank="0", width=95),
+        Value(
+            "Drifted",
+            whole(_by_pool(_in_chosen_pools(exporter, "pool_drifted_nodes"))),
+            levels=(*PLAIN, ("orange", 1)),
+            width=80,
         ),
-        listing(
-            "Drifted nodes",
-            f"Each node with a drift, on all its bases. The node dashboard has these figures for any node. {BASES}",
-            rows(with_pool(f"{_COMPARED} and on (node) {_DRIFTED}", _CHOSEN)),
-            NODE,
-            POOL,
-            BASIS,
-            *comparison(nodes, by_node),
-            empty=NONE,
-            sort="Memory drift",
-        ),
-        listing(
-            "Nodes whose profile gives no expected value",
-            "They can still be compared with their own settings and with their peers.",
-            POOL,
-            Value("Nodes", whole(f"count by (pool, resource, reason) {missing}"), width=90),
-            *MISSING_REASON,
-            empty=NONE,
-            sort="-Nodes",
-            height=6,
-        ),
-    ]
+        sort="-Drifted",
+        width=7,
+        height=8,
+    )
 
 
-def _findings() -> list[Panel]:
-    explained = "`kube-headroom check` gives each one's figures and its fix."
-    return [
-        listing(
-            "Findings by pool",
-            f"The number of nodes on which each check holds. {explained}",
-            POOL,
-            *FINDING,
-            Value("Nodes", whole(f"count by (pool, severity, check) {_FINDINGS}")),
-            empty=NONE,
-            sort="-Severity",
-            width=12,
-        ),
-        listing(
-            "Findings by node",
-            f"Each check that holds on a node. {explained}",
-            rows(_FINDINGS),
-            NODE,
-            *FINDING,
-            empty=NONE,
-            sort="-Severity",
-            width=12,
-        ),
-        listing(
-            "Findings on other objects",
-            f"Tuned objects and stuck owners, whichever pools are chosen. {explained}",
-            rows(f"group by (object, severity, check) ({exporter('cluster_finding')})"),
-            Label("Object", "object"),
-            *FINDING,
-            empty=NONE,
-            sort="-Severity",
-            height=5,
-        ),
-    ]
+def _drift_history() -> Panel:
+    drifted = _by_pool(highest(exporter("pool_drifted_nodes")))
+    chosen = named_pool(_in_chosen_pools(exporter, "pool_drifted_nodes"))
+    return graph(
+        "Drifted nodes over time",
+        "In the chosen pools together. A step or a slope is a new image or a new setting.",
+        COUNT,
+        Series("drifted nodes", whole(f"sum({drifted} and on (pool) {chosen})"), "orange", filled=True),
+        width=6,
+    ).decimals(0)
 
 
-def _counts() -> list[Panel]:
-    # Each basis has its line at 0 from the CPU alone, which spares reading every resource twice.
-    compared = f"group by (basis) ({nodes('reserve_drift', CPU)} and on (node) {_CHOSEN})"
-    drifted = f"count by (basis) ({_DRIFTED} and on (node) {_CHOSEN}) or 0 * {compared}"
-    findings = f"count by (check, severity) ({_HOLDING} and on (node) {_CHOSEN})"
-    return [
-        graph(
-            "Drift",
-            "The number of nodes with a drift, on each basis.",
-            COUNT,
-            Series("{{basis}}", whole(drifted)),
-        ).decimals(0),
-        graph(
-            "Findings",
-            "The number of nodes on which each check holds.",
-            COUNT,
-            Series("{{check}} ({{severity}})", whole(findings)),
-        )
-        .decimals(0)
-        .no_value(NONE),
-    ]
-
-
-def _held_back() -> list[Panel]:
+def _held_back(name: str, resource: str, unit: str, width: int) -> Panel:
     """A new image replaces every node, so the lines follow kinds of machine and not nodes."""
-    kind = "pool, instance_type"
-    largest = f"topk({LINES}, count by ({kind}) ({pools('instance_type', of=_chosen(nodes_now))}))"
-    panels: list[Panel] = []
-    for name, resource, unit in RESOURCES:
-        mean = per_pool("avg", f"{nodes('capacity', resource)} - {nodes('allocatable', resource)}", REAL_NODES, kind)
-        panels.append(
-            graph(
-                f"{name} that a node holds back",
-                f"Capacity minus allocatable, as the mean of a pool's instance type, for the {LINES} with the most "
-                "nodes now. Choose pools to see others. A step or a slope is a new image or a new setting.",
-                unit,
-                Series("{{pool}} {{instance_type}}", whole(f"{mean} and on ({kind}) {largest}")),
-                width=8,
-            )
-        )
-    return panels
+    held, count = (
+        _by_pool(series, "instance_type") for series in (exporter("pool_held_back", resource), exporter("pool_nodes"))
+    )
+    now = _in_chosen_pools(replace(exporter, modifier=" @ end()"), "pool_nodes")
+    legend = common.VizLegendOptions().show_legend(True).display_mode(LegendDisplayMode.TABLE).calcs(["lastNotNull"])
+    legend.placement(LegendPlacement.RIGHT)
+    return graph(
+        f"{name} that a node holds back",
+        f"Capacity minus allocatable, as the mean of a pool's instance type, for the {LINES} with the most nodes now. "
+        f"Choose pools to see others. {NO_POOL} stands for nodes without a pool.",
+        unit,
+        Series(
+            "{{pool}} {{instance_type}}", whole(f"{held} / {count} and topk({LINES}, {_by_pool(now, 'instance_type')})")
+        ),
+        width=width,
+    ).legend(legend)
+
+
+def _not_expected() -> Panel:
+    missing = with_pool(f"group by (node, resource, reason) ({nodes('expected_missing_info')})", _CHOSEN)
+    return listing(
+        "Why there is no expected value",
+        "These nodes can still be compared with their own settings and with their peers.",
+        POOL,
+        Value("Nodes", whole(f"count by (pool, resource, reason) {missing}"), width=90),
+        *MISSING_REASON,
+        empty=NONE,
+        sort="-Nodes",
+    )

@@ -1,6 +1,5 @@
 """What every dashboard has: its identity, variables, links and rows."""
 
-from dataclasses import dataclass
 from itertools import count
 
 from grafana_foundation_sdk.builders import dashboard
@@ -9,18 +8,9 @@ from grafana_foundation_sdk.models import dashboard as models
 from grafana.panels import DATASOURCE, Panel
 
 TAG = "kube-headroom"
+POINTS = 720
 
-
-@dataclass(frozen=True)
-class Pace:
-    span: str
-    refresh: str
-    points: int
-
-
-# A query's cost is its points times its nodes.
-ALL_NODES = Pace("24h", refresh="5m", points=144)
-ONE_NODE = Pace("6h", refresh="1m", points=720)
+Rows = dict[str, list[Panel]]
 
 
 def variable(name: str, query: str) -> dashboard.QueryVariable:
@@ -29,12 +19,20 @@ def variable(name: str, query: str) -> dashboard.QueryVariable:
     return built.allow_custom_value(False)
 
 
+def filter_variable(label: str, series: str) -> dashboard.QueryVariable:
+    """Any number of the values that `label` has now."""
+    built = variable(label, f"query_result(group by ({label}) ({series}))").regex(f'/{label}="([^"]+)"/')
+    return (
+        built.multi(True).include_all(True).all_value(".+").current(models.VariableOption(text="All", value="$__all"))
+    )
+
+
 def assemble(
-    name: str, description: str, rows: dict[str, list[Panel]], *variables: dashboard.QueryVariable, pace: Pace
+    name: str, title: str, description: str, *variables: dashboard.QueryVariable, span: str, shown: Rows, folded: Rows
 ) -> models.Dashboard:
-    """The panels of a row fill lines of 24 columns, in order."""
-    board = dashboard.Dashboard(f"kube-headroom / {name.capitalize()}").uid(f"kube-headroom-{name}")
-    board.description(description).tags([TAG]).readonly().time(f"now-{pace.span}", "now").refresh(pace.refresh)
+    """The panels of a row fill lines of 24 columns, in order. Grafana runs no query of a row until it is unfolded."""
+    board = dashboard.Dashboard(f"kube-headroom / {title}").uid(f"kube-headroom-{name}")
+    board.description(description).tags([TAG]).readonly().time(f"now-{span}", "now").refresh("1m")
     board.timezone("browser").tooltip(models.DashboardCursorSync.CROSSHAIR)
     others = dashboard.DashboardLink("kube-headroom").type(models.DashboardLinkType.DASHBOARDS).tags([TAG])
     board.link(others.include_vars(True).keep_time(True))
@@ -46,8 +44,14 @@ def assemble(
         ]
     )
     ids = count(1)
-    for title, panels in rows.items():
-        board.with_row(dashboard.Row(title).id(next(ids)))
-        for panel in panels:
-            board.with_panel(panel.id(next(ids)).max_data_points(pace.points))
+    for heading, panels in (shown | folded).items():
+        row = dashboard.Row(heading).id(next(ids))
+        numbered = [panel.id(next(ids)).max_data_points(POINTS) for panel in panels]
+        if heading in folded:
+            for panel in numbered:
+                row.with_panel(panel)
+        board.with_row(row)
+        if heading in shown:
+            for panel in numbered:
+                board.with_panel(panel)
     return board.build()

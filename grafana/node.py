@@ -1,110 +1,114 @@
-"""The node dashboard: one node's budget, eviction signals and garbage collection."""
+"""The node dashboard: how near one node is to killing pods, why, and how it got there."""
+
+from dataclasses import replace
 
 from grafana_foundation_sdk.models.dashboard import Dashboard
 
-from grafana.collectors import overdue_pods
-from grafana.layout import ONE_NODE, assemble, variable
-from grafana.panels import (
-    BYTES,
-    CORES,
-    COUNT,
-    PRESSURE,
-    RATIO,
-    RED_BELOW_ZERO,
-    SECONDS,
-    Panel,
-    Series,
-    figures,
-    graph,
-)
+from grafana import outlook, troubles
+from grafana.collectors import leftover_pods
+from grafana.layout import assemble, variable
+from grafana.panels import BYTES, CORES, COUNT, GREY, RED_BELOW_ZERO, SECONDS, Panel, Series, figures, graph
 from grafana.promql import (
     CPU,
     MEMORY,
-    PODS,
     REAL_NODES,
     best_source,
-    copy_label,
-    evicting,
+    counted,
+    highest,
     pools,
-    reclaimable_cache,
     reworded,
     this_node,
-    unreadable_kubelets,
+    urgency,
 )
-from grafana.shared import BASES, BASIS, FINDING, MISSING_REASON, TUNED_PROFILES, budget, comparison, kubelet_problems
+from grafana.reserves import BASIS, DRIFT, budget, comparison
 from grafana.tables import NONE, POOL, SOURCE, Label, Value, listing, rows
+from kube_headroom.assessment.incident import Kind
 
-_PRESSURE = best_source(this_node, "working_set_pressure_ratio")
-_GC_HEADROOM = best_source(this_node, "image_gc_headroom_bytes", reduce="min")
 _IMAGEFS, _NODEFS = 'signal="imagefs.available"', 'signal="nodefs.available"'
-_YES_OR_NO = {"0": "no", "1": "yes"}
+_PODS = 'component="pods"'
+_GC_HEADROOM = best_source(this_node, "image_gc_headroom_bytes", reduce="min")
 
 
 def build() -> Dashboard:
     return assemble(
         "node",
-        "One node: where its capacity goes, how far it is from evicting, and when garbage collection acts.",
-        {
-            "Overview": [*_overview(), kubelet_problems("Kubelet errors", unreadable_kubelets(this_node), height=4)],
-            "Memory and CPU": _use(),
-            "Eviction signals": _signals(),
-            "Disks and garbage collection": [*_disks(), *_garbage_collection()],
-            "Budget": [*budget(this_node), *_expectation()],
-            "Stuck deletions and node tuning": _collectors(),
-        },
+        "Node",
+        "One node: how near it is to killing pods, why, who goes first, and how it got there.",
         variable("node", f"label_values({REAL_NODES}, node)"),
-        pace=ONE_NODE,
+        span="6h",
+        shown={
+            "Now": [
+                _state(),
+                _outlook(),
+                _findings(),
+                troubles.alerts(this_node, width=8, height=5),
+                troubles.incidents(this_node, Kind, width=16, height=5),
+            ],
+            "Over the time range": [_nearness(), _losses(), _image_disk(), *_memory(), _cpu()],
+        },
+        folded={
+            "Thresholds and garbage collection": [*_signals(), _node_disk(), _garbage_collection()],
+            "The machine, and where its capacity goes": [
+                _machine(),
+                budget(this_node).span(24).height(7),
+                _expectation(),
+            ],
+            "Stuck deletions": [leftover_pods(this_node, height=4)],
+        },
     )
 
 
 def _one(name: str, *matchers: str) -> str:
-    return f"max({this_node(name, *matchers)})"
+    return f"max({highest(this_node(name, *matchers))})"
 
 
-def _overview() -> list[Panel]:
-    facts = ("profile", "instance_type", "kubelet_version", "os_image")
-    return [
-        listing(
-            "Node",
-            "What the Node object says, and the profile that it is compared with.",
-            rows(pools(*facts, of=this_node("info"))),
-            POOL,
-            Label("Profile", "profile", blank="not recognised"),
-            Label("Instance type", "instance_type"),
-            Label("Kubelet", "kubelet_version"),
-            Label("OS image", "os_image", width=320),
-            Value("Ready", f"min by (node) ({this_node('ready')})", words=_YES_OR_NO),
-            Value("Cordoned", f"max by (node) ({this_node('unschedulable')})", words=_YES_OR_NO),
-            height=4,
-        ),
-        figures(
-            "Memory pressure",
-            "The working set as a share of the level at which the kubelet evicts, on the nearer memory signal.",
-            RATIO,
-            Series("{{source}} settings", _PRESSURE),
-            levels=PRESSURE,
-        ).height(6),
-        listing(
-            "Next victim",
-            "The pod that the kubelet would evict first for memory.",
-            rows(f"topk(1, group by (namespace, pod) ({this_node('next_eviction_info')}))"),
-            Label("Namespace", "namespace"),
-            Label("Pod", "pod"),
-            empty="Named from a pressure of 70%.",
-            width=10,
-            height=6,
-        ),
-        listing(
-            "Findings",
-            "The checks that hold. `kube-headroom explain` gives their figures and fixes.",
-            rows(f"group by (severity, check) ({this_node('finding')})"),
-            *FINDING,
-            empty=NONE,
-            sort="-Severity",
-            width=10,
-            height=6,
-        ),
-    ]
+def _state() -> Panel:
+    panel = figures(
+        "State", "The same as on the status page.", COUNT, Series("", urgency(this_node)), width=4, height=6
+    )
+    return panel.mappings(outlook.STATE_WORDS)
+
+
+def _outlook() -> Panel:
+    used = f"max by (node, resource) ({this_node('outlook_used_ratio')})"
+    names = f"group by (node, resource, cause, victim, mode, source) ({this_node('outlook_info')})"
+    threshold = f'label_join({reworded(f"topk by (resource) (1, {names})")}, "limit", " ", "mode", "source")'
+    return listing(
+        "What runs out first",
+        f"{outlook.USED} {outlook.FORECAST}",
+        Value("Order", f"1000 * {used} and {urgency(this_node)} or {used}", hidden=True),
+        outlook.RESOURCE,
+        *outlook.nearness(this_node),
+        rows(threshold),
+        *outlook.NAMES,
+        Label("Threshold", "limit", width=130),
+        empty="Not measured. If its kubelet cannot be read, the findings say why.",
+        sort="-Order",
+        width=20,
+    )
+
+
+def _findings() -> Panel:
+    return listing(
+        "Findings. For the fix, run: kube-headroom explain $node",
+        "The checks that hold on this node. Click one to see where else it holds.",
+        rows(troubles.explained(troubles.findings(this_node("finding"), troubles.unread_kubelets(this_node)))),
+        troubles.SEVERITY,
+        troubles.CHECK,
+        troubles.MEANING,
+        empty=NONE,
+        sort=troubles.BY_SEVERITY,
+        height=5,
+    )
+
+
+def _nearness() -> Panel:
+    return outlook.nearness_graph("How near to eviction", lambda resource: _one("outlook_used_ratio", resource))
+
+
+def _losses() -> Panel:
+    kills = (counted(this_node("oom_kills_total", f'scope="{scope}"'), "scope") for scope in ("node", "container"))
+    return outlook.losses_graph(counted(this_node("evicted_pods_total"), "cause"), *kills)
 
 
 def _capacity(*signals: str) -> str:
@@ -112,219 +116,165 @@ def _capacity(*signals: str) -> str:
 
 
 def _eviction_lines(signals: str, condition: str = "") -> list[Series]:
-    """The use at which each threshold is met."""
+    """The lowest use at which a threshold is met."""
     lines = []
-    for mode, colour in (("hard", "red"), ("soft", "orange")):
+    for mode, legend, colour in (("hard", "eviction", "red"), ("soft", "soft eviction", "light-red")):
         threshold = best_source(this_node, "eviction_threshold", signals, f'mode="{mode}"', by="signal")
-        level = f"{_capacity(signals)} - on (signal) group_right () {threshold}{condition}"
-        lines.append(Series(f"{mode} eviction on {{{{signal}}}} ({{{{source}}}})", level, colour))
+        level = f"min by (source) ({_capacity(signals)} - on (signal) group_right () {threshold}{condition})"
+        lines.append(Series(f"{legend} {{{{source}}}}", level, colour))
     return lines
 
 
-def _use() -> list[Panel]:
-    def components(name: str) -> Series:
-        return Series("{{component}}", f"max by (component) ({this_node(name)})", stacked=True)
+def _memory() -> list[Panel]:
+    def component(name: str) -> str:
+        return _one("component_working_set_bytes", f'component="{name}"')
 
+    cache = f"max(clamp_min({this_node('memory_usage_bytes')} - {this_node('memory_working_set_bytes')}, 0))"
     return [
         graph(
-            "Working set of the node",
-            "The kubelet evicts when the layers below the reclaimable cache reach an eviction line. "
-            "With the cache, the stack is the node's usage.",
+            "Memory of the pods",
+            "Their working set. Pods have a limit of their own, capacity minus the reserves, and often meet it first.",
             BYTES,
-            components("component_working_set_bytes"),
-            Series("reclaimable cache", f"max({reclaimable_cache(this_node)})", "#808080", stacked=True),
-            Series("working set", _one("memory_working_set_bytes"), "text"),
-            *_eviction_lines('signal="memory.available"'),
-        ),
-        graph(
-            "Working set of the pods",
-            "Pods have a limit of their own, capacity minus the reserves. Where much is reserved, it is reached first.",
-            BYTES,
-            Series("working set", _one("component_working_set_bytes", PODS), "blue", stacked=True),
-            Series("requests", _one("requests", MEMORY), "yellow"),
+            Series("pods", component("pods"), "blue", filled=True),
+            Series("requests", _one("requests", MEMORY), "dark-yellow"),
             *_eviction_lines('signal="allocatableMemory.available"'),
         ),
         graph(
-            "CPU",
-            "Use by component, with what pods request and what they may request.",
-            CORES,
-            components("component_cpu_usage_cores"),
-            Series("requests", _one("requests", CPU), "text"),
-            Series("allocatable", _one("allocatable", CPU), "red"),
-        ),
-        graph(
-            "Evictions",
-            "1 where the node has just evicted a pod, by cause. pod_limit is a pod that passed its own storage limit.",
-            COUNT,
-            Series("{{cause}}", evicting(this_node)),
-        )
-        .decimals(0)
-        .axis_soft_max(1),
-    ]
-
-
-def _signals() -> list[Panel]:
-    headroom = best_source(this_node, "eviction_headroom", by="signal", reduce="min")
-    return [
-        _signal_table("Memory and disk space", 'unit="byte"', BYTES),
-        _signal_table("Inodes and PIDs", 'unit="integer"', COUNT),
-        graph(
-            "Headroom",
-            "What is left above each signal's nearest threshold, as a share of its capacity. At 0 it is met.",
-            RATIO,
-            Series("{{signal}} ({{source}})", f"{headroom} / on (signal) group_left () ({_capacity()} > 0)"),
-            width=24,
+            "Memory of the whole node",
+            "The working set of the node, and of its parts outside pods. The kubelet does not count the cache.",
+            BYTES,
+            Series("pods and system", _one("memory_working_set_bytes"), "orange", filled=True),
+            Series("kubelet", component("kubelet"), "purple"),
+            Series("runtime", component("runtime"), "light-blue"),
+            Series("other", component("other"), GREY),
+            Series("cache", cache, "green"),
+            *_eviction_lines('signal="memory.available"'),
         ),
     ]
 
 
-def _signal_table(title: str, signals: str, unit: str) -> Panel:
-    available = f"min by (signal) ({this_node('eviction_available', signals)})"
-
-    def of(name: str, mode: str, reduce: str) -> str:
-        found = best_source(this_node, name, signals, f'mode="{mode}"', by="signal", reduce=reduce)
-        return f"max by (signal) ({found})"
-
-    # Pressure is served whenever the settings are known, so it tells a signal with no threshold from an unknown one.
-    unguarded = f"0 * {available} - 1 and on () {_PRESSURE}"
-    return listing(
-        title,
-        "Headroom is available minus the threshold. The kubelet evicts at once below a hard threshold, and after a "
-        "grace period below a soft one.",
-        Label("Signal", "signal", width=220),
-        Value("Available", available, unit),
-        Value("Capacity", _capacity(signals), unit),
-        Value(
-            "Hard threshold", f"{of('eviction_threshold', 'hard', 'max')} or ({unguarded})", unit, words={"-1": "none"}
-        ),
-        Value("Hard headroom", of("eviction_headroom", "hard", "min"), unit, blank="-", levels=RED_BELOW_ZERO),
-        Value("Soft headroom", of("eviction_headroom", "soft", "min"), unit, blank="-", levels=RED_BELOW_ZERO),
-        rows(f"{available} * on () group_left (source) {_PRESSURE}"),
-        SOURCE,
-        sort="Signal",
-        height=7 if unit == BYTES else 6,
+def _cpu() -> Panel:
+    return graph(
+        "CPU",
+        "A shortage of CPU slows pods down but evicts none.",
+        CORES,
+        Series("pods", _one("component_cpu_usage_cores", _PODS), "blue", filled=True),
+        Series("pods and system", _one("cpu_usage_cores"), "orange"),
+        Series("requests", _one("requests", CPU), "dark-yellow"),
+        Series("allocatable", _one("allocatable", CPU), GREY),
     )
 
 
-def _disks() -> list[Panel]:
-    def used(signal: str) -> str:
-        return f"({this_node('eviction_capacity', signal)} - {this_node('eviction_available', signal)})"
+def _disk_use(signal: str) -> Series:
+    least = f"min_over_time({this_node('eviction_available', signal)}[$__rate_interval])"
+    return Series("used", f"max({this_node('eviction_capacity', signal)} - {least})", "purple", filled=True)
 
-    def filling(signal: str) -> list[Series]:
-        return [Series("used", f"max{used(signal)}", "blue", True), Series("capacity", _capacity(signal), "text")]
 
+def _image_disk() -> Panel:
     # Use and headroom are added within each replica, since replicas read the kubelet at different moments.
+    used = f"({this_node('eviction_capacity', _IMAGEFS)} - {this_node('eviction_available', _IMAGEFS)})"
     headroom = this_node("image_gc_headroom_bytes")
-    due = reworded(f"min by (source) ({headroom} + ignoring (source, signal, unit) group_left () {used(_IMAGEFS)})")
-    low = best_source(this_node, "image_gc_threshold_ratio", 'level="low"')
-    aim = f"{low} * on () group_left () {_capacity(_IMAGEFS)} and on () {headroom}"
+    due = reworded(f"min by (source) ({headroom} + ignoring (source, signal, unit) group_left () {used})")
     on_image_disk = f" and on (signal) {_capacity()} == on () group_left () {_capacity(_IMAGEFS)}"
-    return [
-        graph(
-            "Image disk",
-            "Image GC should be due before eviction starts. Where this is also the node's own disk, the nodefs "
-            "threshold applies to it too. There are no GC lines where image GC is off.",
-            BYTES,
-            *filling(_IMAGEFS),
-            Series("images", _one("image_store_bytes"), "purple"),
-            Series("GC is due ({{source}})", f"{due} and on (source) {_GC_HEADROOM}", "yellow"),
-            Series("GC frees down to ({{source}})", aim, "green"),
-            *_eviction_lines('signal=~"imagefs.available|nodefs.available"', on_image_disk),
-        ),
-        graph(
-            "Node disk",
-            "The disk of the kubelet's own folder, with logs and emptyDir volumes.",
-            BYTES,
-            *filling(_NODEFS),
-            *_eviction_lines(_NODEFS),
-        ),
-    ]
+    return graph(
+        "Disk with the images",
+        "Image GC should start before eviction does. On most nodes this is the only disk, and the nodefs threshold "
+        "applies to it too. There is no GC line where image GC is off.",
+        BYTES,
+        _disk_use(_IMAGEFS),
+        Series("images", _one("image_store_bytes"), "light-blue"),
+        Series("image GC {{source}}", f"{due} and on (source) {_GC_HEADROOM}", "green"),
+        *_eviction_lines('signal=~"imagefs.available|nodefs.available"', on_image_disk),
+    )
 
 
-def _garbage_collection() -> list[Panel]:
+def _node_disk() -> Panel:
+    return graph(
+        "Disk with the logs and volumes",
+        "The disk of the kubelet's own folder. On most nodes it also holds the images.",
+        BYTES,
+        _disk_use(_NODEFS),
+        *_eviction_lines(_NODEFS),
+        width=6,
+    )
+
+
+def _signals() -> list[Panel]:
+    return [_signal_table("Memory and disk space", "byte", BYTES), _signal_table("Inodes and PIDs", "integer", COUNT)]
+
+
+def _signal_table(title: str, unit_label: str, unit: str) -> Panel:
+    signals = f'unit="{unit_label}"'
+    available = f"min by (signal) ({this_node('eviction_available', signals)})"
+    # Only settings that were read tell a signal with no threshold from one whose threshold is unknown.
+    read = this_node("working_set_pressure_ratio", 'source="kubelet"')
+
+    def threshold(mode: str) -> Value:
+        found = best_source(this_node, "eviction_threshold", signals, f'mode="{mode}"', by="signal")
+        unguarded = f"0 * {available} - 1 and on () {read}"
+        return Value(mode.capitalize(), f"max by (signal) ({found}) or ({unguarded})", unit, words={"-1": "none"})
+
+    return listing(
+        title,
+        "The kubelet evicts at once when less is available than the hard threshold, and after a grace period when "
+        "less is available than the soft one.",
+        Label("Signal", "signal", width=215),
+        Value("Available", available, unit),
+        threshold("hard"),
+        threshold("soft"),
+        rows(best_source(this_node, "eviction_threshold", signals, by="signal")),
+        SOURCE,
+        sort="Signal",
+        width=9,
+        height=8,
+    )
+
+
+def _garbage_collection() -> Panel:
     def kept(heading: str, scope: str) -> Value:
         limit = best_source(this_node, "container_gc_max_dead", f'scope="{scope}"')
-        return Value(heading, limit, words={"-1": "no limit"})
+        remarked = f'max by (node, flags) (label_join({limit}, "flags", "", "source"))'
+        return Value(heading, remarked, words={"-1": "no limit"})
 
     margin = best_source(this_node, "image_gc_eviction_margin_bytes")
-    return [
-        listing(
-            "Image GC",
-            "Room until GC is due is negative once it is. Room from then to eviction is negative if eviction comes "
-            "first.",
-            Value("Until due", _GC_HEADROOM, BYTES, levels=RED_BELOW_ZERO),
-            Value("To free", best_source(this_node, "image_gc_to_free_bytes"), BYTES),
-            Value("From due to eviction", margin, BYTES, blank="no threshold", levels=RED_BELOW_ZERO),
-            SOURCE,
-            empty="Off or unknown.",
-            width=12,
-            height=4,
-        ),
-        listing(
-            "Container GC",
-            "How many dead containers the kubelet keeps, and for how long at least. These are flags, so they are "
-            "assumed to be the defaults unless the kubelet serves /flagz.",
-            kept("Kept of a container", "container"),
-            kept("Kept on the node", "node"),
-            Value("Minimum age", best_source(this_node, "container_gc_min_age_seconds"), SECONDS),
-            SOURCE,
-            width=12,
-            height=4,
-        ),
-    ]
+    minimum_age = best_source(this_node, "container_gc_min_age_seconds")
+    return listing(
+        "Garbage collection",
+        "Room until image GC is negative once it is due. Room from then to eviction is negative if eviction comes "
+        "first. The limits on dead containers are flags, and are assumed unless the kubelet serves /flagz.",
+        Value("Until image GC", _GC_HEADROOM, BYTES, blank="-", levels=RED_BELOW_ZERO),
+        Value("Then to eviction", margin, BYTES, blank="-", levels=RED_BELOW_ZERO),
+        SOURCE,
+        kept("Dead kept per container", "container"),
+        kept("Dead kept per node", "node"),
+        Value("Kept for at least", f"max by (node) ({minimum_age})", SECONDS),
+        replace(SOURCE, heading="Flags", name="flags"),
+        height=4,
+    )
 
 
-def _expectation() -> list[Panel]:
-    return [
-        listing(
-            "Expected and actual allocatable",
-            BASES,
-            rows(f"group by (node, basis) ({this_node('reserve_drift')})"),
-            BASIS,
-            *comparison(this_node, str),
-            sort="Basis",
-            height=6,
-        ),
-        listing(
-            "Where the profile gives no expected value",
-            "The node can still be compared with its own settings and with its peers.",
-            rows(f"group by (resource, reason) ({this_node('expected_missing_info')})"),
-            *MISSING_REASON,
-            empty=NONE,
-            height=5,
-        ),
-    ]
+def _machine() -> Panel:
+    facts = ("profile", "instance_type", "kubelet_version", "os_image")
+    return listing(
+        "Machine",
+        "What the Node object says, and the profile that it is compared with.",
+        rows(pools(*facts, of=this_node("info"))),
+        POOL,
+        Label("Profile", "profile", blank="not recognised"),
+        Label("Instance type", "instance_type"),
+        Label("Kubelet", "kubelet_version"),
+        Label("OS image", "os_image", width=320),
+        Value("Cordoned", f"max by (node) ({this_node('unschedulable')})", words={"0": "no", "1": "yes"}),
+        height=4,
+    )
 
 
-def _collectors() -> list[Panel]:
-    def condition(name: str) -> Value:
-        holds = this_node("tuned_condition", f'condition="{name}"')
-        reason = copy_label(holds, "reason", name.lower() + "_reason")
-        return Value(f"Is {name.lower()}", f"max by (node, {name.lower()}_reason) ({reason})", words=_YES_OR_NO)
-
-    return [
-        overdue_pods(this_node, width=16, height=4),
-        listing(
-            "Finished pods",
-            "Pods that have finished or been evicted and still exist, and the dead containers that they keep.",
-            Value("Pods", f"max by (node) ({this_node('finished_pods')})"),
-            Value("Dead containers", f"max by (node) ({this_node('finished_pod_containers')})", blank="-"),
-            empty=NONE,
-            width=8,
-            height=4,
-        ),
-        listing(
-            "TuneD profile",
-            "On OpenShift: the profile that the Tuned objects select, the one that is active, and its conditions.",
-            rows(f"group by (node, expected, applied) ({this_node('tuned_profile_info')})"),
-            *TUNED_PROFILES,
-            condition("Applied"),
-            Label("Applied because", "applied_reason"),
-            condition("Degraded"),
-            Label("Degraded because", "degraded_reason"),
-            rows(f"group by (node, profile) ({this_node('tuned_provider_info')})"),
-            Label("Provider profile", "profile", blank="-"),
-            empty=NONE,
-            height=4,
-        ),
-    ]
+def _expectation() -> Panel:
+    return listing(
+        "Expected and actual allocatable",
+        DRIFT,
+        BASIS,
+        *comparison(this_node, f"group by (node, basis) ({this_node('reserve_drift')})"),
+        sort="-Compared with",
+        height=5,
+    )

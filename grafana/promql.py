@@ -5,8 +5,9 @@ Each replica of the exporter serves a node's series again, so every query first 
 
 from dataclasses import dataclass
 
+from kube_headroom.sizing.peaks import summed
+
 CPU, MEMORY, STORAGE = 'resource="cpu"', 'resource="memory"', 'resource="ephemeral_storage"'
-PODS = 'component="pods"'
 REAL = 'profile!="virtual"'
 NO_POOL = "(none)"  # no Kubernetes label value has brackets
 
@@ -24,14 +25,19 @@ class Scope:
 
 
 nodes = Scope('cluster="$cluster"')
-nodes_now = Scope(nodes.matchers, modifier=" @ end()")
 this_node = Scope(f'{nodes.matchers}, node="$node"')
 exporter = Scope(nodes.matchers, prefix="headroom_")
 REAL_NODES = nodes("info", REAL)
 
+# Has a series while every shard serves its nodes.
+ALL_SHARDS = (
+    f"group(count by (shards) (group by (shards, shard) ({exporter('shards')})) "
+    f"== max by (shards) ({exporter('shards')}))"
+)
+
 
 def tag(series: str, label: str, value: str) -> str:
-    return f'label_replace({series}, "{label}", "{value}", "", "")'
+    return rename(series, label, ".*", value)
 
 
 def rename(series: str, label: str, old: str, new: str) -> str:
@@ -44,7 +50,7 @@ def copy_label(series: str, label: str, to: str) -> str:
 
 
 def best_source(scope: Scope, name: str, *matchers: str, by: str = "node", reduce: str = "max") -> str:
-    """A metric that rests on a kubelet setting, with `source` reworded to kubelet or assumed.
+    """A metric that rests on a kubelet setting, with `source` reworded.
 
     A replica that has not read the settings yet assumes them. Where another has read them, only that one counts.
     """
@@ -53,7 +59,8 @@ def best_source(scope: Scope, name: str, *matchers: str, by: str = "node", reduc
 
 
 def reworded(series: str) -> str:
-    return rename(series, "source", "profile|default", "assumed")
+    """Settings that were read need no remark, so their source becomes empty."""
+    return rename(rename(series, "source", "profile|default", "(assumed)"), "source", "kubelet|summary", "")
 
 
 def named_pool(series: str) -> str:
@@ -65,50 +72,38 @@ def pools(*more_labels: str, of: str = REAL_NODES) -> str:
     return named_pool(f"topk by (node) (1, group by ({', '.join(('node', 'pool', *more_labels))}) ({of}))")
 
 
-def with_pool(series: str, of: str = REAL_NODES) -> str:
+def with_pool(series: str, of: str) -> str:
     return f"(({series}) * on (node) group_left (pool) {pools(of=of)})"
-
-
-def per_pool(reduce: str, series: str, of: str, labels: str = "pool") -> str:
-    """Reduces one value of each node. Over many points this is far cheaper than `with_pool`."""
-    joined = f"max by (node) ({series}) * on (node) group_right () group by (node, {labels}) ({of})"
-    return named_pool(f"{reduce} by ({labels}) ({joined})")
-
-
-def all_shards() -> str:
-    """Has a series while every shard serves its nodes. count_values lets a count be compared with a label."""
-    watching = exporter("watch_up", 'resource="nodes"')
-    working = f"{exporter('ready')} == 1 and ignoring (resource) {watching} == 1"
-    serving = f"group by (shard, shards) ({exporter('shard_info')} and ignoring (shard, shards) ({working}))"
-    counted = f'count_values by (shards) ("serving", count by (shards) ({serving}))'
-    return f"({counted} and on (shards, serving) {copy_label(serving, 'shards', 'serving')})"
 
 
 def whole(total: str) -> str:
     """A figure of the whole cluster. While a shard is away there is none, since it would lack that shard's nodes."""
-    return f"({total}) and on () {all_shards()}"
+    return f"({total}) and on () {ALL_SHARDS}"
 
 
-def peak(total: str) -> str:
-    """The highest value in the time range. A subquery's last point can be a whole step old, so the present is added."""
-    return f"max without (at) (max_over_time(({total})[$__range:$__interval]) or {tag(total, 'at', 'now')})"
+def highest(selector: str) -> str:
+    """For a graph: the highest sample since the point before, so that no peak falls between two points."""
+    return f"max_over_time({selector}[$__rate_interval])"
 
 
-def measured(scope: Scope = nodes) -> str:
-    """The nodes whose use and requests are both known."""
-    return f"({scope('component_working_set_bytes', PODS)} and on (node) {scope('requests', MEMORY)})"
+def amount(measure: str, resource: str) -> str:
+    return exporter("shard_amount", f'measure="{measure}"', resource)
 
 
-def reclaimable_cache(scope: Scope) -> str:
-    return f"clamp_min({scope('memory_usage_bytes')} - {scope('memory_working_set_bytes')}, 0)"
+def total(measure: str, resource: str) -> str:
+    return whole(summed(highest(amount(measure, resource))))
 
 
-def unreadable_kubelets(scope: Scope) -> str:
-    """1 for each endpoint that no replica can read, with the reason."""
-    errors = f"{scope('kubelet_error_info')} unless on (node, kubelet_endpoint) {scope('kubelet_up')} == 1"
-    return f"group by (node, kubelet_endpoint, reason) ({errors})"
+def urgency(scope: Scope) -> str:
+    """For each node, with its nearest resource. A replica that has measured the node outranks one that has not."""
+    measured = scope("urgency", 'resource!=""')
+    return f"topk by (node) (1, max by (node, resource) ({measured} or on (node) {scope('urgency')}))"
 
 
-def evicting(scope: Scope) -> str:
-    """1 or 0 for each node and cause. Counters start anew with each exporter, so only a rise is the same in all."""
-    return f"max by (node, cause) (increase({scope('evicted_pods_total')}[$__rate_interval])) > bool 0"
+def counted(counter: str, by: str) -> str:
+    """What happened since the point before, in whole numbers, which `increase` would not give.
+
+    Replicas count the same things from different starts. The youngest is followed, since it outlasts a rollout.
+    """
+    now, before = f"last_over_time({counter}[$__rate_interval])", f"last_over_time({counter}[5m] offset $__interval)"
+    return f"sum(clamp_min(min by ({by}) ({now} and {before}) - min by ({by}) ({before} and {now}), 0))"

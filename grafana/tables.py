@@ -1,23 +1,27 @@
 """Tables: a column for each label and each query, merged into rows by the labels that the queries share."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from string import ascii_uppercase
 
-from grafana_foundation_sdk.builders import common, table
+from grafana_foundation_sdk.builders import table
 from grafana_foundation_sdk.models import dashboard as models
 from grafana_foundation_sdk.models.prometheus import PromQueryFormat
 
-from grafana.panels import COUNT, UNKNOWN, Levels, described, query, setting, thresholds, wording
+from grafana.panels import COUNT, UNKNOWN, Levels, described, link, query, setting, thresholds, wording
+
+Style = Sequence[models.DynamicConfigValue]
 
 
 @dataclass(frozen=True)
 class Label:
     heading: str
     name: str
-    blank: str = UNKNOWN
+    blank: str = "-"
     words: dict[str, str] = field(default_factory=dict)  # shown in place of the values
     opens: str = ""  # a dashboard, with the cell's value in the variable of this label's name
     width: int = 0
+    style: Style = ()
 
 
 @dataclass(frozen=True)
@@ -29,18 +33,23 @@ class Value:
     words: dict[str, str] = field(default_factory=dict)
     levels: Levels = ()
     width: int = 0
+    style: Style = ()
     hidden: bool = False
 
 
 def rows(expression: str) -> Value:
-    """A query that only brings labels."""
+    """A query that only brings labels, or an order."""
     return Value("Rows", expression, hidden=True)
 
 
+def cells(kind: str, **options: object) -> models.DynamicConfigValue:
+    return setting("custom.cellOptions", {"type": kind, **options})
+
+
 NONE = "None is reported."
-NODE = Label("Node", "node", opens="node", width=280)
-POOL = Label("Pool", "pool", opens="drift", width=190)
-SOURCE = Label("Settings", "source")
+NODE = Label("Node", "node", opens="node", width=320)
+POOL = Label("Pool", "pool", opens="drift")
+SOURCE = Label("Settings", "source", words={"(assumed)": "assumed"}, width=100)
 
 
 def listing(
@@ -50,31 +59,27 @@ def listing(
     empty: str = UNKNOWN,
     sort: str = "",
     width: int = 24,
-    height: int = 8,
+    height: int = 6,
 ) -> table.Panel:
     """The first Value must have every row. `sort` is a heading, after a minus sign for the largest first."""
-    panel = described(table.Panel(), title, description, width, height).no_value(empty).min_width(115)
+    panel = described(table.Panel(), title, description, width, height).no_value(empty).min_width(90)
     values = [column for column in columns if isinstance(column, Value)]
     for index, value in enumerate(values):
         panel.with_target(query(index, value.heading, value.expression).instant().format(PromQueryFormat.TABLE))
 
-    shown: dict[str, str] = {}  # headings, by the name of their field
-    for column in columns:
-        if isinstance(column, Value) and column.hidden:
-            continue
-        shown |= dict.fromkeys(_fields(column, values), column.heading)
+    headings = {name: column.heading for column in columns for name in _fields(column, values)}
+    shown = [column for column in columns if not (isinstance(column, Value) and column.hidden)]
+    for column in shown:
         panel.override_by_name(column.heading, _style(column))
-    order = {name: index for index, name in enumerate(shown)}
-    panel.transformations(
-        [
-            models.DataTransformerConfig("merge", options={}),
-            models.DataTransformerConfig("filterFieldsByName", options={"include": {"names": list(shown)}}),
-            models.DataTransformerConfig("organize", options={"indexByName": order, "renameByName": shown}),
-        ]
+    steps: dict[str, object] = {
+        "merge": {},
+        "organize": {"indexByName": {name: index for index, name in enumerate(headings)}, "renameByName": headings},
+        "sortBy": sort and {"sort": [{"field": sort.lstrip("-"), "desc": sort.startswith("-")}]},
+        "filterFieldsByName": {"include": {"names": [column.heading for column in shown]}},
+    }
+    return panel.transformations(
+        [models.DataTransformerConfig(name, options=options) for name, options in steps.items() if options != ""]
     )
-    if sort:
-        panel.sort_by([common.TableSortByFieldState().display_name(sort.lstrip("-")).desc(sort.startswith("-"))])
-    return panel
 
 
 def _fields(column: Label | Value, values: list[Value]) -> list[str]:
@@ -94,14 +99,7 @@ def _style(column: Label | Value) -> list[models.DynamicConfigValue]:
     if isinstance(column, Value):
         style.append(setting("unit", column.unit))
         if column.levels:
-            style.append(setting("thresholds", thresholds(column.levels).build()))
-            style.append(setting("custom.cellOptions", {"type": "color-text"}))
-        return style
-    style.append(setting("custom.filterable", True))
-    if column.words:
-        style += [setting("custom.cellOptions", {"type": "auto", "wrapText": True}), setting("custom.inspect", True)]
-    if column.opens:
-        kept = "${datasource:queryparam}&${cluster:queryparam}&${__url_time_range}"
-        url = f"/d/kube-headroom-{column.opens}?var-{column.name}=${{__value.raw:percentencode}}&{kept}"
-        style.append(setting("links", [{"title": f"Open the {column.opens} dashboard", "url": url}]))
-    return style
+            style += [setting("thresholds", thresholds(column.levels).build()), cells("color-text")]
+    elif column.opens:
+        style += [setting("custom.filterable", True), link(column.opens, column.name)]
+    return [*style, *column.style]

@@ -1,10 +1,12 @@
 """Benchmarks of what asks Prometheus."""
 
 import asyncio
+import random
 import re
 import statistics
 import tempfile
 import time
+from itertools import chain
 from pathlib import Path
 
 from bench.commands import PROGRAM, seconds
@@ -16,6 +18,9 @@ from support.rule_files import RULE_FILES
 
 HISTORY_SECONDS = 240
 DAY, BLOCK = 86400, 7200
+NODE = "ip-10-0-0-7.eu-west-1.compute.internal"
+ADVISED = re.compile(r'headroom_node_(info|memory_working_set|component_|requests.*"memory")')
+CHANGING = re.compile(r"_use\"|cache|requests|limits|usage|working_set|_ratio|_available|_headroom|_left")
 
 
 async def queries():
@@ -35,40 +40,74 @@ async def queries():
                 assert all(rule["health"] == "ok" for group in groups for rule in group["rules"])
                 rounds.append(sum(group["evaluationTime"] for group in groups))
             report("all rules, evaluated once", statistics.median(rounds), "s", 1)
-            _time_questions(prometheus, HISTORY_SECONDS)
+            _time_dashboards(prometheus, HISTORY_SECONDS, time.time(), 2)
+            _time_advise(prometheus, HISTORY_SECONDS)
 
 
 async def day():
-    """Dashboards and advise, over a day of 1,000 nodes"""
+    """Dashboards and advise over a day of 1,000 nodes, and dashboards over a day of 5,000"""
     async with simulated(Shape(1000)) as simulation, probed(simulation.kubeconfig) as probe:
         await probe.all_polled()
-        scrape = await probe.text()
-    with tempfile.TemporaryDirectory() as folder:
-        _store_a_day(Path(folder), scrape)
-        with Prometheus(Path(folder)) as prometheus:
-            _time_questions(prometheus, DAY)
+        lines = re.findall(r"(?m)^(headroom_.+) (\S+)$", (await probe.text()).decode())
+    for copies, target in ((1, 2), (5, 10)):
+        print(f"  {copies},000 nodes")
+        with tempfile.TemporaryDirectory() as folder:
+            end = store_a_day(Path(folder), multiplied(lines, copies), for_advise=copies == 1)
+            with Prometheus(Path(folder)) as prometheus:
+                _time_dashboards(prometheus, DAY, end, target)
+                if copies == 1:
+                    _time_advise(prometheus, DAY)
 
 
-def _store_a_day(folder, scrape):
-    """Repeats a scrape each minute, from a day ago until after the benchmark's end."""
-    samples = re.sub(r"(?m)^#.*\n", "", scrape.decode())
-    now = int(time.time())
+def multiplied(lines, copies):
+    """Values by series. Each copy has nodes and pools of its own."""
+    return {
+        re.sub(r'\b(node|pool)="', rf'\1="{"copy-" * copy}', series): float(value)
+        for copy in range(copies)
+        for series, value in lines
+    }
+
+
+def store_a_day(folder, scrape, *, for_advise):
+    """Stores a scrape every 30 s with figures that change, and gives the time of the last.
+
+    All series of 5,000 nodes would be 1.6 billion samples. So a series has the whole day only if a query reads that
+    far back, as a test of the dashboards ensures, and otherwise the last five minutes.
+    """
+    end, chance = int(time.time()), random.Random(1)
+    long = [name for name in scrape if 'node="' not in name or f'node="{NODE}"' in name]
+    advised = [name for name in scrape.keys() - long if for_advise and ADVISED.match(name)]
+    changing = set(filter(CHANGING.search, scrape))
+
+    def samples(names, moments):
+        for name in names:
+            value = scrape[name]
+            for moment in moments:
+                yield f"{name} {value * chance.uniform(0.9, 1) if name in changing else value} {moment}\n"
+
     # promtool reads its whole input again for each block, so each block gets a file of its own.
-    for start in range((now - DAY) // BLOCK * BLOCK, now + 3600, BLOCK):
-        backfill(folder, (samples.replace("\n", f" {moment}\n") for moment in range(start, start + BLOCK, 60)))
+    for start in range((end - DAY) // BLOCK * BLOCK, end + 1, BLOCK):
+        moments = [moment for moment in range(start + end % 30, start + BLOCK, 30) if moment <= end]
+        recent = [moment for moment in moments if moment > end - 300]
+        rest = scrape.keys() - {*long, *advised}
+        backfill(folder, chain(samples(long, moments), samples(advised, moments[::2]), samples(rest, recent)))
+    return end
 
 
-def _time_questions(prometheus, history):
-    times = []
-    for query in dashboard_queries(node="ip-10-0-0-7.eu-west-1.compute.internal", seconds=history):
+def _time_dashboards(prometheus, history, end, target):
+    times = {}
+    for query in dashboard_queries(node=NODE, seconds=history):
         started = time.perf_counter()
-        query.run(prometheus, time.time())
-        times.append(((time.perf_counter() - started) * 1000, str(query)))
-    report(f"median of {len(times)} dashboard queries", statistics.median(each for each, _ in times), "ms")
-    for dashboard in dashboards():
-        total = sum(elapsed for elapsed, name in times if name.startswith(dashboard))
-        report(f"all queries of the {dashboard} dashboard", total, "ms")
-    for elapsed, name in sorted(times, reverse=True)[:3]:
-        report(name[:50], elapsed, "ms")
+        query.run(prometheus, end)
+        times[query] = time.perf_counter() - started
+    for name in dashboards():
+        own = {query: each for query, each in times.items() if query.dashboard == name}
+        report(f"the {name} dashboard as it opens", sum(own[each] for each in own if not each.folded), "s", target)
+        report("  with every row unfolded", sum(own.values()), "s")
+    for query in sorted(times, key=times.get, reverse=True)[:3]:
+        report(str(query)[:50], times[query] * 1000, "ms")
+
+
+def _time_advise(prometheus, history):
     window = f"{history // 60}m"
     report("advise", seconds(PROGRAM, "advise", "--prometheus", prometheus.url, "--window", window, runs=1), "s")

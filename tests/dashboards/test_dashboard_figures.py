@@ -4,6 +4,7 @@ One Prometheus scrapes them all, each arrangement under a `cluster` label of its
 """
 
 import asyncio
+import re
 import time
 from contextlib import AsyncExitStack, ExitStack
 from dataclasses import dataclass, replace
@@ -19,10 +20,12 @@ from support.cluster import Site
 from support.dashboards import dashboard_queries
 from support.program import PATIENCE, RunningExporter
 from support.prometheus import Prometheus, job
+from support.rule_files import REPOSITORY
 
 pytestmark = [pytest.mark.programs, pytest.mark.xdist_group("dashboards")]  # one worker builds the stage
 
 KI, MI, GI = 2**10, 2**20, 2**30
+RULES = REPOSITORY / "rules/dashboards.yaml"
 POLL_SECONDS = 3  # also the time that a kubelet has to answer, and one process plays them all
 SCRAPE_ALLOWANCE = 1.5  # seconds
 FIRST, SECOND, THIRD = (f"ip-10-0-0-{n}.ec2.internal" for n in (1, 2, 3))
@@ -44,11 +47,11 @@ NODES = {
     "virtual": (VIRTUAL, WEB, 8, 2),
 }
 POOLS = {WEB: 5, OTHER: 1, "(none)": 1, "worker": 1, "database,worker": 2}
-SHOWN = (FIRST, "down", "no-configz", "unrecognised", "openshift-worker")
+SHOWN = (FIRST, THIRD, "down", "no-configz", "unrecognised", "openshift-worker")
 
 # Sums over the nodes above, in KiB. All nodes but `down` are measured.
-MEASURED_CAPACITY = 6 * 15896240 + 3 * 16014512
-MEASURED_ALLOCATABLE = 5 * 14879408 + 15493808 + 3 * 14863536
+CAPACITY = 7 * 15896240 + 3 * 16014512
+ALLOCATABLE = 6 * 14879408 + 15493808 + 3 * 14863536
 # An OpenShift node's twelve pods have two containers of 64, 128 or 200 MiB, and use 100 MiB + 37 MiB * slot % 200.
 OPENSHIFT_REQUESTS = (3 * 4 * 2 * (64 + 128 + 200) + 2 * 256) * MI
 OPENSHIFT_USE = (3 * (1200 + 0 + 37 + 74 + 111 + 148 + 185 + 22 + 59 + 96 + 133 + 170 + 7) + 300) * MI
@@ -80,6 +83,7 @@ async def populate(site):
         site.cluster.add_node(name, machine, pool=pool).down = name == "down"
         pod = pod_object(f"app-{name}", name, memory=f"{request}Gi", limit="16Gi", containers=1)
         site.cluster.add_pod(pod, working_set=use * GI)
+    site.cluster.kubelets["openshift-worker"].disk_used = 0.95
     for name in site.cluster.kubelets:
         await site.open_kubelet(name)
 
@@ -117,7 +121,7 @@ async def play(folder, lasting):
             starts = [group.create_task(stack.enter_async_context(RunningExporter(*common, *each))) for each in flags]
         exporters = [start.result() for start in starts]
         jobs = arrangements(*(exporter.port for exporter in exporters))
-        prometheus = await asyncio.to_thread(lasting.enter_context, Prometheus(folder, jobs))
+        prometheus = await asyncio.to_thread(lasting.enter_context, Prometheus(folder, jobs, rule_files=[RULES]))
 
         async def until(expression):
             await asyncio.to_thread(prometheus.until, expression)
@@ -196,7 +200,8 @@ def stage(tmp_path_factory):
 
 def test_every_query_has_data(stage):
     queries = stage.all_queries("one")
-    assert {str(query) for query in queries} == {str(query) for query in queries if stage.run(query)}
+    empty = {str(query) for query in queries} - {str(query) for query in queries if stage.run(query)}
+    assert empty == {"drift / Drifted nodes / Pod limit drift"}  # no formula gives a pod limit here
 
 
 @pytest.mark.parametrize(
@@ -204,86 +209,103 @@ def test_every_query_has_data(stage):
 )
 def test_figures_do_not_depend_on_how_the_exporter_is_run(stage, cluster, after_losses):
     for alone, query in zip(stage.all_queries("one"), stage.all_queries(cluster), strict=True):
-        # These grow with the clock, which each exporter reads at a moment of its own.
-        timed = "age_seconds" in query.expression or query.panel == "History behind the peaks"
-        expected = pytest.approx(stage.run(alone), rel=1e-9, abs=60 if timed else 0)
+        # Shards peaked within one minute here, which counts as at once. test_dashboard_history.py has them apart.
+        if cluster == "shards" and re.search(r"max_over_time\(headroom_(shard|pool)_amount.*use", query.expression):
+            continue
+        # These go by the clock, which each exporter reads at a moment of its own.
+        slack = {"history": 60, "Oldest": 60, "Deleted for": 60, "When": 60_000}.get(query.name, 0)
+        expected = pytest.approx(stage.run(alone), rel=1e-9, abs=slack)
         assert stage.run(query, stage.after_losses if after_losses else None) == expected, str(query)
 
 
 def test_a_missing_shard_makes_totals_unknown_and_not_smaller(stage):
     lost = {"cluster": "shards", "at": stage.after_losses}
-    assert stage.figures("cluster / Exporter", cluster="shards") == 1
-    assert stage.figures("cluster / Exporter", **lost) == 0
-    for path in ("cluster / Nodes /", "cluster / Memory: from", "cluster / Memory of the", "drift / By pool"):
-        assert stage.figures(path, **lost) is None
-    assert stage.figures("cluster / Nearest to eviction for memory / Pressure", "node", **lost)
+    assert stage.figures("cluster / Exporter", cluster="shards") == 2
+    assert stage.figures("cluster / Exporter", **lost) == 1
+    assert stage.figures("cluster / Exporter", cluster="elsewhere") == 0
+    for path in ("Nodes by state / not ready", "From capacity", "Memory of all", "Nodes that each pool"):
+        assert stage.figures(f"cluster / {path}", **lost) is None
+    assert stage.figures("cluster / Nodes, worst first / State", "node", **lost)
+
+
+def test_every_node_is_counted_and_listed_in_the_state_that_the_exporter_gives_it(stage):
+    served = stage.prometheus.query('headroom_node_state{cluster="one"}', time=stage.steady)
+    states = {each["metric"]["node"]: each["metric"]["state"] for each in served}
+    known = {"openshift-worker": "evicting", "drifted": "warnings", "down": "not_measured", SECOND: "ok"}
+    assert known.items() <= states.items()
+    worst_first = ["evicting", "not_ready", "near_eviction", "recent_incident", "warnings", "not_measured", "ok"]
+    listed = stage.figures("cluster / Nodes, worst first / State", "node")
+    assert {node: worst_first[6 - int(value)] for node, value in listed.items()} == states
+    for state in worst_first:
+        count = stage.figures(f"cluster / Nodes by state / {state.replace('_', ' ')}")
+        assert count == list(states.values()).count(state)
+
+
+def test_each_listed_node_has_its_cause(stage):
+    panel = "cluster / Nodes, worst first / "
+    assert stage.figures(panel + "Used", "node", "resource")["no-configz", "memory"] == pytest.approx(
+        12 * GI / (14879408 * KI), abs=1e-4
+    )
+    assert stage.figures(panel + "Time left", "node", "resource") == {("openshift-worker", "disk"): 0}
+    assert stage.figures(panel + "Room left", "node")["no-configz"] == 14879408 * KI - 12 * GI
+    names = {node: rest for node, *rest in stage.figures(panel + "Rows", "node", "cause", "victim")}
+    assert names["no-configz"][1] == "default/app-no-configz"
+    assert names["down"] == ["kubelet: server_error", ""]
+    assert names["drifted"][0] in ("finding: profile_drift", "finding: pool_drift")
+
+
+def test_findings_lead_to_their_nodes(stage):
+    counts = stage.figures("cluster / Findings", "severity", "check")
+    assert (counts["warning", "profile_drift"], counts["unreadable", "not_found"]) == (1, 2)
+    assert {check for _, check in counts} == set(stage.figures("drift / $check", "check"))
+    assert set(stage.figures("drift / Findings", "node", check=["profile_drift"])) == {"drifted"}
+    assert set(stage.figures("drift / Findings", "node", check=["not_found"], pool=[OTHER])) == {"no-configz"}
+
+
+def test_the_eviction_is_shown(stage):
+    assert set(stage.figures("cluster / Incidents", "node", "kind", "victim")) == {(THIRD, "eviction", "default/leak")}
 
 
 def test_capacity_is_itemised_without_the_virtual_node(stage):
-    assert stage.figures("cluster / Nodes / all") == 10
-    assert stage.figures("cluster / Memory: from capacity to allocatable / capacity") == (
-        (MEASURED_CAPACITY + 15896240) * KI
-    )
-    assert stage.figures("cluster / Memory: from capacity to allocatable / {{", "component", "source") == {
-        ("kube", "kubelet"): (3 * 893 + 293) * MI,
-        ("system", "kubelet"): 3 * GI,
-        ("eviction", "kubelet"): 7 * 100 * MI,
-        ("kube", "assumed"): 2 * 893 * MI,
-        ("eviction", "assumed"): 2 * 100 * MI,
-        ("unexplained", "unknown"): 993 * MI,
+    assert stage.figures("cluster / From capacity to allocatable / Memory", "part") == {
+        "capacity ": CAPACITY * KI,
+        "allocatable ": ALLOCATABLE * KI,
+        "kube ": (3 * 893 + 293) * MI,
+        "system ": 3 * GI,
+        "eviction ": 7 * 100 * MI,
+        "kube (assumed)": 2 * 893 * MI,
+        "eviction (assumed)": 2 * 100 * MI,
+        "unexplained ": 993 * MI,
     }
+    assert stage.figures("cluster / Memory of all nodes / allocatable") == ALLOCATABLE * KI
     assert "virtual" not in stage.figures("node / $node", "node")
-
-
-def test_use_is_held_against_the_same_nodes_only(stage):
-    panel = "cluster / Memory of the measured nodes / "
-    assert stage.figures("cluster / Nodes / measured") == 9
-    assert stage.figures(panel + "working set of pods") == 21 * GI + OPENSHIFT_USE
-    assert stage.figures(panel + "requests") == 35 * GI + OPENSHIFT_REQUESTS
-    assert stage.figures(panel + "allocatable") == MEASURED_ALLOCATABLE * KI
-    assert stage.figures(panel + "capacity") == MEASURED_CAPACITY * KI
-    share = (43 * GI + OPENSHIFT_REQUESTS) / ((MEASURED_ALLOCATABLE + 14879408) * KI)
-    assert stage.figures("cluster / Requested / memory") == pytest.approx(share)
 
 
 def test_the_need_is_the_peak_of_the_sum(stage):
     """Two nodes each used 4 GiB more, but not at once."""
-    assert stage.figures("cluster / Memory that the cluster needs / to run") == 25 * GI + OPENSHIFT_USE
-
-
-def test_the_present_counts_before_the_first_point_of_history(stage):
-    century = 36500 * 86400  # points lie on multiples of the step
-    assert stage.figures("cluster / Memory that the cluster needs / to run", step=century) == 21 * GI + OPENSHIFT_USE
-    assert stage.figures("cluster / What each pool could give back / Spare", "pool", step=century)[WEB] == 1
-    assert stage.figures("cluster / History", step=century) == 0
+    assert stage.figures("cluster / Memory that the cluster needs / peak use") == 25 * GI + OPENSHIFT_USE
+    assert stage.figures("cluster / Memory that the cluster needs / peak requests") == 43 * GI + OPENSHIFT_REQUESTS
 
 
 def test_what_a_pool_could_give_back(stage):
-    """Four measured nodes have 57.3 GiB. Requests of 32 GiB fit on three, and a peak of 12 GiB on one."""
-    panel = "cluster / What each pool could give back / "
+    """Five nodes have 71.5 GiB, and one is not measured. Requests of 40 GiB take three more, and use of 12 GiB one."""
+    panel = "cluster / Nodes that each pool could give back / "
     assert stage.figures(panel + "Nodes", "pool") == POOLS
-    assert stage.figures(panel + "Measured", "pool") == POOLS | {WEB: 4}
-    assert stage.figures(panel + "Spare nodes now", "pool", "binds") == {
+    assert stage.figures(panel + "Spare now", "pool", "demand") == {
         (WEB, "memory requests"): 1,
-        (OTHER, "memory use"): 0,
+        (OTHER, "memory pods_use"): 0,
         ("(none)", "memory requests"): 0,
-        ("worker", "CPU requests"): 0,
-        ("database,worker", "CPU requests"): 1,  # 2.4 of 7 cores
+        ("worker", "cpu requests"): 0,
+        ("database,worker", "cpu requests"): 1,  # 2.4 of 7 cores
     }
-    assert stage.figures(panel + "After lowering", "pool", "binds_then")[WEB, "memory use"] == 3
+    assert stage.figures(panel + "With lower", "pool")[WEB] == 3
 
 
-def test_drift_by_pool_and_node(stage):
-    assert stage.figures("drift / Drifted nodes / Memory drift", "node", "basis") == {
-        ("drifted", "profile"): -600 * MI,
-        ("drifted", "pool"): -600 * MI,
-        ("drifted", "config"): 0,
-    }
-    expected, actual = (stage.figures(f"drift / By pool / Memory {each}", "pool", "basis") for each in ("exp", "act"))
-    assert expected[WEB, "profile"] == 5 * 14879408 * KI
-    assert actual[WEB, "profile"] == (4 * 14879408 + 15493808) * KI
-    assert expected[WEB, "config"] == actual[WEB, "config"] == (3 * 14879408 + 15493808) * KI
-    assert stage.figures("drift / Drift /", "basis") == {"profile": 1, "pool": 1, "config": 0}
+def test_a_drifted_node_has_one_row(stage):
+    assert stage.figures("drift / Drifted nodes / Memory drift", "node", "basis") == {("drifted", "profile"): -600 * MI}
+    assert stage.figures("drift / Drifted nodes / Expected", "node") == {"drifted": 14879408 * KI}
+    assert stage.figures("drift / Pools / Drifted", "pool") == dict.fromkeys(POOLS, 0) | {WEB: 1}
+    assert stage.figures("drift / Drifted nodes over time") == 1
     held = stage.figures("drift / Memory that a node holds back", "pool", "instance_type")
     assert held[WEB, "m5.xlarge"] == pytest.approx((4 * 993 + 393) / 5 * MI)
 
@@ -296,48 +318,34 @@ def test_pools_are_chosen_by_their_exact_names(stage, chosen):
 
 def test_eviction_and_gc_lines(stage):
     disk = 83873772 * KI
-    assert stage.figures("node / Working set of the node / hard") == 15896240 * KI - 100 * MI
-    assert stage.figures("node / Working set of the node / soft") == 15896240 * KI - 500 * MI
-    assert stage.figures("node / Working set of the pods / hard") == 14879408 * KI
-    assert stage.figures("node / Image disk / GC is due") == pytest.approx(0.84 * disk)
-    assert stage.figures("node / Image disk / GC frees") == pytest.approx(0.80 * disk)
-    assert stage.figures("node / Image disk / hard", "signal") == pytest.approx({"nodefs.available": 0.90 * disk})
-
-
-def test_the_node_nearest_to_eviction_and_its_victim(stage):
-    panel = "cluster / Nearest to eviction for memory / "
-    pressures = stage.figures(panel + "Pressure", "node", "pool", "source")
-    assert max(pressures, key=pressures.get) == ("no-configz", OTHER, "assumed")
-    assert max(pressures.values()) == pytest.approx(12 * GI / (14879408 * KI))
-    assert stage.figures(panel + "Headroom", "node")["no-configz"] == 14879408 * KI - 12 * GI
-    assert set(stage.figures(panel + "Rows", "node", "victim")) == {("no-configz", "default/app-no-configz")}
-    assert stage.figures("cluster / Nodes that evict", "cause") == {"memory": 1, "disk": 0, "pod_limit": 0, "other": 0}
+    assert stage.figures("node / Memory of the whole node / eviction") == 15896240 * KI - 100 * MI
+    assert stage.figures("node / Memory of the whole node / soft") == 15896240 * KI - 500 * MI
+    assert stage.figures("node / Memory of the pods / eviction") == 14879408 * KI
+    assert set(stage.figures("node / Disk with the images / eviction", "source", node="no-configz")) == {"(assumed)"}
+    assert stage.figures("node / Disk with the images / image GC") == pytest.approx(0.84 * disk)
+    assert stage.figures("node / Disk with the images / eviction") == pytest.approx(0.90 * disk)
 
 
 def test_no_threshold_is_told_from_an_unknown_one(stage):
-    path = "node / Memory and disk space / Hard threshold"
+    path = "node / Memory and disk space / Hard"
     assert stage.figures(path, "signal")["imagefs.available"] == -1  # shown as "none"
-    assert stage.figures(path, "signal", node="unrecognised") == {}
-    assert stage.figures("node / Container GC / Kept on", "source") == {"kubelet": -1}
-    assert stage.figures("node / Container GC / Kept on", "source", node="no-configz") == {"assumed": -1}
+    assert "imagefs.available" not in stage.figures(path, "signal", node="unrecognised")
+    path = "node / Garbage collection / Dead kept per node"
+    assert stage.figures(path, "flags") == {"": -1}
+    assert stage.figures(path, "flags", node="no-configz") == {"(assumed)": -1}
 
 
-def test_without_kubelets_use_is_unknown_and_the_reason_is_given(stage):
-    assert stage.figures("cluster / Nodes / measured", cluster="blind") == 0
-    for path in ("Memory of the", "Memory that the", "Highest", "What each pool could give back / Spare"):
+def test_without_kubelets_nothing_is_ok_and_the_reason_is_given(stage):
+    assert stage.figures("cluster / Nodes by state / ok", cluster="blind") == 0
+    for path in ("The node nearest", "Memory that the cluster needs / peak use"):
         assert stage.figures(f"cluster / {path}", cluster="blind") is None
-    assert stage.figures("cluster / Requested / memory", cluster="blind") == stage.figures("cluster / Requested / mem")
-    problems = stage.figures(
-        "cluster / Kubelets that cannot be read / Nodes", "kubelet_endpoint", "reason", cluster="blind"
-    )
-    assert problems == {("summary", "disabled"): 10, ("configz", "disabled"): 10}
+    assert stage.figures("cluster / Nodes that each pool could give back / Spare", "pool", cluster="blind") == {}
+    assert stage.figures("cluster / Findings", "check", cluster="blind")["disabled"] == 10
 
 
 def test_the_collectors(stage):
-    assert stage.figures("cluster / Pods past their deletion deadline / Memory", "node") == {
-        "openshift-worker": 512 * MI
-    }
-    assert stage.figures("cluster / Left behind / Finished pods") == 4
+    assert stage.figures("cluster / Pods that should be gone / Memory", "node") == {"openshift-worker": 512 * MI}
+    assert sum(stage.figures("cluster / Pods that should be gone / Finished", "node").values()) == 4
     assert set(stage.figures("cluster / Stuck owners / Rows", "kind", "blocker")) == {
         (kind, "Pod checkout-7d9c5-x2k4q") for kind in ("Deployment", "ReplicaSet")
     }

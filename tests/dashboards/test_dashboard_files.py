@@ -1,5 +1,6 @@
 """What can be told from the dashboards' JSON alone."""
 
+import json
 import re
 import subprocess
 import sys
@@ -7,13 +8,16 @@ from itertools import combinations
 
 import pytest
 
+from kube_headroom.checks.registry import NAMES
 from kube_headroom.metrics.catalog import CLUSTER_FINDING, NODE_SECTIONS
 from kube_headroom.metrics.deletions import OWNERS
 from kube_headroom.metrics.health import HEALTH
+from kube_headroom.metrics.totals import TOTALS
 from support.dashboards import FOLDER, dashboard_queries, dashboards, panels
 
 NODE_METRICS = [metric for section in NODE_SECTIONS for metric in section.metrics]
-LABELS = {metric.name: metric.labels for metric in (*NODE_METRICS, CLUSTER_FINDING, *OWNERS, *HEALTH)}
+LABELS = {metric.name: metric.labels for metric in (*NODE_METRICS, CLUSTER_FINDING, *OWNERS, *HEALTH, *TOTALS)}
+LABELS |= {"ALERTS": ("alertname", "alertstate", "severity"), "cluster:headroom_rules:loaded": ()}
 each_dashboard = pytest.mark.parametrize("dashboard", dashboards().values(), ids=dashboards())
 
 
@@ -29,40 +33,56 @@ def test_queries_select_only_the_exporters_metrics_by_labels_that_they_have():
         if query.panel == "$cluster":
             continue
         selectors = re.findall(r"([\w:]+)\{(.*?)\}", query.expression)
-        assert len(selectors) == len(re.findall(r"\bheadroom_", query.expression)) > 0, query
+        assert len(selectors) == len(re.findall(r"\b(?:headroom_|ALERTS)", query.expression)) > 0, query
         for name, matchers in selectors:
             assert matchers.startswith('cluster="east"'), query
             assert set(re.findall(r'(\w+)[!=~]+"', matchers)) <= {"cluster", "node", *LABELS[name]}, query
 
 
+def test_only_the_node_dashboard_reads_the_history_of_nodes():
+    """That is what keeps a day of a large cluster quick."""
+    for query in dashboard_queries(node="a"):
+        if query.kind == "range" or "[" in query.expression:
+            assert all('node="a"' in each for each in re.findall(r"headroom_node_\w+\{.*?\}", query.expression)), query
+
+
+def test_no_query_leans_on_a_label_that_a_scrape_job_may_replace():
+    for query in dashboard_queries(node="a"):
+        assert not re.search(r"\b(namespace|pod|container|endpoint|job|instance)\b(?![\"|])", query.expression), query
+
+
+def test_every_check_has_its_meaning_in_words():
+    findings = next(panel for panel in panels(dashboards()["cluster"]) if panel["title"] == "Findings")
+    meanings = findings["fieldConfig"]["overrides"][-1]["properties"][1]["value"][0]["options"]
+    assert all(meanings[name]["text"].endswith(".") for name in NAMES)
+
+
 @each_dashboard
-def test_a_panel_that_rests_on_settings_shows_their_source(dashboard):
-    for panel in panels(dashboard):
-        for target in panel.get("targets", ()):
-            if any("source" in LABELS[name] for name in re.findall(r"headroom_\w+", target["expr"])):
-                columns = panel["transformations"][-1]["options"]["renameByName"] if panel["type"] == "table" else ()
-                assert "source" in columns or "{{source}}" in target["legendFormat"], panel["title"]
+def test_what_is_unknown_takes_no_colour(dashboard):
+    """Grafana paints a missing value in the first step's colour."""
+    first_steps = re.findall(r'"steps": \[\{"color": "(.*?)"', json.dumps(dashboard))
+    assert set() < set(first_steps) <= {"text", "transparent"}
 
 
 @each_dashboard
 def test_panels_are_stock_described_and_use_the_chosen_data_source(dashboard):
     assert "headroom" in dashboard["title"] and len(dashboard["uid"]) <= 40 and not dashboard["editable"]
     for panel in panels(dashboard):
-        assert panel["type"] in {"bargauge", "stat", "table", "text", "timeseries"}
-        if panel["type"] != "text":
-            assert panel["description"] and panel["fieldConfig"]["defaults"]["noValue"]
-            assert panel["type"] == "table" or panel["fieldConfig"]["defaults"]["unit"]
-            assert {each["datasource"]["uid"] for each in (panel, *panel["targets"])} == {"${datasource}"}
+        assert panel["type"] in {"stat", "table", "timeseries"}
+        assert panel["description"] and panel["fieldConfig"]["defaults"]["noValue"]
+        assert panel["type"] == "table" or panel["fieldConfig"]["defaults"]["unit"]
+        assert {each["datasource"]["uid"] for each in (panel, *panel["targets"])} == {"${datasource}"}
 
 
 @each_dashboard
 def test_panels_tile_the_grid(dashboard):
-    boxes = [panel["gridPos"] for panel in dashboard["panels"]]
+    every = [*dashboard["panels"], *(panel for row in dashboard["panels"] for panel in row.get("panels", ()))]
+    boxes = [panel["gridPos"] for panel in every]
     cells = [{(box["x"] + x, box["y"] + y) for x in range(box["w"]) for y in range(box["h"])} for box in boxes]
     bottom = max(box["y"] + box["h"] for box in boxes)
     assert set().union(*cells) == {(x, y) for x in range(24) for y in range(bottom)}
     assert not any(one & other for one, other in combinations(cells, 2))
-    assert len({panel["id"] for panel in dashboard["panels"]}) == len(boxes)
+    assert len({panel["id"] for panel in every}) == len(boxes)
 
 
 def test_links_name_a_dashboard_and_its_variables_and_escape_their_values():
@@ -78,7 +98,10 @@ def test_links_name_a_dashboard_and_its_variables_and_escape_their_values():
     }
     opened = set()
     for url in urls:
-        uid, name, rest = re.fullmatch(r"/d/([\w-]+)\?var-(\w+)=\$\{__value.raw:percentencode\}&(.*)", url).groups()
-        assert {name, *re.findall(r"\$\{(\w+):queryparam\}", rest)} == variables[uid]
+        uid, name, rest = re.fullmatch(
+            r"/d/([\w-]+)\?(?:var-(\w+)=\$\{__value.raw:percentencode\}&)?(.*)", url
+        ).groups()
+        assert re.findall(r"\$\{(\w+):queryparam\}", rest) == ["datasource", "cluster"]
+        assert name is None or name in variables[uid]
         opened.add(uid)
     assert opened == {"kube-headroom-drift", "kube-headroom-node"}

@@ -1,5 +1,6 @@
 """Every metric, label, check, reason and command that the rules and runbooks name is one that the exporter has."""
 
+import json
 import re
 
 import pytest
@@ -12,6 +13,7 @@ from kube_headroom.metrics.catalog import CLUSTER_FINDING, NODE_SECTIONS
 from kube_headroom.metrics.deletions import OWNERS
 from kube_headroom.metrics.health import HEALTH
 from kube_headroom.model.kubelet_status import FIXES
+from support.dashboards import dashboards
 from support.rule_files import REPOSITORY, RULES
 
 LABELS = {metric.name: {"node", *metric.labels} for section in NODE_SECTIONS for metric in section.metrics}
@@ -33,7 +35,7 @@ def test_selectors_use_declared_metrics_and_labels():
 
 
 def test_recording_rules_are_all_defined_and_all_used():
-    assert set(re.findall(r"\w+:headroom_\w+:\w+", RULE_TEXT)) == RECORDS
+    assert set(re.findall(r"\w+:headroom_\w+:\w+", RULE_TEXT + json.dumps(dashboards()))) == RECORDS
 
 
 def test_every_check_has_an_alert_or_a_reason_to_have_none():

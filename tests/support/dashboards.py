@@ -30,6 +30,7 @@ class Query:
     kind: str  # instant, range, or the label whose values are listed
     seconds: float
     step: float
+    folded: bool = False  # in a row that is closed when the dashboard opens
 
     def __str__(self):
         return f"{self.dashboard} / {self.panel} / {self.name}"
@@ -46,12 +47,12 @@ class Query:
         return [{"metric": {self.kind: value}, "value": [end, "1"]} for value in values]
 
 
-def dashboard_queries(*, node, cluster="", pool=ALL, seconds=3600, step=None):
+def dashboard_queries(*, node, cluster="", pool=ALL, check=ALL, seconds=3600, step=None):
     """Every query of every variable and panel, over the last `seconds`.
 
-    `pool` is a list of names. Without a `step`, each panel gets as many points as it asks Grafana for.
+    `pool` and `check` are lists of names. Without a `step`, each panel gets as many points as it asks Grafana for.
     """
-    choices = {"node": node, "cluster": cluster, "pool": pool}
+    choices = {"node": node, "cluster": cluster, "pool": pool, "check": check}
     for name, dashboard in dashboards().items():
         variables = [each for each in dashboard["templating"]["list"] if each["type"] == "query"]
         values = {each["name"]: _as_text(each, choices[each["name"]]) for each in variables}
@@ -61,9 +62,10 @@ def dashboard_queries(*, node, cluster="", pool=ALL, seconds=3600, step=None):
         for panel in panels(dashboard):
             for target in panel.get("targets", ()):
                 interval = step or seconds / panel["maxDataPoints"]
-                expression = _fill(target["expr"], values | _durations(seconds, interval, target))
+                expression = _fill(target["expr"], values | _durations(seconds, interval))
                 kind = "instant" if target["instant"] else "range"
-                yield Query(name, panel["title"], target["legendFormat"], expression, kind, seconds, interval)
+                folded = panel not in dashboard["panels"]
+                yield Query(name, panel["title"], target["legendFormat"], expression, kind, seconds, interval, folded)
 
 
 def _as_text(variable, choice):
@@ -76,11 +78,10 @@ def _as_text(variable, choice):
     return escaped[0] if len(escaped) == 1 else f"({'|'.join(escaped)})"
 
 
-def _durations(seconds, interval, target):
-    scrape = {"": 15, "1m": 60}[target.get("interval", "")]
+def _durations(seconds, interval):
+    scrape = 15  # what a data source assumes unless it is told
     lengths = {"__range": seconds, "__interval": interval, "__rate_interval": max(interval + scrape, 4 * scrape)}
-    texts = {name: f"{round(length * 1000)}ms" for name, length in lengths.items()}
-    return texts | {"__interval_ms": str(round(interval * 1000))}
+    return {name: f"{round(length * 1000)}ms" for name, length in lengths.items()}
 
 
 def _fill(text, values):

@@ -1,0 +1,63 @@
+"""What nodes hold back, and how that compares with what they should."""
+
+from collections.abc import Callable
+
+from grafana.panels import BYTES, CORES, COUNT, RED_BELOW_ZERO, Levels, Panel
+from grafana.promql import CPU, MEMORY, STORAGE, Scope, best_source, tag
+from grafana.tables import Label, Value, listing
+from kube_headroom.model.expectation import MISSING
+
+RESOURCES = (("Memory", MEMORY, BYTES), ("CPU", CPU, CORES), ("Disk", STORAGE, BYTES))
+DRIFT = "Drift is expected minus actual allocatable. If it is negative, the node holds back too little."
+BASES = {"profile": "its platform or policy", "pool": "its peers", "config": "its kubelet's settings"}
+BASIS = Label("Compared with", "basis", words=BASES, width=170)
+MISSING_REASON = (Label("Resource", "resource", width=160), Label("Why", "reason", words=MISSING))
+
+_DRIFT_LEVELS: Levels = (*RED_BELOW_ZERO, ("orange", 0.0005))  # CPU drift starts at 0.002
+_PARTS = {
+    "kube": "kubeReserved",
+    "system": "systemReserved",
+    "eviction": "hard eviction threshold",
+    "unexplained": "explained by no known setting",
+}
+
+
+def budget(scope: Scope, total: Callable[[str], str] = str) -> Panel:
+    """`total` may put a condition on each sum."""
+    columns = []
+    for name, resource, unit in RESOURCES:
+        known = best_source(scope, "reserved", resource, 'source!=""', by="node, component")
+        parts = f"{known} or on (node) max by (node, component) ({scope('reserved', resource)})"
+        ends = (
+            tag(f"sum(max by (node) ({scope(each, resource)}))", "component", each)
+            for each in ("capacity", "allocatable")
+        )
+        lines = " or ".join((*ends, f"sum by (component, source) ({parts})"))
+        remarked = f'label_join({lines}, "part", " ", "component", "source")'
+        columns.append(Value(name, total(f"sum by (part) ({remarked})"), unit, blank="-"))
+    words = {f"{part} {remark}": f"{word} {remark}" for part, word in _PARTS.items() for remark in ("", "(assumed)")}
+    return listing(
+        "From capacity to allocatable",
+        "Capacity is allocatable plus the rows below it. A part is assumed from the platform where the kubelet's "
+        "settings cannot be read.",
+        Label("Part", "part", words=words, width=260),
+        *columns,
+        sort="-Memory",
+    )
+
+
+def comparison(scope: Scope, keys: str) -> list[Value]:
+    """`keys` has a series of 1 for each node and basis that gets a row."""
+
+    def column(name: str, resource: str) -> str:
+        return f"max by (node, basis) ({scope(name, resource)}) and on (node, basis) ({keys})"
+
+    actual = f"({keys}) * on (node) group_left () max by (node) ({scope('allocatable', MEMORY)})"
+    return [
+        Value("Allocatable memory", actual, BYTES, width=155),
+        Value("Expected", column("allocatable_expected", MEMORY), BYTES),
+        *(
+            Value(f"{name} drift", column("reserve_drift", resource), unit, blank="-", levels=_DRIFT_LEVELS)
+            for name, resource, unit in (*RESOURCES, ("Pod limit", 'resource="pods"', COUNT))
+        ),
+    ]

@@ -1,0 +1,102 @@
+"""Findings, alerts and incidents."""
+
+from collections.abc import Iterable
+from inspect import getdoc
+
+from grafana.panels import GREY, Panel, setting, wording
+from grafana.promql import Scope, copy_label, tag
+from grafana.tables import Label, Value, cells, listing
+from kube_headroom.assessment.incident import Kind
+from kube_headroom.checks.registry import CLUSTER_CHECKS, SETTINGS_CHECKS, STATE_CHECKS
+from kube_headroom.model.kubelet_status import FIXES
+
+_MEANINGS = {
+    check.NAME: getdoc(check) or "" for checks in (SETTINGS_CHECKS, STATE_CHECKS, CLUSTER_CHECKS) for check in checks
+}
+_SEVERITY_COLOURS = {"critical": "red", "warning": "orange", "unreadable": GREY, "info": "blue"}
+_SEVERITY_WORDS = {severity: severity for severity in _SEVERITY_COLOURS} | {"unreadable": "kubelet not read"}
+
+# From Z to A, the severities of findings are in the order of their weight.
+BY_SEVERITY = "-Severity"
+SEVERITY = Label(
+    "Severity",
+    "severity",
+    width=135,
+    style=[setting("mappings", wording(_SEVERITY_WORDS, _SEVERITY_COLOURS)), cells("color-text")],
+)
+CHECK = Label("Finding", "check", opens="drift", width=220)
+MEANING = Label("What it means", "meaning", words=_MEANINGS | FIXES, style=[setting("custom.inspect", True)])
+
+_KIND_WORDS = {
+    Kind.EVICTION: "pod evicted",
+    Kind.NODE_OOM: "OOM: node full",
+    Kind.DISPLACEMENT: "pod displaced",
+    Kind.REFUSAL: "pod refused",
+    Kind.THRESHOLD_MET: "threshold met",
+    Kind.CONTAINER_OOM: "OOM: own limit",
+    Kind.UNKNOWN_OOM: "OOM kill",
+    Kind.STORAGE_LIMIT: "own storage limit",
+    Kind.IMAGE_GC: "image GC fell short",
+    Kind.CONTAINER_GC: "container GC failed",
+}
+
+
+def unread_kubelets(scope: Scope, *matchers: str) -> str:
+    """Where no replica can read a kubelet, in the shape of a finding whose check is the reason."""
+    errors = f"{scope('kubelet_error_info', *matchers)} unless on (node, kubelet_endpoint) {scope('kubelet_up')} == 1"
+    return tag(copy_label(errors, "reason", "check"), "severity", "unreadable")
+
+
+def findings(*series: str) -> str:
+    return f"group by (node, object, severity, check) ({' or '.join(series)})"
+
+
+def explained(found: str) -> str:
+    return copy_label(found, "check", "meaning")
+
+
+def alerts(scope: Scope, *columns: Label, width: int, height: int) -> Panel:
+    def firing(*matchers: str) -> str:
+        return Scope(scope.matchers, prefix="")(
+            "ALERTS", 'alertname=~"KubeHeadroom.+"', 'alertstate="firing"', *matchers
+        )
+
+    weighed = " or ".join((firing('severity="critical"') + " * 3", firing('severity="warning"') + " * 2", firing()))
+    silent = tag('0 * group(cluster:headroom_rules:loaded{cluster="$cluster"})', "alert", "None is firing.")
+    short = f'label_replace({weighed}, "alert", "$1", "alertname", "KubeHeadroom(.+)")'
+    severities = {"3": "critical", "2": "warning", "1": "info"}
+    words = wording(severities | {"0": "-"}, {weight: _SEVERITY_COLOURS[name] for weight, name in severities.items()})
+    return listing(
+        "Firing alerts",
+        "Their full names start with KubeHeadroom. Silences in Alertmanager do not show here.",
+        Label("Alert", "alert", width=220),
+        Value(
+            "Severity",
+            f"max by (alert, node) ({short}) or on () {silent}",
+            width=85,
+            style=[setting("mappings", words), cells("color-text")],
+        ),
+        *columns,
+        empty="Unknown: kube-headroom's rules are not loaded.",
+        sort="-Severity",
+        width=width,
+        height=height,
+    )
+
+
+def incidents(scope: Scope, kinds: Iterable[Kind], *columns: Label, width: int, height: int) -> Panel:
+    times = scope("incident_timestamp_seconds", f'kind=~"{"|".join(kinds)}"')
+    newest = f"topk by (node, kind, resource) (1, max by (node, kind, resource, cause, victim) ({times}))"
+    return listing(
+        "Incidents of the last hour",
+        "The newest of each kind on a node. `kube-headroom explain NODE` has them all, with what to change.",
+        Value("When", f"1000 * {newest}", "dateTimeFromNow", width=135),
+        *columns,
+        Label("What", "kind", words={kind: _KIND_WORDS[kind] for kind in Kind}, width=145),
+        Label("Pod", "victim"),
+        Label("Cause", "cause"),
+        empty="None is reported.",
+        sort="-When",
+        width=width,
+        height=height,
+    )

@@ -1,0 +1,125 @@
+"""Peaks, counts and alerts over a stored day, in which each cluster has an arrangement of exporters of its own."""
+
+import json
+import time
+
+import pytest
+
+from support.command import command
+from support.dashboards import dashboard_queries
+from support.prometheus import Prometheus, backfill
+
+pytestmark = [pytest.mark.programs, pytest.mark.xdist_group("dashboard-history")]
+
+GI, HOUR, DAY = 2**30, 3600, 86400
+NOW = int(time.time()) // 600 * 600 - 5
+SPIKE, OTHER_SPIKE = 30_030, 50_010  # seconds ago; each lasts for one scrape
+EVICTIONS = (60_000, 40_000, 39_990, 39_900, 20_000, 5_000, 900)
+ALWAYS = (DAY + HOUR, 0)
+
+# Each exporter's shard and number of shards, the delay of its scrapes, and from when to when it ran.
+EXPORTERS = {
+    "one": [(0, 1, 0, ALWAYS)],
+    "replicas": [(0, 1, 0, ALWAYS), (0, 1, 17, ALWAYS)],
+    "replaced": [(0, 1, 0, (DAY + HOUR, 20_040)), (0, 1, 17, (45_000, 0))],
+    "shards": [(0, 2, 0, ALWAYS), (1, 2, 17, ALWAYS)],
+    "resharded": [(0, 1, 0, (DAY + HOUR, 9_900)), (0, 2, 0, (10_200, 0)), (1, 2, 17, (10_200, 0))],
+}
+each_cluster = pytest.mark.parametrize("cluster", EXPORTERS)
+
+
+def use(node, ago):
+    """Two nodes use 10 GiB each, and spike at different times."""
+    return GI * {(0, SPIKE): 14, (1, OTHER_SPIKE): 13}.get((node, ago), 10)
+
+
+def served(shard, shards, started, ago):
+    """Node 0 is the one that evicts."""
+    own, labels = [node for node in (0, 1) if node % shards == shard], f'shard="{shard}",shards="{shards}"'
+    evicted = sum(ago <= moment < started for moment in EVICTIONS) * (0 in own)
+    yield "shards", labels, shards
+    yield "shard_amount", f'{labels},resource="memory",measure="pods_use"', sum(use(node, ago) for node in own)
+    yield "shard_highest_used_ratio", f'{labels},resource="memory"', max(use(node, ago) for node in own) / (14 * GI)
+    yield "shard_incidents_total", f'{labels},kind="eviction",cause="memory"', evicted
+    for node in own:
+        name = f'node="node-{node}"'
+        yield "node_info", f'{name},pool="web"', 1
+        yield "node_memory_working_set_bytes", name, use(node, ago) + GI
+        yield "node_component_working_set_bytes", f'{name},component="pods"', use(node, ago)
+        yield "node_component_working_set_bytes", f'{name},component="other"', GI
+        if node == 0:
+            yield "node_evicted_pods_total", f'{name},cause="memory"', evicted
+
+
+def history():
+    for cluster, exporters in EXPORTERS.items():
+        for instance, (shard, shards, delay, (started, ended)) in enumerate(exporters):
+            for ago in range(started, ended - 1, -30):
+                for name, labels, value in served(shard, shards, started, ago):
+                    target = f'cluster="{cluster}",instance="{instance}"'
+                    yield f"headroom_{name}{{{target},{labels}}} {value} {NOW - ago - delay}\n"
+    for cluster in ("one", "shards"):
+        yield f'cluster:headroom_rules:loaded{{cluster="{cluster}"}} 1 {NOW}\n'
+    for name, state in (("KubeHeadroomEvicting", "firing"), ("KubeHeadroomSoon", "pending"), ("Watchdog", "firing")):
+        yield f'ALERTS{{cluster="one",alertname="{name}",alertstate="{state}",severity="critical",node="a"}} 1 {NOW}\n'
+
+
+@pytest.fixture(scope="module")
+def prometheus(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("history")
+    backfill(folder, history(), block="200h")
+    with Prometheus(folder) as server:
+        yield server
+
+
+def answer(prometheus, path, cluster, seconds=DAY):
+    (query,) = [
+        each for each in dashboard_queries(node="node-0", cluster=cluster, seconds=seconds) if str(each) == path
+    ]
+    return query.run(prometheus, NOW)
+
+
+def points(prometheus, path, cluster, seconds=DAY):
+    (series,) = answer(prometheus, path, cluster, seconds)
+    return [float(value) for _, value in series.get("values", [series["value"]])]
+
+
+@each_cluster
+@pytest.mark.parametrize("seconds", [DAY, 7 * DAY])
+def test_a_spike_of_one_scrape_is_the_peak(prometheus, cluster, seconds):
+    def highest(path):
+        return max(points(prometheus, path, cluster, seconds))
+
+    assert highest("cluster / The node nearest to eviction / memory") == 1
+    assert highest("cluster / Memory of all nodes / pods") == 24 * GI
+    assert highest("cluster / Memory that the cluster needs / peak use of pods") == 24 * GI
+    assert highest("node / Memory of the pods / pods") == 14 * GI
+
+
+@each_cluster
+def test_a_range_without_the_spike_lacks_it(prometheus, cluster):
+    assert points(prometheus, "cluster / Memory that the cluster needs / peak use of pods", cluster, 900) == [20 * GI]
+
+
+@each_cluster
+def test_advise_gives_the_same_peak(prometheus, cluster):
+    flags = ("--window", "24h", "--selector", f'cluster="{cluster}"', "-o", "json")
+    advice = json.loads(command("advise", "--prometheus", prometheus.url, *flags).stdout)
+    assert advice["memory"]["pods"] == 24 * GI
+
+
+@each_cluster
+@pytest.mark.parametrize("dashboard", ["cluster", "node"])
+def test_each_eviction_counts_once(prometheus, cluster, dashboard):
+    counts = points(prometheus, f"{dashboard} / Evictions and OOM kills / evicted", cluster)
+    assert sum(counts) == len(EVICTIONS)
+    assert all(count.is_integer() for count in counts)
+
+
+def test_silent_alerts_are_told_from_missing_rules(prometheus):
+    def alerts(cluster):
+        return [each["metric"]["alert"] for each in answer(prometheus, "cluster / Firing alerts / Severity", cluster)]
+
+    assert alerts("one") == ["Evicting"]
+    assert alerts("shards") == ["None is firing."]
+    assert alerts("replicas") == []  # the panel then says that the rules are not loaded
