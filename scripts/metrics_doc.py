@@ -32,6 +32,7 @@ INTRODUCTION = """# Metrics
   It is empty on `headroom_node_reserved` where no setting is known.
 - A virtual node has only the series under Identity and The Node, so it stays out of every total.
 - A node with stock settings has fewer than 120 series. Each soft threshold adds two, and each finding one.
+  Each kind of recent incident adds two.
 """
 
 

@@ -25,7 +25,7 @@ async def test_check_prints_the_golden_exposition(capture):
     if os.environ.get("UPDATE_GOLDEN"):
         path.write_text(outcome.stdout)
     assert outcome.stdout == path.read_text()
-    assert 60 < len(Series(outcome.stdout).of_node(read(capture, "node")["metadata"]["name"])) <= 120
+    assert 60 < len(Series(outcome.stdout).of_node(read(capture, "node")["metadata"]["name"])) <= 125
 
 
 async def test_serve_exposes_what_check_prints(site, serve):
@@ -75,12 +75,20 @@ async def test_the_demo_tells_its_story():
     async with RunningExporter("demo") as demo:
         series = await demo.polled()
     assert len(series.select("info")) == 12
-    assert max(Counter(each.labels["node"] for each in series.samples if "node" in each.labels).values()) <= 120
+    assert max(Counter(each.labels["node"] for each in series.samples if "node" in each.labels).values()) <= 125
     assert {each.labels["node"] for each in series.select("reserve_drift") if each.value} == {"drifted"}
     assert series.labels("outlook_time_left_seconds", "node") == {"leaking", "disk-filling"}
     assert series.labels("outlook_info", "cause", node="leaking") == {"shop/Deployment/report-builder"}
     assert series.labels("outlook_info", "cause", node="disk-filling") == {"shop/StatefulSet/search-index"}
     assert series.labels("kubelet_error_info", "node") == {"kubelet-down"}
+    assert series.labels("state", "node", state="recent_incident") == {"ran-out"}
+    assert series.labels("incident_timestamp_seconds", "cause", kind="node_oom") == {"ml/Job/trainer"}
+    assert series.labels("finding", "node", check="gc_fell_short") == {"disk-filling"}
+    assert (
+        series.value("unused_images_bytes", node="gc-working")
+        > series.value("image_gc_to_free_bytes", node="gc-working")
+        > 0
+    )
     assert not series.select("finding", node="healthy-1", severity="warning")
 
 

@@ -114,14 +114,14 @@ async def test_an_eviction_is_counted_once_from_zero_and_logged(site, serve):
     exporter = await serve()
     series = await exporter.polled()
     assert series.labels("next_eviction_info", "pod") == {"hog"}
-    assert [each.value for each in series.select("evicted_pods_total")] == [0, 0, 0, 0]
+    assert [each.value for each in series.select("evicted_pods_total")] == [0, 0, 0, 0, 0]
     site.cluster.evict(victim, MEMORY_MESSAGE)
     victim["metadata"]["finalizers"] = ["example.invalid/again"]
     site.cluster.put("pods", victim)
     site.cluster.add_pod(pod_object("marker", "a", memory="1Mi", containers=1))
     series = await exporter.until(lambda series: series.value("requests", resource="memory") == MI)
     assert series.value("evicted_pods_total", cause="memory") == 1
-    assert exporter.log.count(MEMORY_MESSAGE) == 1
+    assert exporter.log.count(MEMORY_MESSAGE.strip()) == 1
 
 
 async def test_a_pod_newer_than_the_summary_is_not_named_as_the_victim(site, serve):

@@ -24,7 +24,7 @@ VARIANTS = {
     "stack": yaml.safe_load((CHART / "values-kube-prometheus-stack.yaml").read_text()),
     "proxy": {"kubelet": {"access": "proxy"}, "replicas": 2, "existingPolicyConfigMap": "mine"},
     "skip-verify": {"kubelet": {"skipVerify": True}, "networkPolicy": ON},
-    "minimal": {"kubelet": {"access": "off"}, "collectors": {"tuned": False, "deletions": False}},
+    "minimal": {"kubelet": {"access": "off"}, "collectors": {"tuned": False, "deletions": False, "events": False}},
     "everything": {
         "shards": 3,
         "profile": "nova",
@@ -102,6 +102,7 @@ DIRECT = {
     ("kube-headroom-kubelet", "get", "nodes/configz"),
 }
 TUNED = watching("tuneds", "profiles", "machineconfigpools")
+EVENTS = watching("events")
 OWNERS = watching("deployments", "replicasets", "statefulsets", "daemonsets", "jobs", "cronjobs")
 
 
@@ -109,9 +110,9 @@ OWNERS = watching("deployments", "replicasets", "statefulsets", "daemonsets", "j
     ("variant", "beyond_nodes_and_pods"),
     [
         ("minimal", set()),
-        ("default", DIRECT | TUNED),
-        ("proxy", {("kube-headroom", "get", "nodes/proxy")} | TUNED),
-        ("everything", DIRECT | TUNED | OWNERS),
+        ("default", DIRECT | TUNED | EVENTS),
+        ("proxy", {("kube-headroom", "get", "nodes/proxy")} | TUNED | EVENTS),
+        ("everything", DIRECT | TUNED | OWNERS | EVENTS),
     ],
 )
 def test_rights_are_exactly_those_needed(variant, beyond_nodes_and_pods):

@@ -112,6 +112,8 @@ def leak(lab, node):
         yield start
     finally:
         lab.kubectl("delete", "pods", "--selector=eats", "--timeout=5m")
+        # Or later tests would find a recent incident on the shared node.
+        lab.kubectl("delete", "events", "--field-selector=reason=EvictionThresholdMet")
 
 
 @pytest.fixture
@@ -152,8 +154,14 @@ def test_a_six_minute_leak_is_named_in_a_page_before_anything_is_killed(lab, nod
     lab.kubectl("delete", "pod", "modest")
     # Its count of pods falls only after it has seen all the victim's events, which came earlier in the same watch.
     series = exporter.until(lambda series: series.value("requests", node="node1", resource="pods") == 2)
-    assert counted(series) == {"memory": 1, "disk": 0, "pod_limit": 0, "other": 0}
-    assert "The node was low on resource: memory" in exporter.read_log()
+    assert counted(series) == {"memory": 1, "disk": 0, "pids": 0, "pod_limit": 0, "other": 0}
+    assert series.labels("incident_timestamp_seconds", "cause", victim="default/victim") == {"default/Pod/important"}
+    assert series.value("oom_kills_total", node="node1", scope="node") == 0
+    told = "Pod default/victim was evicted for memory. The cause was default/Pod/important, which grew by"
+    assert exporter.read_log().count(told) == 1
+    page = lab.fetch(f"http://{exporter.address}/node?name=node1")[1]
+    assert told in page
+    assert "Set the memory limit of default/Pod/important to" in page
 
 
 def test_a_policy_changed_by_helm_upgrade_gives_a_drift_alert(node, release, monitoring):

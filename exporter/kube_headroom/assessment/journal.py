@@ -42,10 +42,11 @@ _Waiting = tuple[Pod, Mishap, float | None]
 class Journal:
     """With no history there is one look, so nothing waits and nothing expires."""
 
-    __slots__ = ("_counts", "_events", "_known", "_moments", "_noticed", "_timeline", "_unpaired", "_waiting")
+    __slots__ = ("_began", "_counts", "_events", "_known", "_moments", "_noticed", "_timeline", "_unpaired", "_waiting")
 
     def __init__(self) -> None:
         self._timeline: tuple[Incident, ...] = ()
+        self._began = 0.0  # when the pods were first known
         self._moments = Moments()
         self._counts: dict[tuple[Kind, str], int] | None = None
         self._events: Sequence[NodeEvent] | None = None
@@ -88,7 +89,7 @@ class Journal:
             found = [(pod, each, now) for pod, each in facts.new_mishaps]
             facts.new_mishaps.clear()
         if self._counts is None and (facts.pods is not None or found):
-            self._counts = {}
+            self._counts, self._began = {}, now
             new = {(pod.uid, each.identity) for pod, each, _ in found}
             old = [(pod, each, None) for pod in (facts.pods or {}).values() for each in pod.mishaps]
             found += [each for each in old if (each[0].uid, each[1].identity) not in new]
@@ -103,7 +104,7 @@ class Journal:
         unsettled: list[_Waiting] = []
         for waiting in self._waiting[:most]:
             _, mishap, noticed = waiting
-            young = noticed is not None and 0 <= turn.now - noticed < SETTLING_SECONDS
+            young = turn.history and 0 <= turn.now - (noticed or self._began) < SETTLING_SECONDS
             (unsettled if young and turn.is_bound_kill(mishap) else ready).append(waiting)
         self._waiting = [*self._waiting[most:], *unsettled] or ()
         return ready

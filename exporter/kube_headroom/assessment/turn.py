@@ -36,6 +36,8 @@ class Turn:
 
     def revised(self, incident: Incident) -> Incident:
         """Pods' figures lag behind the node's, those of volumes by minutes, so a cause may show only afterwards."""
+        if incident.scene is None and (scene := self.scene(incident)):  # it came before the first summary
+            return replace(incident, scene=scene)
         cause = incident.cause
         young = incident.time is not None and self.now - incident.time <= 2 * TIGHTEST_SECONDS
         if not young or incident.kind not in (Kind.EVICTION, Kind.NODE_OOM) or (cause and cause.pod and cause.seconds):

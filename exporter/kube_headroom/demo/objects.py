@@ -18,10 +18,13 @@ def _digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
-_IMAGES = [
-    {"names": [f"registry.invalid/app-{n}@sha256:{_digest(str(n))}", f"registry.invalid/app-{n}:1"], "sizeBytes": 10**8}
-    for n in range(30)
-]
+def image_object(name: str, size: int) -> Object:
+    digest = f"registry.invalid/{name.partition(':')[0]}@sha256:{_digest(name)}"
+    return {"names": [digest, f"registry.invalid/{name}"], "sizeBytes": size}
+
+
+IMAGES_IN_USE = [image_object("app:1", 3 * 10**9), image_object("helper-1:1", 10**9)]
+_IMAGES = [*IMAGES_IN_USE, *(image_object(f"tool-{n}:1", 10**8) for n in range(28))]
 
 
 def _managed_fields(manager: str, count: int) -> Object:
@@ -65,6 +68,21 @@ def node_object(name: str, machine: Machine, pool: str) -> Object:
             | _SYSTEM,
             "images": _IMAGES,
         },
+    }
+
+
+def node_event(node: str, reason: str, message: str, *, ago: float = 0) -> Object:
+    uid = str(uuid.uuid4())
+    return {
+        "apiVersion": "v1",
+        "kind": "Event",
+        "metadata": {"name": f"{node}.{uid}", "namespace": "default", "uid": uid},
+        "involvedObject": {"kind": "Node", "name": node, "uid": node},
+        "type": "Warning",
+        "reason": reason,
+        "message": message,
+        "count": 1,
+        "lastTimestamp": timestamp(ago),
     }
 
 
@@ -118,7 +136,7 @@ def pod_object(
                 {
                     "name": each,
                     "image": f"registry.invalid/{each}:1",
-                    "imageID": f"registry.invalid/{each}@sha256:{_digest(each)}",
+                    "imageID": f"registry.invalid/{each}@sha256:{_digest(f'{each}:1')}",
                     "containerID": f"containerd://{digest}",
                     "ready": True,
                     "restartCount": 0,

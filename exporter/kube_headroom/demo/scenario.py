@@ -6,6 +6,7 @@ import time
 import msgspec
 
 from kube_headroom.assessment.history import History
+from kube_headroom.demo import incidents
 from kube_headroom.demo.cluster import SimulatedCluster
 from kube_headroom.demo.extras import add_extras
 from kube_headroom.demo.machines import EKS_DRIFTED
@@ -29,13 +30,18 @@ class Scenario:
         self.cluster = cluster = SimulatedCluster()
         if nodes >= NODES_FOR_EXTRAS:
             add_extras(cluster)
-        names = ["leaking", "drifted", "disk-filling", "kubelet-down", *(f"healthy-{n}" for n in range(1, nodes))]
+        names = ["leaking", "drifted", "disk-filling", "kubelet-down"]
+        names += [incidents.RAN_OUT, incidents.COLLECTING] * (nodes >= NODES_FOR_EXTRAS)
+        names += [f"healthy-{n}" for n in range(1, nodes)]
         for index, name in enumerate(names[: nodes - len(cluster.tables["nodes"].objects)]):
             pool = "general" if index < 8 else f"batch-{index // 100 + 1}"
             if name == "drifted":
                 cluster.add_node(name, EKS_DRIFTED, pods=PODS_PER_NODE)
             else:
                 cluster.add_node(name, pool=pool, pods=PODS_PER_NODE).down = name == "kubelet-down"
+        if nodes >= NODES_FOR_EXTRAS:
+            incidents.add_incidents(cluster)
+            incidents.fill_with_images(cluster)
         self._clock = -PAST_SECONDS
         self._leaks = 0
         self._evicted: Object | None = None
@@ -53,6 +59,8 @@ class Scenario:
         self._clock += 1
         if self._writer:
             self._write(self._writer)
+        if self._clock == incidents.SWEEP_AT and incidents.COLLECTING in self.cluster.kubelets:
+            incidents.collect_images(self.cluster)
         if self._clock > LEAK_BEGAN:
             self._leak_or_evict()
 
@@ -69,6 +77,7 @@ class Scenario:
     def _start_writer(self) -> Object:
         """Its priority is high, so others would be evicted for what it writes."""
         self.cluster.kubelets["disk-filling"].disk_used = _DISK_FROM
+        incidents.set_images(self.cluster, "disk-filling", unused=[])
         pod = pod_object("search-index-0", "disk-filling", namespace="shop", containers=1)
         pod["spec"]["priority"] = 1000
         return self.cluster.add_pod(owned_by(workload_object("StatefulSet", "search-index", "shop"), pod))

@@ -15,11 +15,6 @@ class Image(Struct, frozen=True, gc=False, omit_defaults=True, rename="camel"):
     def title(self) -> str:
         return min(self.names or ("an image with no name",), key=lambda name: "@" in name)
 
-    @property
-    def repository(self) -> str:
-        folder, slash, last = self.title.partition("@")[0].rpartition("/")
-        return folder + slash + last.partition(":")[0]
-
 
 class Containers(Struct, frozen=True, gc=False):
     """Of a pod's containers that have a status, init containers included. Replicas share one of these."""

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from kube_headroom.assessment.incident import HARM, WORKLOADS_OWN, Incident
+from kube_headroom.assessment.incident import HARM, WORKLOADS_OWN, Incident, Kind
 from kube_headroom.assessment.node import Assessment
 from kube_headroom.change.fixes import fix_text
 from kube_headroom.checks import recent_incident
@@ -14,6 +14,18 @@ from kube_headroom.report.wording import moment
 
 SHOWN = 8
 
+_TITLES = {
+    Kind.EVICTION: "Eviction",
+    Kind.NODE_OOM: "The node ran out",
+    Kind.DISPLACEMENT: "Running pod ended",
+    Kind.REFUSAL: "Pod refused",
+    Kind.THRESHOLD_MET: "Threshold met",
+    Kind.CONTAINER_OOM: "Own limit met",
+    Kind.UNKNOWN_OOM: "OOM kill",
+    Kind.STORAGE_LIMIT: "Own limit met",
+    Kind.IMAGE_GC: "Image GC",
+    Kind.CONTAINER_GC: "Container GC",
+}
 _NO_EVENTS = "The Node's events were not read, so kills outside pods and failures of GC are missing here."
 
 
@@ -55,7 +67,7 @@ def _entry(incident: Incident, assessment: Assessment) -> Entry:
     message, fix = _told(incident, assessment)
     now, time = assessment.now, incident.time
     label = "undated" if time is None else f"{format_age(max(0, now - time))} ago"
-    title = moment(time) if time is not None and _is_dated(incident) else ""
+    title = _TITLES[incident.kind] + (f", {moment(time)}" if time is not None and _is_dated(incident) else "")
     return Entry(label, "info" if incident.kind in WORKLOADS_OWN else "warning", title, [Case(message)], [fix])
 
 

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
+from msgspec import structs
+
 from kube_headroom.model.facts import ClusterFacts
 from kube_headroom.model.pod import Pod
 from kube_headroom.sources.api.client import Api
@@ -99,4 +101,10 @@ class LivePods:
             facts.pods_since_stats |= {new.uid}
         if new.mishaps:
             known = {each.identity for each in old.mishaps} if old else ()
-            facts.new_mishaps += [(new, each) for each in new.mishaps if each.identity not in known]
+            # A refusal can wipe the statuses that show that the pod had run.
+            ran = old is not None and not old.pending and old.containers.count > 0
+            for each in new.mishaps:
+                if each.identity not in known:
+                    facts.new_mishaps.append(
+                        (new, structs.replace(each, had_run=True) if ran and each.kind == "refused" else each)
+                    )
