@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from kube_headroom.assessment.images import ImageUse
 from kube_headroom.assessment.incident import Incident, Incidents, Kind
-from kube_headroom.assessment.outlook import Outlook
+from kube_headroom.assessment.outlook import Cause, Outlook
 from kube_headroom.assessment.pressure import Pressure
 from kube_headroom.model.disks import measures_of
 from kube_headroom.model.image_gc import ImageGC
@@ -77,6 +77,7 @@ class Collection(Struct, frozen=True, kw_only=True, gc=False):
     images: ImageUse | None
     verdict: Verdict
     left: int | None  # until eviction for disk space, without what GC frees
+    grower: Cause | None  # the workload that is filling the disk
     due_for: float | None
     last_sweep: Sweep | None
     failure: Incident | None  # of its last pass
@@ -122,12 +123,14 @@ def assess_collection(
         enough = Verdict.WILL_DO if images.unused >= gc.to_free else Verdict.MAY_DO
         verdict = enough if images.at_most >= gc.to_free else Verdict.FALLS_SHORT
     on_this_disk = outlook and pressure.stats.same_disk(outlook.signal.partition(".")[0], "imagefs")
+    cause = outlook.cause if outlook and on_this_disk else None
     return Collection(
         stats=pressure.stats,
         gc=gc,
         images=images,
         verdict=verdict,
         left=outlook.left if outlook and on_this_disk and outlook.mode != "none" else None,
+        grower=cause if cause and cause.pod and cause.seconds else None,
         due_for=due_for,
         last_sweep=last_sweep,
         failure=failure,

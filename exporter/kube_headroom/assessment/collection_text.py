@@ -40,6 +40,9 @@ def how_to_make_room(collection: Collection | None, wanted: int | None = None) -
     free = f"Free {format_bytes(wanted)}" if wanted else "Free space"
     if collection is None:
         return f"{free} that is not images, or grow the disk."
+    if grower := collection.grower:
+        grown = f"{grower.name} has grown by {format_bytes(grower.amount)}"
+        return f"{free}, or grow the disk. {grown}: give it an ephemeral-storage limit."
     parts = collection.parts
     largest = max((part for part in parts if part in _HOW), key=parts.__getitem__)
     size = format_bytes(parts[largest])

@@ -88,8 +88,8 @@ class Journal:
         if live and facts.new_mishaps:
             found = [(pod, each, now) for pod, each in facts.new_mishaps]
             facts.new_mishaps.clear()
-        if self._counts is None and (facts.pods is not None or found):
-            self._counts, self._began = {}, now
+        if not self._began and (facts.pods is not None or found):
+            self._counts, self._began = self._counts or {}, now
             new = {(pod.uid, each.identity) for pod, each, _ in found}
             old = [(pod, each, None) for pod in (facts.pods or {}).values() for each in pod.mishaps]
             found += [each for each in old if (each[0].uid, each[1].identity) not in new]

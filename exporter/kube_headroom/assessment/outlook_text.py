@@ -82,7 +82,7 @@ def what_holds_it(outlook: Outlook) -> str:
     if outlook.limits_fit:
         return "The pods' limits all fit, so they cannot take that much."
     if outlook.reclaimable and outlook.left < outlook.capacity / 10:
-        return f"Image GC can free up to {figure(DISK, outlook.reclaimable)} more."
+        return f"Image GC can free about {figure(DISK, outlook.reclaimable)} more."
     return ""
 
 
