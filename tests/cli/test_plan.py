@@ -90,6 +90,12 @@ def test_the_victim_is_the_one_that_this_kubelet_ranked_first(planned):
     assert node["costs"]["threshold_met"]["pods"] == read("before-eviction", "ranking")[:1]
 
 
+def test_a_new_warning_comes_with_what_to_add_to_the_file(plan):
+    text = words(plan({"evictionHard": HARD | {"imagefs.available": "25%"}}, BUSY).stdout)
+    assert "The check image_gc_after_eviction would warn" in text
+    assert "set `imageGCHighThresholdPercent` to 70" in text
+
+
 def test_a_soft_threshold_waits_for_its_grace_period(planned):
     _, node = planned({"evictionSoft": {"memory.available": "1Gi"}})
     assert "after its grace period" in node["costs"]["threshold_met"]["message"]
@@ -139,6 +145,6 @@ def test_a_file_that_names_other_nodes_is_no_pass(tmp_path):
 def test_the_table_fits_80_columns_and_names_stay_text(plan, tmp_path):
     text = plan(reserved("1100Mi", evictionHard={"memory.available": "200Mi"}), BUSY).stdout
     assert max(map(len, text.splitlines())) <= 80
-    assert "Harmful on 1 of 1 node, where it would end 4 pods." in text
+    assert "Harmful on 1 of 1 node, where it could end 4 pods." in text
     hostile = plan(reserved("1100Mi"), hostile_capture(tmp_path))
     assert (hostile.code, "\x1b" in hostile.stdout) == (1, False)

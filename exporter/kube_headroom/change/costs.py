@@ -56,6 +56,7 @@ class Cost(Struct, frozen=True):
     pods: Sequence[Pod] = ()  # that would be ended, in the kubelet's order
     outlook: Outlook | None = None  # after the change, of the resource that would be short
     to_free: dict[str, int] = {}  # by resource: what must go beforehand to avert it
+    finding: Finding | None = None  # the warning that would be raised
 
 
 def amount_to_free(resource: str, size: int) -> str:
@@ -91,7 +92,7 @@ def new_findings(before: Assessment, after: Assessment) -> list[Finding]:
 def _warning(after: Assessment, finding: Finding) -> Cost:
     gc = after.pressure.image_gc if after.pressure and finding.check == gc_fell_short.NAME else None
     to_free = {DISK: -gc.headroom} if gc and gc.headroom < 0 else {}
-    return Cost(Kind.NEW_WARNING, f"{finding.check}: {finding.message}", to_free=to_free)
+    return Cost(Kind.NEW_WARNING, f"{finding.check}: {finding.message}", to_free=to_free, finding=finding)
 
 
 def _to_be_calm(outlook: Outlook) -> dict[str, int]:

@@ -16,7 +16,7 @@ from kube_headroom.model.finding import Finding
 from kube_headroom.model.resources import CPU, MEMORY
 
 _MOST_ROUNDS = 3
-_DRIFT = (profile_drift.NAME, settings_drift.NAME)
+DRIFT_CHECKS = (profile_drift.NAME, settings_drift.NAME)
 _AVERTED = (*TOLD_BY_RESOURCE, gc_fell_short.NAME)  # by freeing enough beforehand
 
 
@@ -61,13 +61,20 @@ def _try(assessment: Assessment, before: Assessment, changes: Sequence[Change]) 
         return Trial(changes, seen, (), leaves_profile=False)
     if assessment.reserve.running is None:  # the checks will not see the settings afterwards either
         before, after = assessment, after.again(dataclasses.replace(after.facts, settings=None))
-    raises = [each for each in new_findings(before, after) if each.check not in (*_DRIFT, *_AVERTED)]
+    settings = {change.setting for change in changes}
+    raises = [each for each in new_findings(before, after) if each.check not in _AVERTED]
+    # Drift in other settings was only hidden by these. Drift in these would undo them, which a policy settles.
+    raises = [each for each in raises if each.check not in DRIFT_CHECKS or _is_elsewhere(each, settings)]
     undone = _drifted(after) - (set() if before.reserve.expectation.from_user else _drifted(before))
-    return Trial(changes, seen, raises, any(change.setting in undone for change in changes))
+    return Trial(changes, seen, raises, not settings.isdisjoint(undone))
+
+
+def _is_elsewhere(finding: Finding, settings: set[str]) -> bool:
+    return bool(finding.changes) and settings.isdisjoint(change.setting for change in finding.changes)
 
 
 def _drifted(assessment: Assessment) -> set[str]:
-    return {change.setting for each in assessment.findings if each.check in _DRIFT for change in each.changes}
+    return {change.setting for each in assessment.findings if each.check in DRIFT_CHECKS for change in each.changes}
 
 
 def _joined(changes: Iterable[Change]) -> list[Change]:

@@ -2,10 +2,11 @@
 
 from kube_headroom.assessment.pools import Side
 from kube_headroom.assessment.reserve import Reserve
+from kube_headroom.checks.profile_drift import towards_profile
 from kube_headroom.checks.wording import drift_in_words, listed
-from kube_headroom.model.change import change_of_total
+from kube_headroom.model.change import Change, change_of_total
 from kube_headroom.model.finding import Finding
-from kube_headroom.model.resources import NOISE
+from kube_headroom.model.resources import NOISE, Amounts
 
 NAME = "pool_drift"
 
@@ -33,8 +34,14 @@ def check(reserve: Reserve) -> Finding | None:
         f"Holds back {drift_in_words(reserve.node, verdict.comparison)} than most of {peers}. "
         f"Majority: {_in_words(majority)}. Differing: {_in_words(minority)}.",
         fix,
-        changes=tuple(change_of_total(reserve.node, name, -drifted[name]) for name in drifted if name not in disputed),
+        changes=() if disputed else _changes(reserve, drifted, profiled),
     )
+
+
+def _changes(reserve: Reserve, drifted: Amounts, profiled: Amounts) -> tuple[Change, ...]:
+    """The peers' own settings are not at hand, so only a profile that they follow gives more than the total."""
+    totals = [change_of_total(reserve.node, name, -drifted[name]) for name in drifted if name not in profiled]
+    return (*towards_profile(reserve, [name for name in drifted if name in profiled], wholly=True), *totals)
 
 
 def _in_words(side: Side) -> str:

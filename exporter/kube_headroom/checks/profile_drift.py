@@ -40,8 +40,11 @@ def check(reserve: Reserve) -> Finding | None:
     )
 
 
-def towards_profile(reserve: Reserve, resources: Iterable[str]) -> tuple[Change, ...]:
-    """The changes that make the node hold back as much of these as its profile says."""
+def towards_profile(reserve: Reserve, resources: Iterable[str], *, wholly: bool = False) -> tuple[Change, ...]:
+    """The changes that make the node hold back as much of these as its profile says.
+
+    Unless `wholly`, a threshold that another check advises stays.
+    """
     running, variant, comparison = reserve.running, reserve.profile.variant, reserve.profile.comparison
     if variant is None or comparison is None:
         return ()
@@ -53,7 +56,7 @@ def towards_profile(reserve: Reserve, resources: Iterable[str]) -> tuple[Change,
         unset = {f"kubeReserved.{resource}": "0", f"systemReserved.{resource}": "0"}
         if resource == CPU:
             unset = {CPU_SET: ""} | ({} if variant.settings.reserved_cpus else unset)
-        elif not advised_threshold(reserve, SIGNAL_OF[resource]):
+        elif wholly or not advised_threshold(reserve, SIGNAL_OF[resource]):
             unset[f"evictionHard.{SIGNAL_OF[resource]}"] = OFF
         values |= {key: wanted.get(key, unset[key]) for key in unset if key in now or key in wanted}
     return changes_to(running, values)

@@ -8,6 +8,7 @@ from kube_headroom.assessment.outlook_text import figure
 from kube_headroom.change.costs import GRAVE, Cost, Kind, amount_to_free, most_to_free
 from kube_headroom.change.plan import PoolPlan, Verdict, verdict_of
 from kube_headroom.change.preview import Preview
+from kube_headroom.change.trial import DRIFT_CHECKS
 from kube_headroom.checks.wording import listed
 from kube_headroom.model.resources import CPU, MEMORY, PODS, RESOURCES, STORAGE, format_bytes
 from kube_headroom.model.threshold import RESOURCE_OF, SIGNALS
@@ -28,7 +29,7 @@ _KINDS = {
         "List every signal in evictionHard; one that is left out is off.",
     ),
     Kind.NEAR_EVICTION: ("Eviction would be near", ""),
-    Kind.NEW_WARNING: ("A check would warn", "If a drift is meant, give the policy that says so with --policy."),
+    Kind.NEW_WARNING: ("The check {} would warn", ""),
 }
 
 Row = list[Cell | str]
@@ -124,30 +125,38 @@ def _headroom(before: list[Assessment], after: list[Assessment]) -> list[Row]:
 
 
 def cost_entries(pool: PoolPlan) -> list[Block]:
-    found: defaultdict[Kind, list[tuple[str, Cost]]] = defaultdict(list)
+    found: defaultdict[tuple[Kind, str], list[tuple[str, Cost]]] = defaultdict(list)
     for each in pool.previews:
         for cost in each.costs:
-            found[cost.kind].append((each.before.node.name, cost))
-    entries: dict[Kind, Block] = {kind: _entry(kind, found[kind]) for kind in found}
+            found[cost.kind, cost.finding.check if cost.finding else ""].append((each.before.node.name, cost))
+    entries: dict[tuple[Kind, str], Block] = {key: _entry(*key, found[key]) for key in found}
     if of_pool := [Case(cost.text) for cost in pool.costs()]:
         title, fix = _KINDS[Kind.POOL_TOO_SMALL]
-        entries[Kind.POOL_TOO_SMALL] = Entry("cost", "danger", title, of_pool, [fix])
-    return [entries[kind] for kind in Kind if kind in entries]
+        entries[Kind.POOL_TOO_SMALL, ""] = Entry("cost", "danger", title, of_pool, [fix])
+    return [entries[key] for key in sorted(entries, key=lambda key: list(Kind).index(key[0]))]
 
 
-def _entry(kind: Kind, costs: list[tuple[str, Cost]]) -> Entry:
+def _entry(kind: Kind, check: str, costs: list[tuple[str, Cost]]) -> Entry:
     alike: defaultdict[str, list[str]] = defaultdict(list)
     for node, cost in sorted(costs, key=lambda pair: (-len(pair[1].pods), -sum(pair[1].to_free.values()))):
-        alike[cost.text].append(node)
+        alike[cost.finding.message if cost.finding else cost.text].append(node)
     cases = [case(text, alike[text], "") for text in list(alike)[:CASES_SHOWN]]
     if rest := list(dict.fromkeys(node for text in list(alike)[CASES_SHOWN:] for node in alike[text])):
         cases.append(case("Likewise, with other figures, which -o json gives.", rest, ""))
-    title, fix = _KINDS[kind]
-    if most := most_to_free(cost for _, cost in costs):
+    title = f"{_KINDS[kind][0].format(check)}: {count(len({node for node, _ in costs}), 'node')}"
+    return Entry("cost", "danger" if kind in GRAVE else "warning", title, cases, [_fix([cost for _, cost in costs])])
+
+
+def _fix(costs: list[Cost]) -> str:
+    if most := most_to_free(costs):
         amounts = listed(map(amount_to_free, most, most.values()))
-        fix = f"First free {'up to ' * (len(costs) > len(most))}{amounts}, or hold back less."
-    nodes = count(len({node for node, _ in costs}), "node")
-    return Entry("cost", "danger" if kind in GRAVE else "warning", f"{title}: {nodes}", cases, [fix])
+        return f"First free {'up to ' * (len(costs) > len(most))}{amounts}, or hold back less."
+    if (finding := costs[0].finding) is None:
+        return _KINDS[costs[0].kind][1]
+    if finding.check in DRIFT_CHECKS:
+        return "If that is meant, give a policy that says so, or this same file, to --policy."
+    further = listed(f"`{each.setting}` to {each.value}" for each in finding.changes) if finding.changes else ""
+    return f"In the file, set {further}, and preview it again." if further else finding.fix
 
 
 def _unknowns(previews: Sequence[Preview]) -> list[Block]:
@@ -171,5 +180,5 @@ def _verdict(previews: Sequence[Preview], verdict: Verdict) -> Note:
     harmed = sum(verdict_of([each]) == verdict for each in previews)
     pods = len({pod.uid for each in previews for cost in each.costs for pod in cost.pods})
     return Note(
-        f"Harmful on {harmed:,} of {nodes}" + f", where it would end {count(pods, 'pod')}" * bool(pods) + ".", "danger"
+        f"Harmful on {harmed:,} of {nodes}" + f", where it could end {count(pods, 'pod')}" * bool(pods) + ".", "danger"
     )
