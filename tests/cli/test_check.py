@@ -144,3 +144,30 @@ def test_a_policy_that_reaches_no_node_is_pointed_out(tmp_path, rules, noted):
     assert any("policy" in note and "--profile" in note for note in notes) == noted
     strict = command("check", CAPTURES / "before-eviction", "--policy", tmp_path / "policy.yaml", "--strict")
     assert (strict.code == 2, "applies to none" in strict.stderr) == (noted, noted)
+
+
+def test_the_answer_comes_first_and_only_once():
+    text = words(command("check", CAPTURES.parent / "cases" / "disk-order").stdout)
+    assert text.startswith("worker-1 is evicting pods to free disk space")
+    assert "Goes first apps/log-writer What to do" in text.partition("Node State")[0]
+    assert text.count("must go") == 1
+    assert text.endswith("1 node: 1 evicting.")
+
+
+def test_the_column_that_is_sorted_by_is_shown():
+    assert "Reserved" not in command("check", CAPTURES / "before-eviction").stdout.partition("At 100%")[0]
+    assert "Reserved" in command("check", CAPTURES / "before-eviction", "--sort", "held").stdout.partition("At 100%")[0]
+
+
+def test_a_terminal_gets_a_short_list_and_a_pipe_all_of_it(tmp_path, monkeypatch):
+    path = tmp_path / "nodes.json"
+    path.write_text(json.dumps({"kind": "List", "items": [worker(f"worker-{number}", "web") for number in range(25)]}))
+
+    def listed(*flags):
+        text = command("check", path, *flags).stdout
+        return sum(line.startswith("worker-") for line in text.splitlines()), "5 more." in text
+
+    assert listed() == (25, False)
+    monkeypatch.setenv("TTY_COMPATIBLE", "1")
+    assert listed() == (20, True)
+    assert listed("--limit", 0) == (25, False)

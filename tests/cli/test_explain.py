@@ -7,6 +7,8 @@ import pytest
 from support.captures import CAPTURES, read, varied
 from support.command import command, refusal, words
 
+CASES = CAPTURES.parent / "cases"
+
 
 def explain(capture, *flags, node="node1"):
     outcome = command("explain", node, CAPTURES / capture, "--all", *flags)
@@ -70,3 +72,30 @@ def test_paths_alone_are_read_and_not_taken_for_a_name(monkeypatch, inside, argu
     outcome = command("explain", *arguments)
     assert outcome.code == 0, outcome.stderr
     assert "Allocatable" in outcome.stdout
+
+
+def test_the_answer_comes_first_and_only_once():
+    text = words(command("explain", CASES / "disk-order").stdout)
+    answer = text.partition("Who is evicted next")[0]
+    assert answer.startswith("worker-1 is evicting pods to free disk space")
+    assert re.search("must go.* Suspect .* Goes first apps/log-writer What to do ", answer)
+    assert [text.count(phrase) for phrase in ("must go", "DiskPressure", "no forecast")] == [1, 1, 1]
+
+
+def test_a_healthy_node_fits_one_screen_and_a_flag_gives_the_rest():
+    arguments = ("explain", "healthy-1", CAPTURES.parent / "saved" / "snapshot-v1")
+    lines = command(*arguments).stdout.splitlines()
+    assert lines[0] == "healthy-1 is ok"
+    assert len(lines) <= 24
+    assert "--all" in words(" ".join(lines[-2:]))
+    assert "Eviction signals" in command(*arguments, "--all").stdout
+
+
+def test_a_second_resource_that_is_short_gets_an_answer_too(tmp_path):
+    def exhausted(summary):
+        summary["node"]["fs"]["inodesFree"] = 10
+        summary["node"]["rlimit"]["curproc"] = summary["node"]["rlimit"]["maxpid"] - 10
+
+    text = words(command("explain", varied(tmp_path, summary=exhausted)).stdout)
+    assert text.startswith("node1 is evicting pods to free inodes")
+    assert "And it is nearly out of process IDs" in text

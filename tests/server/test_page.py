@@ -11,6 +11,7 @@ from kube_headroom.demo.objects import pod_object
 from kube_headroom.policy.policy import load_policy
 from kube_headroom.sources.saved.assembly import read_paths
 from support.command import HOSTILE, hostile_capture
+from support.in_process import exporting
 from support.screens import Fleet, eks_name, fleet_of, served, status_of
 
 SNAPSHOT = Path(__file__).parent.parent / "saved" / "snapshot-v1"
@@ -46,6 +47,18 @@ async def test_the_exporter_serves_it_without_secrets(site, serve):
     assert listed(overview) == ["worse", "healthy"]
     assert "default/web" in node
     assert not [secret for secret in ("s3cret", site.token) if secret in overview + node]
+
+
+async def test_an_outage_is_one_notice_and_no_green_headline(site):
+    await site.add_node("a", pods=1)
+    async with exporting(site) as running, served(running.exporter) as client:
+        await running.polled()
+        assert '<h1 class="good">' in await html(client)
+        await site.stop_api()
+        await running.until(lambda series: series.labels("watch_error_info", "resource") >= {"nodes", "pods"})
+        text = await html(client)
+    assert re.search("Cannot read nodes(,| and) pods", text)
+    assert '<h1 class="good">' not in text
 
 
 async def test_findings_unread_kubelets_and_stuck_deletions():

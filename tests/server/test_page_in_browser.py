@@ -65,7 +65,7 @@ FIRST_SCREENS = {
     ),
     "near_eviction": (
         "{node} is near eviction",
-        "is near eviction, at 95% of its memory",
+        "is near eviction, at 95% of its usable memory",
         ["600Mi of memory is left", "Suspect analytics/Deployment/report-builder", *ACTION],
         "near eviction 95% memory 600Mi",
     ),

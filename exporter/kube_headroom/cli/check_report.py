@@ -45,7 +45,7 @@ class CheckReport:
         if limit is None:
             limit = TERMINAL_ROWS if make_console(sys.stdout).is_terminal else 0
         table = node_table(nodes[: limit or None], self._sort)
-        answers = cluster_answers(worst_first(nodes), ANSWERS, current="pods" not in self._seen.unread)
+        answers = cluster_answers(worst_first(nodes), ANSWERS, complete="pods" not in self._seen.unread)
         unanswered = more(sum(map(at_risk, self._real)), ANSWERS, "`kube-headroom explain NODE` gives this for each.")
         whose = "Cluster" if len(nodes) == everyone else f"The {len(nodes):,} selected of {everyone:,} nodes"
         no_forecast = [Note(NO_FORECAST, "quiet")] * any(each.nearest for each in nodes)

@@ -39,6 +39,7 @@ STATE_TONES: dict[State, Tone] = {
 
 ANSWERED = {near_eviction.NAME, eviction_threshold_met.NAME, node_pressure.NAME}
 _TO_DO = "What to do"
+_FAULT_WORDS = {"disabled": "kubelets are not read", "api_unreachable": "API server unreachable"}
 _HARM_WORDS = {
     Kind.EVICTION: "evicted a pod",
     Kind.NODE_OOM: "ran out of memory",
@@ -64,7 +65,9 @@ def at_risk(assessment: Assessment) -> bool:
 
 
 def leading_outlook(assessment: Assessment) -> Outlook | None:
-    """The nearest, unless the Node reports pressure on another resource and none is short."""
+    """The nearest, unless none is short and a pressure condition or an incident is about another resource."""
+    if (incident := _leading_incident(assessment)) and incident.resource in assessment.outlooks:
+        return assessment.outlooks[incident.resource]
     conditions = assessment.node.pressures
     if not conditions or is_short(assessment.nearest):
         return assessment.nearest
@@ -73,7 +76,7 @@ def leading_outlook(assessment: Assessment) -> Outlook | None:
 
 def why_not_measured(assessment: Assessment) -> str:
     if fault := assessment.endpoints.get("summary"):
-        return "kubelets are not read" if fault.reason == "disabled" else f"kubelet: {fault.reason.replace('_', ' ')}"
+        return _FAULT_WORDS.get(fault.reason) or f"kubelet: {fault.reason.replace('_', ' ')}"
     if assessment.pressure:
         return "no current memory figures"
     return "kubelet not read yet" if assessment.has_history else "no kubelet data"
@@ -109,12 +112,12 @@ def node_answers(assessment: Assessment, victim: Pod | None = None) -> list[Answ
     for other in sorted(assessment.outlooks.values(), key=lambda each: each.urgency):
         if other is not outlook and is_short(other):
             sentences, facts = _of_outlook(other)
-            answers.append(Answer("", f"It also {_danger(other)}", "danger", _joined(sentences), facts))
+            answers.append(Answer("", f"And it {_danger(other)}", "danger", _joined(sentences), facts))
     return answers
 
 
-def cluster_answers(nodes: Sequence[Assessment], limit: int, *, current: bool = True) -> list[Answer]:
-    """`nodes` come worst first. Unless they are `current` and all measured, no answer is green."""
+def cluster_answers(nodes: Sequence[Assessment], limit: int, *, complete: bool = True) -> list[Answer]:
+    """`nodes` come worst first. Unless all are measured and the rest is `complete`, no answer is green."""
     real = [each for each in nodes if not each.virtual]
     urgent = [each for each in real if at_risk(each)]
     urgent = urgent or [each for each in real[:1] if each.state in (State.NOT_READY, State.RECENT_INCIDENT)]
@@ -132,8 +135,8 @@ def cluster_answers(nodes: Sequence[Assessment], limit: int, *, current: bool = 
         return [Answer("", title, "warning" if warned else "quiet", _joined(sentences), facts)]
     outlook, name = min(outlooks, key=lambda pair: pair[0].urgency)
     whole = len(outlooks) == len(real) and not states[State.NOT_MEASURED]
-    title = f"No {'' if whole else 'measured '}node {'is' if current else 'was'} near eviction"
-    tone: Tone = "warning" if warned else "good" if whole and current else "quiet"
+    title = f"No {'' if whole else 'measured '}node is near eviction"
+    tone: Tone = "warning" if warned else "good" if whole and complete else "quiet"
     text = _joined([f"The nearest is {name}, {_level(outlook)}.", how_soon(outlook)])
     return [Answer("", title + f", but {warnings}" * bool(warned), tone, text)]
 
@@ -154,7 +157,7 @@ def _of_incident(assessment: Assessment, incident: Incident, now: Sequence[str])
 
 
 def _level(outlook: Outlook) -> str:
-    return f"at {percent(outlook.ratio)} of its {RESOURCE_WORDS[outlook.resource]}"
+    return f"at {percent(outlook.ratio)} of its usable {RESOURCE_WORDS[outlook.resource]}"
 
 
 def _headline(assessment: Assessment, outlook: Outlook | None) -> str:

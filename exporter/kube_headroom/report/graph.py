@@ -44,7 +44,7 @@ def outlook_graph(outlook: Outlook, history: History | None) -> Graph | None:
         return round(100 * (time - times[0]) / (behind + ahead), 2), round(100 * (top - ratio) / (top - floor), 2)
 
     return Graph(
-        title=f"{percent(outlook.ratio)} of {RESOURCE_WORDS[outlook.resource]} used",
+        title=f"{percent(outlook.ratio)} of usable {RESOURCE_WORDS[outlook.resource]}",
         past=list(map(place, times, ratios)),
         forecast=place(now + ahead, outlook.ratio + ahead * (outlook.growth or 0) / limit) if ahead else None,
         line=place(now, 1)[1],

@@ -105,11 +105,12 @@ class Exporter:
     def notices(self) -> list[str]:
         """What a reader of the status page must know before trusting it."""
         notices, shard = [], self._options.shard
-        for fault in dict.fromkeys(mirror.fault for mirror in self._live.watches if mirror.fault):
-            mirrors = [mirror for mirror in self._live.watches if mirror.fault == fault]
+        for reason in dict.fromkeys(mirror.fault.reason for mirror in self._live.watches if mirror.fault):
+            mirrors = [mirror for mirror in self._live.watches if mirror.fault and mirror.fault.reason == reason]
             ages = [mirror.age for mirror in mirrors if mirror.lists]
             age = f" What is shown of them is up to {format_age(max(ages))} old." if ages else ""
-            notices.append(f"Cannot read {listed(mirror.kind.resource for mirror in mirrors)}: {fault}.{age}")
+            resources = listed(mirror.kind.resource for mirror in mirrors)
+            notices.append(f"Cannot read {resources}: {mirrors[0].fault}.{age}")
         for mirror in self._live.watches:
             if mirror.unreadable:
                 notices.append(f"{len(mirror.unreadable)} of the {mirror.kind.resource} cannot be read.")

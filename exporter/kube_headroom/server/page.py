@@ -82,7 +82,7 @@ async def _overview(status: Status, query: Mapping[str, str]) -> dict[str, Any]:
     view = {key: query.get(key, "").strip() for key in ("q", "state", "sort", "details")}
     sort = view["sort"] if view["sort"] in ORDERS else "worst"
     everyone = worst_first(audit.assessments.values())
-    answers = cluster_answers(everyone, 1, current=not status.notices)  # no filter hides the worst node
+    answers = cluster_answers(everyone, 1, complete=not status.notices)  # no filter hides the worst node
     graph = _graph(audit, audit.assessments.get(answers[0].node))
     await asyncio.sleep(0)
     found, similar = search_nodes(everyone, view["q"])
