@@ -27,7 +27,7 @@ def changes_to(settings: KubeletSettings, values: Mapping[str, str]) -> tuple[Ch
     """Values that the settings have already are left out."""
     now = written(settings)
     changes = (Change(key, now.get(key) or running_value(settings.other, key) or "", values[key]) for key in values)
-    return tuple(each for each in changes if meaning(each.now) != meaning(each.value))
+    return tuple(each for each in changes if each.now != each.value and meaning(each.now) != meaning(each.value))
 
 
 def change_of_total(node: Node, resource: str, more: int) -> Change:
