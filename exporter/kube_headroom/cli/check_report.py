@@ -18,7 +18,7 @@ from kube_headroom.report.explanation import INFO, NO_FORECAST
 from kube_headroom.report.findings import finding_entries, grouped_findings, more
 from kube_headroom.report.gaps import gap_entries, kubelet_gaps, listing_gaps
 from kube_headroom.report.ordering import unread, worst_first
-from kube_headroom.report.overview import counted_state, legend, node_table, state_counts
+from kube_headroom.report.overview import counted_state, node_table, state_counts
 from kube_headroom.report.totals import cluster_totals, totals_section
 from kube_headroom.report.wording import count
 
@@ -52,7 +52,7 @@ class CheckReport:
         show(
             [
                 Section("", [*answers, *unanswered]),
-                Section("", [table, *more(len(nodes), limit, "--limit 0 lists all nodes."), legend(table)]),
+                Section("", [table, *more(len(nodes), limit, "--limit 0 lists all nodes.")]),
                 Section("Not read", gap_entries(self._gaps)),
                 Section("Warnings", self._findings("warning", answers)),
                 Section("Stuck deletions", outline(owner_lines(self._seen.cluster))),

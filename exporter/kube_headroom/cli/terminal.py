@@ -132,6 +132,9 @@ class _Layout:
                     gap = ""
                 gap += after + "  "
             yield line
+        yield from _wrapped(
+            " ".join(filter(None, (table.columns[index].meaning for index in shown))), "quiet", self._width
+        )
 
     def _cell(self, cell: Cell) -> Line:
         text = ("  " * cell.depth + printable(cell.text), cell.tone)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from msgspec import Struct, structs
+from msgspec import Struct
 
 Tone = Literal["", "good", "info", "warning", "danger", "quiet", "strong"]
 
@@ -30,9 +30,7 @@ class Column(Struct, frozen=True):
     numeric: bool = False
     expendable: int = 0  # a narrow screen drops the highest first, and never those of 0
     sort: str = ""  # the order that a click on it gives
-
-    def kept(self) -> "Column":
-        return structs.replace(self, expendable=0)
+    meaning: str = ""  # said below the table, if the column is shown
 
 
 class Table(Struct, frozen=True):

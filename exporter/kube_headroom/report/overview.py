@@ -22,7 +22,7 @@ from kube_headroom.report.answer import (
     recent_harm,
     why_not_measured,
 )
-from kube_headroom.report.blocks import UNKNOWN, Cell, Column, Note, Table, Tone
+from kube_headroom.report.blocks import UNKNOWN, Cell, Column, Table, Tone
 from kube_headroom.report.wording import amount, percent, signed
 
 _SHORT_WORDS = {MEMORY: "memory", DISK: "disk", INODES: "inodes", PIDS: "PIDs"}
@@ -48,7 +48,9 @@ def node_table(assessments: Sequence[Assessment], sort: str = "worst") -> Table:
             continue
         shown = [show(each) if column.title in _OF_VIRTUAL or not each.virtual else "" for each in assessments]
         if any(cell not in ("", UNKNOWN) for cell in shown):
-            columns.append(column.kept() if sorted_by else column)
+            assumed = any(isinstance(cell, Cell) and cell.meter is not None and "~" in cell.text for cell in shown)
+            meaning = _MEANINGS.get(column.title, "") + " A ~ marks a threshold that is assumed." * assumed
+            columns.append(replace(column, meaning=meaning, expendable=0 if sorted_by else column.expendable))
             cells.append(shown)
     return Table(columns, list(zip(*cells, strict=True)))
 
@@ -60,13 +62,6 @@ def without_shared_domain(table: Table) -> Table:
     if len(domains) != 1 or domains.pop()[-1].isdigit():  # some nodes are named by their address
         return table
     return Table(table.columns, [[replace(name, text=name.text.partition(".")[0]), *rest] for name, *rest in rows])
-
-
-def legend(table: Table) -> Note:
-    sentences = [_MEANINGS[column.title] for column in table.columns if column.title in _MEANINGS]
-    if any(cell.meter is not None and cell.text.startswith("~") for row in table.cells for cell in row):
-        sentences.append("A ~ marks a threshold that is assumed.")
-    return Note(" ".join(sentences), "quiet")
 
 
 def state_counts(assessments: Sequence[Assessment]) -> dict[State, int]:

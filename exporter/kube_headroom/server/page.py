@@ -19,7 +19,7 @@ from kube_headroom.report.findings import finding_entries, grouped_findings, mor
 from kube_headroom.report.gaps import gap_entries, kubelet_gaps
 from kube_headroom.report.graph import Graph, outlook_graph
 from kube_headroom.report.ordering import ORDERS, worst_first
-from kube_headroom.report.overview import legend, node_table, state_counts, without_shared_domain
+from kube_headroom.report.overview import node_table, state_counts, without_shared_domain
 from kube_headroom.report.search import search_nodes
 from kube_headroom.report.totals import totals_section
 from kube_headroom.server.rendering import render
@@ -104,7 +104,6 @@ async def _overview(status: Status, query: Mapping[str, str]) -> dict[str, Any]:
         "found": len(found),
         "similar": similar,
         "table": table,
-        "legend": legend(table),
         "page": page,
         "first": first,
         "total": len(nodes),
