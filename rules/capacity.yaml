@@ -16,22 +16,11 @@ groups:
 
       - record: cluster_resource:headroom_node_demand:sum
         expr: |
-          sum by (cluster, resource) (
-            max by (cluster, node, resource) (last_over_time(headroom_node_requests{resource=~"cpu|memory"}[4m]))
-            and on (cluster, node) node:headroom_node_info:live
-          )
-        labels:
-          measure: requests
-
-      - record: cluster_resource:headroom_node_demand:sum
-        expr: |
-          sum by (cluster) (
-            max by (cluster, node) (last_over_time(headroom_node_component_working_set_bytes{component="pods"}[4m]))
-            and on (cluster, node) node:headroom_node_info:live
-          )
-        labels:
-          measure: working_set
-          resource: memory
+          sum by (cluster, resource, measure) (max by (cluster, shard, resource, measure) (
+            last_over_time(headroom_shard_amount{resource=~"cpu|memory", measure="requests"}[4m])
+            or label_replace(
+              last_over_time(headroom_shard_amount{resource="memory", measure="pods_use"}[4m]), "measure", "working_set", "", "")
+          ))
 
       # Only info, because autoscalers keep no spare node. One node alone leaves 0, and is not judged.
       - alert: KubeHeadroomNoSpareNode

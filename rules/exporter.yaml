@@ -19,7 +19,7 @@ groups:
             unless on (cluster, node, kubelet_endpoint) max_over_time(headroom_node_kubelet_up[4m]) == 1
           )
           and on (cluster, node) min_over_time(headroom_node_ready[4m]) == 1
-          and on (cluster, node) node:headroom_node_age:seconds > 240
+          and on (cluster, node) time() - last_over_time(headroom_node_created_timestamp_seconds[4m]) > 240
 
       - alert: KubeHeadroomKubeletsUnreadable
         expr: |

@@ -13,10 +13,6 @@ groups:
                   (headroom_watch_up{resource="nodes"} == 1 and on (cluster, job, instance) headroom_ready == 1))
           ))
 
-      - record: node:headroom_node_age:seconds
-        expr: |
-          time() - max by (cluster, node) (last_over_time(headroom_node_created_timestamp_seconds[4m]))
-
       # Warnings with their node's pool, so that one wrong setting makes one alert.
       - record: node_check:headroom_node_finding:live
         expr: |

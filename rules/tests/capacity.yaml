@@ -5,30 +5,22 @@ tests:
   - name: "KubeHeadroomNoSpareNode: cordoned and dead nodes offer no room"
     interval: 1m
     input_series:
-      - {series: 'headroom_node_info{node="large"}', values: '1x60'}
       - {series: 'headroom_node_ready{node="large"}', values: '1x60'}
       - {series: 'headroom_node_unschedulable{node="large"}', values: '0x60'}
       - {series: 'headroom_node_allocatable{node="large", resource="memory"}', values: '17179869184x60'}
-      - {series: 'headroom_node_requests{node="large", resource="memory"}', values: '8589934592x34 1073741824x9'}
-      - {series: 'headroom_node_component_working_set_bytes{node="large", component="pods"}', values: '6442450944x34 1073741824x9'}
-      - {series: 'headroom_node_info{node="small"}', values: '1x60'}
+      - {series: 'headroom_shard_amount{shard="0", resource="memory", measure="requests"}', values: '8589934592x34 1073741824x9'}
+      - {series: 'headroom_shard_amount{shard="0", resource="memory", measure="pods_use"}', values: '6442450944x34 1073741824x9'}
       - {series: 'headroom_node_ready{node="small"}', values: '1x60'}
       - {series: 'headroom_node_unschedulable{node="small"}', values: '0x60'}
       - {series: 'headroom_node_allocatable{node="small", resource="memory"}', values: '8589934592x60'}
-      - {series: 'headroom_node_requests{node="small", resource="memory"}', values: '4294967296x60'}
-      - {series: 'headroom_node_component_working_set_bytes{node="small", component="pods"}', values: '4294967296x60'}
-      - {series: 'headroom_node_info{node="cordoned"}', values: '1x60'}
+      - {series: 'headroom_shard_amount{shard="1", resource="memory", measure="requests"}', values: '4294967296x60'}
+      - {series: 'headroom_shard_amount{shard="1", resource="memory", measure="pods_use"}', values: '4294967296x60'}
       - {series: 'headroom_node_ready{node="cordoned"}', values: '1x60'}
       - {series: 'headroom_node_unschedulable{node="cordoned"}', values: '1x60'}
       - {series: 'headroom_node_allocatable{node="cordoned", resource="memory"}', values: '8589934592x60'}
-      - {series: 'headroom_node_requests{node="cordoned", resource="memory"}', values: '0x60'}
-      - {series: 'headroom_node_component_working_set_bytes{node="cordoned", component="pods"}', values: '0x60'}
-      - {series: 'headroom_node_info{node="dead"}', values: '1x60'}
       - {series: 'headroom_node_ready{node="dead"}', values: '0x60'}
       - {series: 'headroom_node_unschedulable{node="dead"}', values: '0x60'}
       - {series: 'headroom_node_allocatable{node="dead", resource="memory"}', values: '8589934592x60'}
-      - {series: 'headroom_node_requests{node="dead", resource="memory"}', values: '0x60'}
-      - {series: 'headroom_node_component_working_set_bytes{node="dead", component="pods"}', values: '0x60'}
     alert_rule_test:
       - {eval_time: 29m, alertname: KubeHeadroomNoSpareNode}
       - eval_time: 30m
@@ -53,30 +45,27 @@ tests:
   - name: "KubeHeadroomNoSpareNode: near-miss, an exact fit"
     interval: 1m
     input_series:
-      - {series: 'headroom_node_info{node="large"}', values: '1x60'}
       - {series: 'headroom_node_ready{node="large"}', values: '1x60'}
       - {series: 'headroom_node_unschedulable{node="large"}', values: '0x60'}
       - {series: 'headroom_node_allocatable{node="large", resource="memory"}', values: '17179869184x60'}
-      - {series: 'headroom_node_requests{node="large", resource="memory"}', values: '4294967296x60'}
-      - {series: 'headroom_node_component_working_set_bytes{node="large", component="pods"}', values: '4294967296x60'}
-      - {series: 'headroom_node_info{node="small"}', values: '1x60'}
+      - {series: 'headroom_shard_amount{shard="0", resource="memory", measure="requests"}', values: '4294967296x60'}
+      - {series: 'headroom_shard_amount{shard="0", resource="memory", measure="pods_use"}', values: '4294967296x60'}
       - {series: 'headroom_node_ready{node="small"}', values: '1x60'}
       - {series: 'headroom_node_unschedulable{node="small"}', values: '0x60'}
       - {series: 'headroom_node_allocatable{node="small", resource="memory"}', values: '8589934592x60'}
-      - {series: 'headroom_node_requests{node="small", resource="memory"}', values: '4294967296x60'}
-      - {series: 'headroom_node_component_working_set_bytes{node="small", component="pods"}', values: '4294967296x60'}
+      - {series: 'headroom_shard_amount{shard="1", resource="memory", measure="requests"}', values: '4294967296x60'}
+      - {series: 'headroom_shard_amount{shard="1", resource="memory", measure="pods_use"}', values: '4294967296x60'}
     alert_rule_test:
       - {eval_time: 40m, alertname: KubeHeadroomNoSpareNode}
 
   - name: "KubeHeadroomNoSpareNode: a cluster of one node"
     interval: 1m
     input_series:
-      - {series: 'headroom_node_info{node="only"}', values: '1x60'}
       - {series: 'headroom_node_ready{node="only"}', values: '1x60'}
       - {series: 'headroom_node_unschedulable{node="only"}', values: '0x60'}
       - {series: 'headroom_node_allocatable{node="only", resource="memory"}', values: '17179869184x60'}
-      - {series: 'headroom_node_requests{node="only", resource="memory"}', values: '8589934592x60'}
-      - {series: 'headroom_node_component_working_set_bytes{node="only", component="pods"}', values: '8589934592x60'}
+      - {series: 'headroom_shard_amount{shard="0", resource="memory", measure="requests"}', values: '8589934592x60'}
+      - {series: 'headroom_shard_amount{shard="0", resource="memory", measure="pods_use"}', values: '8589934592x60'}
     alert_rule_test:
       - {eval_time: 40m, alertname: KubeHeadroomNoSpareNode}
 
@@ -84,17 +73,15 @@ tests:
     interval: 1m
     input_series:
       - {series: 'headroom_shard_info{shard="0", shards="2"}', values: '1x60'}
-      - {series: 'headroom_node_info{node="large"}', values: '1x60'}
       - {series: 'headroom_node_ready{node="large"}', values: '1x60'}
       - {series: 'headroom_node_unschedulable{node="large"}', values: '0x60'}
       - {series: 'headroom_node_allocatable{node="large", resource="memory"}', values: '17179869184x60'}
-      - {series: 'headroom_node_requests{node="large", resource="memory"}', values: '8589934592x60'}
-      - {series: 'headroom_node_component_working_set_bytes{node="large", component="pods"}', values: '6442450944x60'}
-      - {series: 'headroom_node_info{node="small"}', values: '1x60'}
+      - {series: 'headroom_shard_amount{shard="0", resource="memory", measure="requests"}', values: '8589934592x60'}
+      - {series: 'headroom_shard_amount{shard="0", resource="memory", measure="pods_use"}', values: '6442450944x60'}
       - {series: 'headroom_node_ready{node="small"}', values: '1x60'}
       - {series: 'headroom_node_unschedulable{node="small"}', values: '0x60'}
       - {series: 'headroom_node_allocatable{node="small", resource="memory"}', values: '8589934592x60'}
-      - {series: 'headroom_node_requests{node="small", resource="memory"}', values: '4294967296x60'}
-      - {series: 'headroom_node_component_working_set_bytes{node="small", component="pods"}', values: '4294967296x60'}
+      - {series: 'headroom_shard_amount{shard="1", resource="memory", measure="requests"}', values: '4294967296x60'}
+      - {series: 'headroom_shard_amount{shard="1", resource="memory", measure="pods_use"}', values: '4294967296x60'}
     alert_rule_test:
       - {eval_time: 40m, alertname: KubeHeadroomNoSpareNode}

@@ -6,10 +6,11 @@ import sys
 from bench import serving, struggling
 from bench.commands import commands
 from bench.queries import day, queries
+from bench.rules import rules
 from bench.warnings import warnings
 
 USUAL = (
-    *(serving.small, serving.medium, serving.large, serving.baseline, commands, queries),
+    *(serving.small, serving.medium, serving.large, serving.baseline, commands, queries, rules),
     *(serving.scaling, serving.shapes, serving.everything),
     *struggling.ALL,
 )

@@ -2,7 +2,8 @@
 
 import asyncio
 import re
-import statistics
+import shutil
+import signal
 import tempfile
 from collections import defaultdict
 from pathlib import Path
@@ -10,14 +11,14 @@ from pathlib import Path
 from aiohttp import web
 from aiohttp.test_utils import RawTestServer
 
-from bench.probe import probed, report
+from bench.probe import cpu_seconds, probed, report
 from bench.simulation import Shape, simulated
 from support.prometheus import Prometheus, job
 from support.rule_files import RULE_FILES
 
 NODES = 1000
 SAMPLES = 8  # as many as a rule's 4 minutes hold at the chart's 30 s
-ROUNDS = 5
+ROUNDS = 8
 
 
 async def rules():
@@ -25,7 +26,7 @@ async def rules():
     async with simulated(Shape(NODES)) as simulation, probed(simulation.kubeconfig) as probe:
         await probe.all_polled()
         scrape = (await probe.text()).decode()
-    for copies, interval in ((1, 5), (5, 20)):
+    for copies, interval in ((1, 5), (5, 15)):
         await _measure(_multiplied(scrape, copies), copies, interval)
 
 
@@ -40,28 +41,39 @@ async def _measure(scrape, copies, interval):
     async def serve(_):
         return web.Response(body=scrape, content_type="text/plain")
 
-    nodes, times = copies * NODES, defaultdict(list)
+    nodes = copies * NODES
     async with RawTestServer(serve) as server:
         jobs = [job("kube-headroom", server.port)]
-        with (
-            tempfile.TemporaryDirectory() as folder,
-            Prometheus(Path(folder), jobs, rule_files=RULE_FILES, interval=f"{interval}s") as prometheus,
-        ):
-            await asyncio.sleep((SAMPLES + 1) * interval)
-            for _ in range(ROUNDS):
-                await asyncio.sleep(interval)
-                for group in prometheus.api("rules")["groups"]:
-                    for index, rule in enumerate(group["rules"]):
-                        assert rule["health"] == "ok", rule
-                        times[group["name"], index, rule["name"]].append(rule["evaluationTime"])
-            served, recorded = (
-                int(prometheus.query(f'count({{__name__=~"{names}"}})')[0]["value"][1])
-                for names in ("headroom_.+", ".+:headroom_.+")
-            )
-    medians = {rule: statistics.median(each) for rule, each in times.items()}
-    report(f"{nodes:,} nodes: all rules, evaluated once", sum(medians.values()), "s", 0.4 * copies)
-    report("the same, with each rule at its quickest", sum(map(min, times.values())), "s")
+        with tempfile.TemporaryDirectory() as folder:
+            files = [Path(shutil.copy(path, folder)) for path in RULE_FILES]
+            with Prometheus(Path(folder), jobs, rule_files=files, interval=f"{interval}s") as prometheus:
+                await asyncio.sleep((SAMPLES + 1) * interval)
+                with_rules, times = await _rounds(prometheus, interval)
+                served, recorded = (
+                    int(prometheus.query(f'count({{__name__=~"{names}"}})')[0]["value"][1])
+                    for names in ("headroom_.+", ".+:headroom_.+")
+                )
+                for path in files:
+                    path.write_text("groups: []")
+                prometheus.process.send_signal(signal.SIGHUP)
+                await asyncio.sleep(3 * interval)  # it first marks the recorded series as stale
+                scraping_alone, _ = await _rounds(prometheus, interval)
+    report(f"{nodes:,} nodes: CPU for all rules, once", with_rules - scraping_alone, "s", round(0.4 * copies, 1))
+    report("the sum of each rule's quickest time", sum(times.values()), "s")
     report("series a node, with recording rules", (served + recorded) / nodes, target=135)
     report("of those, from recording rules", recorded / nodes)
-    for rule in sorted(medians, key=medians.get, reverse=True)[:5]:
-        report(rule[-1][:50], medians[rule] * 1000, "ms")
+    for rule in sorted(times, key=times.get, reverse=True)[:5]:
+        report(rule[-1][:50], times[rule] * 1000, "ms")
+
+
+async def _rounds(prometheus, interval):
+    """The CPU time of one round, which a busy machine changes little, and each rule's quickest time."""
+    times, before = defaultdict(list), cpu_seconds(prometheus.process.pid)
+    for _ in range(ROUNDS):
+        await asyncio.sleep(interval)
+        for group in prometheus.api("rules")["groups"]:
+            for index, rule in enumerate(group["rules"]):
+                assert rule["health"] == "ok", rule
+                times[group["name"], index, rule["name"]].append(rule["evaluationTime"])
+    used = cpu_seconds(prometheus.process.pid) - before
+    return used / ROUNDS, {rule: min(each) for rule, each in times.items()}

@@ -54,6 +54,7 @@ class Release:
     def test(self):
         """Whether `helm test` passes, and what it prints."""
         done = self.helm("test", "--logs", "--timeout=10m", check=False)
+        self.kubectl("delete", "pod", "kube-headroom-test", "--ignore-not-found")
         return done.returncode == 0, done.stdout + done.stderr
 
     def uninstall(self):

@@ -12,12 +12,13 @@ from kube_headroom.cli.main import build_app
 from kube_headroom.metrics.catalog import CLUSTER_FINDING, NODE_SECTIONS
 from kube_headroom.metrics.deletions import OWNERS
 from kube_headroom.metrics.health import HEALTH
+from kube_headroom.metrics.totals import TOTALS
 from kube_headroom.model.kubelet_status import FIXES
 from support.dashboards import dashboards
 from support.rule_files import REPOSITORY, RULES
 
 LABELS = {metric.name: {"node", *metric.labels} for section in NODE_SECTIONS for metric in section.metrics}
-LABELS |= {metric.name: set(metric.labels) for metric in (*HEALTH, *OWNERS, CLUSTER_FINDING)}
+LABELS |= {metric.name: set(metric.labels) for metric in (*HEALTH, *TOTALS, *OWNERS, CLUSTER_FINDING)}
 RECORDS = {rule["record"] for rule in RULES if "record" in rule}
 RULE_TEXT = "\n".join(rule["expr"] + rule.get("annotations", {}).get("description", "") for rule in RULES)
 RUNBOOK_TEXT = "".join(page.read_text() for page in REPOSITORY.glob("docs/runbooks/*.md"))

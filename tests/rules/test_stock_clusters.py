@@ -7,11 +7,17 @@ from dataclasses import replace
 
 import pytest
 
+from kube_headroom.audit import audit_once
 from kube_headroom.demo.cluster import SimulatedCluster
 from kube_headroom.demo.machines import EKS, EKS_DRIFTED, OPENSHIFT, Machine
 from kube_headroom.demo.objects import pod_object
+from kube_headroom.metrics.exposition import render_audit
+from kube_headroom.metrics.totals import Totals
+from kube_headroom.policy.policy import load_policy
+from kube_headroom.sources.saved.assembly import read_paths
 from support.captures import CAPTURES, series_of
 from support.rule_files import GROUPS, RULE_FILES, RULES, promtool_test, with_labels
+from support.series import Series
 
 pytestmark = pytest.mark.programs
 
@@ -91,6 +97,14 @@ def autoscaled(minute):
     }
 
 
+def with_sums(folders, profile):
+    """The series of these nodes, and the sums over them that only a running exporter serves."""
+    audit, totals = audit_once(read_paths(folders), load_policy(profile=profile)), Totals(0, 1)
+    for assessment in audit.assessments.values():
+        totals.put(assessment)
+    return Series(render_audit(audit) + totals.render())
+
+
 def replay(frames, checks, folder):
     """`frames` holds what the exporter serves each minute. `checks` maps PromQL to its samples at the last minute."""
     values = defaultdict(dict)
@@ -139,12 +153,12 @@ def test_a_healthy_stock_cluster_fires_nothing_above_info(platform, size, tmp_pa
         if size > 1 and JOINS <= minute < LEAVES:
             states["autoscaled"] = autoscaled(minute)
         folders = [save_node(tmp_path / str(minute) / name, machine, **state) for name, state in states.items()]
-        frames.append(series_of(*folders, profile=profile))
+        frames.append(with_sums(folders, profile))
     (recognised,) = frames[0].labels("info", "profile")
     assert recognised.startswith(platform) or (platform, recognised) == ("unrecognised-kubeadm", "")
 
     # Silence proves nothing unless the rules saw the nodes.
-    only_when_unwell = ("silent", "error_info", "change1d", "incomplete", "finding", "pool_type")
+    only_when_unwell = ("silent", "error_info", "change1d", "incomplete", "finding", "pool_type", "page")
     records = {rule["record"] for rule in RULES if "record" in rule}
     seen = {f"group({name})": ["{}"] for name in records if not any(word in name for word in only_when_unwell)}
     replay(frames, {EVER_ABOVE_INFO: [], **seen}, tmp_path)
