@@ -3,14 +3,13 @@
 from dataclasses import replace
 from string import ascii_uppercase
 
-from grafana_foundation_sdk.builders import common
 from grafana_foundation_sdk.models.dashboard import Dashboard
 
 from grafana import outlook, troubles
 from grafana.collectors import stuck_deletions
 from grafana.layout import assemble
 from grafana.needs import memory_need, spare_nodes
-from grafana.panels import BYTES, CORES, COUNT, GREY, Panel, Series, figures, graph, link, setting, wording
+from grafana.panels import BYTES, CORES, COUNT, GREY, Panel, Series, figures, graph, link, setting
 from grafana.promql import (
     ALL_SHARDS,
     CPU,
@@ -32,7 +31,6 @@ from kube_headroom.assessment.state import State
 from kube_headroom.metrics.urgency import WEIGHT
 
 LISTED = 100
-_NARROW_NODE = replace(NODE, width=0)
 
 
 def build() -> Dashboard:
@@ -44,11 +42,11 @@ def build() -> Dashboard:
         shown={
             "Now": [
                 _states(),
-                _exporter(),
+                troubles.exporter_health(),
                 _worst_nodes(),
-                troubles.alerts(nodes, _NARROW_NODE, width=10, height=6),
-                troubles.incidents(nodes, HARM, _NARROW_NODE, width=14, height=6),
+                troubles.alerts(nodes, replace(NODE, width=0), width=9, height=7),
                 _findings(),
+                troubles.incidents(nodes, HARM, NODE, width=24, height=5),
             ],
             "Over the time range": [_nearest(), _losses(), _memory(), memory_need(), spare_nodes()],
         },
@@ -74,20 +72,6 @@ def _states() -> Panel:
     return panel.override_by_query(ascii_uppercase[list(State).index(State.WARNINGS)], [link("drift")])
 
 
-def _exporter() -> Panel:
-    words = {"2": "reports every node", "1": "nodes are missing", "0": "not found"}
-    panel = figures(
-        "Exporter",
-        "Nodes are missing while the exporter or one of its shards is away, is starting or cannot watch nodes. "
-        "Counts are then too low, and totals are unknown.",
-        COUNT,
-        Series("", f"2 * {ALL_SHARDS} or group({exporter('build_info')}) or vector(0)"),
-        width=4,
-    )
-    panel.text(common.VizTextDisplayOptions().title_size(14).value_size(18))
-    return panel.mappings(wording(words, {"1": "dark-red", "0": "dark-red"}))
-
-
 def _worst_nodes() -> Panel:
     worst = f"topk({LISTED}, {urgency(nodes)})"
     nearest = f" and on (node, resource) {worst}"
@@ -96,7 +80,8 @@ def _worst_nodes() -> Panel:
     unread = rename(troubles.unread_kubelets(nodes, 'kubelet_endpoint="summary"'), "check", "(.+)", "kubelet: $1")
     other = copy_label(f"{unread} or on (node) {warning}", "check", "cause")
     calm = f"{worst} < {WEIGHT[State.RECENT_INCIDENT]}"
-    causes = f"{other} and on (node) {calm} or on (node) {nodes('outlook_info')}{nearest}"
+    struck = f"group by (node, cause) ({troubles.incident_times(nodes, HARM)}) and on (node) {worst}"
+    causes = " or on (node) ".join((f"{other} and on (node) {calm}", nodes("outlook_info") + nearest, struck))
     state = [setting("mappings", outlook.STATE_WORDS), cells("color-background", mode="basic")]
     return listing(
         "Nodes, worst first",
@@ -121,10 +106,12 @@ def _findings() -> Panel:
         "Click a finding to see where it holds. `kube-headroom check` gives its figures and its fix.",
         troubles.SEVERITY,
         troubles.CHECK,
-        Value("Count", troubles.explained(f"count by (severity, check) ({found})"), width=80),
+        Value("Count", troubles.explained(f"count by (severity, check) ({found})"), width=70),
         troubles.MEANING,
         empty=NONE,
         sort=troubles.BY_SEVERITY,
+        width=15,
+        height=7,
     )
 
 

@@ -9,7 +9,7 @@ from grafana_foundation_sdk.models.dashboard import Dashboard
 from grafana import troubles
 from grafana.collectors import tuned_profiles
 from grafana.layout import assemble, filter_variable
-from grafana.panels import BYTES, CORES, COUNT, PLAIN, Panel, Series, graph
+from grafana.panels import BYTES, CORES, COUNT, PLAIN, Panel, Series, figures, graph
 from grafana.promql import (
     CPU,
     MEMORY,
@@ -53,7 +53,7 @@ def build() -> Dashboard:
         filter_variable("check", checks).label("Finding"),
         span="24h",
         shown={
-            "Now": [_findings(), _drifted_nodes()],
+            "Now": [_counts(), troubles.exporter_health(), _findings(), _drifted_nodes()],
             "By pool": [_pools(), _drift_history(), _held_back("Memory", MEMORY, BYTES, 11)],
         },
         folded={
@@ -61,6 +61,23 @@ def build() -> Dashboard:
             "Nodes that their platform gives no expected value for": [_not_expected()],
             "Node tuning (OpenShift)": [tuned_profiles(_CHOSEN)],
         },
+    )
+
+
+def _counts() -> Panel:
+    warned = "group by (node) ({})".format(nodes("finding", 'severity="warning"'))
+
+    def of_pools(name: str, *labels: str) -> str:
+        return whole(f"sum({summed(_in_chosen_pools(exporter, name), 'pool', *labels)})")
+
+    return figures(
+        "Nodes in the chosen pools",
+        "A drifted node holds back something other than its platform, its policy, its peers or its settings say.",
+        COUNT,
+        Series("all", of_pools("pool_nodes", "instance_type")),
+        Series("with a warning", whole(f"count({warned} and on (node) {_CHOSEN}) or vector(0)"), "light-yellow"),
+        Series("drifted", of_pools("pool_drifted_nodes"), "light-yellow"),
+        width=20,
     )
 
 
@@ -93,7 +110,7 @@ def _drifted_nodes() -> Panel:
         NODE,
         POOL,
         BASIS,
-        *comparison(nodes, f"{drifted} and on (node) {_CHOSEN}"),
+        *comparison(nodes, " != 0", f" and on (node) {_CHOSEN}"),
         empty=NONE,
         sort="Memory drift",
         height=7,

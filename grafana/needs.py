@@ -41,7 +41,7 @@ def spare_nodes() -> Panel:
     size = f"sum by (pool) ({size})"
     allocatable = f"({summed(_of_pool('allocatable'), 'pool', 'resource')} > 0)"
     measured = f"({summed(_of_pool('measured_allocatable', MEMORY), 'pool')} / on (pool) {_memory('allocatable')})"
-    peaks = peak(_of_pool("requests|pods_use"), "$__range", "pool", "resource", "measure")
+    peaks = peak(_of_pool("requests|pods_use"), "$__range", "pool", "resource", "measure", step="10m")
     shares = f"{peaks} / on (pool, resource) group_left () {allocatable}"
     # The number of pods stays the same when requests are lowered.
     lowered = exporter("pool_amount", 'measure="requests"', 'unit!="integer"')

@@ -76,7 +76,7 @@ def _outlook() -> Panel:
     return listing(
         "What runs out first",
         f"{outlook.USED} {outlook.FORECAST}",
-        Value("Order", f"1000 * {used} and {urgency(this_node)} or {used}", hidden=True),
+        rows(f"1 + 1000 * {used} and {urgency(this_node)} or {used}", "Order"),
         outlook.RESOURCE,
         *outlook.nearness(this_node),
         rows(threshold),
@@ -242,6 +242,7 @@ def _garbage_collection() -> Panel:
         "Garbage collection",
         "Room until image GC is negative once it is due. Room from then to eviction is negative if eviction comes "
         "first. The limits on dead containers are flags, and are assumed unless the kubelet serves /flagz.",
+        rows(f"group by (node) ({this_node('info')})"),
         Value("Until image GC", _GC_HEADROOM, BYTES, blank="-", levels=RED_BELOW_ZERO),
         Value("Then to eviction", margin, BYTES, blank="-", levels=RED_BELOW_ZERO),
         SOURCE,
@@ -273,8 +274,9 @@ def _expectation() -> Panel:
     return listing(
         "Expected and actual allocatable",
         DRIFT,
+        rows(f"group by (node, basis) ({this_node('reserve_drift')})"),
         BASIS,
-        *comparison(this_node, f"group by (node, basis) ({this_node('reserve_drift')})"),
+        *comparison(this_node),
         sort="-Compared with",
         height=5,
     )

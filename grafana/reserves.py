@@ -46,18 +46,23 @@ def budget(scope: Scope, total: Callable[[str], str] = str) -> Panel:
     )
 
 
-def comparison(scope: Scope, keys: str) -> list[Value]:
-    """`keys` has a series of 1 for each node and basis that gets a row."""
+def comparison(scope: Scope, only: str = "", among: str = "") -> list[Value]:
+    """A row for each node and basis. `only` is a test of the drift, and `among` is PromQL that picks the nodes."""
 
-    def column(name: str, resource: str) -> str:
-        return f"max by (node, basis) ({scope(name, resource)}) and on (node, basis) ({keys})"
+    def column(series: str) -> str:
+        return f"max by (node, basis) ({series}){among}"
 
-    actual = f"({keys}) * on (node) group_left () max by (node) ({scope('allocatable', MEMORY)})"
+    def drift(resource: str) -> str:
+        return f"({scope('reserve_drift', resource)}{only})"
+
+    expected = scope("allocatable_expected", MEMORY)
+    allocatable = f"max by (node) ({scope('allocatable', MEMORY)})"
+    actual = f"0 * max by (node, basis) {drift(MEMORY)} + on (node) group_left () {allocatable}"
     return [
-        Value("Allocatable memory", actual, BYTES, width=155),
-        Value("Expected", column("allocatable_expected", MEMORY), BYTES),
+        Value("Allocatable memory", actual + among, BYTES, blank="-", width=155),
+        Value("Expected", column(f"{expected} and {drift(MEMORY)}"), BYTES, blank="-"),
         *(
-            Value(f"{name} drift", column("reserve_drift", resource), unit, blank="-", levels=_DRIFT_LEVELS)
+            Value(f"{name} drift", column(drift(resource)), unit, blank="-", levels=_DRIFT_LEVELS)
             for name, resource, unit in (*RESOURCES, ("Pod limit", 'resource="pods"', COUNT))
         ),
     ]

@@ -37,9 +37,9 @@ class Value:
     hidden: bool = False
 
 
-def rows(expression: str) -> Value:
+def rows(expression: str, heading: str = "Rows") -> Value:
     """A query that only brings labels, or an order."""
-    return Value("Rows", expression, hidden=True)
+    return Value(heading, expression, hidden=True)
 
 
 def cells(kind: str, **options: object) -> models.DynamicConfigValue:
@@ -61,7 +61,7 @@ def listing(
     width: int = 24,
     height: int = 6,
 ) -> table.Panel:
-    """The first Value must have every row. `sort` is a heading, after a minus sign for the largest first."""
+    """The first Value decides which rows there are. `sort` is a heading, after a minus sign for the largest first."""
     panel = described(table.Panel(), title, description, width, height).no_value(empty).min_width(90)
     values = [column for column in columns if isinstance(column, Value)]
     for index, value in enumerate(values):
@@ -71,9 +71,11 @@ def listing(
     shown = [column for column in columns if not (isinstance(column, Value) and column.hidden)]
     for column in shown:
         panel.override_by_name(column.heading, _style(column))
+    lacks_first = {"fieldName": values[0].heading, "config": {"id": "isNull", "options": {}}}
     steps: dict[str, object] = {
         "merge": {},
         "organize": {"indexByName": {name: index for index, name in enumerate(headings)}, "renameByName": headings},
+        "filterByValue": {"type": "exclude", "match": "any", "filters": [lacks_first]},
         "sortBy": sort and {"sort": [{"field": sort.lstrip("-"), "desc": sort.startswith("-")}]},
         "filterFieldsByName": {"include": {"names": [column.heading for column in shown]}},
     }

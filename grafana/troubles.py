@@ -1,10 +1,12 @@
-"""Findings, alerts and incidents."""
+"""Findings, alerts and incidents, and whether the exporter is there to report them."""
 
 from collections.abc import Iterable
 from inspect import getdoc
 
-from grafana.panels import GREY, Panel, setting, wording
-from grafana.promql import Scope, copy_label, tag
+from grafana_foundation_sdk.builders import common
+
+from grafana.panels import COUNT, Panel, Series, figures, setting, wording
+from grafana.promql import ALL_SHARDS, Scope, copy_label, exporter, tag
 from grafana.tables import Label, Value, cells, listing
 from kube_headroom.assessment.incident import Kind
 from kube_headroom.checks.registry import CLUSTER_CHECKS, SETTINGS_CHECKS, STATE_CHECKS
@@ -13,7 +15,7 @@ from kube_headroom.model.kubelet_status import FIXES
 _MEANINGS = {
     check.NAME: getdoc(check) or "" for checks in (SETTINGS_CHECKS, STATE_CHECKS, CLUSTER_CHECKS) for check in checks
 }
-_SEVERITY_COLOURS = {"critical": "red", "warning": "orange", "unreadable": GREY, "info": "blue"}
+_SEVERITY_COLOURS = {"critical": "red", "warning": "orange", "unreadable": "text", "info": "blue"}
 _SEVERITY_WORDS = {severity: severity for severity in _SEVERITY_COLOURS} | {"unreadable": "kubelet not read"}
 
 # From Z to A, the severities of findings are in the order of their weight.
@@ -21,10 +23,10 @@ BY_SEVERITY = "-Severity"
 SEVERITY = Label(
     "Severity",
     "severity",
-    width=135,
+    width=125,
     style=[setting("mappings", wording(_SEVERITY_WORDS, _SEVERITY_COLOURS)), cells("color-text")],
 )
-CHECK = Label("Finding", "check", opens="drift", width=220)
+CHECK = Label("Finding", "check", opens="drift", width=200)
 MEANING = Label("What it means", "meaning", words=_MEANINGS | FIXES, style=[setting("custom.inspect", True)])
 
 _KIND_WORDS = {
@@ -39,6 +41,20 @@ _KIND_WORDS = {
     Kind.IMAGE_GC: "image GC fell short",
     Kind.CONTAINER_GC: "container GC failed",
 }
+
+
+def exporter_health() -> Panel:
+    words = {"2": "reports every node", "1": "nodes are missing", "0": "not found"}
+    panel = figures(
+        "Exporter",
+        "Nodes are missing while the exporter or one of its shards is away, is starting or cannot watch nodes. "
+        "Counts are then too low, and totals are unknown.",
+        COUNT,
+        Series("", f"2 * {ALL_SHARDS} or group({exporter('build_info')}) or vector(0)"),
+        width=4,
+    )
+    panel.text(common.VizTextDisplayOptions().title_size(14).value_size(18))
+    return panel.mappings(wording(words, {"1": "dark-red", "0": "dark-red"}))
 
 
 def unread_kubelets(scope: Scope, *matchers: str) -> str:
@@ -69,7 +85,7 @@ def alerts(scope: Scope, *columns: Label, width: int, height: int) -> Panel:
     return listing(
         "Firing alerts",
         "Their full names start with KubeHeadroom. Silences in Alertmanager do not show here.",
-        Label("Alert", "alert", width=220),
+        Label("Alert", "alert", width=195),
         Value(
             "Severity",
             f"max by (alert, node) ({short}) or on () {silent}",
@@ -84,8 +100,12 @@ def alerts(scope: Scope, *columns: Label, width: int, height: int) -> Panel:
     )
 
 
+def incident_times(scope: Scope, kinds: Iterable[Kind]) -> str:
+    return scope("incident_timestamp_seconds", f'kind=~"{"|".join(kinds)}"')
+
+
 def incidents(scope: Scope, kinds: Iterable[Kind], *columns: Label, width: int, height: int) -> Panel:
-    times = scope("incident_timestamp_seconds", f'kind=~"{"|".join(kinds)}"')
+    times = incident_times(scope, kinds)
     newest = f"topk by (node, kind, resource) (1, max by (node, kind, resource, cause, victim) ({times}))"
     return listing(
         "Incidents of the last hour",

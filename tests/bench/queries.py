@@ -10,7 +10,7 @@ from itertools import chain
 from pathlib import Path
 
 from bench.commands import PROGRAM, seconds
-from bench.probe import probed, report
+from bench.probe import cpu_seconds, probed, report
 from bench.simulation import Shape, simulated
 from support.dashboards import dashboard_queries, dashboards
 from support.prometheus import Prometheus, backfill, job
@@ -95,14 +95,15 @@ def store_a_day(folder, scrape, *, for_advise):
 
 
 def _time_dashboards(prometheus, history, end, target):
-    times = {}
+    times, cpu = {}, {}
     for query in dashboard_queries(node=NODE, seconds=history):
-        started = time.perf_counter()
+        started, used = time.perf_counter(), cpu_seconds(prometheus.process.pid)
         query.run(prometheus, end)
-        times[query] = time.perf_counter() - started
+        times[query], cpu[query] = time.perf_counter() - started, cpu_seconds(prometheus.process.pid) - used
     for name in dashboards():
         own = {query: each for query, each in times.items() if query.dashboard == name}
         report(f"the {name} dashboard as it opens", sum(own[each] for each in own if not each.folded), "s", target)
+        report("  Prometheus's CPU time for that", sum(cpu[each] for each in own if not each.folded), "s")
         report("  with every row unfolded", sum(own.values()), "s")
     for query in sorted(times, key=times.get, reverse=True)[:3]:
         report(str(query)[:50], times[query] * 1000, "ms")

@@ -201,7 +201,7 @@ def stage(tmp_path_factory):
 def test_every_query_has_data(stage):
     queries = stage.all_queries("one")
     empty = {str(query) for query in queries} - {str(query) for query in queries if stage.run(query)}
-    assert empty == {"drift / Drifted nodes / Pod limit drift"}  # no formula gives a pod limit here
+    assert empty == {f"drift / Drifted nodes / {name} drift" for name in ("CPU", "Disk", "Pod limit")}
 
 
 @pytest.mark.parametrize(
@@ -302,10 +302,14 @@ def test_what_a_pool_could_give_back(stage):
 
 
 def test_a_drifted_node_has_one_row(stage):
-    assert stage.figures("drift / Drifted nodes / Memory drift", "node", "basis") == {("drifted", "profile"): -600 * MI}
-    assert stage.figures("drift / Drifted nodes / Expected", "node") == {"drifted": 14879408 * KI}
+    row = ("drifted", "profile")
+    assert set(stage.figures("drift / Drifted nodes / Rows", "node", "basis")) == {row}
+    for column, value in {"Memory drift": -600 * MI, "Expected": 14879408 * KI, "Allocatable": 15493808 * KI}.items():
+        assert stage.figures(f"drift / Drifted nodes / {column}", "node", "basis")[row] == value
     assert stage.figures("drift / Pools / Drifted", "pool") == dict.fromkeys(POOLS, 0) | {WEB: 1}
     assert stage.figures("drift / Drifted nodes over time") == 1
+    counts = [stage.figures(f"drift / Nodes in the chosen pools / {each}", pool=[WEB]) for each in ("all", "drifted")]
+    assert counts == [5, 1]
     held = stage.figures("drift / Memory that a node holds back", "pool", "instance_type")
     assert held[WEB, "m5.xlarge"] == pytest.approx((4 * 993 + 393) / 5 * MI)
 

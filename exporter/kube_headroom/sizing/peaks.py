@@ -6,8 +6,9 @@ def summed(series: str, *by: str) -> str:
     return f"max without (shards) (sum without (shard) (max by ({', '.join(('shards', 'shard', *by))}) ({series})))"
 
 
-def peak(selector: str, span: str, *by: str) -> str:
-    """The highest sum at any scrape. Shards are scraped at different moments, so each gives its highest in a minute."""
-    minute = summed(f"max_over_time({selector}[1m])", *by)
-    # A subquery stops at the last full minute.
-    return f'max without (at) (max_over_time({minute}[{span}:1m]) or label_replace({minute}, "at", "now", "", ""))'
+def peak(selector: str, span: str, *by: str, step: str = "1m") -> str:
+    """The highest sum at any scrape. Shards are scraped at different moments, so each gives its highest in a step."""
+    highest = summed(f"max_over_time({selector}[{step}])", *by)
+    # A subquery stops at the last full step.
+    now = f'label_replace({highest}, "at", "now", "", "")'
+    return f"max without (at) (max_over_time({highest}[{span}:{step}]) or {now})"
