@@ -20,7 +20,7 @@ async def test_names_and_labels_stay_text_in_metrics_urls_and_the_log(site, serv
     assert series.value("next_eviction_info", namespace=NASTY, pod=NASTY) == 1
     assert not series.select("forged")
     site.cluster.evict(hog, NASTY)
-    await eventually(lambda: " evicted " in exporter.log)
+    await eventually(lambda: " was evicted" in exporter.log)
     assert "\x1b" not in exporter.log and "\nforged" not in exporter.log
 
 
