@@ -79,6 +79,8 @@ def test_an_alert_mutes_only_its_own_node_or_pool(tmp_path):
         labels("MemoryPressureHigh", cluster="west", node="a"),
         labels("DiskHeadroomLow", cluster="east", node="b"),
         labels("ImageGCIneffective", cluster="east", node="c"),
+        labels("NodeOOMKill", cluster="east", node="killed"),
+        labels("EvictionImminent", cluster="east", node="killed", resource="disk"),
         labels("ReserveDrift", cluster="east", pool="web"),
         labels("ReserveChanged", cluster="east", pool="db"),
         labels("ExporterRestarting", cluster="east"),
@@ -87,6 +89,7 @@ def test_an_alert_mutes_only_its_own_node_or_pool(tmp_path):
     muted = [
         labels("MemoryPressureHigh", cluster="east", node="a"),
         labels("PodsEvicted", cluster="east", node="b"),
+        labels("EvictionImminent", cluster="east", node="killed", resource="memory"),
         labels("ImageGCIneffective", cluster="east", node="b"),
         labels("ReserveChanged", cluster="east", pool="web"),
         labels("ExporterNotReady", cluster="east"),
