@@ -5,12 +5,12 @@ import sys
 
 from bench import serving, struggling
 from bench.commands import commands
-from bench.queries import day, queries
+from bench.queries import day
 from bench.rules import rules
 from bench.warnings import warnings
 
 USUAL = (
-    *(serving.small, serving.medium, serving.large, serving.baseline, commands, queries, rules),
+    *(serving.small, serving.medium, serving.large, serving.baseline, commands, rules),
     *(serving.scaling, serving.shapes, serving.everything),
     *struggling.ALL,
 )

@@ -1,9 +1,7 @@
-"""Benchmarks of what asks Prometheus."""
+"""The benchmark of what asks Prometheus for history."""
 
-import asyncio
 import random
 import re
-import statistics
 import tempfile
 import time
 from itertools import chain
@@ -13,35 +11,12 @@ from bench.commands import PROGRAM, seconds
 from bench.probe import cpu_seconds, probed, report
 from bench.simulation import Shape, simulated
 from support.dashboards import dashboard_queries, dashboards
-from support.prometheus import Prometheus, backfill, job
-from support.rule_files import RULE_FILES
+from support.prometheus import Prometheus, backfill
 
-HISTORY_SECONDS = 240
 DAY, BLOCK = 86400, 7200
 NODE = "ip-10-0-0-7.eu-west-1.compute.internal"
 ADVISED = re.compile(r'headroom_node_(info|memory_working_set|component_|requests.*"memory")')
 CHANGING = re.compile(r"_use\"|cache|requests|limits|usage|working_set|_ratio|_available|_headroom|_left")
-
-
-async def queries():
-    """Rules, dashboards and advise, in a real Prometheus that scrapes 1,000 nodes"""
-    async with simulated(Shape(1000)) as simulation, probed(simulation.kubeconfig) as probe:
-        await probe.all_polled()
-        jobs = [job("kube-headroom", probe.exporter.port)]
-        with (
-            tempfile.TemporaryDirectory() as folder,
-            Prometheus(Path(folder), jobs, rule_files=RULE_FILES, interval="15s") as prometheus,
-        ):
-            await asyncio.sleep(HISTORY_SECONDS - 45)
-            rounds = []
-            for _ in range(3):
-                await asyncio.sleep(15)
-                groups = prometheus.api("rules")["groups"]
-                assert all(rule["health"] == "ok" for group in groups for rule in group["rules"])
-                rounds.append(sum(group["evaluationTime"] for group in groups))
-            report("all rules, evaluated once", statistics.median(rounds), "s", 1)
-            _time_dashboards(prometheus, HISTORY_SECONDS, time.time(), 2)
-            _time_advise(prometheus, HISTORY_SECONDS)
 
 
 async def day():
@@ -54,9 +29,10 @@ async def day():
         with tempfile.TemporaryDirectory() as folder:
             end = store_a_day(Path(folder), multiplied(lines, copies), for_advise=copies == 1)
             with Prometheus(Path(folder)) as prometheus:
-                _time_dashboards(prometheus, DAY, end, target)
+                _time_dashboards(prometheus, end, target)
                 if copies == 1:
-                    _time_advise(prometheus, DAY)
+                    advise = (PROGRAM, "advise", "--prometheus", prometheus.url, "--window", "24h")
+                    report("advise", seconds(*advise, runs=1), "s")
 
 
 def multiplied(lines, copies):
@@ -94,9 +70,9 @@ def store_a_day(folder, scrape, *, for_advise):
     return end
 
 
-def _time_dashboards(prometheus, history, end, target):
+def _time_dashboards(prometheus, end, target):
     times, cpu = {}, {}
-    for query in dashboard_queries(node=NODE, seconds=history):
+    for query in dashboard_queries(node=NODE, seconds=DAY):
         started, used = time.perf_counter(), cpu_seconds(prometheus.process.pid)
         query.run(prometheus, end)
         times[query], cpu[query] = time.perf_counter() - started, cpu_seconds(prometheus.process.pid) - used
@@ -107,8 +83,3 @@ def _time_dashboards(prometheus, history, end, target):
         report("  with every row unfolded", sum(own.values()), "s")
     for query in sorted(times, key=times.get, reverse=True)[:3]:
         report(str(query)[:50], times[query] * 1000, "ms")
-
-
-def _time_advise(prometheus, history):
-    window = f"{history // 60}m"
-    report("advise", seconds(PROGRAM, "advise", "--prometheus", prometheus.url, "--window", window, runs=1), "s")
