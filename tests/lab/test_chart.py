@@ -112,8 +112,6 @@ def leak(lab, node):
         yield start
     finally:
         lab.kubectl("delete", "pods", "--selector=eats", "--timeout=5m")
-        # Or later tests would find a recent incident on the shared node.
-        lab.kubectl("delete", "events", "--field-selector=reason=EvictionThresholdMet")
 
 
 @pytest.fixture

@@ -20,6 +20,7 @@ TERMINAL = {"TTY_COMPATIBLE": "1", "COLUMNS": "80", "NO_COLOR": "1"}  # in a pip
 @pytest.fixture
 def output(lab, node):
     """What a command prints in a terminal, which must exit 0 and fit 80 columns unless it is JSON."""
+    lab.kubectl("delete", "--raw", "/api/v1/namespaces/default/events")  # they tell of earlier tests' incidents
 
     def run(*arguments):
         text = lab.run(*PROGRAM, *arguments, env=TERMINAL).stdout

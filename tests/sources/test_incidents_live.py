@@ -6,9 +6,10 @@ from pathlib import Path
 from kube_headroom.demo.api_server import status
 from kube_headroom.demo.incidents import oom_killed
 from kube_headroom.demo.objects import node_event, pod_object, timestamp
-from support.captures import CAPTURES, varied
+from support.captures import CAPTURES, read, varied
 from support.command import command, report, words
 from support.in_process import exporting
+from support.program import run_program
 
 EXIT_0 = json.loads((Path(__file__).parents[1] / "cases/evicted-exit-0/pods.json").read_text())["items"]
 
@@ -66,6 +67,15 @@ async def test_events_are_selected_on_the_server_and_all_else_works_without_the_
         series = await exporter.until(evictions)
     assert series.labels("collector_error_info", "reason", collector="events") == {"forbidden"}
     assert selectors == {"involvedObject.kind=Node,type=Warning"}
+
+
+async def test_one_pass_finds_the_eviction_of_a_pod_that_is_gone_by_its_event(site):
+    site.cluster.add_node("node1")
+    for event in read("after-disk-eviction", "events")["items"]:
+        site.cluster.put("events", event)
+    outcome = await run_program("check", "--kubeconfig", site.kubeconfig(), "--kubelet-access", "off", "-o", "json")
+    incidents = json.loads(outcome.stdout)["nodes"][0]["incidents"]
+    assert [each["victim"] for each in incidents] == ["default/volume-user", "default/within-request"]
 
 
 def timeline(*paths):

@@ -125,7 +125,7 @@ class Journal:
             if not turn.is_bound_kill(mishap):
                 self._record_mishap(turn, pod, mishap, noticed)
         for event, count, is_news in sorted(events, key=lambda each: (not each[0].pod, each[0].reason)):
-            if incident := self._of_event(turn, event, count):
+            if incident := self._of_event(turn, event, count, is_news=is_news):
                 self._record(turn, incident, turn.now if is_news else None)
         for pod, mishap, noticed in mishaps:
             if turn.is_bound_kill(mishap):
@@ -164,7 +164,7 @@ class Journal:
             trouble=self._beside(kill, SAME_SECONDS, Kind.NODE_OOM, Kind.EVICTION),
         )
 
-    def _of_event(self, turn: Turn, event: NodeEvent, count: int) -> Incident | None:
+    def _of_event(self, turn: Turn, event: NodeEvent, count: int, *, is_news: bool) -> Incident | None:
         of_pod = Kind.EVICTION if event.pod else Kind.THRESHOLD_MET
         kind, resource = _KIND_OF_EVENT.get(event.reason) or (of_pod, starved_resource(event.message))
         incident = Incident(kind=kind, time=event.time, resource=resource, message=event.message, count=count)
@@ -177,17 +177,16 @@ class Journal:
                     turn, pod, Mishap("refused" if refused else "evicted", event.time, event.message), None
                 )
             return None
-        if kind == Kind.THRESHOLD_MET:
-            # The watch of pods misses no eviction. And on a disk, deleting images may have been enough.
-            seen_by_pods = turn.history or (resource == DISK and turn.facts.pods is not None)
-            return None if seen_by_pods or self._beside(incident, EVICTION_SECONDS, Kind.EVICTION) else incident
+        if kind == Kind.THRESHOLD_MET:  # a watch of pods misses no eviction, so this only stands in for earlier ones
+            return None if is_news or self._beside(incident, EVICTION_SECONDS, Kind.EVICTION) else incident
         if event.reason == reasons.IMAGE_GC_FAILED and self._beside(incident, SAME_SECONDS, Kind.IMAGE_GC):
             return None  # a pass that falls short twice in a row sends both events
         return incident
 
     def _beside(self, incident: Incident, seconds: float, *kinds: Kind) -> bool:
         alike = (each for each in self._timeline if each.kind in kinds and each.resource == incident.resource)
-        return any(seconds_apart(each, incident) <= seconds for each in alike)
+        time = incident.time or 0
+        return any((each.since or each.time) - seconds <= time <= each.time + seconds for each in alike if each.time)
 
     def _other_half(self, kill: Incident) -> Incident | None:
         others = (each for each in self._unpaired if (each.pod is None) != (kill.pod is None))

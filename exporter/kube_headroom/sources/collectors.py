@@ -41,6 +41,7 @@ NODE_EVENTS = Kind(
     convert=to_event,
     key=attrgetter("uid"),
     field_selector="involvedObject.kind=Node,type=Warning",
+    further_selector="involvedObject.kind=Pod,reason=Evicted",  # all that is left of a pod that was deleted since
 )
 
 

@@ -83,6 +83,8 @@ class _Pass:
         for kind in collector.kinds:
             try:
                 found[kind.resource] = await self._list(kind)
+                if kind.further_selector:
+                    found[kind.resource] += await self._list(kind, kind.further_selector)
             except ReadError as error:
                 if error.reason != "not_found":
                     self.inventory.unread[kind.resource] = str(error)
