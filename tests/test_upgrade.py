@@ -32,6 +32,9 @@ def assert_same_figures(released, *arguments):
     assert set(now) == {node["name"] for node in then}
     for node in then:
         expected = {field: node[field] for field in FIELDS if field in node}
+        for resource, reason in now[node["name"]].get("expectedMissing", {}).items():
+            if reason == "between_variants":  # 0.1.0 took the nearest, which could have the wrong sign
+                del expected["expected"]["profile"][resource]
         assert as_far_as(expected, now[node["name"]]) == expected
 
 
