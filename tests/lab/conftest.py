@@ -30,8 +30,15 @@ SETTINGS = {
 
 
 def pytest_collection_modifyitems(items):
-    """An idle node takes half a core, so the tests that need one come last."""
-    items.sort(key=lambda item: bool(item.get_closest_marker("lab")) and "node" in item.fixturenames)
+    """An idle node takes half a core, so the tests that need one come last.
+
+    Those of `plan` end them, since the events of their evictions would show in other tests' findings.
+    """
+
+    def needs(item, fixture):
+        return bool(item.get_closest_marker("lab")) and fixture in item.fixturenames
+
+    items.sort(key=lambda item: (needs(item, "node"), needs(item, "trial")))
 
 
 @pytest.fixture(scope="session")
