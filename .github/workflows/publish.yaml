@@ -18,9 +18,10 @@ jobs:
       contents: write
       packages: write
     env:
-      REGISTRY: ghcr.io
+      REGISTRY: ${{ vars.REGISTRY }}
     # Names reach the shell only as quoted variables, never as text that GitHub pastes into a script.
     steps:
+      - run: ': "${REGISTRY:?Set the repository variable REGISTRY to the host of the GitHub container registry}"'
       - uses: actions/checkout@v4
         with:
           persist-credentials: false
