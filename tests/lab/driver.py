@@ -16,9 +16,9 @@ HOST = "192.0.2.1"  # the control plane, and the tests' own listeners
 PATIENCE = 300  # seconds; only a failing test waits this long
 
 
-def eventually(condition, describe=lambda: ""):
+def eventually(condition, describe=lambda: "", patience=PATIENCE):
     """Waits until a function gives something true, and returns that."""
-    deadline = time.monotonic() + PATIENCE
+    deadline = time.monotonic() + patience
     while not (result := condition()):
         assert time.monotonic() < deadline, f"waited in vain\n{describe()}"
         time.sleep(0.5)

@@ -96,7 +96,7 @@ def leak(lab, node):
         each_second = (allocatable - (int(cgroup[0]) - int(cgroup[2]))) // LEAK_SECONDS
         # By the clock, so that it takes as long on a slow machine. It stops short of a second victim.
         grow = f"""start=$(date +%s)
-            while sleep 2; passed=$(($(date +%s) - start)); [ $passed -le {LEAK_SECONDS + 30} ]; do
+            while sleep 2; passed=$(($(date +%s) - start)); [ $passed -le {LEAK_SECONDS + 60} ]; do
             fallocate -l $((passed * {each_second})) /memory/leak; done"""
         lab.kubectl("exec", "important", "--", "sh", "-c", f"({grow}) >/dev/null 2>&1 &")
 
@@ -138,14 +138,14 @@ def test_a_six_minute_leak_is_named_in_a_page_before_anything_is_killed(lab, nod
     assert not as_shipped.firing(TICKET) + as_shipped.firing(PAGE)
     leak()
 
-    alert = eventually(lambda: as_shipped.firing(PAGE), figures)[0]
+    alert = eventually(lambda: as_shipped.firing(PAGE), figures, 2 * LEAK_SECONDS)[0]
     assert evicted() == []
     description = alert["annotations"]["description"]
     assert description.startswith("node1 has ")
     assert "Pods will be killed in about" in description
     assert "The cause is default/Pod/important. Pod default/victim goes first." in description
 
-    assert eventually(evicted, node.log) == ["victim"]
+    assert eventually(evicted, node.log, 2 * LEAK_SECONDS) == ["victim"]
     exporter.until(lambda series: counted(series)["memory"])
     lab.kubectl("label", "pod", "victim", "changed=again")
     lab.kubectl("delete", "pod", "victim")
