@@ -33,7 +33,7 @@ async def medium():
         report("CPU until ready", probe.cpu_until_ready, "s", 2.2)
         await probe.all_polled()
         report("CPU", (await probe.watch(2 * INTERVAL))[0], "cores")
-        report("series", series_count(await probe.text()), "", 120_000)
+        report("series for each node", series_count(await probe.text()) / 1000)
         report("gzip scrape", await probe.median(), "ms", 50)
         report("plain scrape", await probe.median(encoding="identity"), "ms")
         report("page", await probe.median("/"), "ms")
@@ -45,9 +45,11 @@ async def large(shape=None, *flags):
     async with simulated(shape or Shape(5000)) as simulation, probed(simulation.kubeconfig, *flags) as probe:
         report("CPU until ready", probe.cpu_until_ready, "s")
         await probe.all_polled()
-        await probe.watch(INTERVAL)
+        await probe.watch(4 * INTERVAL)  # until the leaks are forecast
         cores, oldest = await probe.watch(2 * INTERVAL)
-        report("CPU", cores, "cores", 0.5)
+        report("CPU", cores, "cores", 0.35)
+        report("nodes with a forecast", (await probe.text()).count(b"\nheadroom_node_outlook_time_left_seconds{"))
+        report("resident memory", mebibytes(probe.pid, "VmRSS"), "MiB")
         times = await probe.times(count=100)
         report("gzip scrape, median", statistics.median(times), "ms")
         report("gzip scrape, p99", sorted(times)[98], "ms", 250)
@@ -63,7 +65,7 @@ async def large(shape=None, *flags):
 
         await eventually(relisted)
         report("oldest data around a relist", oldest, "s", 45)
-        report("peak memory, a relist included", mebibytes(probe.pid), "MiB", 512)
+        report("peak memory, a relist included", mebibytes(probe.pid), "MiB", 400)
         stopping = time.monotonic()
         probe.exporter.process.terminate()
         assert await probe.exporter.process.wait() == 0
@@ -106,7 +108,7 @@ async def baseline():
             per_node = series_count(await probe.text()) // 200
         command = (sys.executable, "-m", "bench.baseline", simulation.kubeconfig, str(per_node))
         theirs = json.loads(await asyncio.to_thread(subprocess.check_output, command))
-    assert theirs["pods"] == 6000
+    assert theirs["pods"] == 6002  # with the two that leak
     for key, label in (("cpu", "CPU until ready, s"), ("scrape", "gzip scrape, ms"), ("memory", "peak memory, MiB")):
         report(f"{label}: {ours[key]:.1f} against {theirs[key]:.1f}", theirs[key] / ours[key], "times")
 

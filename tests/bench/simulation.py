@@ -13,10 +13,15 @@ from pathlib import Path
 
 from kube_headroom.demo.cluster import SimulatedCluster
 from kube_headroom.demo.extras import add_extras
+from kube_headroom.demo.incidents import oom_killed
 from kube_headroom.demo.objects import pod_object
 from kube_headroom.model.resources import MI
 from kube_headroom.server.process import allow_many_connections
 from support.cluster import Site
+
+LOW_ON_MEMORY = "The node was low on resource: memory. "
+LEAK_SECONDS = 400  # from a leak's start to its eviction
+MOVE_SECONDS = 5
 
 
 @dataclass(frozen=True)
@@ -60,24 +65,64 @@ class Population:
         self.shape, self.cluster = shape, cluster
         self._numbers = itertools.count()
         self._nodes = itertools.count()
+        self._fullness = {}
+        self._leaking = {}  # by node: the pod, and the bytes that it gains each second
+        self._restless = {}  # by node: running pods, each with its usual working set
 
     def add_node(self):
         index = next(self._nodes)
         name = f"ip-10-0-{index // 250}-{index % 250}.eu-west-1.compute.internal"
         self.cluster.add_node(name, pool=f"pool-{index % self.shape.nodes // self.shape.nodes_per_pool}")
+        # Of every 100 nodes one stays near eviction and one leaks. The rest run from 55% to 85% full.
+        self._fullness[name] = 0.93 if index % 100 == 50 else 0.55 + 0.3 * (index % 10) / 9
+        self._restless[name] = {}
         for _ in range(self.shape.pods_per_node):
             self.add_pod(name)
+        if index % 100 == 3:
+            self._start_leak(name)
         return name
 
     def add_pod(self, node):
-        # Nodes run from 55% to 85% full, so that about half of them rank their pods.
-        share = (0.55 + 0.3 * (sum(node.encode()) % 10) / 9) / self.shape.pods_per_node
-        working_set = int(self.cluster.kubelets[node].pods_limit * share)
-        self.cluster.add_pod(make_pod(self.shape, node, next(self._numbers)), working_set=working_set)
+        kubelet, number = self.cluster.kubelets[node], next(self._numbers)
+        working_set = int(kubelet.pods_limit * self._fullness[node] / self.shape.pods_per_node)
+        pod = self.cluster.add_pod(make_pod(self.shape, node, number), working_set=working_set)
+        if number % 10 == 0:
+            self._restless[node][pod["metadata"]["uid"]] = working_set
 
     def remove_pod(self, node):
-        oldest = next(iter(self.cluster.kubelets[node].pods.values()))
+        uid, oldest = next(iter(self.cluster.kubelets[node].pods.items()))
+        self._restless[node].pop(uid, None)
         self.cluster.delete("pods", self.cluster.get("pods", oldest.name, "default"))
+
+    def remove_node(self, node):
+        while self.cluster.kubelets[node].pods:
+            self.remove_pod(node)
+        self.cluster.delete("nodes", self.cluster.get("nodes", node))
+        del self._restless[node], self._fullness[node]
+        self._leaking.pop(node, None)
+
+    def kill_at_own_limit(self, node):
+        running = random.choice(list(self.cluster.kubelets[node].pods.values()))
+        self.cluster.put("pods", oom_killed(self.cluster.get("pods", running.name, "default")))
+
+    def move_memory(self, seconds):
+        """Every tenth pod swings by half of its size, and each leak goes on until its pod is evicted."""
+        for node, usual in self._restless.items():
+            for uid, working_set in usual.items():
+                self.cluster.kubelets[node].pods[uid].working_set = int(working_set * random.uniform(0.5, 1.5))
+        for node, (pod, rate) in list(self._leaking.items()):
+            kubelet = self.cluster.kubelets[node]
+            if running := kubelet.pods.get(pod["metadata"]["uid"]):
+                running.working_set += int(rate * seconds)
+                if kubelet.pods_working_set < kubelet.pods_limit - 100 * MI:
+                    continue
+                self.cluster.evict(pod, LOW_ON_MEMORY)
+            self._start_leak(node)
+
+    def _start_leak(self, node):
+        kubelet = self.cluster.kubelets[node]
+        pod = self.cluster.add_pod(pod_object(f"leak-{next(self._numbers):x}", node, limit="64Gi"))
+        self._leaking[node] = pod, (kubelet.pods_limit - kubelet.pods_working_set) / LEAK_SECONDS
 
     def add_extras(self):
         add_extras(self.cluster)
@@ -88,7 +133,7 @@ class Population:
 
 async def churn(site, population, nodes):
     shape, cluster, clock = population.shape, site.cluster, asyncio.get_running_loop().time
-    start, replaced_pods, replaced_nodes, heartbeats = clock(), 0, 0, 0
+    start, replaced_pods, replaced_nodes, heartbeats, moves, kills = clock(), 0, 0, 0, 0, 0
     while True:
         await asyncio.sleep(0.1)
         elapsed = clock() - start
@@ -99,12 +144,15 @@ async def churn(site, population, nodes):
         while heartbeats < elapsed * shape.nodes / 300:  # a kubelet reports its status every five minutes
             heartbeats += 1
             cluster.put("nodes", cluster.get("nodes", random.choice(nodes)))
+        while moves < elapsed / MOVE_SECONDS:
+            moves += 1
+            population.move_memory(MOVE_SECONDS)
+        while kills < elapsed * shape.nodes / 3600:  # one an hour on each node
+            kills += 1
+            population.kill_at_own_limit(random.choice(nodes))
         while replaced_nodes < elapsed * shape.nodes_replaced_per_minute / 60:
             replaced_nodes += 1
-            gone = nodes.pop(0)
-            while cluster.kubelets[gone].pods:
-                population.remove_pod(gone)
-            cluster.delete("nodes", cluster.get("nodes", gone))
+            population.remove_node(gone := nodes.pop(0))
             site.close_kubelet(gone)
             nodes.append(population.add_node())
             await site.open_kubelet(nodes[-1])
@@ -125,7 +173,7 @@ async def evict_in_a_burst(site, shape, node):
     await asyncio.sleep(10)
     for number in range(shape.evicted):
         pod = make_pod(shape, node, 10**9 + number)
-        pod["status"] = {"phase": "Failed", "reason": "Evicted", "message": "The node was low on resource: memory. "}
+        pod["status"] = {"phase": "Failed", "reason": "Evicted", "message": LOW_ON_MEMORY}
         site.cluster.put("pods", pod)
         if number % 1000 == 0:
             await asyncio.sleep(0.01)
