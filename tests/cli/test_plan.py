@@ -1,6 +1,7 @@
 """`plan` on a real kubelet's replies. The lab restarts one, and compares."""
 
 import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -148,3 +149,23 @@ def test_the_table_fits_80_columns_and_names_stay_text(plan, tmp_path):
     assert "Harmful on 1 of 1 node, where it could end 4 pods." in text
     hostile = plan(reserved("1100Mi"), hostile_capture(tmp_path))
     assert (hostile.code, "\x1b" in hostile.stdout) == (1, False)
+
+
+def test_taking_the_last_room_from_a_node_that_is_near_already(planned):
+    """126Mi are left on this one, above a threshold of 100Mi."""
+    hard = read("after-incidents", "configz")["kubeletconfig"]["evictionHard"]
+    code, node = planned({"evictionHard": hard | {"memory.available": "220Mi"}}, CAPTURES / "after-incidents")
+    assert (code, list(node["costs"])) == (1, ["near_eviction"])
+    assert planned({"evictionHard": hard | {"memory.available": "101Mi"}}, CAPTURES / "after-incidents")[0] == 0
+
+
+def test_a_hard_threshold_under_a_soft_one_that_is_met_already(planned, tmp_path):
+    """400,000 inodes are free."""
+    folder = shutil.copytree(CASE / "node", tmp_path / "node")
+    config = json.loads((folder / "configz.json").read_text())
+    settings = config["kubeletconfig"]
+    settings["evictionSoft"] = {"nodefs.inodesFree": "20%"}
+    settings["evictionSoftGracePeriod"] = {"nodefs.inodesFree": "1h"}
+    (folder / "configz.json").write_text(json.dumps(config))
+    code, node = planned({"evictionHard": settings["evictionHard"] | {"nodefs.inodesFree": "15%"}}, folder)
+    assert (code, list(node["costs"])) == (1, ["threshold_met"])

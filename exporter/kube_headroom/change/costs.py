@@ -31,6 +31,7 @@ PODS_NAMED = 3
 TOLD_BY_RESOURCE = (eviction_threshold_met.NAME, near_eviction.NAME)  # their costs come from the outlooks
 
 _OF_THE_PAST = (recent_incident.NAME, own_limit_kill.NAME)  # no change brings these about
+_KEPT_WHEN_NEAR = 0.9  # of what is left; to take more from a node that is near eviction is a cost
 _ANY_SIZE = 2**40  # whether a signal is guarded does not depend on it
 
 
@@ -131,14 +132,24 @@ def _admission(after: Assessment) -> Iterator[Cost]:
 def _thresholds(before: Assessment, after: Assessment) -> Iterator[Cost]:
     for resource, outlook in after.outlooks.items():
         earlier = before.outlooks.get(resource)
-        if earlier and earlier.met and earlier.left <= outlook.left:
+        if earlier and earlier.met and earlier.left <= outlook.left and not _newly_hard(before, after, outlook.signal):
             continue
         if outlook.met and outlook.mode != "none":
             yield _met(after, outlook)
-        elif outlook.near and not (earlier and earlier.near):
+        elif outlook.near and not (earlier and earlier.near and outlook.left >= earlier.left * _KEPT_WHEN_NEAR):
             left = f"{figure(resource, outlook.left)}{' of' * (resource in (MEMORY, DISK))} {RESOURCE_WORDS[resource]}"
             text = f"Only {left} would be left on {outlook.signal}, at {int(outlook.ratio * 100)}% of what it allows."
             yield Cost(Kind.NEAR_EVICTION, text, (), outlook, _to_be_calm(outlook))
+
+
+def _newly_hard(before: Assessment, after: Assessment, signal: str) -> bool:
+    """A soft threshold that is met already must not hide a hard one that would be."""
+
+    def met(assessment: Assessment) -> bool:
+        seen = assessment.pressure.signals.get(signal) if assessment.pressure else None
+        return seen is not None and seen.available < seen.thresholds.get("hard", 0)
+
+    return met(after) and not met(before)
 
 
 def _met(after: Assessment, outlook: Outlook) -> Cost:
