@@ -1,3 +1,5 @@
+from msgspec.structs import replace
+
 from kube_headroom.model.resources import GI, MI
 from support.captures import CAPTURES
 from support.checks import KUBEADM, PLAIN, disks, severity
@@ -46,3 +48,12 @@ def test_stalling_for_memory_counts_at_any_level():
         return assess(KUBEADM, settings=kubelet(), stats=memory(8 * GI, psi={"full": {"total": 1, "avg60": percent}}))
 
     assert (stalled(9).state, stalled(10).state) == ("ok", "near_eviction")
+
+
+def test_an_assumed_threshold_is_met_only_if_the_node_agrees():
+    def past_it(*pressures):
+        node = assess(replace(PLAIN, ready=True, pressures=pressures), stats=disks(available=13 * GI))
+        return node.state, node.nearest.time_left, finding(node, "near_eviction").severity
+
+    assert past_it() == ("near_eviction", None, "warning")
+    assert past_it("DiskPressure") == ("evicting", 0, "warning")

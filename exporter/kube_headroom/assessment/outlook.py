@@ -32,6 +32,7 @@ class Outlook(Struct, frozen=True, kw_only=True, gc=False):
     available: int
     capacity: int
     reclaiming: bool = False
+    disproved: bool = False  # use is past an assumed threshold, and yet the Node reports no pressure
     reclaimable: int = 0  # unused images, which go before any pod does; an estimate
     limits_fit: bool = False  # the pods cannot reach the threshold, however much they use
     stalling: bool = False
@@ -47,7 +48,7 @@ class Outlook(Struct, frozen=True, kw_only=True, gc=False):
 
     @property
     def met(self) -> bool:
-        return self.left < 0
+        return self.left < 0 and not self.disproved
 
     @property
     def assumed(self) -> bool:

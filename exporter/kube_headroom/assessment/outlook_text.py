@@ -62,8 +62,11 @@ def what_is_left(outlook: Outlook) -> str:
     which = f"{'the assumed' if outlook.assumed else 'its'} {outlook.mode} threshold"
     if outlook.reclaiming:
         return f"The kubelet evicts until {threshold} is free on {outlook.signal}, so {amount} more must go."
+    free = figure(resource, outlook.available)
+    if outlook.disproved:
+        below = f"{outlook.signal} is {free}, below {which} of {threshold}."
+        return f"{below} The Node reports no pressure, so the real threshold may be lower."
     if outlook.met:
-        free = figure(resource, outlook.available)
         return f"{outlook.signal} is {free}, below {which} of {threshold}, so {what} must go."
     return f"{what} {verb} left until {outlook.signal} reaches {which} of {threshold}."
 

@@ -22,7 +22,7 @@ from kube_headroom.model.pod import Pod
 from kube_headroom.model.pod_use import MEMORY_USE
 from kube_headroom.model.resources import MEMORY
 from kube_headroom.model.settings import KubeletSettings
-from kube_headroom.model.threshold import DISK, MEMORY_AVAILABLE, RESOURCE_OF
+from kube_headroom.model.threshold import CONDITION_OF, DISK, MEMORY_AVAILABLE, RESOURCE_OF
 
 WARM_UP_SECONDS = 900
 SYSTEM_SPARE_SHARE = 0.01  # of the node's memory; no limit holds the system back
@@ -91,6 +91,9 @@ class _Survey:
             reclaimable=gc_will_free * holds_images,
             stalling=resource == MEMORY and self._stats.stalls.get(MEMORY, 0) >= STALLING_SHARE,
         )
+        node = self._facts.node
+        if outlook.met and outlook.assumed and node.ready and CONDITION_OF[resource] not in node.pressures:
+            return replace(outlook, disproved=mode != "none")
         if resource == MEMORY and outlook.ratio >= NAMED_FROM[MEMORY] and self._limits_fit(outlook):
             return replace(outlook, limits_fit=True)
         return outlook
@@ -113,7 +116,8 @@ class _Survey:
         return min(collection.span, self._stats.image_bytes or 0) if waiting or not due else 0
 
     def _with_time(self, name: str, outlook: Outlook) -> Outlook:
-        history, left = self._history, outlook.left + outlook.reclaimable
+        to_threshold = outlook.available if outlook.disproved else outlook.left
+        history, left = self._history, to_threshold + outlook.reclaimable
         if history is None:
             return replace(outlook, time_left=0) if left < 0 else outlook
         if left < 0:
@@ -121,7 +125,7 @@ class _Survey:
             history.met_since.setdefault(name, self._now)
         else:
             history.met_since.pop(name, None)
-        found = forecast(history, name, max(0, outlook.left), outlook.capacity, lambda user: self._room(outlook, user))
+        found = forecast(history, name, max(0, to_threshold), outlook.capacity, lambda user: self._room(outlook, user))
         if found:
             self._forecasts[outlook.signal] = found
         elif left >= 0:
@@ -138,7 +142,7 @@ class _Survey:
 
     def _end(self, outlook: Outlook, growth: float | None) -> float:
         """Seconds until the hard threshold, which does not wait for a soft one's grace period."""
-        hard = self._pressure.signals[outlook.signal].thresholds.get("hard", 0)
+        hard = self._pressure.signals[outlook.signal].thresholds.get("hard", 0) * (not outlook.disproved)
         left = outlook.available + outlook.reclaimable - hard
         return 0 if left < 0 else left / growth if growth else math.inf
 
