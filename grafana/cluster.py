@@ -84,8 +84,8 @@ def _worst_nodes() -> Panel:
     causes = " or on (node) ".join((f"{other} and on (node) {calm}", nodes("outlook_info") + nearest, struck))
     state = [setting("mappings", outlook.STATE_WORDS), cells("color-background", mode="basic")]
     return listing(
-        "Nodes, worst first",
-        f"The worst {LISTED}, each with the resource that is nearest to costing pods. {outlook.USED} "
+        f"Nodes, worst first (up to {LISTED})",
+        f"Each with the resource that is nearest to costing pods. {outlook.USED} "
         f"{outlook.FORECAST} Click a node for more; `kube-headroom explain NODE` gives the fix.",
         NODE,
         Value("State", worst, width=130, style=[*state, setting("custom.align", "left")]),

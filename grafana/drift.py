@@ -144,13 +144,17 @@ def _pools() -> Panel:
 def _drift_history() -> Panel:
     drifted = _by_pool(highest(exporter("pool_drifted_nodes")))
     chosen = named_pool(_in_chosen_pools(exporter, "pool_drifted_nodes"))
-    return graph(
-        "Drifted nodes over time",
-        "In the chosen pools together. A step or a slope is a new image or a new setting.",
-        COUNT,
-        Series("drifted nodes", whole(f"sum({drifted} and on (pool) {chosen})"), "orange", filled=True),
-        width=6,
-    ).decimals(0)
+    return (
+        graph(
+            "Drifted nodes over time",
+            "In the chosen pools together. A step or a slope is a new image or a new setting.",
+            COUNT,
+            Series("drifted nodes", whole(f"sum({drifted} and on (pool) {chosen})"), "orange", filled=True),
+            width=6,
+        )
+        .decimals(0)
+        .axis_soft_max(2)
+    )
 
 
 def _held_back(name: str, resource: str, unit: str, width: int) -> Panel:

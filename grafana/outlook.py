@@ -80,5 +80,6 @@ def losses_graph(evicted: str, killed_by_node: str, killed_by_limit: str) -> tim
         Series("OOM: own limit", killed_by_limit, GREY, filled=True),
         legend="sum",
     )
-    panel.draw_style(options.GraphDrawStyle.BARS).show_points(options.VisibilityMode.NEVER)
-    return panel.stacking(common.StackingConfig().mode(options.StackingMode.NORMAL)).decimals(0).axis_soft_max(2)
+    # Over a day, a bar would be too thin to see.
+    panel.line_interpolation(options.LineInterpolation.STEP_BEFORE).show_points(options.VisibilityMode.NEVER)
+    return panel.decimals(0).axis_soft_max(2)

@@ -225,7 +225,7 @@ def test_a_missing_shard_makes_totals_unknown_and_not_smaller(stage):
     assert stage.figures("cluster / Exporter", cluster="elsewhere") == 0
     for path in ("Nodes by state / not ready", "From capacity", "Memory of all", "Nodes that each pool"):
         assert stage.figures(f"cluster / {path}", **lost) is None
-    assert stage.figures("cluster / Nodes, worst first / State", "node", **lost)
+    assert stage.figures("cluster / Nodes, worst first (up to 100) / State", "node", **lost)
 
 
 def test_every_node_is_counted_and_listed_in_the_state_that_the_exporter_gives_it(stage):
@@ -234,7 +234,7 @@ def test_every_node_is_counted_and_listed_in_the_state_that_the_exporter_gives_i
     known = {"openshift-worker": "evicting", "drifted": "warnings", "down": "not_measured", SECOND: "ok"}
     assert known.items() <= states.items()
     worst_first = ["evicting", "not_ready", "near_eviction", "recent_incident", "warnings", "not_measured", "ok"]
-    listed = stage.figures("cluster / Nodes, worst first / State", "node")
+    listed = stage.figures("cluster / Nodes, worst first (up to 100) / State", "node")
     assert {node: worst_first[6 - int(value)] for node, value in listed.items()} == states
     for state in worst_first:
         count = stage.figures(f"cluster / Nodes by state / {state.replace('_', ' ')}")
@@ -242,7 +242,7 @@ def test_every_node_is_counted_and_listed_in_the_state_that_the_exporter_gives_i
 
 
 def test_each_listed_node_has_its_cause(stage):
-    panel = "cluster / Nodes, worst first / "
+    panel = "cluster / Nodes, worst first (up to 100) / "
     assert stage.figures(panel + "Used", "node", "resource")["no-configz", "memory"] == pytest.approx(
         12 * GI / (14879408 * KI), abs=1e-4
     )
