@@ -117,8 +117,9 @@ class Audit:
             self.histories[name] = History()
         history = self.histories[name]
         if facts.stats:
-            history.add(facts.stats)
-        if facts.stats is None or facts.node.pressures:
+            history.add(facts.stats, facts.pods)
+        went_silent_when_near = facts.stats is None and previous and previous.nearest and previous.nearest.near
+        if went_silent_when_near or facts.node.pressures:
             history.forget_peaks()
         return history
 

@@ -1,6 +1,9 @@
+import math
+
 from hypothesis import given
 from hypothesis import strategies as st
 
+from kube_headroom.assessment.forecast import forecast
 from kube_headroom.assessment.history import MAX_TRACKS, History
 from kube_headroom.assessment.track import KEPT_SECONDS, MAX_POINTS, Track
 from kube_headroom.sources.decode.summary import to_stats
@@ -78,3 +81,37 @@ def test_thinning_keeps_the_peak_and_the_latest_value(steps):
     assert time < KEPT_SECONDS
     assert (track.latest, track.peak(0, time)) == (steps[-1][1], max(value for _, value in steps))
     assert len(track.times) <= MAX_POINTS
+
+
+def test_a_pod_that_loads_what_the_last_of_its_workload_held_is_no_leak():
+    def replaced(first, second, name="web#2"):
+        pods = Actor("web#1", {"memory": first}, ends=1790), Actor(name, {"memory": second}, starts=1800)
+        return [time for time, _ in forecasts(*pods, seconds=2300) if time > 1800]
+
+    loading, leaking = ramp(1800, 150, 0.25), ramp(1800, 500, 0.4)
+    assert not replaced(steady(0.25), loading)
+    assert not replaced(ramp(300, 150, 0.25), loading)
+    assert replaced(steady(0.25), loading, name="stranger")
+    assert replaced(steady(0.25), leaking)
+    assert min(replaced(ramp(1300, 500, 0.33), leaking)) < 1800 + 250  # it was restarted because it leaked
+
+
+def test_the_downloads_of_images_are_no_leak():
+    """A real containerd counted 242Mi for images that took 480Mi of the disk."""
+    pulls = {"images": ramp(600, 600, 0.25), "disk": lambda time: 0.35 + ramp(600, 600, 0.25)(time)}
+    assert not forecasts(seconds=1500, resource="disk", **pulls)
+    assert forecasts(Actor("leaker", {"log": ramp(600, 600, 0.2)}), seconds=1200, resource="disk", **pulls)
+
+
+def test_a_step_in_a_gap_between_readings_is_no_leak():
+    def forecast_after_gap(uses):
+        actors = [CALM, Actor("moving", {"memory": uses})]
+        history, story, found = History(), Story(actors, HOUR), []
+        for time in (*range(30, 600, 30), *range(750, 820, 10)):
+            history.add(stats := to_stats(summary_at(story, actors, time, 0), read_at=time))
+            seen = stats.signals["memory.available"]
+            found.append(forecast(history, "memory.available", seen.available, seen.capacity, lambda user: math.inf))
+        return any(found)
+
+    assert not forecast_after_gap(ramp(650, 5, 0.25))
+    assert forecast_after_gap(ramp(570, 400, 0.4))

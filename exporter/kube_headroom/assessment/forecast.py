@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from msgspec import Struct
 
-from kube_headroom.assessment.history import SYSTEM_PARTS, History
+from kube_headroom.assessment.history import SYSTEM_PARTS, History, images_in
 from kube_headroom.assessment.track import Track
 from kube_headroom.model.threshold import ALLOCATABLE_MEMORY, DISK, INODES, RESOURCE_OF
 
@@ -19,6 +19,7 @@ CALM_FALL = 0.005  # a calm user has never fallen by more
 CALM_AFTER_SECONDS = 1800
 FURTHEST_AHEAD = 2.2  # a rise is trusted to go on for so many times as much again, and no further
 LEAST_IN_EACH_QUARTER = 0.1  # of the rise; a step has all of it in one
+SEEN_AFTER_GAP_SECONDS = 20
 VOLUME_LAG_SECONDS = 120  # a pod's volumes are measured this seldom, and the disk as a whole at each summary
 
 # How much more a user can take before its own limit stops it.
@@ -63,7 +64,7 @@ class _Search(Struct):
         if self.total.latest - min(self.total.values) < LEAST_RISE * self.capacity / 16:
             return
         for user, track in self.history.users(self.signal).tracks.items():
-            if self._counts(user) and (rise := self._steady_rise(track)) and self.room(user) >= self.left:
+            if self._counts(user) and (rise := self._steady_rise(track, user)) and self.room(user) >= self.left:
                 shows_in_total = self.total.latest - self.total.at(rise.since) >= rise.amount / 4
                 if shows_in_total:
                     yield Forecast(rise, {user: rise.amount})
@@ -73,7 +74,7 @@ class _Search(Struct):
     def _counts(self, user: str) -> bool:
         return self.signal != ALLOCATABLE_MEMORY or user not in SYSTEM_PARTS
 
-    def _steady_rise(self, track: Track) -> Rise | None:
+    def _steady_rise(self, track: Track, user: str = "") -> Rise | None:
         """Over the shortest time that shows one."""
         now, latest = track.times[-1], track.latest
         calm = track.deepest_fall < CALM_FALL * self.capacity and now - self.total.times[0] > CALM_AFTER_SECONDS
@@ -82,12 +83,13 @@ class _Search(Struct):
         needed = max(least, self.left / FURTHEST_AHEAD) / (2 if self.signal in self.history.leaking else 1)
         if latest - min(track.values) < needed:
             return None
+        former = self.history.former_peak(self.signal, user) if user else 0
         for start, value in zip(reversed(track.times), reversed(track.values), strict=True):
             amount, seconds = latest - value, now - start
             if amount < -least / 3:
                 break
             enough = amount >= needed and seconds >= SHORTEST_RISE_SECONDS
-            if enough and self._is_new(track, start, least) and self._goes_on(track, start, amount):
+            if enough and self._is_new(track, start, least, former) and self._goes_on(track, start, amount):
                 return Rise(start, amount, (latest - track.at(now - seconds * 0.75)) / (seconds * 0.75))
         return None
 
@@ -96,19 +98,21 @@ class _Search(Struct):
         quarters = [track.at(start + seconds * index / 4) for index in range(5)]
         if any(after - before < amount * LEAST_IN_EACH_QUARTER for before, after in pairwise(quarters)):
             return False
+        if not _was_watched(track, start, amount / seconds):
+            return False
         # A warm-up slows by the same factor in equal times, so what is still to come is a geometric series.
         # The first quarter is left out, since the rise may have begun within it.
         middle = track.at(start + seconds * 5 / 8)
         earlier, later = middle - quarters[1], track.latest - middle
         return later >= earlier or later * later / (earlier - later) >= self.left
 
-    def _is_new(self, track: Track, start: float, margin: float) -> bool:
+    def _is_new(self, track: Track, start: float, margin: float, former: float) -> bool:
         """Use that has been this high before, and came to no harm, is only coming round again."""
-        peak = track.peak(self.history.peaks_count_from, start)
+        peak = max(former, track.peak(self.history.peaks_count_from, start))
         return not track.latest - margin < peak < track.latest + self.left
 
     def _behind(self, rise: Rise) -> Forecast | None:
-        """None if the rise is mostly that of new pods, or of pods that their limits will stop."""
+        """None if the rise is mostly that of new pods, of images, or of pods that their limits will stop."""
         history, users = self.history, self.history.users(self.signal)
         lag = VOLUME_LAG_SECONDS if RESOURCE_OF[self.signal] in (DISK, INODES) else 0
         growth = {user: each for user, each in users.growth(rise.since - lag).items() if self._counts(user)}
@@ -124,7 +128,19 @@ class _Search(Struct):
         bounded = {user: room for user in growth if (room := self.room(user)) < self.left}
         harmless = {*new, *(bounded if sum(bounded.values()) < self.left else ())}
         explained = arrived_with + sum(growth.get(user, 0) for user in harmless)
+        if history.images and history.latest and images_in(self.signal, history.latest):
+            # containerd keeps the downloads too, and leaves them out of its figure for the images.
+            explained += max(0, history.images.growth(rise.since))
         threats = {user: each for user, each in growth.items() if user not in harmless}
         if explained >= rise.amount / 4 and explained >= sum(threats.values()):
             return None
         return Forecast(rise, threats if sum(threats.values()) >= rise.amount / 4 else {})
+
+
+def _was_watched(track: Track, start: float, per_second: float) -> bool:
+    """Across a gap in the readings a step looks like even growth, so the rise must be seen to go on after it."""
+    now = track.times[-1]
+    gap, end = max((after - before, after) for before, after in pairwise(track.times) if after > start)
+    if gap <= (now - start) * 0.6:
+        return True
+    return now - end >= SEEN_AFTER_GAP_SECONDS and track.growth(end) >= per_second * (now - end) / 2

@@ -1,7 +1,11 @@
 """A node's recent past: the use of each signal, and of those pods and system parts whose use moves."""
 
-from kube_headroom.assessment.track import Track
+import sys
+from collections.abc import Mapping
+
+from kube_headroom.assessment.track import KEPT_SECONDS, Track
 from kube_headroom.model.disks import IMAGEFS, measures_of
+from kube_headroom.model.pod import Pod
 from kube_headroom.model.pod_use import MEMORY_USE
 from kube_headroom.model.stats import Stats
 from kube_headroom.model.threshold import DISK, RESOURCE_OF
@@ -18,10 +22,11 @@ _STEPS = 2 / MOVED_SHARE  # in a capacity, so that a resting level is a small in
 class Users:
     """The users of one resource, by a pod's UID in the summary or by one of SYSTEM_PARTS."""
 
-    __slots__ = ("_resting", "tracks")
+    __slots__ = ("_resting", "former", "tracks")
 
     def __init__(self) -> None:
         self.tracks: dict[str, Track] = {}
+        self.former: dict[str, tuple[float, float]] = {}  # by workload: when its last pod left, and that pod's peak
         self._resting: dict[str, int] = {}
 
     def add(self, measures: tuple[str, ...], capacity: int, before: Stats, stats: Stats) -> None:
@@ -47,6 +52,14 @@ class Users:
         changes = ((user, track.growth(since)) for user, track in self.tracks.items())
         return {user: change for user, change in changes if change > 0}
 
+    def at_rest(self, user: str) -> bool:
+        """It uses enough to be of note, and has not moved."""
+        return user in self._resting
+
+    def remember(self, workload: str, time: float, peak: float) -> None:
+        others = [(name, each) for name, each in self.former.items() if name != workload]
+        self.former = dict([*others, (workload, (time, peak))][-MAX_TRACKS:])
+
     def _make_room(self, moved: float, step: float, resting: dict[str, int]) -> bool:
         if len(self.tracks) < MAX_TRACKS:
             return True
@@ -61,20 +74,31 @@ class History:
     def __init__(self) -> None:
         self.totals: dict[str, Track] = {}  # by signal; on a disk, without the images
         self.arrivals: dict[str, float] = {}  # when each pod that came since the first summary was first listed
+        self.images: Track | None = None
         self.peaks_count_from = 0.0
         self.leaking: set[str] = set()  # the signals that have a forecast
         self.met_since: dict[str, float] = {}  # by signal, while it is past its nearest threshold
         self.gc_due_since: float | None = None
         self.latest: Stats | None = None
         self._users: dict[tuple[str, ...], Users] = {}
+        self._workloads: tuple[str, ...] = ()  # of the latest summary's pods
 
-    def add(self, stats: Stats) -> None:
+    def add(self, stats: Stats, pods: Mapping[str, Pod] | None = None) -> None:
         before, time = self.latest or stats, stats.time
         if time is None or before.time is None or stats is self.latest:
             return
         if before.time >= time and before is not stats:  # the clock was set back
             self.totals, self._users, self.arrivals, before = {}, {}, {}, stats
-        self._note_arrivals(time, before, stats)
+            self.images, self.peaks_count_from, self._workloads = None, 0, ()
+        if stats.pods.uids != before.pods.uids:
+            self._note_arrivals(time, before, stats)
+            self._note_departures(time, before, stats)
+        if stats.pods.uids != before.pods.uids or not self._workloads:
+            found = map(pods.get, stats.pods.uids) if pods else ()
+            self._workloads = tuple(sys.intern(pod.workload) if pod else "" for pod in found)
+        if (disk := stats.signals.get(f"{IMAGEFS}.available")) and (images := stats.image_bytes) is not None:
+            self.images = self.images or Track(disk.capacity * MOVED_SHARE)
+            self.images.add(time, images)
         followed = set()
         for signal, seen in stats.signals.items():
             if first_name(signal, stats) != signal:
@@ -93,16 +117,37 @@ class History:
     def use(self, signal: str) -> dict[str, int]:
         return use_by_user(self.latest, measures_of(signal, self.latest.disks)) if self.latest else {}
 
+    def former_peak(self, signal: str, uid: str) -> float:
+        """How high the pod before this one in its workload went, or 0."""
+        uids, now = (self.latest.pods.uids, self.latest.time or 0) if self.latest else ((), 0)
+        workload = dict(zip(uids, self._workloads, strict=False)).get(uid, "")
+        time, peak = self.users(signal).former.get(workload, (0, 0))
+        return peak if time > max(self.peaks_count_from, now - KEPT_SECONDS) else 0
+
     def forget_peaks(self) -> None:
         """After the node ran out, a level that it reached before is no proof that the level is safe."""
         self.peaks_count_from = (self.latest.time or 0) if self.latest else 0
 
     def _note_arrivals(self, time: float, before: Stats, stats: Stats) -> None:
-        if stats.pods.uids != before.pods.uids:
-            known, arrivals = set(before.pods.uids), self.arrivals
-            self.arrivals = {
-                uid: arrivals.get(uid, time) for uid in stats.pods.uids if uid in arrivals or uid not in known
-            }
+        known, arrivals = set(before.pods.uids), self.arrivals
+        self.arrivals = {uid: arrivals.get(uid, time) for uid in stats.pods.uids if uid in arrivals or uid not in known}
+
+    def _note_departures(self, time: float, before: Stats, stats: Stats) -> None:
+        """A pod that was removed while it leaked shows nothing of where it would have stopped. A Job ends by itself."""
+        workloads = zip(before.pods.uids, self._workloads, strict=False)
+        gone = {uid: workload for uid, workload in workloads if workload and uid not in stats.pods.uids}
+        leaking = {measures_of(signal, before.disks) for signal in self.leaking}
+        for measures, users in self._users.items() if gone else ():
+            use = before.pods.by_uid(*measures) or {}
+            for uid, workload in gone.items():
+                if measures not in leaking or workload.split("/")[1] in ("Job", "CronJob"):
+                    track = users.tracks.get(uid)
+                    if (
+                        peak := track.peak(self.peaks_count_from, time)
+                        if track
+                        else users.at_rest(uid) and use.get(uid)
+                    ):
+                        users.remember(workload, time, peak)
 
     def _follow(self, measures: tuple[str, ...], capacity: int, before: Stats, stats: Stats) -> None:
         users = self._users.get(measures)
