@@ -30,3 +30,10 @@ def test_the_state_lasts_an_hour(tmp_path):
     state, findings = checked(at("10:52:00"))
     assert state != "recent_incident"
     assert "recent_incident" not in findings
+
+
+def test_what_lies_outside_pods_is_not_blamed_once_the_shortage_is_over():
+    """The victim had 300Mi in an emptyDir, which went with it."""
+    found = checked(CAPTURES / "after-disk-eviction")[1]["recent_incident"]
+    assert "default/volume-user was evicted for disk space" in found["message"]
+    assert "outside pods" not in found["message"] + found["fix"]

@@ -96,6 +96,8 @@ def scene_at(moment: Moment, pods: Mapping[str, Pod], *, before: bool, victim: P
             sums[pod.workload if pod else PARTS.get(user, "pods that are gone")] += round(amount)
         return tuple(each for each in sums.most_common(NAMED) if each[1] >= outlook.capacity / 1000)
 
+    if cause and not (before or cause.pod or cause.seconds or outlook.near):
+        cause = None  # the shortage is over, so what has stayed outside pods is no likelier than what has gone
     victim_use = moment.use_of(victim) if victim else None
     if victim and outlook.resource == MEMORY and (told := victims_use(message)):
         # The kubelet's own figure is newer than any summary, so it shows a leap that no summary caught.
