@@ -109,6 +109,8 @@ groups:
           description: *outlook
           runbook_url: docs/runbooks/KubeHeadroomPidHeadroomLow.md
 
+      # Below 80% a rise may still end by itself, as a pod that loads its data does, so the page waits until the last
+      # three minutes. The ticket does not wait.
       # The second half is a kubelet that has been silent for a minute. A fast leak often freezes it before it can evict.
       # A new exporter looks further back, since the old one may have gone down with the node.
       # A node that was only full must also have turned NotReady, since the fault may lie on the way to it.
@@ -116,6 +118,9 @@ groups:
         expr: |
           group by (cluster, node, resource) (
             headroom_node_outlook_time_left_seconds <= 300 # threshold
+            unless on (cluster, node, resource) (
+              headroom_node_outlook_time_left_seconds > 180
+              and on (cluster, node, resource) headroom_node_outlook_used_ratio < 0.8)
             or (
               (last_over_time(headroom_node_outlook_time_left_seconds[5m]) <= 3600
                or (last_over_time(headroom_node_outlook_time_left_seconds[15m]) <= 3600

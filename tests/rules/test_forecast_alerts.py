@@ -4,7 +4,7 @@ import pytest
 
 from kube_headroom.assessment.outlook import NEAR_RATIO, NEAR_SECONDS, STALLING_SHARE
 from support import stories
-from support.replay import SCRAPE, alerts_raised, record
+from support.replay import SCRAPE, Actor, Story, alerts_raised, record
 from support.rule_files import ALERTS
 
 TICKETS = {"memory": "MemoryPressureHigh", "disk": "DiskHeadroomLow", "inodes": "InodeHeadroomLow"}
@@ -36,6 +36,14 @@ def test_harmless_growth_raises_nothing(tmp_path):
     told = stories.harmless()
     raised = alerts_raised([record(story, 0) for story in told.values()], tmp_path)
     assert {name: ours(alerts) for name, alerts in zip(told, raised, strict=True) if ours(alerts)} == {}
+
+
+@pytest.mark.programs
+def test_a_first_rise_that_ends_far_from_the_threshold_does_not_page(tmp_path):
+    loading = Actor("loading", {"memory": stories.ramp(600, 180, 0.2)})
+    story = Story([Actor("calm", {"memory": stories.steady(0.5)}), loading], 1200)
+    for raised in alerts_raised([record(story, seed) for seed in range(3)], tmp_path):
+        assert "EvictionImminent" not in dict(raised)
 
 
 @pytest.mark.programs

@@ -150,7 +150,7 @@ def _scrape(assessment, recording):
     step = recording.steps
     for metric in OUTLOOK.metrics[:2]:  # the others only fill in the description
         for labels, value in metric.samples(assessment.outlooks):
-            if value > 0.5 or "time_left" in metric.name:  # no rule looks at a low level
+            if value > 0.5 or assessment.outlooks[labels[0]].time_left is not None:  # no rule looks at the rest
                 recording.series[metric.name, tuple(zip(metric.labels, labels, strict=True))][step] = value
     recording.series["headroom_node_working_set_pressure_ratio", ()][step] = round(assessment.pressure.ratio, 4)
     if assessment.nearest.near and assessment.nearest.cause:
