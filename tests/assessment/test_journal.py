@@ -98,6 +98,18 @@ def test_a_leap_that_no_summary_saw_is_known_from_the_kubelets_message():
     assert node.after(5).timeline[0].cause.name == "default/Job/web"
 
 
+def test_a_running_pod_that_a_restarted_kubelet_ends_is_told_from_a_new_one():
+    """The status is a real kubelet's, after its reserve was raised."""
+    node = Watched()
+    message = "Pod was rejected: Node didn't have enough resource: memory, requested: 314572800, used: 0, "
+    refusal = {"phase": "Failed", "reason": "OutOfmemory", "message": message + "capacity: 234065920"}
+    node.put("new", **refusal)
+    node.put("old", **refusal, containerStatuses=[{"name": "main", "imageID": "sha256:b6d1e9e2"}])
+    found = {each.pod.name: each for each in node.after(1).timeline}
+    assert (found["new"].kind, found["old"].kind) == (Kind.REFUSAL, Kind.DISPLACEMENT)
+    assert "lacked 77Mi of memory" in what_to_change(found["old"], node.assessment).text
+
+
 def scope_after(node):
     node.after(0)
     return counted(node.after(11).oom_kills)
