@@ -114,6 +114,7 @@ groups:
       # The second half is a kubelet that has been silent for a minute. A fast leak often freezes it before it can evict.
       # A new exporter looks further back, since the old one may have gone down with the node.
       # A node that was only full must also have turned NotReady, since the fault may lie on the way to it.
+      # The page of an OOM kill that came first stands for this one.
       - alert: KubeHeadroomEvictionImminent
         expr: |
           group by (cluster, node, resource) (
@@ -134,6 +135,9 @@ groups:
             )
           )
           and on (cluster, node) node:headroom_node_info:live
+          unless on (cluster, node, resource) (
+            label_replace(ALERTS{alertname="KubeHeadroomNodeOOMKill", alertstate="firing"}, "resource", "memory", "", "")
+            unless on (cluster, node, resource) ALERTS{alertname="KubeHeadroomEvictionImminent"})
         keep_firing_for: 15m
         labels:
           severity: critical

@@ -29,7 +29,7 @@ inhibit_rules:
   - source_matchers: ['alertname = "KubeHeadroomDiskHeadroomLow"']
     target_matchers: ['alertname = "KubeHeadroomImageGCIneffective"']
     equal: [cluster, node]
-  # One page is enough. The rules see to the other order.
+  # One page is enough. The rules see to that, unless both start in the same evaluation.
   - source_matchers: ['alertname = "KubeHeadroomNodeOOMKill"']
     target_matchers: ['alertname = "KubeHeadroomEvictionImminent"', 'resource = "memory"']
     equal: [cluster, node]

@@ -299,3 +299,18 @@ tests:
                 a is short of memory. Its kubelet does not answer, so the node may have run out. For the rest, run
                 `kube-headroom explain a`.
               runbook_url: docs/runbooks/KubeHeadroomEvictionImminent.md
+
+  - name: "KubeHeadroomEvictionImminent: no second page for memory after that of an OOM kill"
+    interval: 1m
+    input_series:
+      - {series: 'headroom_node_info{node="a"}', values: '1x30'}
+      - {series: 'ALERTS{alertname="KubeHeadroomNodeOOMKill", alertstate="firing", node="a"}', values: '1x10 stale'}
+      - {series: 'headroom_node_outlook_time_left_seconds{node="a", resource="memory"}', values: '_ _ 60x20'}
+      - {series: 'headroom_node_outlook_time_left_seconds{node="a", resource="disk"}', values: '_ _ 60x20'}
+    promql_expr_test:
+      - expr: group by (resource) (ALERTS{alertname="KubeHeadroomEvictionImminent"})
+        eval_time: 5m
+        exp_samples: [{labels: '{resource="disk"}', value: 1}]
+      - expr: count(ALERTS{alertname="KubeHeadroomEvictionImminent"})
+        eval_time: 15m
+        exp_samples: [{labels: '{}', value: 2}]
