@@ -99,10 +99,10 @@ def trial(lab, node, tmp_path_factory):
         # Disk pressure deletes every image that is not in use, and this node can pull none.
         idle = [str(Path(sys.executable).resolve()), "-c", "import signal; signal.pause()"]
         trial.start(
-            pod("oldest", memory=allocatable["memory"] - requested - 560 * MI),
+            pod("oldest", memory=allocatable["memory"] - requested - 410 * MI),
             pod("hog", "plan-low", command=["sh", "-c", "fallocate -l 300M /filler; sleep 999999"]),
             pod("small", memory="60Mi"),
-            pod("important", "plan-high", "300Mi"),
+            pod("important", "plan-high", "150Mi"),
             pod("critical", CRITICAL, "100Mi", image=f"{image.NAME}:{image.TAG}", command=idle),
         )
         yield trial
@@ -140,7 +140,7 @@ def test_a_harmless_change_gives_the_foretold_figures_and_ends_nothing(trial):
 
 def test_a_larger_reserve_ends_the_foretold_pods(trial):
     # 110Mi are left after the oldest pod. `important` does not fit beside `small`, and `critical` makes itself room.
-    settings = trial.settings(450)
+    settings = trial.settings(300)
     code, planned = trial.plan(settings)
     (cost,) = (each for each in planned["costs"] if each["kind"] == "not_admitted")
     assert (code, cost["pods"]) == (1, ["default/important", "default/small"])
