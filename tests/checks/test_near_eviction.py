@@ -47,7 +47,7 @@ def test_stalling_for_memory_counts_at_any_level():
     def stalled(percent):
         return assess(KUBEADM, settings=kubelet(), stats=memory(8 * GI, psi={"full": {"total": 1, "avg60": percent}}))
 
-    assert (stalled(9).state, stalled(10).state) == ("ok", "near_eviction")
+    assert (stalled(9).nearest.near, stalled(10).state) == (False, "near_eviction")
 
 
 def test_an_assumed_threshold_is_met_only_if_the_node_agrees():

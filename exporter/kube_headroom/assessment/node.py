@@ -18,6 +18,7 @@ from kube_headroom.model.kubelet_status import KubeletFault
 from kube_headroom.model.node import Node
 from kube_headroom.model.pod import Pod
 from kube_headroom.model.resources import MEMORY
+from kube_headroom.model.threshold import DISK
 
 
 class Assessment(Struct, kw_only=True):
@@ -64,4 +65,4 @@ def judge_state(assessment: Assessment) -> State:
         return State.RECENT_INCIDENT
     if any(finding.severity == "warning" for finding in assessment.findings):
         return State.WARNINGS
-    return State.OK if MEMORY in assessment.outlooks else State.NOT_MEASURED
+    return State.OK if MEMORY in assessment.outlooks and DISK in assessment.outlooks else State.NOT_MEASURED

@@ -59,7 +59,7 @@ def check(
 ) -> None:
     """Check every node once, and show the worst first.
 
-    Exit 0: nothing above info. Exit 1: findings. Exit 2: could not check.
+    Exit 0: nothing above info. Exit 1: findings, or a node that is not ready. Exit 2: could not check.
 
     \b
     Examples:

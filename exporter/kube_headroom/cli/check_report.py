@@ -2,6 +2,7 @@
 
 import sys
 
+from kube_headroom.assessment.state import State
 from kube_headroom.audit import Audit
 from kube_headroom.checks.registry import cluster_findings
 from kube_headroom.cli.look import Seen
@@ -93,7 +94,10 @@ class CheckReport:
         if strict and self._policy_is_idle():
             raise HeadroomError(f"the policy applies to none of these nodes: {self._why_idle()}")
         findings = [*self._cluster_findings, *(finding for each in self._nodes for finding in each.findings)]
-        if any(finding.severity in _FAILING[fail_on] for finding in findings):
+        severities = {finding.severity for finding in findings}
+        if any(each.state is State.NOT_READY for each in self._real):  # the one bad state that has no finding
+            severities.add("warning")
+        if severities.intersection(_FAILING[fail_on]):
             return 1
         if "pods" in self._seen.unread:
             raise HeadroomError(f"could not list pods: {self._seen.unread['pods']}")

@@ -23,6 +23,7 @@ from kube_headroom.checks.wording import listed
 from kube_headroom.model.age import format_age
 from kube_headroom.model.finding import Finding
 from kube_headroom.model.pod import Pod
+from kube_headroom.model.resources import MEMORY
 from kube_headroom.model.threshold import CONDITION_OF
 from kube_headroom.report.blocks import Answer, Tone
 from kube_headroom.report.wording import count, percent
@@ -78,7 +79,7 @@ def why_not_measured(assessment: Assessment) -> str:
     if fault := assessment.endpoints.get("summary"):
         return _FAULT_WORDS.get(fault.reason) or f"kubelet: {fault.reason.replace('_', ' ')}"
     if assessment.pressure:
-        return "no current memory figures"
+        return f"no current {'disk' if MEMORY in assessment.outlooks else 'memory'} figures"
     return "kubelet not read yet" if assessment.has_history else "no kubelet data"
 
 
