@@ -1,6 +1,6 @@
 """Who is behind the use of a resource: a workload, or a part of the system."""
 
-from collections import Counter
+from operator import itemgetter
 
 from kube_headroom.assessment.forecast import Forecast
 from kube_headroom.assessment.history import History, first_name, images_in
@@ -45,25 +45,28 @@ def largest_user(facts: NodeFacts, outlook: Outlook, order: list[Candidate], his
     if not order:
         return None
     above_request = [(each.pod, (each.use or 0) if outlook.resource == INODES else each.excess) for each in order]
-    causes = [*_by_workload(above_request), *_outside_pods(facts, outlook, order)]
+    causes = [*_largest_workload(above_request), *_outside_pods(facts, outlook, order)]
     return max((each for each in causes if each.amount > 0), key=lambda each: each.amount, default=None)
 
 
 def _largest_grower(growth: dict[str, float], pods: dict[str, Pod], seconds: float) -> Cause | None:
     causes = [Cause(PARTS[user], None, round(amount), seconds) for user, amount in growth.items() if user in PARTS]
-    causes += _by_workload([(pods[user], round(amount)) for user, amount in growth.items() if user in pods], seconds)
+    of_pods = [(pods[user], round(amount)) for user, amount in growth.items() if user in pods]
+    causes += _largest_workload(of_pods, seconds)
     return max(causes, key=lambda each: each.amount, default=None)
 
 
-def _by_workload(amounts: list[tuple[Pod, int]], seconds: float | None = None) -> list[Cause]:
-    """Each workload's sum, with the pod that has most of it."""
-    sums: Counter[str] = Counter()
+def _largest_workload(amounts: list[tuple[Pod, int]], seconds: float | None = None) -> list[Cause]:
+    """The workload with the largest sum, if any is above 0, with the pod that has most of it."""
+    sums: dict[str, int] = {}
     largest: dict[str, Pod] = {}
-    for pod, amount in sorted(amounts, key=lambda pair: pair[1]):
+    for pod, amount in sorted(amounts, key=itemgetter(1)):
         if amount > 0:
-            sums[pod.workload] += amount
-            largest[pod.workload] = pod
-    return [Cause(workload, largest[workload], amount, seconds) for workload, amount in sums.items()]
+            workload = pod.workload
+            sums[workload] = sums.get(workload, 0) + amount
+            largest[workload] = pod
+    first = max(sums, key=sums.__getitem__, default=None)
+    return [] if first is None else [Cause(first, largest[first], sums[first], seconds)]
 
 
 def _outside_pods(facts: NodeFacts, outlook: Outlook, order: list[Candidate]) -> list[Cause]:

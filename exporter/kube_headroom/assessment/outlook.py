@@ -1,5 +1,7 @@
 """A node's outlook on one resource: what is left, how soon it is gone, through whom, and who goes first."""
 
+import math
+
 from msgspec import Struct
 
 from kube_headroom.model.pod import Pod
@@ -48,7 +50,7 @@ class Outlook(Struct, frozen=True, kw_only=True, gc=False):
 
     @property
     def met(self) -> bool:
-        return self.left < 0 and not self.disproved
+        return self.available < self.threshold and not self.disproved
 
     @property
     def assumed(self) -> bool:
@@ -57,8 +59,8 @@ class Outlook(Struct, frozen=True, kw_only=True, gc=False):
     @property
     def ratio(self) -> float:
         """Use, without what image GC will free, divided by the use at the threshold."""
-        limit = self.capacity - self.threshold
-        return max(0, limit - self.left - self.reclaimable) / limit if limit > 0 else 1.0
+        limit, used = self.capacity - self.threshold, self.capacity - self.available - self.reclaimable
+        return 1.0 if limit <= 0 else used / limit if used > 0 else 0.0
 
     @property
     def near(self) -> bool:
@@ -72,5 +74,6 @@ class Outlook(Struct, frozen=True, kw_only=True, gc=False):
     @property
     def urgency(self) -> tuple[bool, bool, float, bool, float]:
         """The lowest is the nearest to costing pods."""
-        seconds = self.time_left if self.near and self.time_left is not None else float("inf")
-        return not self.met, not self.near, seconds, not self.named, NEAR_RATIO[self.resource] - self.ratio
+        near = self.near
+        seconds = self.time_left if near and self.time_left is not None else math.inf
+        return not self.met, not near, seconds, not self.named, NEAR_RATIO[self.resource] - self.ratio

@@ -35,18 +35,22 @@ class Metric(Generic[Subject]):
     def header(self) -> bytes:
         return f"# HELP {self.name} {self.help}\n# TYPE {self.name} {self.type}\n".encode()
 
-    def render(self, subject: Subject, node_label: str = "") -> bytes:
-        """`node_label` is `node="..."`, already escaped."""
-        opening, separator = f"{self.name}{{{node_label}", "," if node_label and self.labels else ""
-        if not node_label and not self.labels:
-            lines = [f"{self.name} {value}\n" for _, value in self.samples(subject) if value is not None]
+    def endings(self, subject: Subject) -> bytes:
+        """Each series without its name and first label: a line break, then `,unit="byte"} 5` or just `} 5`."""
+        text, names = "", self.labels
+        for values, value in self.samples(subject):
+            if value is not None:
+                text += f"\n,{label_text(names, values)}}} {value}" if names else f"\n}} {value}"
+        return text.encode(errors="replace")
+
+    def render(self, subject: Subject, first_labels: str = "") -> bytes:
+        """`first_labels` are already escaped."""
+        lines, name = self.endings(subject), f"\n{self.name}".encode()
+        if first_labels:
+            lines = lines.replace(b"\n", name + b"{" + first_labels.encode())
         else:
-            lines = [
-                f"{opening}{separator}{label_text(self.labels, values)}}} {value}\n"
-                for values, value in self.samples(subject)
-                if value is not None
-            ]
-        return "".join(lines).encode(errors="replace")
+            lines = lines.replace(b"\n,", name + b"{").replace(b"\n}", name)
+        return lines and lines[1:] + b"\n"
 
 
 @dataclass(frozen=True, kw_only=True)

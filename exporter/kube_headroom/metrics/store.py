@@ -1,7 +1,7 @@
-"""Series are rendered when their facts change, so a scrape only joins bytes."""
+"""Series are rendered when their facts change, so a scrape only puts the names in and joins bytes."""
 
 from collections.abc import Iterator
-from operator import itemgetter
+from functools import lru_cache
 
 from kube_headroom.assessment.node import Assessment
 from kube_headroom.metrics.catalog import NODE_SECTIONS
@@ -12,17 +12,17 @@ NODES_PER_CHUNK = 250
 _COLUMNS = [(metric, section) for section in NODE_SECTIONS for metric in section.metrics]
 
 # One node's lines, by metric. The format wants all lines of a metric together, so they cannot be one block.
+# They are kept without the metric's name and the node's, which are two thirds of the bytes.
 Row = tuple[bytes, ...]
 
 
 class Store:
     def __init__(self) -> None:
-        self._rendered: dict[str, tuple[Assessment, Row]] = {}
+        self._rendered: dict[str, tuple[Assessment, bytes, Row]] = {}
 
     def put(self, assessment: Assessment) -> None:
         name = assessment.node.name
-        previous, old_row = self._rendered.get(name, (None, ()))
-        node_label = label_text.__wrapped__(("node",), (name,))  # names would only flush the cache
+        previous, label, old_row = self._rendered.get(name) or (None, _node_label(name), ())
         cells: list[bytes] = []
         for section in NODE_SECTIONS:
             part, width = section.part(assessment), len(section.metrics)
@@ -31,18 +31,30 @@ class Store:
             elif part is None:
                 cells += [b""] * width
             else:
-                cells += [metric.render(part, node_label) for metric in section.metrics]
-        self._rendered[name] = (assessment, tuple(cells))
+                cells += [_shared(metric.endings(part)) for metric in section.metrics]
+        self._rendered[name] = (assessment, label, tuple(cells))
 
     def remove(self, name: str) -> None:
         self._rendered.pop(name, None)
 
     def chunks(self, *, node_watch_alive: bool = True) -> Iterator[bytes]:
         """The exposition as of the first chunk, however slowly the rest is taken."""
-        rows = [row for _, row in self._rendered.values()]
+        rows = [(label, row) for _, label, row in self._rendered.values()]
         batches = [rows[start : start + NODES_PER_CHUNK] for start in range(0, len(rows), NODES_PER_CHUNK)]
         for column, (metric, section) in enumerate(_COLUMNS):
-            yield metric.header
+            yield metric.header.removesuffix(b"\n")
             if node_watch_alive or not section.needs_node_watch:
+                start = f"\n{metric.name}{{".encode()
                 for batch in batches:
-                    yield b"".join(map(itemgetter(column), batch))
+                    yield b"".join([row[column].replace(b"\n", start + label) for label, row in batch if row[column]])
+            yield b"\n"
+
+
+def _node_label(name: str) -> bytes:
+    return label_text(("node",), (name,)).encode(errors="replace")
+
+
+@lru_cache(maxsize=4096)
+def _shared(lines: bytes) -> bytes:
+    """Nodes of one kind have the same capacities, reserves and thresholds."""
+    return lines

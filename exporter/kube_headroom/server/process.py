@@ -22,7 +22,6 @@ def run_until_stopped(main: Coroutine[None, None, None]) -> None:
     logging.basicConfig(level=logging.INFO, handlers=[handler])
     allow_many_connections()
     gc.freeze()
-    gc.set_threshold(10_000)  # little here is cyclic, and a full collection stalls scrapes
     with contextlib.suppress(KeyboardInterrupt, asyncio.CancelledError):
         asyncio.run(_cancelled_by_sigterm(main))
 

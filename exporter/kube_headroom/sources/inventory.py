@@ -17,7 +17,7 @@ from kube_headroom.sources.kubelet.endpoints import KubeletRecord
 _OWNS = {"Deployment": "replicasets", "CronJob": "jobs"}  # the others own pods directly
 
 
-@dataclass
+@dataclass(repr=False)  # asyncio.run makes a repr of its result, which takes a second for 1,000 nodes
 class Inventory:
     nodes: dict[str, NodeObject] = field(default_factory=dict)
     pods: list[PodObject] = field(default_factory=list)

@@ -54,6 +54,8 @@ class LeanConnector(aiohttp.BaseConnector):
         if isinstance(protocol.transport, _Transport):
             protocol.transport.idle = True
         super()._release(key, protocol, should_close=should_close)
+        if protocol.is_connected():  # it is kept, and would keep the last reply's 4 KB of parser and buffers too
+            protocol._parser = protocol._payload = None
 
 
 async def _dial(host: str, port: int | None) -> socket.socket:

@@ -4,7 +4,6 @@ import asyncio
 import heapq
 import random
 import time
-from contextlib import suppress
 
 HURRIED_POLLS_PER_INTERVAL = 3
 HURRIED_AT_LEAST = 20
@@ -18,7 +17,7 @@ class Pace:
         self._interval = interval
         self._phases: dict[str, float] = {}  # they spread the nodes over the interval
         self._urgencies: dict[str, float] = {}
-        self._alarms: dict[str, asyncio.Event] = {}
+        self._alarms: dict[str, asyncio.Future[None]] = {}
         self._choose_again = asyncio.Event()
 
     async def run(self) -> None:
@@ -29,7 +28,7 @@ class Pace:
             before = self.hurried
             self.hurried = set(heapq.nsmallest(budget, self._urgencies, key=self._urgencies.__getitem__))
             for name in (before ^ self.hurried) & self._alarms.keys():
-                self._alarms[name].set()
+                _ring(self._alarms[name])
             await asyncio.sleep(self._interval / CHOICES_PER_INTERVAL)
 
     def add(self, name: str) -> None:
@@ -51,10 +50,20 @@ class Pace:
 
     async def next_turn(self, name: str) -> None:
         """A node that is hurried while it waits is polled at once if its shorter wait is over."""
-        since = time.monotonic()
-        with suppress(TimeoutError):
-            while True:
-                alarm = self._alarms[name] = asyncio.Event()
-                period = self._interval / (HURRIED_POLLS_PER_INTERVAL if name in self.hurried else 1)
-                due = since + (self._phases[name] - since) % period
-                await asyncio.wait_for(alarm.wait(), due - time.monotonic())
+        loop, since = asyncio.get_running_loop(), time.monotonic()
+        while True:
+            period = self._interval / (HURRIED_POLLS_PER_INTERVAL if name in self.hurried else 1)
+            wait = since + (self._phases[name] - since) % period - time.monotonic()
+            if wait <= 0:
+                return
+            alarm = self._alarms[name] = loop.create_future()  # far smaller than an Event and its waiter
+            timer = loop.call_later(wait, _ring, alarm)
+            try:
+                await alarm
+            finally:
+                timer.cancel()
+
+
+def _ring(alarm: asyncio.Future[None]) -> None:
+    if not alarm.done():
+        alarm.set_result(None)

@@ -22,7 +22,7 @@ from kube_headroom.sources.options import Access
 from kube_headroom.sources.replies import ReadError
 
 DEFAULT_PORT = 10250
-KEPT_CONNECTIONS = 4500  # an idle TLS connection costs memory and a new one costs CPU; see docs/performance.md
+KEPT_CONNECTIONS = 5000  # an idle TLS connection costs memory and a new one costs CPU; see docs/performance.md
 ORDINARY_CONNECTIONS = 96  # of asyncio's own, which hold up to 800 KB each
 _SERVER_FAULTS = (*OUTAGE_REASONS, "unauthorized")
 _NEED_API_SERVER = ("no_token", "unauthorized", "server_error")  # a kubelet has it check our token and our rights
