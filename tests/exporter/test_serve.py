@@ -9,7 +9,7 @@ import pytest
 
 from kube_headroom.demo.api_server import KUBELET_TOKEN
 from kube_headroom.demo.machines import EKS, EKS_DRIFTED
-from kube_headroom.demo.objects import pod_object
+from kube_headroom.demo.objects import pod_object, timestamp
 from kube_headroom.model.resources import GI, MI
 from support.cluster import encoded
 from support.program import eventually
@@ -217,7 +217,7 @@ async def test_a_pod_that_started_since_the_summary_is_not_named_as_the_victim(s
     await site.add_node("a")
     site.cluster.add_pod(pod_object("hog", "a"), working_set=12 * GI)
     starting = pod_object("starting", "a")
-    starting["status"]["phase"] = "Pending"
+    starting["status"] |= {"phase": "Pending", "startTime": timestamp(60)}
     site.cluster.add_pod(starting)
     exporter = await serve("--interval", 300)
     assert (await exporter.polled()).labels("next_eviction_info", "pod") == {"starting"}  # it has no figures

@@ -186,7 +186,7 @@ async def test_an_older_kubelet_names_the_right_that_configz_needs(site, serve):
     series = await (await serve()).polled()
     assert series.labels("kubelet_error_info", "reason", node="old") == {"needs_proxy"}
     assert series.labels("kubelet_error_info", "reason", node="new") == {"forbidden"}
-    assert series.labels("working_set_pressure_ratio", "source") == {"profile"}
+    assert series.labels("working_set_pressure_ratio", "source") == {"summary"}
 
 
 async def test_a_kubelet_at_an_ipv6_address(site, serve):
