@@ -24,7 +24,7 @@ SETTLING_SECONDS = 10  # a kill waits so long for the event or the other kills t
 SAME_SECONDS = 30  # signs that lie so close are of one incident
 EVICTION_SECONDS = 180  # from a threshold being met until the pod has stopped
 EVENT_SECONDS = 3600  # how long the API server keeps an event, by default
-PER_TURN = 200  # a storm is taken in parts, so that scrapes are served meanwhile
+PER_TURN = 1000  # a storm is taken in parts, so that scrapes are served meanwhile
 REMEMBERED = 64
 _TICK_SECONDS = 10
 

@@ -30,7 +30,7 @@ class Pod(Struct, frozen=True, kw_only=True, gc=False):
     finished: bool = False  # Succeeded or Failed
     priority: int = 0
     static_uid: str | None = None  # a mirror pod's UID in the kubelet's summary
-    mishaps: tuple[Mishap, ...] = ()
+    mishaps: tuple[Mishap, ...] = ()  # an eviction or a refusal comes last
     containers: Containers = Containers()
     deletion_deadline: float | None = None
     finalizers: tuple[str, ...] = ()
@@ -56,9 +56,8 @@ class Pod(Struct, frozen=True, kw_only=True, gc=False):
     @property
     def keeps_containers(self) -> bool:
         """The kubelet removes the containers of an evicted or deleted pod as soon as they have stopped."""
-        return not self.finished or (
-            self.deletion_deadline is None and all(each.kind == "oom_killed" for each in self.mishaps)
-        )
+        ended_by_kubelet = bool(self.mishaps) and self.mishaps[-1].kind != "oom_killed"
+        return not self.finished or (self.deletion_deadline is None and not ended_by_kubelet)
 
     @property
     def critical(self) -> bool:

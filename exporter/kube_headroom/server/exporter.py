@@ -35,7 +35,7 @@ log = logging.getLogger(__name__)
 TICK_SECONDS = 0.25
 CLUSTER_SERIES_SECONDS = 5
 CLUSTER_SERIES_CPU_SHARE = 0.03  # thousands of stuck owners take long to follow
-NODES_PER_TURN = 10  # between turns, scrapes and polls get the event loop
+TURN_SECONDS = 0.005  # between turns, scrapes and polls get the event loop
 
 
 class Exporter:
@@ -137,12 +137,14 @@ class Exporter:
         names = live.changed | self.audit.regroup(live.changed_nodes) | self.audit.due()
         live.changed.clear()
         live.changed_nodes.clear()
-        for count, name in enumerate(sorted(names), start=1):
+        turn_began = time.monotonic()
+        for name in sorted(names):
             # A Node that changed again meanwhile waits a tick for its new pool verdict.
             if name not in live.changed_nodes or not self.ready:
                 self._render(name)
-            if count % NODES_PER_TURN == 0:
+            if time.monotonic() - turn_began > TURN_SECONDS:
                 await asyncio.sleep(0)
+                turn_began = time.monotonic()
         if self._options.shard.is_first and time.monotonic() >= self._cluster_series_due:
             self._render_cluster()
         if not self.ready:
