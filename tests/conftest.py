@@ -4,7 +4,9 @@ from contextlib import AsyncExitStack
 import pytest
 from hypothesis import settings
 
+from kube_headroom.sources.api import credentials
 from support.cluster import Site
+from support.plain_login import ask_kubeconfig
 from support.program import RunningExporter
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -25,8 +27,9 @@ def pytest_runtest_makereport():
 
 
 @pytest.fixture
-async def site(tmp_path):
+async def site(tmp_path, monkeypatch):
     """An empty simulated cluster on loopback, behind TLS."""
+    monkeypatch.setattr(credentials, "_ask_kubeconfig", ask_kubeconfig)
     async with Site(tmp_path) as started:
         yield started
 
@@ -38,6 +41,7 @@ async def serve(site):
 
         async def start(*flags, kubeconfig=None, **options):
             defaults = ("--kubeconfig", kubeconfig or site.kubeconfig(), "--interval", 1, "--kubelet-access", "direct")
-            return await stack.enter_async_context(RunningExporter("serve", *defaults, *flags, **options))
+            exporter = RunningExporter("serve", *defaults, *flags, program=None, **options)
+            return await stack.enter_async_context(exporter)
 
         yield start

@@ -1,18 +1,24 @@
 """A wrong set-up gives one message and exit 2."""
 
+import asyncio
 import json
 
 import pytest
 import trustme
 
 from support.cluster import encoded
-from support.program import run_program
+from support.forked import fork
+from support.program import PATIENCE
 
 
 async def refusal(*flags):
-    outcome = await run_program("serve", "--listen", "127.0.0.1:0", *flags)
-    assert outcome.code == 2 and "Traceback" not in outcome.stderr, outcome.stderr
-    (message,) = (line for line in outcome.stderr.splitlines() if " INFO " not in line)
+    process = await fork(["serve", "--listen", "127.0.0.1:0", *map(str, flags)])
+    try:
+        stderr = (await asyncio.wait_for(process.stderr.read(), PATIENCE)).decode()
+        assert await process.wait() == 2 and "Traceback" not in stderr, stderr
+    finally:
+        process.kill()
+    (message,) = (line for line in stderr.splitlines() if " INFO " not in line)
     return message
 
 

@@ -20,7 +20,7 @@ from kube_headroom.server.process import allow_many_connections
 from kube_headroom.sources.kubelet.address import may_dial, safe_address
 from kube_headroom.sources.replies import ReadError
 from support.cluster import server_tls
-from support.program import eventually, patched
+from support.program import eventually
 
 
 async def hang(_):
@@ -303,9 +303,7 @@ async def test_a_kubelet_that_repeats_one_sample_is_frozen(site, serve):
         return web.Response(body=summary) if request.path == "/stats/summary" else None
 
     site.kubelet_fault = repeat
-    exporter = await serve(
-        program=patched("from kube_headroom.sources.kubelet import poller; poller.FROZEN_AFTER_SECONDS = 2")
-    )
+    exporter = await serve(patch="from kube_headroom.sources.kubelet import poller; poller.FROZEN_AFTER_SECONDS = 2")
     await exporter.until(
         lambda s: s.select("kubelet_error_info", reason="frozen") and not s.select("memory_usage_bytes")
     )

@@ -6,7 +6,7 @@ import socket
 
 import pytest
 
-from support.program import PATIENCE, eventually, patched
+from support.program import PATIENCE, eventually
 
 
 @pytest.fixture
@@ -48,9 +48,7 @@ async def test_twenty_at_once_beside_one_that_stalls_and_one_that_hangs_up(serve
 
 
 async def test_one_that_stalls_is_cut_off_without_a_clean_end(serve, large):
-    exporter = await serve(
-        *large, program=patched("from kube_headroom.server import scrape; scrape.SCRAPE_SECONDS = 1")
-    )
+    exporter = await serve(*large, patch="from kube_headroom.server import scrape; scrape.SCRAPE_SECONDS = 1")
     await ready(exporter)
     reader, writer = await begin_scrape(exporter)
     await eventually(lambda: "cut off a scraper" in exporter.log)
@@ -90,7 +88,7 @@ async def test_when_a_background_task_dies_healthz_fails_and_no_node_is_served(s
 from kube_headroom.sources import live_pods
 live_pods.LivePods._note_news = lambda *_: 1 / 0"""
     await site.add_node("a")
-    exporter = await serve(program=patched(plant))
+    exporter = await serve(patch=plant)
     await exporter.polled()
     await site.add_node("b", pods=1)
     series = await exporter.until(lambda series: series.value("headroom_ready") == 0)

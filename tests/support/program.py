@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import aiohttp
 
+from support.forked import fork
 from support.series import Series
 
 PROGRAM = (sys.executable, "-m", "kube_headroom")
@@ -36,11 +37,6 @@ async def run_program(*arguments, stdin=b"", env=None):
     return Outcome(child.returncode, stdout.decode(), stderr.decode())
 
 
-def patched(code):
-    """The real program, after `code` has planted a fault in it or shortened a wait."""
-    return sys.executable, "-c", f"{code}\nfrom kube_headroom.cli.main import main\nmain()"
-
-
 async def eventually(condition, describe=lambda: "", patience=PATIENCE):
     """Waits until a function, plain or async, gives something true, and returns that."""
     deadline = time.monotonic() + patience
@@ -53,18 +49,23 @@ async def eventually(condition, describe=lambda: "", patience=PATIENCE):
 
 
 class RunningExporter:
-    """`serve` or `demo` on a free loopback port, for use in `async with`."""
+    """`serve` or `demo` on a free loopback port, for use in `async with`.
 
-    def __init__(self, *arguments, program=PROGRAM, tls=True, env=None):
-        self._command = [*program, *map(str, arguments), "--listen", "127.0.0.1:0"]
-        self._env = env
+    It is started as `program`, or else forked after `patch` has run.
+    """
+
+    def __init__(self, *arguments, program=PROGRAM, patch="", tls=True):
+        self._arguments = [*map(str, arguments), "--listen", "127.0.0.1:0"]
+        self._program, self._patch = program, patch
         self.tls = tls
         self.log = ""
 
     async def __aenter__(self):
-        self.process = await asyncio.create_subprocess_exec(
-            *self._command, stderr=asyncio.subprocess.PIPE, env=self._env
-        )
+        if self._program:
+            pipe = asyncio.subprocess.PIPE
+            self.process = await asyncio.create_subprocess_exec(*self._program, *self._arguments, stderr=pipe)
+        else:
+            self.process = await fork(self._arguments, self._patch)
         self._reading = asyncio.create_task(self._read_log())
         self.session = aiohttp.ClientSession()
         try:
