@@ -8,7 +8,7 @@ import pytest
 
 from support.program import RunningExporter
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[1]
 
 
 @pytest.mark.programs

@@ -13,7 +13,7 @@ from support.rule_files import REPOSITORY, run
 
 pytestmark = pytest.mark.programs
 
-SNAPSHOT = REPOSITORY / "tests/saved/snapshot-v1"
+SNAPSHOT = REPOSITORY / "tests/sources/saved/snapshot-v1"
 FIELDS = ("profile", "pool", "capacity", "allocatable", "reserved", "expected", "requests", "limits", "use")
 
 

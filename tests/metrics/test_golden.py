@@ -1,4 +1,4 @@
-"""The real program's whole output. `UPDATE_GOLDEN=1 pytest tests/exporter/test_golden.py` rewrites the files."""
+"""The real program's whole output. `UPDATE_GOLDEN=1 pytest tests/metrics/test_golden.py` rewrites the files."""
 
 import os
 import runpy

@@ -14,7 +14,7 @@ from support.command import HOSTILE, hostile_capture
 from support.in_process import exporting
 from support.screens import Fleet, eks_name, fleet_of, served, status_of
 
-SNAPSHOT = Path(__file__).parent.parent / "saved" / "snapshot-v1"
+SNAPSHOT = Path(__file__).parent.parent / "sources/saved/snapshot-v1"
 
 
 def saved(path=SNAPSHOT, **status):
