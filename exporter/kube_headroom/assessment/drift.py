@@ -4,6 +4,7 @@ from msgspec import Struct
 
 from kube_headroom.model.node import Node
 from kube_headroom.model.resources import NOISE, Amounts
+from kube_headroom.model.sharing import shared
 
 
 class Comparison(Struct, frozen=True, gc=False):
@@ -17,4 +18,5 @@ class Comparison(Struct, frozen=True, gc=False):
 
 def compare(node: Node, expected: Amounts) -> Comparison:
     gaps = {name: value - node.allocatable[name] for name, value in expected.items() if name in node.allocatable}
-    return Comparison(expected, {name: gap if abs(gap) >= NOISE[name] else 0 for name, gap in gaps.items()})
+    drift = {name: gap if abs(gap) >= NOISE[name] else 0 for name, gap in gaps.items()}
+    return Comparison(shared(expected), shared(drift))

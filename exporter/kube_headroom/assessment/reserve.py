@@ -10,6 +10,7 @@ from kube_headroom.model.expectation import Expectation
 from kube_headroom.model.node import Node
 from kube_headroom.model.resources import CPU, MEMORY, RESERVABLE
 from kube_headroom.model.settings import ContainerGCSettings, KubeletFlags, KubeletSettings, Source
+from kube_headroom.model.sharing import shared
 
 
 class Budget(Struct, frozen=True, gc=False):
@@ -97,4 +98,4 @@ def _budget(node: Node, resource: str, settings: KubeletSettings | None, source:
     if parts is None:
         parts, source = {"hugepages": node.hugepages if resource == MEMORY else 0}, None
     parts["unexplained"] = node.capacity[resource] - node.allocatable[resource] - sum(parts.values())
-    return Budget({component: size for component, size in parts.items() if size}, source)
+    return Budget(shared({component: size for component, size in parts.items() if size}), source)

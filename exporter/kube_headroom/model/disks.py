@@ -1,6 +1,7 @@
 """Which of a node's filesystems are one disk, and what the kubelet counts against each signal."""
 
 from kube_headroom.model.pod_use import LAYER_INODES, LAYERS, LOGS, MEMORY_USE, OTHER_INODES, PROCESSES, VOLUMES
+from kube_headroom.model.sharing import shared
 from kube_headroom.model.stats import Observation
 from kube_headroom.model.threshold import MEMORY_SIGNALS, PID_AVAILABLE
 
@@ -19,7 +20,7 @@ def find_disks(signals: dict[str, Observation]) -> dict[str, str]:
     for disk in DISKS:
         if f"{disk}.available" in signals:
             first_of[disk] = next((first_of[other] for other in first_of if _same(signals, disk, other)), disk)
-    return first_of
+    return shared(first_of)
 
 
 def measures_of(signal: str, disks: dict[str, str]) -> tuple[str, ...]:

@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from kube_headroom.model.settings import KubeletSettings, Source
+from kube_headroom.model.sharing import shared
 from kube_headroom.model.stats import Observation
 from kube_headroom.model.threshold import ALLOCATABLE_MEMORY, MEMORY_AVAILABLE, Threshold
 
@@ -37,7 +38,7 @@ def judge_signal(name: str, seen: Observation, settings: KubeletSettings, source
         if seen.available < thresholds[mode] + amount * pressed:
             thresholds[mode] += amount
             reclaim = amount
-    return Signal(name, seen.available, seen.capacity, thresholds, source, reclaim)
+    return Signal(name, seen.available, seen.capacity, shared(thresholds), source, reclaim)
 
 
 def thresholds_of(signal: str, capacity: int, settings: KubeletSettings) -> dict[str, int]:

@@ -3,14 +3,15 @@
 from functools import lru_cache
 from typing import Annotated
 
-from msgspec import Meta, field, to_builtins
+from msgspec import Meta, field, json, to_builtins
 
 from kube_headroom.errors import HeadroomError
 from kube_headroom.model.notation import count_cpus, parse_duration
-from kube_headroom.model.other_settings import OtherSettings, other_settings
+from kube_headroom.model.other_settings import other_settings
 from kube_headroom.model.quantity import LARGEST, Written
 from kube_headroom.model.resources import RESERVABLE, exact_amount
 from kube_headroom.model.settings import ImageGCSettings, KubeletSettings, Reservation
+from kube_headroom.model.sharing import shared
 from kube_headroom.model.threshold import SIGNALS, Threshold, parse_reclaims, parse_threshold
 from kube_headroom.sources.decode.meta import Wire
 
@@ -63,7 +64,13 @@ class Configz(Wire):
 
 
 def to_settings(configz: Configz) -> KubeletSettings:
-    config = configz.kubeletconfig
+    return _settings(json.encode(configz.kubeletconfig))
+
+
+@lru_cache(maxsize=256)
+def _settings(encoded: bytes) -> KubeletSettings:
+    """The nodes of a pool have the same settings, and share them."""
+    config = json.decode(encoded, type=KubeletConfig)
     if config == KubeletConfig():
         raise HeadroomError("kubeletconfig holds none of a kubelet's settings")
     image_gc = None
@@ -85,14 +92,8 @@ def to_settings(configz: Configz) -> KubeletSettings:
         pods_per_core=config.pods_per_core,
         image_gc=image_gc,
         hugepage_aware_eviction=config.feature_gates.hugepage_aware_eviction if config.feature_gates else None,
-        other=_shared(tuple(other_settings(to_builtins(config)).items())),
+        other=shared(other_settings(to_builtins(config))),
     )
-
-
-@lru_cache(maxsize=64)
-def _shared(entries: tuple[tuple[str, str], ...]) -> OtherSettings:
-    """Most nodes have the same, and would each keep 2 KB."""
-    return dict(entries)
 
 
 def _reservation(written: dict[str, Written]) -> Reservation:

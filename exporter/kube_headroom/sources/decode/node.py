@@ -11,6 +11,7 @@ from kube_headroom.model.images import Image
 from kube_headroom.model.node import KEPT_ANNOTATIONS, Node
 from kube_headroom.model.quantity import LARGEST, Written
 from kube_headroom.model.resources import MEMORY, RESOURCES, Amounts, amount
+from kube_headroom.model.sharing import shared
 from kube_headroom.model.threshold import CONDITION_OF
 from kube_headroom.sources.decode.meta import Wire, epoch
 
@@ -99,8 +100,8 @@ def to_node(wire: NodeObject) -> Node:
         labels={sys.intern(key): sys.intern(value) for key, value in (meta.labels or {}).items()},
         annotations={key: value for key, value in (meta.annotations or {}).items() if key in KEPT_ANNOTATIONS},
         provider_id=wire.spec.provider_id,
-        capacity={name: capacity[name] for name in RESOURCES if name in capacity},
-        allocatable={name: allocatable[name] for name in RESOURCES if name in allocatable},
+        capacity=shared({name: capacity[name] for name in RESOURCES if name in capacity}),
+        allocatable=shared({name: allocatable[name] for name in RESOURCES if name in allocatable}),
         hugepages=sum(capacity.get(name, 0) for name in page_sizes),
         kubelet_version=sys.intern(info.kubelet_version),
         os_image=sys.intern(info.os_image),

@@ -218,9 +218,10 @@ def _on_disk(pod: PodSummary) -> tuple[int, int, int, int, int]:
 
 
 def _column(figures: list[int]) -> "array[int]":
-    if min(figures) < 0 or max(figures) > _LARGEST_POD_FIGURE:
-        figures = [each if 0 <= each <= _LARGEST_POD_FIGURE else 0 for each in figures]
-    return array("q", figures)
+    try:
+        return array("I", figures)  # half the room, and most figures fit
+    except OverflowError:
+        return array("q", [each if 0 <= each <= _LARGEST_POD_FIGURE else 0 for each in figures])
 
 
 def _stalls(memory: Stalls | None, io: Stalls | None) -> dict[str, float]:
