@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from kube_headroom.metrics.catalog import CLUSTER_FINDING, NODE_SECTIONS
+from kube_headroom.metrics.catalog import CLUSTER_FINDING, NODE_GROUPS
 from kube_headroom.metrics.deletions import OWNERS
 from kube_headroom.metrics.health import HEALTH
 from kube_headroom.metrics.metric import Metric
@@ -50,7 +50,7 @@ def page() -> str:
     return "\n".join(
         [
             INTRODUCTION,
-            *(table(section.title, section.metrics) for section in NODE_SECTIONS),
+            *(table(group.title, group.metrics) for group in NODE_GROUPS),
             table("The cluster, from the first shard", (CLUSTER_FINDING, *OWNERS)),
             table("Sums over nodes", TOTALS),
             "Each shard sums its own nodes, and adds the labels `shard` and `shards`. Take the `max` of replicas, and "

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Iterable
 
+from kube_headroom.assessment.assess_outlooks import assess_outlooks
 from kube_headroom.assessment.deletions import assess_deletions
 from kube_headroom.assessment.history import History
 from kube_headroom.assessment.images import ImageUse, assess_images
 from kube_headroom.assessment.incident import Incident
 from kube_headroom.assessment.load import assess_load
 from kube_headroom.assessment.node import Assessment, judge_state
-from kube_headroom.assessment.outlooks import assess_outlooks
 from kube_headroom.assessment.past import Past
 from kube_headroom.assessment.pools import Pools
 from kube_headroom.assessment.pressure import assess_pressure

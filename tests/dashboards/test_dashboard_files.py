@@ -9,13 +9,13 @@ from itertools import combinations
 import pytest
 
 from kube_headroom.checks.registry import NAMES
-from kube_headroom.metrics.catalog import CLUSTER_FINDING, NODE_SECTIONS
+from kube_headroom.metrics.catalog import CLUSTER_FINDING, NODE_GROUPS
 from kube_headroom.metrics.deletions import OWNERS
 from kube_headroom.metrics.health import HEALTH
 from kube_headroom.metrics.totals import TOTALS
 from support.dashboards import FOLDER, dashboard_queries, dashboards, panels
 
-NODE_METRICS = [metric for section in NODE_SECTIONS for metric in section.metrics]
+NODE_METRICS = [metric for group in NODE_GROUPS for metric in group.metrics]
 LABELS = {metric.name: metric.labels for metric in (*NODE_METRICS, CLUSTER_FINDING, *OWNERS, *HEALTH, *TOTALS)}
 LABELS |= {"ALERTS": ("alertname", "alertstate", "severity"), "cluster:headroom_rules:loaded": ()}
 each_dashboard = pytest.mark.parametrize("dashboard", dashboards().values(), ids=dashboards())

@@ -9,7 +9,7 @@ import typer
 from kube_headroom.assessment.incident import Kind
 from kube_headroom.checks import registry
 from kube_headroom.cli.main import build_app
-from kube_headroom.metrics.catalog import CLUSTER_FINDING, NODE_SECTIONS
+from kube_headroom.metrics.catalog import CLUSTER_FINDING, NODE_GROUPS
 from kube_headroom.metrics.deletions import OWNERS
 from kube_headroom.metrics.health import HEALTH
 from kube_headroom.metrics.totals import TOTALS
@@ -17,7 +17,7 @@ from kube_headroom.model.kubelet_status import FIXES
 from support.dashboards import dashboards
 from support.rule_files import REPOSITORY, RULES
 
-LABELS = {metric.name: {"node", *metric.labels} for section in NODE_SECTIONS for metric in section.metrics}
+LABELS = {metric.name: {"node", *metric.labels} for group in NODE_GROUPS for metric in group.metrics}
 LABELS |= {metric.name: set(metric.labels) for metric in (*HEALTH, *TOTALS, *OWNERS, CLUSTER_FINDING)}
 RECORDS = {rule["record"] for rule in RULES if "record" in rule}
 RULE_TEXT = "\n".join(rule["expr"] + rule.get("annotations", {}).get("description", "") for rule in RULES)

@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 import msgspec
 import yaml
 
-from kube_headroom.assessment.urgency import polling_urgency
+from kube_headroom.assessment.polling import polling_urgency
 from kube_headroom.audit import Audit
 from kube_headroom.metrics.outlook import OUTLOOK
 from kube_headroom.model.facts import ClusterFacts, NodeFacts

@@ -11,7 +11,7 @@ from kube_headroom.model.ranking import Candidate
 from kube_headroom.model.resources import MEMORY
 from kube_headroom.model.threshold import DISK, INODES, MEMORY_AVAILABLE, MEMORY_SIGNALS, PIDS, RESOURCE_OF
 
-RECENT_SECONDS = 900
+GROWTH_SECONDS = 900
 NOTABLE_GROWTH = 0.05  # of the capacity
 
 PARTS = {"kubelet": "the kubelet", "runtime": "the container runtime", "other": "the system outside pods"}
@@ -38,8 +38,8 @@ def largest_user(facts: NodeFacts, outlook: Outlook, order: list[Candidate], his
     """Whoever has grown much of late, or else the workload or system part that is furthest above what it asked for."""
     if history and history.latest and history.latest.time:
         name = first_name(outlook.signal, history.latest)
-        growth = history.users(name).growth(history.latest.time - RECENT_SECONDS)
-        cause = _largest_grower(growth, {each.pod.summary_uid: each.pod for each in order}, RECENT_SECONDS)
+        growth = history.users(name).growth(history.latest.time - GROWTH_SECONDS)
+        cause = _largest_grower(growth, {each.pod.summary_uid: each.pod for each in order}, GROWTH_SECONDS)
         if cause and cause.amount >= NOTABLE_GROWTH * outlook.capacity:
             return cause
     if not order:

@@ -4,7 +4,7 @@ import math
 
 from msgspec import Struct
 
-from kube_headroom.assessment.collection_text import how_to_make_room
+from kube_headroom.assessment.garbage_collection_text import how_to_make_room
 from kube_headroom.assessment.incident import Incident, Kind, Scene
 from kube_headroom.assessment.node import Assessment
 from kube_headroom.assessment.outlook_text import RESOURCE_WORDS, figure

@@ -10,7 +10,7 @@ from kube_headroom.assessment.incident import ALERTING_SECONDS, RECENT_SECONDS, 
 from kube_headroom.assessment.oom_scope import scope_of_bound
 from kube_headroom.assessment.outlook import Outlook
 from kube_headroom.assessment.scenes import Moments
-from kube_headroom.assessment.timeline import KEPT_SECONDS, seconds_apart, with_incident
+from kube_headroom.assessment.timeline import TIMELINE_SECONDS, seconds_apart, with_incident
 from kube_headroom.assessment.turn import Turn
 from kube_headroom.model import mishap as reasons
 from kube_headroom.model.facts import NodeFacts
@@ -193,7 +193,7 @@ class Journal:
         return next((each for each in others if seconds_apart(each, kill) <= SAME_SECONDS), None)
 
     def _record(self, turn: Turn, incident: Incident, noticed: float | None) -> None:
-        if turn.history and incident.time is not None and turn.now - incident.time > KEPT_SECONDS and not noticed:
+        if turn.history and incident.time is not None and turn.now - incident.time > TIMELINE_SECONDS and not noticed:
             return
         incident = replace(incident, scene=turn.scene(incident))
         if incident.kind == Kind.NODE_OOM:
@@ -215,7 +215,7 @@ class Journal:
                 self._noticed[key] = self._noticed.get(key, 0) + (incident.count if noticed else 1)
 
     def _forget(self, now: float) -> None:
-        self._timeline = tuple(each for each in self._timeline if now - (each.time or now) <= KEPT_SECONDS)
+        self._timeline = tuple(each for each in self._timeline if now - (each.time or now) <= TIMELINE_SECONDS)
         self._unpaired = tuple(each for each in self._unpaired if now - (each.time or 0) <= EVENT_SECONDS)
         oldest = (now - ALERTING_SECONDS) / _TICK_SECONDS
         self._noticed = {key: count for key, count in self._noticed.items() if key[2] >= oldest}

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
-from kube_headroom.assessment.collection import Collection
 from kube_headroom.assessment.deletions import Deletions
+from kube_headroom.assessment.garbage_collection import Collection
 from kube_headroom.assessment.incident import Incidents
 from kube_headroom.assessment.outlook import Outlook
 from kube_headroom.assessment.pressure import Pressure

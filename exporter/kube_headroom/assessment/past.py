@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from kube_headroom.assessment.collection import Sweeps, assess_collection
+from kube_headroom.assessment.garbage_collection import Sweeps, assess_collection
 from kube_headroom.assessment.history import History
 from kube_headroom.assessment.images import ImageUse
 from kube_headroom.assessment.incident import Incident, Kind

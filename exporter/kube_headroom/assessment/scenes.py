@@ -9,7 +9,7 @@ from collections.abc import Mapping
 
 from msgspec import Struct
 
-from kube_headroom.assessment.causes import NOTABLE_GROWTH, PARTS, RECENT_SECONDS
+from kube_headroom.assessment.causes import GROWTH_SECONDS, NOTABLE_GROWTH, PARTS
 from kube_headroom.assessment.history import History
 from kube_headroom.assessment.incident import Scene
 from kube_headroom.assessment.outlook import Cause, Outlook
@@ -78,7 +78,7 @@ class Moments:
 
 def _moment(stats: Stats, outlook: Outlook, history: History | None) -> Moment:
     time, working_set, rss = stats.time or 0, stats.node.working_set, stats.memory_rss
-    growth = history.users(outlook.signal).growth(time - RECENT_SECONDS) if history else None
+    growth = history.users(outlook.signal).growth(time - GROWTH_SECONDS) if history else None
     use = stats.pods.added(measures_of(outlook.signal, stats.disks)) or ()
     cache = max(0, working_set - rss) if working_set and rss else 0
     return Moment(time, outlook, stats.pods.uids, use, growth or None, cache)
@@ -108,7 +108,7 @@ def scene_at(moment: Moment, pods: Mapping[str, Pod], *, before: bool, victim: P
     if cause is None and growth:
         user = max(growth, key=growth.__getitem__)
         if (pod := pods.get(user) or extra.get(user)) and growth[user] >= NOTABLE_GROWTH * outlook.capacity:
-            cause = Cause(pod.workload, pod, round(growth[user]), RECENT_SECONDS)
+            cause = Cause(pod.workload, pod, round(growth[user]), GROWTH_SECONDS)
     blamed = cause.pod if cause else victim
     return Scene(
         before=before,

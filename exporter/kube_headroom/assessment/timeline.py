@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from kube_headroom.assessment.incident import HARM, RECENT_SECONDS, Incident
 
-KEPT_SECONDS = 86400
+TIMELINE_SECONDS = 86400
 MAX_ENTRIES = 24
 STORM_SECONDS = 600
 STORM_ENTRIES = 5  # from so many of one kind in that time, the workloads are no longer told apart

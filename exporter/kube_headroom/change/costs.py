@@ -35,7 +35,7 @@ _KEPT_WHEN_NEAR = 0.9  # of what is left; to take more from a node that is near 
 _ANY_SIZE = 2**40  # whether a signal is guarded does not depend on it
 
 
-class Kind(StrEnum):
+class CostKind(StrEnum):
     """The gravest first."""
 
     KUBELET_REFUSES = "kubelet_refuses"
@@ -48,11 +48,11 @@ class Kind(StrEnum):
     NEW_WARNING = "new_warning"
 
 
-GRAVE = tuple(Kind)[: tuple(Kind).index(Kind.GUARD_LOST)]  # these cost pods
+GRAVE = tuple(CostKind)[: tuple(CostKind).index(CostKind.GUARD_LOST)]  # these cost pods
 
 
 class Cost(Struct, frozen=True):
-    kind: Kind
+    kind: CostKind
     text: str
     pods: Sequence[Pod] = ()  # that would be ended, in the kubelet's order
     outlook: Outlook | None = None  # after the change, of the resource that would be short
@@ -72,7 +72,7 @@ def amount_to_free(resource: str, size: int) -> str:
 def costs_of(before: Assessment, after: Assessment, running: KubeletSettings, settings: KubeletSettings) -> list[Cost]:
     costs = [*_cgroup(after), *_admission(after), *_thresholds(before, after), *_guards(before, running, settings)]
     told = set(TOLD_BY_RESOURCE)
-    if any(cost.kind == Kind.GUARD_LOST for cost in costs):
+    if any(cost.kind == CostKind.GUARD_LOST for cost in costs):
         told.add(unguarded_signal.NAME)
     warnings = [each for each in new_findings(before, after) if each.severity == "warning" and each.check not in told]
     return costs + [_warning(after, each) for each in warnings]
@@ -93,7 +93,7 @@ def new_findings(before: Assessment, after: Assessment) -> list[Finding]:
 def _warning(after: Assessment, finding: Finding) -> Cost:
     gc = after.pressure.image_gc if after.pressure and finding.check == gc_fell_short.NAME else None
     to_free = {DISK: -gc.headroom} if gc and gc.headroom < 0 else {}
-    return Cost(Kind.NEW_WARNING, f"{finding.check}: {finding.message}", to_free=to_free, finding=finding)
+    return Cost(CostKind.NEW_WARNING, f"{finding.check}: {finding.message}", to_free=to_free, finding=finding)
 
 
 def _to_be_calm(outlook: Outlook) -> dict[str, int]:
@@ -107,7 +107,7 @@ def _cgroup(after: Assessment) -> Iterator[Cost]:
     if signal and signal.available < 0:
         limit, use = format_bytes(signal.capacity), format_bytes(signal.capacity - signal.available)
         text = f"The pods' cgroup would be limited to {limit}, and they use {use}, so the kernel may kill any of them."
-        yield Cost(Kind.CGROUP_BELOW_USE, text)
+        yield Cost(CostKind.CGROUP_BELOW_USE, text)
 
 
 def _admission(after: Assessment) -> Iterator[Cost]:
@@ -121,12 +121,14 @@ def _admission(after: Assessment) -> Iterator[Cost]:
     )
     text = f"Requests would exceed allocatable: {figures}."
     if after.facts.pods is None:
-        yield Cost(Kind.NOT_ADMITTED, f"{text} The restarted kubelet would end the newest pods.")
+        yield Cost(CostKind.NOT_ADMITTED, f"{text} The restarted kubelet would end the newest pods.")
         return
     ended = ended_by_restart(after.facts.pods.values(), node.allocatable, node.version)
     if ended := [each for each in ended if each.pod.deletion_deadline is None]:
         names = _some([f"{each.pod.title} ({each.reason})" for each in ended])
-        yield Cost(Kind.NOT_ADMITTED, f"{text} The restarted kubelet would end {names}.", [each.pod for each in ended])
+        yield Cost(
+            CostKind.NOT_ADMITTED, f"{text} The restarted kubelet would end {names}.", [each.pod for each in ended]
+        )
 
 
 def _thresholds(before: Assessment, after: Assessment) -> Iterator[Cost]:
@@ -139,7 +141,7 @@ def _thresholds(before: Assessment, after: Assessment) -> Iterator[Cost]:
         elif outlook.near and not (earlier and earlier.near and outlook.left >= earlier.left * _KEPT_WHEN_NEAR):
             left = f"{figure(resource, outlook.left)}{' of' * (resource in (MEMORY, DISK))} {RESOURCE_WORDS[resource]}"
             text = f"Only {left} would be left on {outlook.signal}, at {int(outlook.ratio * 100)}% of what it allows."
-            yield Cost(Kind.NEAR_EVICTION, text, (), outlook, _to_be_calm(outlook))
+            yield Cost(CostKind.NEAR_EVICTION, text, (), outlook, _to_be_calm(outlook))
 
 
 def _newly_hard(before: Assessment, after: Assessment, signal: str) -> bool:
@@ -171,7 +173,7 @@ def _met(after: Assessment, outlook: Outlook) -> Cost:
         who = "every pod that it may, and still fall short" if short > 0 else _some([pod.title for pod in victims])
         images = "Unless deleting unused images frees enough, it" if outlook.resource in (DISK, INODES) else "It"
         text += f" {images} would evict {who}." + f" The first is {victims[0].title}." * (short > 0)
-    return Cost(Kind.THRESHOLD_MET, text, victims, outlook, _to_be_calm(outlook))
+    return Cost(CostKind.THRESHOLD_MET, text, victims, outlook, _to_be_calm(outlook))
 
 
 def _guards(before: Assessment, running: KubeletSettings, settings: KubeletSettings) -> Iterator[Cost]:
@@ -184,7 +186,7 @@ def _guards(before: Assessment, running: KubeletSettings, settings: KubeletSetti
     if MEMORY_AVAILABLE not in has:
         has.append(ALLOCATABLE_MEMORY)  # it goes without saying
     if lost := [signal for signal in had if signal not in has]:
-        yield Cost(Kind.GUARD_LOST, f"No hard threshold would guard {listed(lost)} any more.")
+        yield Cost(CostKind.GUARD_LOST, f"No hard threshold would guard {listed(lost)} any more.")
 
 
 def _some(names: list[str]) -> str:

@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from kube_headroom.assessment.node import Assessment
-from kube_headroom.change.costs import Cost, Kind
+from kube_headroom.change.costs import Cost, CostKind
 from kube_headroom.change.preview import Preview, baseline, preview
 from kube_headroom.change.settings import assumed_settings
 from kube_headroom.model.resources import RESOURCES, format_amount
@@ -44,7 +44,7 @@ class PoolPlan(Struct, frozen=True):
             requested, before, after = self.totals(resource) or (0, 0, 0)
             if after < min(requested, before):
                 asked, room = format_amount(resource, requested), format_amount(resource, after)
-                yield Cost(Kind.POOL_TOO_SMALL, f"Pods request {asked} of {resource}, and {room} would be left.")
+                yield Cost(CostKind.POOL_TOO_SMALL, f"Pods request {asked} of {resource}, and {room} would be left.")
 
 
 def verdict_of(previews: Sequence[Preview]) -> Verdict:

@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from kube_headroom.assessment.node import Assessment
-from kube_headroom.change.costs import Cost, Kind, costs_of
+from kube_headroom.change.costs import Cost, CostKind, costs_of
 from kube_headroom.change.restart import kept_from_pods, restarted
 from kube_headroom.checks.profile_settings import SETTABLE
 from kube_headroom.checks.wording import listed
@@ -52,7 +52,7 @@ def preview(before: Assessment, settings: KubeletSettings, refusals: Sequence[st
         # This kubelet runs, so a reason that holds already shows only that its settings were read in part.
         refusals = [each for each in reasons if each not in why_refused(before.node, running)]
     if refusals:
-        cost = Cost(Kind.KUBELET_REFUSES, f"The kubelet would not start: {listed(refusals)}.")
+        cost = Cost(CostKind.KUBELET_REFUSES, f"The kubelet would not start: {listed(refusals)}.")
         return Preview(before, None, changes, [cost])
     if not changes:
         return Preview(before, before)

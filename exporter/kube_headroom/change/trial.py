@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from kube_headroom.assessment.node import Assessment
-from kube_headroom.change.costs import TOLD_BY_RESOURCE, Kind, most_to_free, new_findings
+from kube_headroom.change.costs import TOLD_BY_RESOURCE, CostKind, most_to_free, new_findings
 from kube_headroom.change.preview import Preview, baseline, preview
 from kube_headroom.change.settings import assumed_settings, with_changes
 from kube_headroom.checks import gc_fell_short, pool_drift, profile_drift, settings_drift
@@ -35,7 +35,7 @@ class Trial(Struct, frozen=True):
 
     @property
     def drain(self) -> bool:
-        return any(cost.kind in (Kind.NOT_ADMITTED, Kind.CGROUP_BELOW_USE) for cost in self.preview.costs)
+        return any(cost.kind in (CostKind.NOT_ADMITTED, CostKind.CGROUP_BELOW_USE) for cost in self.preview.costs)
 
     @property
     def to_free(self) -> dict[str, int]:

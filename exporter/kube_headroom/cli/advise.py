@@ -54,8 +54,8 @@ def advise(
     from kube_headroom.policy.forms.writing import FORMATS
     from kube_headroom.policy.place import not_known
     from kube_headroom.sizing.advice import advise_on
-    from kube_headroom.sizing.history import History, read_history
-    from kube_headroom.sizing.presentation import advice_data, advice_sections, settings_file
+    from kube_headroom.sizing.advice_report import advice_data, advice_sections, settings_file
+    from kube_headroom.sizing.history import ClusterHistory, read_history
     from kube_headroom.sizing.prometheus import open_prometheus
     from kube_headroom.sizing.query import parse_matchers, parse_window
     from kube_headroom.sizing.vetting import vet
@@ -64,7 +64,7 @@ def advise(
         raise HeadroomError(f"--format: {not_known('format', form, FORMATS)}")
     seconds, matchers = parse_window(window), parse_matchers(selector)
 
-    async def read() -> History:
+    async def read() -> ClusterHistory:
         async with open_prometheus(prometheus, token_file, ca, header or ()) as server:
             with progress_bar() as progress:
                 return await read_history(server, seconds, matchers, time.time(), progress)

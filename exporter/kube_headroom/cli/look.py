@@ -14,9 +14,9 @@ from kube_headroom.errors import HeadroomError
 from kube_headroom.model.facts import ClusterFacts
 from kube_headroom.model.node import Node
 from kube_headroom.policy.policy import Policy, load_policy
-from kube_headroom.sources.collectors import COLLECTORS, TUNEDS
 from kube_headroom.sources.decode.node import to_node
 from kube_headroom.sources.inventory import Inventory
+from kube_headroom.sources.known_collectors import COLLECTORS, TUNEDS
 from kube_headroom.sources.options import Access
 from kube_headroom.sources.saved.assembly import read_inventory
 from kube_headroom.sources.saved.files import STANDARD_INPUT
@@ -80,9 +80,9 @@ def take_inventory(
 
     import asyncio
 
-    from kube_headroom.sources.once import Scope, read_cluster
+    from kube_headroom.sources.once import PassScope, read_cluster
 
-    scope = Scope(
+    scope = PassScope(
         choose=choose,
         polls=lambda node: not policy.recognise(node).virtual,
         collectors=[collector for name, collector in COLLECTORS.items() if wanted[name]],

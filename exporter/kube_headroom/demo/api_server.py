@@ -7,7 +7,7 @@ import itertools
 import msgspec
 from aiohttp import web
 
-from kube_headroom.demo.cluster import SimulatedCluster, Table
+from kube_headroom.demo.cluster import ObjectTable, SimulatedCluster
 from kube_headroom.demo.kubelet import Kubelet
 
 KUBELET_TOKEN = "simulated-kubelet-token"
@@ -38,7 +38,7 @@ class ApiServer:
             return status(404, "the server could not find the requested resource")
         return await self._watch(request, table) if "watch" in request.query else self._page(request, table)
 
-    def _page(self, request: web.Request, table: Table) -> web.Response:
+    def _page(self, request: web.Request, table: ObjectTable) -> web.Response:
         if "continue" in request.query:
             number, start = map(int, request.query["continue"].split("-"))
         else:
@@ -57,7 +57,7 @@ class ApiServer:
         body = b'{"metadata":%b,"items":[%b]}' % (msgspec.json.encode(metadata), b",".join(objects[start:end]))
         return web.Response(body=body, content_type="application/json")
 
-    async def _watch(self, request: web.Request, table: Table) -> web.StreamResponse:
+    async def _watch(self, request: web.Request, table: ObjectTable) -> web.StreamResponse:
         response = web.StreamResponse(headers={"Content-Type": "application/json"})
         await response.prepare(request)
         since = int(request.query["resourceVersion"])
@@ -101,7 +101,7 @@ def kubelet_response(kubelet: Kubelet, path: str) -> web.Response:
     return web.Response(status=404 if body is None else 200, body=body)
 
 
-def _selected(table: Table, field_selector: str) -> list[bytes]:
+def _selected(table: ObjectTable, field_selector: str) -> list[bytes]:
     """Only spec.nodeName=NAME is understood."""
     node = field_selector.partition("spec.nodeName=")[2]
     mark = b'"nodeName":%b' % msgspec.json.encode(node)

@@ -16,7 +16,7 @@ HISTORY = 10_000
 
 
 @dataclass
-class Table:
+class ObjectTable:
     """The objects of one resource, encoded, by NAMESPACE/NAME."""
 
     objects: dict[str, bytes] = field(default_factory=dict)
@@ -27,7 +27,7 @@ class Table:
 
 class SimulatedCluster:
     def __init__(self) -> None:
-        self.tables = {resource: Table() for resource in _BUILT_IN}  # an API with no table is not installed
+        self.tables = {resource: ObjectTable() for resource in _BUILT_IN}  # an API with no table is not installed
         self.kubelets: dict[str, Kubelet] = {}
         self.version = 1
 
@@ -58,7 +58,7 @@ class SimulatedCluster:
 
     def put(self, resource: str, item: Object) -> None:
         """Creates or replaces an object. The first one of a resource installs its API."""
-        table = self.tables.setdefault(resource, Table())
+        table = self.tables.setdefault(resource, ObjectTable())
         table.objects[_key(item)] = self._record(table, b"MODIFIED" if _key(item) in table.objects else b"ADDED", item)
 
     def delete(self, resource: str, item: Object) -> None:
@@ -71,7 +71,7 @@ class SimulatedCluster:
         if kubelet := self.kubelets.get(pod["spec"]["nodeName"]):
             kubelet.pods.pop(pod["metadata"]["uid"], None)
 
-    def _record(self, table: Table, change: bytes, item: Object) -> bytes:
+    def _record(self, table: ObjectTable, change: bytes, item: Object) -> bytes:
         self.version += 1
         item["metadata"]["resourceVersion"] = str(self.version)
         encoded = msgspec.json.encode(item)

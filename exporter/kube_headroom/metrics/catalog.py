@@ -3,7 +3,7 @@
 from kube_headroom.metrics.deletions import DELETIONS
 from kube_headroom.metrics.garbage_collection import GC_SETTINGS, IMAGE_GC, UNUSED_IMAGES
 from kube_headroom.metrics.incidents import INCIDENTS
-from kube_headroom.metrics.metric import Metric, Section
+from kube_headroom.metrics.metric import Metric, MetricGroup
 from kube_headroom.metrics.outlook import OUTLOOK, STATE
 from kube_headroom.metrics.pods import LOAD, VICTIM
 from kube_headroom.metrics.pressure import EVICTION, USAGE
@@ -12,7 +12,7 @@ from kube_headroom.metrics.tuning import TUNING
 from kube_headroom.metrics.urgency import URGENCY
 from kube_headroom.model.finding import Finding
 
-FINDINGS = Section(
+FINDINGS = MetricGroup(
     title="Findings",
     part=lambda assessment: assessment.findings,
     needs_node_watch=True,
@@ -26,7 +26,7 @@ FINDINGS = Section(
     ),
 )
 
-KUBELET = Section(
+KUBELET = MetricGroup(
     title="Reaching the kubelet",
     part=lambda assessment: assessment.endpoints,
     metrics=(
@@ -45,7 +45,7 @@ KUBELET = Section(
     ),
 )
 
-NODE_SECTIONS = (
+NODE_GROUPS = (
     *(IDENTITY, NODE, STATE, URGENCY, OUTLOOK, RESERVE, LOAD, USAGE, EVICTION, VICTIM, INCIDENTS),
     *(GC_SETTINGS, IMAGE_GC, UNUSED_IMAGES, FINDINGS, KUBELET, TUNING, DELETIONS),
 )

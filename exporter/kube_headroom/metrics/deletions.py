@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from itertools import islice
 
 from kube_headroom.assessment.owners import MAX_BLOCKERS, MAX_OWNERS, Link, StuckOwners
-from kube_headroom.metrics.metric import Metric, Sample, Section, by_resource, single
+from kube_headroom.metrics.metric import Metric, MetricGroup, Sample, by_resource, single
 from kube_headroom.model.owner import Owner
 
-DELETIONS = Section(
+DELETIONS = MetricGroup(
     title="Stuck deletions",
     part=lambda assessment: assessment.deletions,
     metrics=(

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from kube_headroom.assessment.reserve import Reserve
-from kube_headroom.metrics.metric import Metric, Sample, Section, single
+from kube_headroom.metrics.metric import Metric, MetricGroup, Sample, single
 
 
 def _image_thresholds(reserve: Reserve) -> Iterator[Sample]:
@@ -23,7 +23,7 @@ def _min_age(reserve: Reserve) -> Iterator[Sample]:
     yield (source,), policy.min_age
 
 
-GC_SETTINGS = Section(
+GC_SETTINGS = MetricGroup(
     title="Garbage collection settings",
     part=lambda assessment: None if assessment.virtual else assessment.reserve,
     metrics=(
@@ -48,7 +48,7 @@ GC_SETTINGS = Section(
     ),
 )
 
-IMAGE_GC = Section(
+IMAGE_GC = MetricGroup(
     title="Image garbage collection",
     part=lambda assessment: assessment.pressure if assessment.pressure and assessment.pressure.image_gc else None,
     metrics=(
@@ -73,7 +73,7 @@ IMAGE_GC = Section(
     ),
 )
 
-UNUSED_IMAGES = Section(
+UNUSED_IMAGES = MetricGroup(
     title="Unused images",
     part=lambda assessment: each.images.unused if (each := assessment.collection) and each.images else None,
     metrics=(

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from kube_headroom.assessment.incident import ALERTING_SECONDS, CAUSES, Incidents, Kind
-from kube_headroom.metrics.metric import Metric, Sample, Section, single
+from kube_headroom.metrics.metric import Metric, MetricGroup, Sample, single
 
 
 def _newest(incidents: Incidents) -> Iterator[Sample]:
@@ -17,7 +17,7 @@ def _gc_failures(incidents: Incidents) -> Iterator[Sample]:
     yield ("container",), incidents.count(Kind.CONTAINER_GC) or None
 
 
-INCIDENTS = Section(
+INCIDENTS = MetricGroup(
     title="Incidents",
     part=lambda assessment: assessment.incidents,
     metrics=(

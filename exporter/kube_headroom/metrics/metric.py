@@ -54,7 +54,7 @@ class Metric(Generic[Subject]):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Section:
+class MetricGroup:
     """Metrics of a node that rest on one part of its assessment, and are rendered again only when that changes."""
 
     title: str

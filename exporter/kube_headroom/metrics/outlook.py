@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from kube_headroom.assessment.outlook import NAMED_FROM, Outlook
 from kube_headroom.assessment.state import State
-from kube_headroom.metrics.metric import Metric, Sample, Section
+from kube_headroom.metrics.metric import Metric, MetricGroup, Sample
 from kube_headroom.model.resources import MEMORY
 from kube_headroom.model.threshold import CONDITION_OF, DISK, INODES, counts_bytes
 
@@ -38,7 +38,7 @@ def _names(outlooks: Outlooks) -> Iterator[Sample]:
             yield (resource, each.signal, each.mode, each.source, *names), 1
 
 
-STATE = Section(
+STATE = MetricGroup(
     title="State",
     part=lambda assessment: None if assessment.virtual else (assessment.state, assessment.node.pressures),
     metrics=(
@@ -57,7 +57,7 @@ STATE = Section(
     ),
 )
 
-OUTLOOK = Section(
+OUTLOOK = MetricGroup(
     title="Outlook",
     part=lambda assessment: assessment.outlooks,
     metrics=(

@@ -1,8 +1,8 @@
 """Metrics that rest on a node's pods."""
 
-from kube_headroom.metrics.metric import Metric, Section, by_resource
+from kube_headroom.metrics.metric import Metric, MetricGroup, by_resource
 
-LOAD = Section(
+LOAD = MetricGroup(
     title="Requests and limits",
     part=lambda assessment: assessment.load,
     metrics=(
@@ -21,7 +21,7 @@ LOAD = Section(
     ),
 )
 
-VICTIM = Section(
+VICTIM = MetricGroup(
     title="Next victim",
     part=lambda assessment: assessment.next_victim,
     metrics=(

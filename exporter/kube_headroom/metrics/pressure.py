@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from kube_headroom.assessment.pressure import Pressure
-from kube_headroom.metrics.metric import Metric, Sample, Section, single
+from kube_headroom.metrics.metric import Metric, MetricGroup, Sample, single
 from kube_headroom.model.stats import Usage
 from kube_headroom.model.threshold import SIGNALS, counts_bytes
 
@@ -26,7 +26,7 @@ def _headrooms(pressure: Pressure) -> Iterator[Sample]:
             yield (*_LABELS[name], mode, signal.source or ""), signal.headroom(mode)
 
 
-USAGE = Section(
+USAGE = MetricGroup(
     title="Usage",
     part=lambda assessment: assessment.pressure and assessment.pressure.stats,
     metrics=(
@@ -100,7 +100,7 @@ USAGE = Section(
     ),
 )
 
-EVICTION = Section(
+EVICTION = MetricGroup(
     title="Eviction signals",
     part=lambda assessment: assessment.pressure,
     metrics=(

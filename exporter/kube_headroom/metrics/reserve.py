@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from kube_headroom.assessment.reserve import Reserve
-from kube_headroom.metrics.metric import Metric, Sample, Section, by_resource, resource_label, single
+from kube_headroom.metrics.metric import Metric, MetricGroup, Sample, by_resource, resource_label, single
 from kube_headroom.model.resources import CPU, MEMORY
 
 
@@ -38,7 +38,7 @@ def _for_system(reserve: Reserve) -> Iterator[Sample]:
     return by_resource({each: size for each in (CPU, MEMORY) if (size := reserve.for_system(each)) is not None})
 
 
-IDENTITY = Section(
+IDENTITY = MetricGroup(
     title="Identity",
     part=lambda assessment: assessment.reserve,
     metrics=(
@@ -51,7 +51,7 @@ IDENTITY = Section(
     ),
 )
 
-NODE = Section(
+NODE = MetricGroup(
     title="The Node",
     part=lambda assessment: assessment.node,
     needs_node_watch=True,
@@ -74,7 +74,7 @@ NODE = Section(
     ),
 )
 
-RESERVE = Section(
+RESERVE = MetricGroup(
     title="Allocatable and drift",
     part=lambda assessment: None if assessment.virtual else assessment.reserve,
     needs_node_watch=True,

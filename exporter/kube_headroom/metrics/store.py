@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from kube_headroom.assessment.node import Assessment
-from kube_headroom.metrics.catalog import NODE_SECTIONS
+from kube_headroom.metrics.catalog import NODE_GROUPS
 from kube_headroom.metrics.metric import label_text
 
 NODES_PER_CHUNK = 250
 
-_COLUMNS = [(metric, section) for section in NODE_SECTIONS for metric in section.metrics]
+_COLUMNS = [(metric, group) for group in NODE_GROUPS for metric in group.metrics]
 
 # One node's lines, by metric. The format wants all lines of a metric together, so they cannot be one block.
 # They are kept without the metric's name and the node's, which are two thirds of the bytes.
@@ -24,14 +24,14 @@ class Store:
         name = assessment.node.name
         previous, label, old_row = self._rendered.get(name) or (None, _node_label(name), ())
         cells: list[bytes] = []
-        for section in NODE_SECTIONS:
-            part, width = section.part(assessment), len(section.metrics)
-            if previous and part == section.part(previous):
+        for group in NODE_GROUPS:
+            part, width = group.part(assessment), len(group.metrics)
+            if previous and part == group.part(previous):
                 cells += old_row[len(cells) : len(cells) + width]
             elif part is None:
                 cells += [b""] * width
             else:
-                cells += [_shared(metric.endings(part)) for metric in section.metrics]
+                cells += [_shared(metric.endings(part)) for metric in group.metrics]
         self._rendered[name] = (assessment, label, tuple(cells))
 
     def remove(self, name: str) -> None:
@@ -41,9 +41,9 @@ class Store:
         """The exposition as of the first chunk, however slowly the rest is taken."""
         rows = [(label, row) for _, label, row in self._rendered.values()]
         batches = [rows[start : start + NODES_PER_CHUNK] for start in range(0, len(rows), NODES_PER_CHUNK)]
-        for column, (metric, section) in enumerate(_COLUMNS):
+        for column, (metric, group) in enumerate(_COLUMNS):
             yield metric.header.removesuffix(b"\n")
-            if node_watch_alive or not section.needs_node_watch:
+            if node_watch_alive or not group.needs_node_watch:
                 start = f"\n{metric.name}{{".encode()
                 for batch in batches:
                     yield b"".join([row[column].replace(b"\n", start + label) for label, row in batch if row[column]])

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from kube_headroom.assessment.tuning import Tuning
-from kube_headroom.metrics.metric import Metric, Sample, Section
+from kube_headroom.metrics.metric import Metric, MetricGroup, Sample
 
 
 def _profile(tuning: Tuning) -> Iterator[Sample]:
@@ -22,7 +22,7 @@ def _provider(tuning: Tuning) -> Iterator[Sample]:
         yield (tuning.provider_profile,), 1
 
 
-TUNING = Section(
+TUNING = MetricGroup(
     title="Node tuning",
     part=lambda assessment: assessment.tuning,
     metrics=(

@@ -5,7 +5,7 @@ import math
 from kube_headroom.assessment.node import Assessment
 from kube_headroom.assessment.outlook import NEAR_SECONDS, Outlook
 from kube_headroom.assessment.state import State
-from kube_headroom.metrics.metric import Metric, Sample, Section
+from kube_headroom.metrics.metric import Metric, MetricGroup, Sample
 
 WEIGHT = {state: weight for weight, state in enumerate(reversed(State))}
 _TIERS = 5
@@ -25,7 +25,7 @@ def _urgency(assessment: Assessment) -> Sample:
     return ((nearest.resource,), round(weight + _nearness(nearest), 5)) if nearest else (("",), weight)
 
 
-URGENCY = Section(
+URGENCY = MetricGroup(
     title="The order of nodes",
     part=lambda assessment: None if assessment.virtual else _urgency(assessment),
     metrics=(

@@ -5,7 +5,7 @@ from kube_headroom.model.allocatable import SIGNAL_OF
 from kube_headroom.model.expectation import MISSING
 from kube_headroom.model.resources import CPU
 from kube_headroom.report.blocks import Bar, Block, Cell, Column, Note, Section, Table
-from kube_headroom.report.wording import RESOURCE_NAMES, amount, signed
+from kube_headroom.report.wording import RESOURCE_NAMES, amount_text, signed
 
 COMPONENTS = {
     "kube": "kubeReserved",
@@ -53,7 +53,7 @@ def _itemised(reserve: Reserve, resource: str) -> Table:
     capacity = reserve.node.capacity[resource]
 
     def row(label: Cell, size: int) -> list[Cell | str]:
-        figures = (amount(resource, size), f"{abs(size) / capacity:.1%}" if capacity else "")
+        figures = (amount_text(resource, size), f"{abs(size) / capacity:.1%}" if capacity else "")
         return [label, *(Cell(text, label.tone) for text in figures), Cell(f"{size:,}", "quiet")]
 
     rows = [row(Cell("capacity", "strong"), capacity)]
@@ -83,7 +83,7 @@ def _expected(reserve: Reserve, resource: str) -> list[Block]:
             side = "too little" if drift < 0 else "too much"
             judged = Cell(f"{signed(resource, drift)} ({side} reserved)", "warning") if drift else Cell("none", "good")
             expected = comparison.expected[resource]
-            rows.append([_BASES[basis], amount(resource, expected), Cell(f"{expected:,}", "quiet"), judged])
+            rows.append([_BASES[basis], amount_text(resource, expected), Cell(f"{expected:,}", "quiet"), judged])
     columns = [Column("Expected by"), Column("Allocatable", numeric=True), _exact(resource), Column("Drift")]
     blocks: list[Block] = [Table(columns, rows)] if rows else []
     if reserve.profile.variant and (reason := reserve.profile.missing.get(resource)):
@@ -94,7 +94,7 @@ def _expected(reserve: Reserve, resource: str) -> list[Block]:
 def _formula(reserve: Reserve, resource: str) -> list[Block]:
     steps = reserve.profile.variant.steps(resource) if reserve.profile.variant else ()
     rows: list[list[Cell | str]] = [
-        [Cell(step.text, depth=step.depth), "" if step.amount is None else amount(resource, step.amount)]
+        [Cell(step.text, depth=step.depth), "" if step.amount is None else amount_text(resource, step.amount)]
         for step in steps
     ]
     return [Table([Column("The profile's formula"), Column("", numeric=True)], rows)] if rows else []

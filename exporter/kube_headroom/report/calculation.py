@@ -7,7 +7,7 @@ from kube_headroom.model.resources import CPU, MEMORY, PODS, STORAGE
 from kube_headroom.policy.calculator import Calculation, MachineSpec
 from kube_headroom.report.blocks import UNKNOWN, Block, Cell, Column, Note, Section, Table
 from kube_headroom.report.budget import COMPONENTS
-from kube_headroom.report.wording import RESOURCE_NAMES, amount, share
+from kube_headroom.report.wording import RESOURCE_NAMES, amount_text, share
 
 _NAMES = {CPU: "CPU", MEMORY: "Memory", STORAGE: "Storage"}
 _MOST_USED = ("eks", "gke", "aks", "openshift")
@@ -72,7 +72,7 @@ def _compared(machine: Calculated) -> Section:
     rows: list[list[Cell | str]] = [
         [
             name,
-            *(amount(each, result.allocatable(each) if each in result.parts else None) for each in resources),
+            *(amount_text(each, result.allocatable(each) if each in result.parts else None) for each in resources),
             share(result.held(MEMORY) if MEMORY in result.parts else None, spec.memory),
             Cell(result.variant.name.split(",")[0] if len(known[name]) > 1 else "", "quiet"),
         ]
@@ -106,9 +106,9 @@ def _machine(spec: MachineSpec, found: list[Calculation]) -> str:
     pods = {result.node.capacity[PODS] for result in found}
     facts = [
         spec.instance_type,
-        f"{amount(CPU, spec.millicores)} CPU",
-        amount(MEMORY, spec.memory),
-        f"{amount(STORAGE, spec.disk)} disk" if spec.disk else "",
+        f"{amount_text(CPU, spec.millicores)} CPU",
+        amount_text(MEMORY, spec.memory),
+        f"{amount_text(STORAGE, spec.disk)} disk" if spec.disk else "",
         f"{min(pods)} pods" if len(pods) == 1 else "",
         f"Kubernetes {spec.version.removeprefix('v')}",
     ]
@@ -122,13 +122,15 @@ def _itemised(result: Calculation, spec: MachineSpec) -> Table:
         return [title, *(Cell(values.get(each, UNKNOWN), title.tone) for each in resources)]
 
     capacity = result.node.capacity
-    rows = [row(Cell("capacity", "strong"), {each: amount(each, capacity[each]) for each in resources})]
+    rows = [row(Cell("capacity", "strong"), {each: amount_text(each, capacity[each]) for each in resources})]
     for component in ("kube", "system", "eviction"):
         sizes = {each: parts.get(component, 0) for each, parts in result.parts.items()}
         if any(sizes.values()):
-            rows.append(row(Cell(COMPONENTS[component]), {each: amount(each, -size) for each, size in sizes.items()}))
+            rows.append(
+                row(Cell(COMPONENTS[component]), {each: amount_text(each, -size) for each, size in sizes.items()})
+            )
     rows.append(
-        row(Cell("allocatable", "strong"), {each: amount(each, result.allocatable(each)) for each in result.parts})
+        row(Cell("allocatable", "strong"), {each: amount_text(each, result.allocatable(each)) for each in result.parts})
     )
     rows.append(
         row(Cell("held back", "quiet"), {each: share(result.held(each), capacity[each]) for each in result.parts})
@@ -148,7 +150,7 @@ def _formula(result: Calculation) -> Table | None:
     rows: list[list[Cell | str]] = [
         [
             Cell(step.text if step.depth else f"{step.text} {resource}", depth=step.depth),
-            "" if step.amount is None else amount(resource, step.amount),
+            "" if step.amount is None else amount_text(resource, step.amount),
         ]
         for resource in result.parts
         if any(step.depth for step in result.variant.steps(resource))

@@ -20,7 +20,7 @@ from kube_headroom.report.overview import drift_cell
 from kube_headroom.report.timeline import timeline_section
 from kube_headroom.report.totals import millicores
 from kube_headroom.report.tuning import tuning_lines
-from kube_headroom.report.wording import amount, moment, pool_name, share
+from kube_headroom.report.wording import amount_text, moment, pool_name, share
 
 INFO = "Worth knowing"
 NO_FORECAST = "One pass has no history, so there is no forecast. The exporter makes one."
@@ -111,17 +111,17 @@ def _capacity(assessment: Assessment) -> list[Block]:
     for resource, name in _CAPACITIES.items():
         if resource in node.capacity and resource in node.allocatable:
             whole, allocatable = node.capacity[resource], node.allocatable[resource]
-            amounts = [amount(resource, size) for size in (whole, whole - allocatable, allocatable)]
+            amounts = [amount_text(resource, size) for size in (whole, whole - allocatable, allocatable)]
             requested = share(requests.get(resource), allocatable)
             rows.append([name, *amounts, requested, drift_cell(assessment, [resource])])
     ranks = {"Total": 3, "Reserved": 0, "Allocatable": 0, "Requests": 3, "Drift": 0}
     columns = [Column(""), *(Column(title, numeric=True, expendable=rank) for title, rank in ranks.items())]
     blocks: list[Block] = [Table(columns, rows)] if rows else []
     if (budget := assessment.reserve.budgets.get(MEMORY)) and budget.source == "kubelet" and budget.parts:
-        parts = ", ".join(f"{COMPONENTS[name]} {amount(MEMORY, size)}" for name, size in budget.parts.items())
+        parts = ", ".join(f"{COMPONENTS[name]} {amount_text(MEMORY, size)}" for name, size in budget.parts.items())
         blocks.append(Note(f"Reserved memory: {parts}.", "quiet"))
     if assessment.pressure and (committed := assessment.pressure.stats.memory_committed):
-        blocks.append(Note(f"Windows has committed {amount(MEMORY, committed)} of memory.", "quiet"))
+        blocks.append(Note(f"Windows has committed {amount_text(MEMORY, committed)} of memory.", "quiet"))
     return blocks
 
 
@@ -134,7 +134,7 @@ def _use(assessment: Assessment) -> list[Block]:
         row: list[Cell | str] = [Cell(label, depth=depth)]
         for resource, value in ((CPU, cpu), (MEMORY, memory)):
             known = value is not None
-            row += [amount(resource, value) * known, share(value, whole.get(resource)) if whole and known else ""]
+            row += [amount_text(resource, value) * known, share(value, whole.get(resource)) if whole and known else ""]
         if cpu is not None or memory is not None:
             rows.append([*row, Cell(against and f"of {against}", "quiet")])
 

@@ -4,8 +4,8 @@ import heapq
 from collections.abc import Iterator
 from typing import Any
 
-from kube_headroom.assessment.collection import Collection, Verdict
-from kube_headroom.assessment.collection_text import how_to_make_room, verdict
+from kube_headroom.assessment.garbage_collection import Collection, GCVerdict
+from kube_headroom.assessment.garbage_collection_text import how_to_make_room, verdict
 from kube_headroom.assessment.incident import Kind
 from kube_headroom.assessment.incident_text import what_happened
 from kube_headroom.assessment.node import Assessment
@@ -18,7 +18,7 @@ from kube_headroom.report.wording import count, percent
 
 IMAGES_NAMED = 3
 
-_TONES: dict[Verdict, Tone] = {Verdict.NOT_NEEDED: "", Verdict.WILL_DO: "good"}
+_TONES: dict[GCVerdict, Tone] = {GCVerdict.NOT_NEEDED: "", GCVerdict.WILL_DO: "good"}
 
 
 def collection_section(assessment: Assessment) -> Section:
@@ -27,7 +27,9 @@ def collection_section(assessment: Assessment) -> Section:
     blocks: list[Block] = []
     if collection:
         blocks += [Note(verdict(collection), _TONES.get(collection.verdict, "warning"))]
-        blocks += [Note(how_to_make_room(collection))] * (collection.verdict in (Verdict.MAY_DO, Verdict.FALLS_SHORT))
+        blocks += [Note(how_to_make_room(collection))] * (
+            collection.verdict in (GCVerdict.MAY_DO, GCVerdict.FALLS_SHORT)
+        )
         blocks += [*_record(collection, assessment), *_contents(collection)]
     blocks += [_settings(assessment), _containers(assessment)]
     active = collection and (collection.last_sweep or (collection.gc and collection.gc.headroom < 0))

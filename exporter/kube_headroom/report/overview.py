@@ -23,7 +23,7 @@ from kube_headroom.report.answer import (
     why_not_measured,
 )
 from kube_headroom.report.blocks import UNKNOWN, Cell, Column, Table, Tone
-from kube_headroom.report.wording import amount, percent, signed
+from kube_headroom.report.wording import amount_text, percent, signed
 
 _SHORT_WORDS = {MEMORY: "memory", DISK: "disk", INODES: "inodes", PIDS: "PIDs"}
 _DRIFT_PREFIXES = {MEMORY: "", CPU: "cpu ", STORAGE: "disk ", PODS: "pods "}
@@ -139,7 +139,10 @@ _COLUMNS: tuple[tuple[Column, Show], ...] = (
     (Column("Why", expendable=3), _why),
     (Column("Pool", expendable=6, sort="pool"), lambda each: ordering.pool_of(each) or UNKNOWN),
     (Column("Profile", expendable=7), lambda each: each.reserve.expectation.profile or UNKNOWN),
-    (Column("Allocatable", numeric=True, expendable=5), lambda each: amount(MEMORY, each.node.allocatable.get(MEMORY))),
+    (
+        Column("Allocatable", numeric=True, expendable=5),
+        lambda each: amount_text(MEMORY, each.node.allocatable.get(MEMORY)),
+    ),
     (Column("Reserved", numeric=True, expendable=5, sort="held"), _share(ordering.held_back_share)),
     (Column("Memory", numeric=True, sort="pressure"), _share(ordering.pressure)),
     (Column("Requests", numeric=True, expendable=5, sort="requests"), _share(ordering.requested_share)),

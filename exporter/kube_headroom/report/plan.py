@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from kube_headroom.assessment.node import Assessment
 from kube_headroom.assessment.outlook_text import figure
-from kube_headroom.change.costs import GRAVE, Cost, Kind, amount_to_free, most_to_free
+from kube_headroom.change.costs import GRAVE, Cost, CostKind, amount_to_free, most_to_free
 from kube_headroom.change.plan import PoolPlan, Verdict, verdict_of
 from kube_headroom.change.preview import Preview
 from kube_headroom.change.trial import DRIFT_CHECKS
@@ -15,21 +15,24 @@ from kube_headroom.model.threshold import RESOURCE_OF, SIGNALS
 from kube_headroom.report.blocks import UNKNOWN, Block, Case, Cell, Column, Entry, Note, Section, Table, Tone
 from kube_headroom.report.findings import CASES_SHOWN, case
 from kube_headroom.report.gaps import Gap, gap_entries
-from kube_headroom.report.wording import amount, count, share
+from kube_headroom.report.wording import amount_text, count, share
 
 _WORDS = {MEMORY: "memory", CPU: "CPU", STORAGE: "ephemeral storage", PODS: "pods"}
 _KINDS = {
-    Kind.KUBELET_REFUSES: ("The kubelet would not start", "Correct the file."),
-    Kind.CGROUP_BELOW_USE: ("The pods' cgroup would lie below its use", "Drain each node before its kubelet restarts."),
-    Kind.NOT_ADMITTED: ("Running pods would not be admitted again", "Drain each node before its kubelet restarts."),
-    Kind.THRESHOLD_MET: ("A threshold would be met", ""),
-    Kind.POOL_TOO_SMALL: ("The nodes could no longer hold their requests", "Add nodes first, or lower requests."),
-    Kind.GUARD_LOST: (
+    CostKind.KUBELET_REFUSES: ("The kubelet would not start", "Correct the file."),
+    CostKind.CGROUP_BELOW_USE: (
+        "The pods' cgroup would lie below its use",
+        "Drain each node before its kubelet restarts.",
+    ),
+    CostKind.NOT_ADMITTED: ("Running pods would not be admitted again", "Drain each node before its kubelet restarts."),
+    CostKind.THRESHOLD_MET: ("A threshold would be met", ""),
+    CostKind.POOL_TOO_SMALL: ("The nodes could no longer hold their requests", "Add nodes first, or lower requests."),
+    CostKind.GUARD_LOST: (
         "A signal would lose its guard",
         "List every signal in evictionHard; one that is left out is off.",
     ),
-    Kind.NEAR_EVICTION: ("Eviction would be near", ""),
-    Kind.NEW_WARNING: ("The check {} would warn", ""),
+    CostKind.NEAR_EVICTION: ("Eviction would be near", ""),
+    CostKind.NEW_WARNING: ("The check {} would warn", ""),
 }
 
 Row = list[Cell | str]
@@ -84,7 +87,7 @@ def _settings(previews: Sequence[Preview]) -> list[Row]:
 def _allocatable(before: list[Assessment], after: list[Assessment]) -> list[Row]:
     def span(nodes: list[Assessment], resource: str) -> str:
         sizes = [each.node.allocatable[resource] for each in nodes if resource in each.node.allocatable]
-        return " to ".join(dict.fromkeys(amount(resource, end(sizes)) for end in (min, max))) if sizes else UNKNOWN
+        return " to ".join(dict.fromkeys(amount_text(resource, end(sizes)) for end in (min, max))) if sizes else UNKNOWN
 
     rows = [_row(words, span(before, resource), span(after, resource)) for resource, words in _WORDS.items()]
     return _under("Allocatable on a node", rows)
@@ -125,18 +128,18 @@ def _headroom(before: list[Assessment], after: list[Assessment]) -> list[Row]:
 
 
 def cost_entries(pool: PoolPlan) -> list[Block]:
-    found: defaultdict[tuple[Kind, str], list[tuple[str, Cost]]] = defaultdict(list)
+    found: defaultdict[tuple[CostKind, str], list[tuple[str, Cost]]] = defaultdict(list)
     for each in pool.previews:
         for cost in each.costs:
             found[cost.kind, cost.finding.check if cost.finding else ""].append((each.before.node.name, cost))
-    entries: dict[tuple[Kind, str], Block] = {key: _entry(*key, found[key]) for key in found}
+    entries: dict[tuple[CostKind, str], Block] = {key: _entry(*key, found[key]) for key in found}
     if of_pool := [Case(cost.text) for cost in pool.costs()]:
-        title, fix = _KINDS[Kind.POOL_TOO_SMALL]
-        entries[Kind.POOL_TOO_SMALL, ""] = Entry("cost", "danger", title, of_pool, [fix])
-    return [entries[key] for key in sorted(entries, key=lambda key: list(Kind).index(key[0]))]
+        title, fix = _KINDS[CostKind.POOL_TOO_SMALL]
+        entries[CostKind.POOL_TOO_SMALL, ""] = Entry("cost", "danger", title, of_pool, [fix])
+    return [entries[key] for key in sorted(entries, key=lambda key: list(CostKind).index(key[0]))]
 
 
-def _entry(kind: Kind, check: str, costs: list[tuple[str, Cost]]) -> Entry:
+def _entry(kind: CostKind, check: str, costs: list[tuple[str, Cost]]) -> Entry:
     alike: defaultdict[str, list[str]] = defaultdict(list)
     for node, cost in sorted(costs, key=lambda pair: (-len(pair[1].pods), -sum(pair[1].to_free.values()))):
         alike[cost.finding.message if cost.finding else cost.text].append(node)

@@ -10,7 +10,7 @@ from kube_headroom.model.facts import Load
 from kube_headroom.model.resources import CPU, MEMORY
 from kube_headroom.model.stats import Stats, Usage
 from kube_headroom.report.blocks import Cell, Column, Note, Section, Table
-from kube_headroom.report.wording import amount, share
+from kube_headroom.report.wording import amount_text, share
 
 _ROWS = {
     "capacity": ("Capacity", ""),
@@ -87,7 +87,9 @@ def totals_section(assessments: list[Assessment], title: str) -> Section:
         for resource in (CPU, MEMORY):
             total = totals[name].get(resource)
             row += (
-                [amount(resource, total.amount), share(total.amount, total.of) * bool(against)] if total else ["", ""]
+                [amount_text(resource, total.amount), share(total.amount, total.of) * bool(against)]
+                if total
+                else ["", ""]
             )
         counted = min(total.nodes for total in totals[name].values())
         remarks = [f"of {against}"] * bool(against) + [f"{counted:,} of {real:,} nodes"] * (counted < real)

@@ -8,7 +8,7 @@ from kube_headroom.report.blocks import UNKNOWN
 RESOURCE_NAMES = {MEMORY: "Memory", CPU: "CPU", STORAGE: "Ephemeral storage", PODS: "Pods"}
 
 
-def amount(resource: str, value: int | None) -> str:
+def amount_text(resource: str, value: int | None) -> str:
     return UNKNOWN if value is None else format_amount(resource, value)
 
 

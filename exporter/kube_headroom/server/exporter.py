@@ -12,8 +12,8 @@ from msgspec import structs
 from kube_headroom.assessment.incident import WORKLOADS_OWN, Incident, Kind
 from kube_headroom.assessment.incident_text import incident_sentences
 from kube_headroom.assessment.node import Assessment
+from kube_headroom.assessment.polling import polling_urgency
 from kube_headroom.assessment.state import State
-from kube_headroom.assessment.urgency import polling_urgency
 from kube_headroom.audit import Audit
 from kube_headroom.checks.wording import listed
 from kube_headroom.metrics.exposition import render_cluster
@@ -25,7 +25,7 @@ from kube_headroom.model.facts import ClusterFacts
 from kube_headroom.server.live_policy import LivePolicy
 from kube_headroom.server.options import Options
 from kube_headroom.sources.api.client import Api
-from kube_headroom.sources.collectors import COLLECTORS
+from kube_headroom.sources.known_collectors import COLLECTORS
 from kube_headroom.sources.kubelet.reader import Kubelets
 from kube_headroom.sources.live import LiveCluster
 from kube_headroom.text import shorten

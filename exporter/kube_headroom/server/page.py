@@ -33,7 +33,7 @@ _STARTING = Answer("", "Reading the cluster", "quiet", "The first lists of nodes
 _SEE_ALL = "`kube-headroom check --owners` lists them."
 
 
-class Status(Protocol):
+class ExporterStatus(Protocol):
     @property
     def audit(self) -> Audit: ...
 
@@ -47,7 +47,7 @@ class Status(Protocol):
     def notices(self) -> list[str]: ...
 
 
-def routes(status: Status) -> list[web.RouteDef]:
+def routes(status: ExporterStatus) -> list[web.RouteDef]:
     """Both pages are at the top level and link relatively, so they work behind a proxy with a path prefix."""
 
     async def overview(request: web.Request) -> web.Response:
@@ -76,7 +76,7 @@ def routes(status: Status) -> list[web.RouteDef]:
     return [web.get("/", overview), web.get("/node", node)]
 
 
-async def _overview(status: Status, query: Mapping[str, str]) -> dict[str, Any]:
+async def _overview(status: ExporterStatus, query: Mapping[str, str]) -> dict[str, Any]:
     """Scrapes get the event loop between the passes over all nodes. An assessment never changes once it is made."""
     audit = status.audit
     view = {key: query.get(key, "").strip() for key in ("q", "state", "sort", "details")}
@@ -141,5 +141,5 @@ def _graph(audit: Audit, assessment: Assessment | None) -> Graph | None:
     return outlook_graph(outlook, audit.histories.get(assessment.node.name)) if assessment and outlook else None
 
 
-def _message(status: Status, answer: Answer, *, code: int = 200) -> web.Response:
+def _message(status: ExporterStatus, answer: Answer, *, code: int = 200) -> web.Response:
     return render("base.html", code=code, status=status, answers=[answer], graph=None)

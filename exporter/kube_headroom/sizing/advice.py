@@ -9,7 +9,7 @@ from msgspec import Struct
 from kube_headroom.errors import HeadroomError
 from kube_headroom.model.age import format_age
 from kube_headroom.model.resources import CPU, MEMORY, MI, Amounts
-from kube_headroom.sizing.history import History, NodeHistory
+from kube_headroom.sizing.history import ClusterHistory, NodeHistory
 
 LEAST_COVERAGE = 0.5  # of the window
 MOST_UNMEASURED = 0.1  # of the time that nodes existed; past it, a peak says too little to be shown
@@ -51,7 +51,7 @@ class Advice(Struct, rename="camel"):
     without_requests: list[str]  # nodes whose requests were unknown for a time
 
 
-def advise_on(history: History, margin: int) -> Advice:
+def advise_on(history: ClusterHistory, margin: int) -> Advice:
     longest = max(history.covered.values(), default=0)
     if not longest:
         raise HeadroomError("too little history: Prometheus has no figures of use. Can the exporter read kubelets?")
@@ -86,7 +86,7 @@ def _too_little_measured(nodes: list[NodeHistory]) -> bool:
     return missing > MOST_UNMEASURED * sum(node.steps for node in nodes)
 
 
-def _advise_pool(pool: str, nodes: list[NodeHistory], history: History, margin: int) -> PoolAdvice:
+def _advise_pool(pool: str, nodes: list[NodeHistory], history: ClusterHistory, margin: int) -> PoolAdvice:
     present = [node.now for node in nodes if node.now]
     advice = PoolAdvice(pool, len(present), history.covered.get(pool, 0))
     advice.unmeasured = sorted(node.name for node in nodes if _is_unmeasured(node))

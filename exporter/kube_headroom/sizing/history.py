@@ -9,7 +9,7 @@ from functools import partial
 from kube_headroom.errors import HeadroomError
 from kube_headroom.model.resources import CPU, MEMORY, Amounts
 from kube_headroom.sizing.peaks import peak
-from kube_headroom.sizing.present import SCALE, PresentNode, node_queries, present_nodes
+from kube_headroom.sizing.present_nodes import SCALE, PresentNode, node_queries, present_nodes
 from kube_headroom.sizing.prometheus import Prometheus, Samples
 from kube_headroom.sources.progress import Progress
 
@@ -38,7 +38,7 @@ class NodeHistory:
 
 
 @dataclass
-class History:
+class ClusterHistory:
     window: int
     step: int
     covered: dict[str, int]  # seconds of the window that have figures, by pool
@@ -49,7 +49,7 @@ class History:
 
 async def read_history(
     prometheus: Prometheus, window: int, matchers: list[str], now: float, progress: Progress
-) -> History:
+) -> ClusterHistory:
     step = max(min(300, window // 12), 60, window // MOST_STEPS)
     span = STEPS_IN_A_QUERY * step
     past = {now - ago: _past_queries(min(span, window - ago), step, matchers) for ago in range(0, window, span)}
@@ -67,7 +67,7 @@ async def read_history(
     for name, expression in present.items():
         progress("history", len(answers), total)
         answers[name] = await prometheus.query(expression, now)
-    return History(
+    return ClusterHistory(
         window=window,
         step=step,
         covered={labels.get("pool", ""): min(window, int(steps) * step) for labels, steps in answers["covered"]},

@@ -16,8 +16,8 @@ from kube_headroom.policy.forms.managed import OPTIONS
 from kube_headroom.policy.forms.writing import Changes, stand_in, write_settings
 from kube_headroom.policy.policy import Policy
 from kube_headroom.sizing.advice import Advice, PoolAdvice
-from kube_headroom.sizing.history import History
-from kube_headroom.sizing.present import PresentNode
+from kube_headroom.sizing.history import ClusterHistory
+from kube_headroom.sizing.present_nodes import PresentNode
 
 
 class Vetted(Struct, frozen=True):
@@ -26,7 +26,7 @@ class Vetted(Struct, frozen=True):
     text: str  # the settings, in the form that was asked for
 
 
-def vet(advice: Advice, history: History, form: str) -> dict[str, Vetted]:
+def vet(advice: Advice, history: ClusterHistory, form: str) -> dict[str, Vetted]:
     """By pool, for those that have advice."""
     nodes: dict[str, list[PresentNode]] = {pool.pool: [] for pool in advice.pools}
     for each in history.nodes:

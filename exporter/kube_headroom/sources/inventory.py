@@ -9,9 +9,9 @@ from kube_headroom.model.facts import ClusterFacts, Load, NodeFacts
 from kube_headroom.model.mishap import NodeEvent
 from kube_headroom.model.node import Node
 from kube_headroom.model.owner import Owner
-from kube_headroom.sources.collectors import COLLECTORS
 from kube_headroom.sources.decode.node import NodeObject, to_node
 from kube_headroom.sources.decode.pod import PodObject, to_pod
+from kube_headroom.sources.known_collectors import COLLECTORS
 from kube_headroom.sources.kubelet.endpoints import KubeletRecord
 
 _OWNS = {"Deployment": "replicasets", "CronJob": "jobs"}  # the others own pods directly

@@ -26,7 +26,7 @@ _PASSING_FAULTS = ("expired", "throttled", "server_error")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Scope:
+class PassScope:
     """Every Node is listed whatever the scope, since a node is compared with its whole pool."""
 
     choose: Callable[[list[Node]], list[Node]] = list  # the nodes whose pods and kubelets are wanted
@@ -34,7 +34,7 @@ class Scope:
     collectors: Iterable[Collector] = ()
 
 
-async def read_cluster(access: Access, scope: Scope, progress: Progress, say: Callable[[str], None]) -> Inventory:
+async def read_cluster(access: Access, scope: PassScope, progress: Progress, say: Callable[[str], None]) -> Inventory:
     async with connect(access) as (api, kubelets):
         say(f"reading {api.credentials.login.title}")
         reading = _Pass(api, kubelets, progress)

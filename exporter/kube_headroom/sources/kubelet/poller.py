@@ -15,7 +15,7 @@ from kube_headroom.model.kubelet_status import KubeletFault
 from kube_headroom.sources.decode.summary import Summary
 from kube_headroom.sources.kubelet.endpoints import CONFIGZ, FLAGZ, SUMMARY, Endpoint
 from kube_headroom.sources.kubelet.pace import Pace
-from kube_headroom.sources.kubelet.reader import Answer, Kubelets
+from kube_headroom.sources.kubelet.reader import KubeletAnswer, Kubelets
 
 log = logging.getLogger(__name__)
 
@@ -90,7 +90,7 @@ class Poller:
             self._on_change(facts.node.name)
             await self._pace.next_turn(facts.node.name)
 
-    async def _read_summary(self, facts: NodeFacts, answers: AsyncIterator[Answer]) -> KubeletFault | None:
+    async def _read_summary(self, facts: NodeFacts, answers: AsyncIterator[KubeletAnswer]) -> KubeletFault | None:
         self.polls += 1
         # A pod that arrives from here on may be too new for this summary.
         newcomers = set(facts.pods_since_stats)
@@ -112,7 +112,7 @@ class Poller:
             return KubeletFault("frozen", f"its figures have not been renewed for {FROZEN_AFTER_SECONDS} s")
         return None
 
-    async def _read_settings(self, facts: NodeFacts, answers: AsyncIterator[Answer], *, restarted: bool) -> bool:
+    async def _read_settings(self, facts: NodeFacts, answers: AsyncIterator[KubeletAnswer], *, restarted: bool) -> bool:
         """Settings hold until the kubelet restarts. Says whether there is no point in asking again soon."""
         # The summary waits a moment for its thresholds, but not for as long as a slow kubelet takes.
         impatience = asyncio.get_running_loop().call_later(SUMMARY_HELD_SECONDS, self._on_change, facts.node.name)

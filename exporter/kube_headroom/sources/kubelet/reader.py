@@ -15,7 +15,7 @@ from kube_headroom.sources.replies import ReadError
 _SHARED_FAULTS = ("unreachable", "api_unreachable", "timeout", "tls_unverified", "bad_address", "no_token", "disabled")
 
 
-class Answer(NamedTuple):
+class KubeletAnswer(NamedTuple):
     endpoint: Endpoint
     fault: KubeletFault | None = None
     reply: Any = None
@@ -26,14 +26,14 @@ class Kubelets:
     def __init__(self, route: Route) -> None:
         self.route = route
 
-    async def answers(self, node: Node) -> AsyncGenerator[Answer]:
+    async def answers(self, node: Node) -> AsyncGenerator[KubeletAnswer]:
         """The summary comes first. An endpoint is asked only when its answer is taken."""
         fault = None
         for endpoint in ENDPOINTS:
             if fault and endpoint.optional:
                 return
             shared = fault and fault.reason in _SHARED_FAULTS
-            answer = Answer(endpoint, fault) if shared else await self._ask(node, endpoint)
+            answer = KubeletAnswer(endpoint, fault) if shared else await self._ask(node, endpoint)
             fault = answer.fault
             if not (fault and endpoint.optional):
                 yield answer
@@ -49,18 +49,20 @@ class Kubelets:
                     record.read_at = answer.fact.time
         return record
 
-    async def _ask(self, node: Node, endpoint: Endpoint) -> Answer:
+    async def _ask(self, node: Node, endpoint: Endpoint) -> KubeletAnswer:
         try:
             reply = endpoint.decode(await self.route.get(node, endpoint.path))
             if endpoint is SUMMARY and reply.node.node_name not in ("", node.name):
                 # A new node can take over an old one's address.
-                return Answer(endpoint, KubeletFault("bad_address", "the kubelet there is another node's"))
-            return Answer(endpoint, None, reply, endpoint.convert(reply, windows=node.is_windows, read_at=time.time()))
+                return KubeletAnswer(endpoint, KubeletFault("bad_address", "the kubelet there is another node's"))
+            return KubeletAnswer(
+                endpoint, None, reply, endpoint.convert(reply, windows=node.is_windows, read_at=time.time())
+            )
         except Exception as error:  # whatever one node provokes must not end the reading of the others
             fault = _to_fault(error)
         if fault.reason == "forbidden" and endpoint is CONFIGZ and self._lacks_narrow_right(node):
             fault = KubeletFault("needs_proxy", fault.detail)
-        return Answer(endpoint, fault)
+        return KubeletAnswer(endpoint, fault)
 
     def _lacks_narrow_right(self, node: Node) -> bool:
         return isinstance(self.route, DirectRoute) and node.version is not None and node.version < (1, 33)

@@ -9,12 +9,12 @@ import msgspec
 from msgspec import Raw
 
 from kube_headroom.errors import HeadroomError
-from kube_headroom.sources.collectors import COLLECTORS
 from kube_headroom.sources.decode.configz import Configz
 from kube_headroom.sources.decode.meta import Wire
 from kube_headroom.sources.decode.node import NodeMetadata, NodeObject, NodeSpec, NodeStatus
 from kube_headroom.sources.decode.summary import Summary
 from kube_headroom.sources.kinds import NODES, PODS, Kind
+from kube_headroom.sources.known_collectors import COLLECTORS
 from kube_headroom.sources.kubelet.endpoints import CONFIGZ, FLAGZ, SUMMARY, Endpoint
 from kube_headroom.sources.saved import snapshot
 from kube_headroom.sources.saved.describe import Described, parse_describe

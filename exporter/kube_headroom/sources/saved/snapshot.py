@@ -11,11 +11,11 @@ from kube_headroom.model.facts import Load
 from kube_headroom.model.kubelet_status import FIXES
 from kube_headroom.model.mishap import NodeEvent
 from kube_headroom.model.node import KEPT_ANNOTATIONS
-from kube_headroom.sources.collectors import COLLECTORS, NODE_EVENTS
 from kube_headroom.sources.decode.meta import Wire
 from kube_headroom.sources.decode.node import NodeObject
 from kube_headroom.sources.inventory import Inventory
 from kube_headroom.sources.kinds import NODES, PODS, Kind
+from kube_headroom.sources.known_collectors import COLLECTORS, NODE_EVENTS
 from kube_headroom.sources.kubelet.endpoints import ENDPOINTS, KubeletRecord
 from kube_headroom.sources.saved.documents import decode
 

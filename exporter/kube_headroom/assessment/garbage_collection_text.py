@@ -1,6 +1,6 @@
 """The verdict on image GC in words."""
 
-from kube_headroom.assessment.collection import Collection, Verdict
+from kube_headroom.assessment.garbage_collection import Collection, GCVerdict
 from kube_headroom.model.resources import format_bytes
 
 _HOW = {
@@ -19,7 +19,7 @@ def verdict(collection: Collection) -> str:
     if gc is None:
         return "Image GC is off, so images go only once pods are about to be evicted."
     can_free = _can_free(collection)
-    if collection.verdict == Verdict.NOT_NEEDED:
+    if collection.verdict == GCVerdict.NOT_NEEDED:
         then = f", and {can_free}" if images else ""
         return f"Image GC is not needed yet: it starts after {format_bytes(gc.headroom)} more{then}."
     wanted = format_bytes(gc.to_free)
@@ -27,14 +27,14 @@ def verdict(collection: Collection) -> str:
     if left is not None and left >= 0:
         near = f", with {format_bytes(left)} left until eviction"
     return {
-        Verdict.WILL_DO: f"Image GC will save this disk: it wants {wanted}, and {can_free}.",
-        Verdict.MAY_DO: f"Image GC may not free enough: it wants {wanted}, and {can_free}{near}.",
-        Verdict.FALLS_SHORT: f"Image GC will not save this disk: it wants {wanted}, and {can_free}{near}.",
+        GCVerdict.WILL_DO: f"Image GC will save this disk: it wants {wanted}, and {can_free}.",
+        GCVerdict.MAY_DO: f"Image GC may not free enough: it wants {wanted}, and {can_free}{near}.",
+        GCVerdict.FALLS_SHORT: f"Image GC will not save this disk: it wants {wanted}, and {can_free}{near}.",
     }.get(collection.verdict, f"Image GC is due and wants {wanted}, but its unused images are not known{near}.")
 
 
 def how_to_make_room(collection: Collection | None, wanted: int | None = None) -> str:
-    if collection and collection.verdict == Verdict.NOT_NEEDED:
+    if collection and collection.verdict == GCVerdict.NOT_NEEDED:
         return "Nothing for now, since the disk is below the level at which GC starts."
     wanted = collection.gc.to_free if collection and collection.gc else wanted
     free = f"Free {format_bytes(wanted)}" if wanted else "Free space"
@@ -54,7 +54,7 @@ def _can_free(collection: Collection) -> str:
     if collection.failure:
         return "its last pass fell short"
     could = images and collection.gc and images.at_most >= collection.gc.to_free
-    if images is None or (could and collection.verdict == Verdict.FALLS_SHORT):
+    if images is None or (could and collection.verdict == GCVerdict.FALLS_SHORT):
         return "has had its turn"
     if not images.at_most:
         return "no image is unused"

@@ -3,8 +3,8 @@
 import pytest
 from msgspec import structs
 
-from kube_headroom.assessment.collection import Verdict
-from kube_headroom.assessment.collection_text import verdict
+from kube_headroom.assessment.garbage_collection import GCVerdict
+from kube_headroom.assessment.garbage_collection_text import verdict
 from kube_headroom.model.images import Containers, Image
 from kube_headroom.model.resources import GI
 from support.checks import PLAIN, disks
@@ -32,10 +32,10 @@ def assessed(*unused, free=15, store=20, holds="sha256:app:2"):
 @pytest.mark.parametrize(
     ("unused", "outcome", "sentence"),
     [
-        ([image("old:1", 2)], Verdict.WILL_DO, "will save this disk: it wants 5Gi, and can free about 10Gi to 12Gi."),
-        ([image("app:1", 1)], Verdict.MAY_DO, "may not free enough"),
-        ([image("old:1", 0.1)], Verdict.FALLS_SHORT, "will not save this disk"),
-        ([image("pause:3", 2)], Verdict.FALLS_SHORT, "no image is unused, with 5Gi left until eviction."),
+        ([image("old:1", 2)], GCVerdict.WILL_DO, "will save this disk: it wants 5Gi, and can free about 10Gi to 12Gi."),
+        ([image("app:1", 1)], GCVerdict.MAY_DO, "may not free enough"),
+        ([image("old:1", 0.1)], GCVerdict.FALLS_SHORT, "will not save this disk"),
+        ([image("pause:3", 2)], GCVerdict.FALLS_SHORT, "no image is unused, with 5Gi left until eviction."),
     ],
 )
 def test_the_verdict_on_a_disk_where_gc_is_due(unused, outcome, sentence):
@@ -92,6 +92,6 @@ def test_an_image_that_only_drops_off_a_full_list_has_not_gone():
 
 def test_a_gc_that_stays_due_is_no_longer_believed():
     node, both = Watched(), [APP, image("old:1", 2)]
-    assert follow(node, both, 15).verdict == Verdict.WILL_DO
-    assert follow(node, both, 15, seconds=450).verdict == Verdict.FALLS_SHORT
+    assert follow(node, both, 15).verdict == GCVerdict.WILL_DO
+    assert follow(node, both, 15, seconds=450).verdict == GCVerdict.FALLS_SHORT
     assert node.assessment.outlooks["disk"].reclaimable == 0

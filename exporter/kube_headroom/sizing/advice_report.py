@@ -10,7 +10,7 @@ from kube_headroom.report.blocks import UNKNOWN, Block, Cell, Code, Column, Entr
 from kube_headroom.report.data import Data
 from kube_headroom.report.plan import cost_entries
 from kube_headroom.report.plan_data import cost_data
-from kube_headroom.report.wording import RESOURCE_NAMES, amount, count, share
+from kube_headroom.report.wording import RESOURCE_NAMES, amount_text, count, share
 from kube_headroom.sizing.advice import LARGEST_SHARE, Advice, PoolAdvice
 from kube_headroom.sizing.vetting import Vetted
 from kube_headroom.text import printable
@@ -83,13 +83,13 @@ def _pool(pool: PoolAdvice, vetted: Vetted | None, window: int) -> Section:
     rows: list[list[Cell | str]] = []
     for resource in pool.advised.get("systemReserved", ()):
         peak, advised = (sum(each[resource] for each in by.values()) for by in (pool.peak, pool.advised))
-        now = " to ".join(dict.fromkeys(amount(resource, each) for each in pool.reserved_now.get(resource, ())))
-        figures = [amount(resource, peak), amount(resource, advised), now or UNKNOWN]
+        now = " to ".join(dict.fromkeys(amount_text(resource, each) for each in pool.reserved_now.get(resource, ())))
+        figures = [amount_text(resource, peak), amount_text(resource, advised), now or UNKNOWN]
         rows.append([RESOURCE_NAMES[resource], *figures, _change(resource, pool.allocatable_change.get(resource))])
     if pool.fastest_growth is not None:
-        now = " to ".join(dict.fromkeys(amount(MEMORY, each) for each in pool.threshold_now or ()))
-        threshold = amount(MEMORY, pool.memory_threshold) if pool.memory_threshold else "as it is"
-        rows.append(["Threshold", f"{amount(MEMORY, pool.fastest_growth)}/min", threshold, now or UNKNOWN, ""])
+        now = " to ".join(dict.fromkeys(amount_text(MEMORY, each) for each in pool.threshold_now or ()))
+        threshold = amount_text(MEMORY, pool.memory_threshold) if pool.memory_threshold else "as it is"
+        rows.append(["Threshold", f"{amount_text(MEMORY, pool.fastest_growth)}/min", threshold, now or UNKNOWN, ""])
     numbers = [Column(title, numeric=True) for title in ("Peak", "Advised", "Now")]
     columns = [Column("A node's"), *numbers, Column("The pool's allocatable")]
     blocks: list[Block] = [Table(columns, rows), *_vetting(pool, vetted)] if vetted else []
@@ -104,10 +104,11 @@ def _some(names: list[str]) -> str:
 
 
 def _too_large(pool: PoolAdvice, resource: str) -> Note:
-    peak = amount(resource, sum(each[resource] for each in pool.peak.values()))
+    peak = amount_text(resource, sum(each[resource] for each in pool.peak.values()))
+    smallest = amount_text(resource, pool.too_large_for[resource])
     return Note(
         f"{RESOURCE_NAMES[resource]}: no advice. The peak of {peak} plus the margin is over {LARGEST_SHARE:.0%} of the "
-        f"smallest node's {amount(resource, pool.too_large_for[resource])}. Find what uses it, or use larger nodes.",
+        f"smallest node's {smallest}. Find what uses it, or use larger nodes.",
         "warning",
     )
 
@@ -116,7 +117,8 @@ def _change(resource: str, change: int | None) -> Cell:
     if not change:
         return Cell("unknown" if change is None else "stays")
     return Cell(
-        f"{amount(resource, abs(change))} {'gained' if change > 0 else 'lost'}", "good" if change > 0 else "warning"
+        f"{amount_text(resource, abs(change))} {'gained' if change > 0 else 'lost'}",
+        "good" if change > 0 else "warning",
     )
 
 
@@ -145,7 +147,7 @@ def _cluster(advice: Advice) -> Section:
     rows = [
         [
             label,
-            *(amount(MEMORY, memory.get(name)) for name in (peak, needed, has)),
+            *(amount_text(MEMORY, memory.get(name)) for name in (peak, needed, has)),
             share(memory.get(needed), memory.get(has)),
             f"of {has}",
         ]
@@ -159,11 +161,11 @@ def _cluster(advice: Advice) -> Section:
             blocks.append(Note(f"{what} missing for {_some(names)}, so the real peak may be higher.", "warning"))
     if "podsWithMargin" in memory and "requests" in memory:
         by_use, by_requests = memory["podsWithMargin"], memory["requests"]
-        text = f"The cluster needs {amount(MEMORY, max(by_use, by_requests))} of allocatable memory"
+        text = f"The cluster needs {amount_text(MEMORY, max(by_use, by_requests))} of allocatable memory"
         if not advice.complete:
             blocks.append(Note(f"{text} at the least."))
         elif by_requests > by_use:
-            blocks.append(Note(f"{text} to fit its requests; {amount(MEMORY, by_use)} would hold what pods use."))
+            blocks.append(Note(f"{text} to fit its requests; {amount_text(MEMORY, by_use)} would hold what pods use."))
         else:
             blocks.append(Note(f"{text} to hold what pods use, margin included. Their requests ask for less."))
     blocks.append(Note("Add room for the loss of a node, and for pods that do not pack evenly.", "quiet"))

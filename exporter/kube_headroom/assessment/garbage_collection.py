@@ -19,7 +19,7 @@ GC_TURN_SECONDS = 420  # image GC runs every five minutes, and takes a while
 SWEEP_SECONDS = 120  # the Node's list of images follows the disk within this time
 
 
-class Verdict(StrEnum):
+class GCVerdict(StrEnum):
     NOT_NEEDED = "not_needed"
     WILL_DO = "will_do"
     MAY_DO = "may_do"  # the estimates lie on both sides of what it needs
@@ -75,7 +75,7 @@ class Collection(Struct, frozen=True, kw_only=True, gc=False):
     stats: Stats
     gc: ImageGC | None
     images: ImageUse | None
-    verdict: Verdict
+    verdict: GCVerdict
     left: int | None  # until eviction for disk space, without what GC frees
     grower: Cause | None  # the workload that is filling the disk
     due_for: float | None
@@ -112,16 +112,16 @@ def assess_collection(
     failures = (each for each in incidents.recent if each.kind == Kind.IMAGE_GC)
     failure = next((each for each in failures if now - (each.time or 0) < GC_TURN_SECONDS), None)
     if gc is None:
-        verdict = Verdict.OFF
+        verdict = GCVerdict.OFF
     elif gc.headroom >= 0:
-        verdict = Verdict.NOT_NEEDED
+        verdict = GCVerdict.NOT_NEEDED
     elif failure or (due_for or 0) > GC_TURN_SECONDS:
-        verdict = Verdict.FALLS_SHORT
+        verdict = GCVerdict.FALLS_SHORT
     elif images is None:
-        verdict = Verdict.UNKNOWN
+        verdict = GCVerdict.UNKNOWN
     else:
-        enough = Verdict.WILL_DO if images.unused >= gc.to_free else Verdict.MAY_DO
-        verdict = enough if images.at_most >= gc.to_free else Verdict.FALLS_SHORT
+        enough = GCVerdict.WILL_DO if images.unused >= gc.to_free else GCVerdict.MAY_DO
+        verdict = enough if images.at_most >= gc.to_free else GCVerdict.FALLS_SHORT
     on_this_disk = outlook and pressure.stats.same_disk(outlook.signal.partition(".")[0], "imagefs")
     cause = outlook.cause if outlook and on_this_disk else None
     return Collection(

@@ -7,8 +7,8 @@ from functools import cached_property
 from msgspec.structs import replace
 
 from kube_headroom.assessment.causes import cause_of_growth, largest_user
-from kube_headroom.assessment.collection import GC_TURN_SECONDS
 from kube_headroom.assessment.forecast import Forecast, forecast
+from kube_headroom.assessment.garbage_collection import GC_TURN_SECONDS
 from kube_headroom.assessment.history import History, first_name
 from kube_headroom.assessment.images import ImageUse
 from kube_headroom.assessment.outlook import NAMED_FROM, STALLING_SHARE, Outlook
