@@ -37,6 +37,7 @@ bench: .venv/.test
 
 generate: .venv/.test
 	$(BIN)/python scripts/metrics_doc.py
+	$(BIN)/python scripts/alerts_doc.py
 	$(BIN)/python scripts/policy_schema.py
 	$(BIN)/python -m grafana
 

@@ -1,4 +1,4 @@
-# docs/helm.md explains the choices. values.schema.json refuses any key that is not here.
+# docs/install.md explains the choices. values.schema.json refuses any key that is not here.
 
 image:
   # A published chart names its image here. From a checkout, build one and name your own registry.
@@ -103,7 +103,8 @@ prometheusRule:
   alertLabels: {}
   alertAnnotations: {}
   # Changes to single alerts, which docs/alerts.md lists. For example:
-  #   KubeHeadroomMemoryPressureHigh: {threshold: 0.85, for: 10m, severity: critical, labels: {team: nodes}}
+  #   KubeHeadroomMemoryPressureHigh: {threshold: 0.85, severity: critical, labels: {team: nodes}}
+  #   KubeHeadroomReserveDrift: {for: 1h}
   #   KubeHeadroomNoSpareNode: {enabled: false}
   alerts: {}
   # Rules of your own, added as one more group.

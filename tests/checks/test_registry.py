@@ -11,7 +11,7 @@ from support.nodes import BUILT_IN, finding, kubelet, make_node, summary
 def test_every_check_is_registered_documented_and_tested():
     files = {path.stem for path in Path(checks.__file__).parent.glob("*.py") if "\nNAME = " in path.read_text()}
     manual = (Path(__file__).parents[2] / "docs/checks.md").read_text()
-    assert files == NAMES == set(re.findall(r"^## `(\w+)`", manual, re.MULTILINE))
+    assert files == NAMES == set(re.findall(r"^\| `(\w+)` \|", manual, re.MULTILINE))
     assert files <= {path.stem.removeprefix("test_") for path in Path(__file__).parents[1].rglob("test_*.py")}
 
 

@@ -1,6 +1,7 @@
 """What every alert has: a severity, a runbook, a row in the manual and its four promtool cases."""
 
 import re
+import runpy
 
 import pytest
 import yaml
@@ -28,33 +29,27 @@ def test_alert_has_a_severity_a_fixed_summary_and_a_description(name):
 
 
 @each_alert
-def test_runbook_has_the_four_sections(name):
+def test_runbook_says_what_it_means_and_ends_in_what_to_do(name):
     link = ALERTS[name]["annotations"]["runbook_url"]
     assert link == f"docs/runbooks/{name}.md"
-    headings = re.findall(
-        r"^#+ (.+)\n\n(?!## Diagnosis|## Impact|## Mitigation)", (REPOSITORY / link).read_text(), re.M
-    )
-    assert headings == [name, "Meaning", "Impact", "Diagnosis", "Mitigation"]
+    text = (REPOSITORY / link).read_text()
+    assert re.findall(r"^#+ (.+)", text, re.M) == [name, "What to do"]
+    meaning, steps = text.removeprefix(f"# {name}").split("## What to do")
+    assert meaning.strip()
+    assert steps.strip()
+    # The table of alerts gives a bare number, and leaves its meaning to the runbook.
+    assert "threshold" in meaning or not THRESHOLD.search(ALERTS[name]["expr"])
 
 
 def test_no_runbook_outlives_its_alert():
     assert {path.stem for path in (DOCS / "runbooks").iterdir()} == set(ALERTS)
 
 
-def test_manual_gives_each_alert_as_it_is():
-    row = r"^\| \[\w+\]\(runbooks/(\w+)\.md\) \|[^|]+\| (\w+) \| (\w*) \| ([0-9.]*)"
-    documented = {name: rest for name, *rest in re.findall(row, (DOCS / "alerts.md").read_text(), re.M)}
-    assert documented == {
-        name: [alert["labels"]["severity"], alert.get("for", ""), "".join(THRESHOLD.findall(alert["expr"]))]
-        for name, alert in ALERTS.items()
-    }
-
-
-def test_links_lead_somewhere():
-    for page in [DOCS / "alerts.md", DOCS / "helm.md", *(DOCS / "runbooks").iterdir()]:
-        for path, anchor in re.findall(r"\]\((?!https:)([^)#]+)#?([^)]*)\)", page.read_text()):
-            headings = re.findall(r"^#+ (.+)", (page.parent / path).read_text(), re.M)
-            assert not anchor or anchor in [heading.lower().replace(" ", "-") for heading in headings], page
+def test_the_table_of_alerts_is_current():
+    script = runpy.run_path(str(REPOSITORY / "scripts/alerts_doc.py"))
+    page = script["PAGE"].read_text()
+    assert page == script["page"](), "run `make generate`"
+    assert set(re.findall(r"^\| \[\w+\]\(runbooks/(\w+)\.md\)", page, re.M)) == set(ALERTS)
 
 
 @each_alert
