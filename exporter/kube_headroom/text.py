@@ -1,4 +1,6 @@
-"""Text from a cluster or a file, made safe to show."""
+"""Text from a cluster or a file, made safe and fit to show."""
+
+from collections.abc import Iterable
 
 
 def printable(text: str) -> str:
@@ -10,3 +12,8 @@ def printable(text: str) -> str:
 
 def shorten(text: str, limit: int = 60) -> str:
     return text if len(text) <= limit else text[: limit - 3] + "..."
+
+
+def listed(items: Iterable[str]) -> str:
+    *first, last = items
+    return f"{', '.join(first)} and {last}" if first else last

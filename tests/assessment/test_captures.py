@@ -13,8 +13,8 @@ from kube_headroom.model.quantity import parse
 from kube_headroom.model.resources import GI
 from kube_headroom.model.settings import ImageGCSettings, KubeletSettings
 from kube_headroom.model.stats import Observation, Stats
-from kube_headroom.sources.saved.assembly import read_paths
 from support.captures import CAPTURES, NAMES, read, series_of, varied
+from support.saved_objects import read_paths
 
 RESOURCES = {"cpu": "cpu", "memory": "memory", "ephemeral-storage": "ephemeral_storage", "pods": "pods"}
 

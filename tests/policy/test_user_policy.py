@@ -8,9 +8,9 @@ import yaml
 from kube_headroom.model.pod import Pod
 from kube_headroom.model.resources import GI, MI
 from kube_headroom.policy.policy import load_policy, policy_files
-from kube_headroom.sources.saved.assembly import read_paths
 from support.captures import CAPTURES, read
 from support.nodes import BUILT_IN, EKS, GKE, assess, finding, make_node, policy_of
+from support.saved_objects import read_paths
 
 BATCH = """\
 profile:

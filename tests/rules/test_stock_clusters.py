@@ -14,9 +14,9 @@ from kube_headroom.demo.objects import pod_object
 from kube_headroom.metrics.exposition import render_audit
 from kube_headroom.metrics.totals import Totals
 from kube_headroom.policy.policy import load_policy
-from kube_headroom.sources.saved.assembly import read_paths
 from support.captures import CAPTURES, series_of
 from support.rule_files import GROUPS, RULE_FILES, RULES, promtool_test, with_labels
+from support.saved_objects import read_paths
 from support.series import Series
 
 pytestmark = pytest.mark.programs

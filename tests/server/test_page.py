@@ -9,9 +9,9 @@ from kube_headroom.audit import audit_once
 from kube_headroom.demo.machines import EKS_DRIFTED
 from kube_headroom.demo.objects import pod_object
 from kube_headroom.policy.policy import load_policy
-from kube_headroom.sources.saved.assembly import read_paths
 from support.command import HOSTILE, hostile_capture
 from support.in_process import exporting
+from support.saved_objects import read_paths
 from support.screens import Fleet, eks_name, fleet_of, served, status_of
 
 SNAPSHOT = Path(__file__).parent.parent / "sources/saved/snapshot-v1"

@@ -9,8 +9,8 @@ from playwright.async_api import expect
 
 from kube_headroom.audit import audit_once
 from kube_headroom.policy.policy import load_policy
-from kube_headroom.sources.saved.assembly import read_paths
 from support.command import hostile_capture, words
+from support.saved_objects import read_paths
 from support.screens import LEAKER, Fleet, chromium, eks_name, fleet_of, served, status_of
 
 pytestmark = [pytest.mark.programs, pytest.mark.asyncio(loop_scope="module")]

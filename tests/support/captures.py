@@ -7,7 +7,7 @@ from pathlib import Path
 from kube_headroom.audit import audit_once
 from kube_headroom.metrics.exposition import render_audit
 from kube_headroom.policy.policy import load_policy
-from kube_headroom.sources.saved.assembly import read_paths
+from support.saved_objects import read_paths
 from support.series import Series
 
 CAPTURES = Path(__file__).parent.parent / "captures"

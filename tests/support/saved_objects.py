@@ -8,10 +8,14 @@ from kube_headroom.audit import audit_once
 from kube_headroom.checks.registry import NAMES, cluster_findings
 from kube_headroom.metrics.exposition import render_audit
 from kube_headroom.policy.policy import load_policy
-from kube_headroom.sources.saved.assembly import read_paths
+from kube_headroom.sources.saved.assembly import read_inventory
 from support.series import Series
 
 _POLICY = load_policy((), check_names=NAMES)
+
+
+def read_paths(paths, pod_label_keys=frozenset()):
+    return read_inventory(paths).facts(pod_label_keys)
 
 
 def write_list(path, objects):

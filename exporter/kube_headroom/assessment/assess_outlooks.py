@@ -15,7 +15,6 @@ from kube_headroom.assessment.outlook import NAMED_FROM, STALLING_SHARE, Outlook
 from kube_headroom.assessment.pressure import Pressure
 from kube_headroom.assessment.victims import eviction_order, first_victim
 from kube_headroom.model.default_thresholds import default_thresholds
-from kube_headroom.model.disks import IMAGEFS
 from kube_headroom.model.eviction import Signal, thresholds_of
 from kube_headroom.model.facts import NodeFacts
 from kube_headroom.model.pod import Pod
@@ -78,7 +77,7 @@ class _Survey:
             thresholds = thresholds_of(signal.name, signal.capacity, usual)
         mode = max(thresholds, key=thresholds.__getitem__, default="none")
         resource = RESOURCE_OF[signal.name]
-        holds_images = resource == DISK and self._stats.same_disk(signal.name.partition(".")[0], IMAGEFS)
+        holds_images = resource == DISK and self._stats.on_image_disk(signal.name)
         outlook = Outlook(
             resource=resource,
             signal=signal.name,

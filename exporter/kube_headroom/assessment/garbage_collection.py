@@ -122,7 +122,7 @@ def assess_collection(
     else:
         enough = GCVerdict.WILL_DO if images.unused >= gc.to_free else GCVerdict.MAY_DO
         verdict = enough if images.at_most >= gc.to_free else GCVerdict.FALLS_SHORT
-    on_this_disk = outlook and pressure.stats.same_disk(outlook.signal.partition(".")[0], "imagefs")
+    on_this_disk = outlook and pressure.stats.on_image_disk(outlook.signal)
     cause = outlook.cause if outlook and on_this_disk else None
     return Collection(
         stats=pressure.stats,

@@ -181,5 +181,5 @@ def first_name(signal: str, stats: Stats) -> str:
 
 
 def images_in(signal: str, stats: Stats) -> int:
-    on_image_disk = RESOURCE_OF[signal] == DISK and stats.same_disk(signal.partition(".")[0], IMAGEFS)
+    on_image_disk = RESOURCE_OF[signal] == DISK and stats.on_image_disk(signal)
     return (stats.image_bytes or 0) if on_image_disk else 0

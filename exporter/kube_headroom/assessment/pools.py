@@ -7,14 +7,13 @@ from msgspec import Struct
 
 from kube_headroom.assessment.drift import Comparison
 from kube_headroom.model.expectation import Platform
-from kube_headroom.model.node import Node
+from kube_headroom.model.node import ROLE_PREFIX, Node
 from kube_headroom.model.resources import CPU, GI, MEMORY, NOISE, PODS, RESERVABLE, STORAGE, Amounts
 
 MIN_PEERS = 3
 MEMORY_SPREAD = 0.05  # among machines with no instance type
 DISK_SPREAD = 0.01
 
-_ROLE = "node-role.kubernetes.io/"
 _RELEASES_NAMED = 3
 
 
@@ -124,7 +123,7 @@ def _group(node: Node, platform: Platform) -> _Group:
         # k3s and RKE2 put their own name there, whatever the machine.
         "" if node.instance_type == platform.name else node.instance_type,
         node.is_windows,
-        frozenset(label for label in node.labels if label.startswith(_ROLE)),
+        frozenset(label for label in node.labels if label.startswith(ROLE_PREFIX)),
         node.capacity.get(CPU),
         node.capacity.get(PODS),
         node.hugepages,

@@ -17,15 +17,14 @@ from kube_headroom.checks import (
     recent_incident,
     unguarded_signal,
 )
-from kube_headroom.checks.profile_settings import SETTABLE
-from kube_headroom.checks.wording import listed
 from kube_headroom.model.admission import ended_by_restart
 from kube_headroom.model.eviction import thresholds_of
 from kube_headroom.model.finding import Finding
 from kube_headroom.model.pod import Pod
 from kube_headroom.model.resources import GI, MEMORY, MI, RESOURCES, format_amount, format_bytes
 from kube_headroom.model.settings import KubeletSettings
-from kube_headroom.model.threshold import ALLOCATABLE_MEMORY, DISK, INODES, MEMORY_AVAILABLE
+from kube_headroom.model.threshold import ALLOCATABLE_MEMORY, DISK, INODES, MEMORY_AVAILABLE, SETTABLE
+from kube_headroom.text import listed
 
 PODS_NAMED = 3
 TOLD_BY_RESOURCE = (eviction_threshold_met.NAME, near_eviction.NAME)  # their costs come from the outlooks
@@ -184,7 +183,7 @@ def _guards(before: Assessment, running: KubeletSettings, settings: KubeletSetti
     if before.pressure and before.pressure.stats.same_disk("imagefs", "nodefs"):  # either name guards it
         has += [twin for each in has for twin in (each.replace("imagefs", "nodefs"), each.replace("nodefs", "imagefs"))]
     if MEMORY_AVAILABLE not in has:
-        has.append(ALLOCATABLE_MEMORY)  # it goes without saying
+        has.append(ALLOCATABLE_MEMORY)  # it takes memory.available's threshold, so only that one is named
     if lost := [signal for signal in had if signal not in has]:
         yield Cost(CostKind.GUARD_LOST, f"No hard threshold would guard {listed(lost)} any more.")
 

@@ -7,12 +7,12 @@ from functools import partial
 from kube_headroom.assessment.node import Assessment
 from kube_headroom.change.costs import amount_to_free
 from kube_headroom.change.trial import Trial, try_fix
-from kube_headroom.checks.wording import listed
 from kube_headroom.model.allocatable import SIGNAL_OF
 from kube_headroom.model.change import TOTAL, Change
 from kube_headroom.model.finding import Finding
 from kube_headroom.model.resources import CPU, MI, RESOURCES, amount, exact_quantity
 from kube_headroom.model.threshold import CONDITION_OF
+from kube_headroom.text import listed
 
 ALL_TRIED = 20  # nodes; of a larger group only the fullest are
 FULLEST = 3  # by each resource's use, and by its requests

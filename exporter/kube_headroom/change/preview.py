@@ -9,14 +9,13 @@ from msgspec.structs import replace
 from kube_headroom.assessment.node import Assessment
 from kube_headroom.change.costs import Cost, CostKind, costs_of
 from kube_headroom.change.restart import kept_from_pods, restarted
-from kube_headroom.checks.profile_settings import SETTABLE
-from kube_headroom.checks.wording import listed
 from kube_headroom.model.change import Change, changes_to, written
 from kube_headroom.model.eviction import thresholds_of
-from kube_headroom.model.refusal import why_refused
+from kube_headroom.model.refusal import newly_refused
 from kube_headroom.model.resources import CPU
 from kube_headroom.model.settings import KubeletSettings
-from kube_headroom.model.threshold import ALLOCATABLE_MEMORY
+from kube_headroom.model.threshold import ALLOCATABLE_MEMORY, SETTABLE
+from kube_headroom.text import listed
 
 # Of the settings that are kept as text, these are either judged or cannot end a pod.
 _UNDERSTOOD = ("eviction", "maxPods", "podsPerCore", "enforceNodeAllocatable", "containerLog", "image", "kernelMemcg")
@@ -48,9 +47,7 @@ def preview(before: Assessment, settings: KubeletSettings, refusals: Sequence[st
     running = before.reserve.running
     assert running is not None
     changes = changes_to(running, dict.fromkeys(written(running), "") | written(settings))
-    if not refusals and (reasons := why_refused(before.node, settings)):
-        # This kubelet runs, so a reason that holds already shows only that its settings were read in part.
-        refusals = [each for each in reasons if each not in why_refused(before.node, running)]
+    refusals = refusals or newly_refused(before.node, running, settings)
     if refusals:
         cost = Cost(CostKind.KUBELET_REFUSES, f"The kubelet would not start: {listed(refusals)}.")
         return Preview(before, None, changes, [cost])

@@ -12,9 +12,9 @@ from kube_headroom.model.notation import parse_duration
 from kube_headroom.model.resources import CPU, amount, exact_amount
 from kube_headroom.model.settings import ImageGCSettings, KubeletSettings
 from kube_headroom.model.threshold import parse_threshold
+from kube_headroom.policy.layers import RESERVES
 from kube_headroom.policy.proposal import with_other_settings
 
-_RESERVES = {"kubeReserved": "kube_reserved", "systemReserved": "system_reserved"}
 _THRESHOLDS = {"evictionHard": "eviction_hard", "evictionSoft": "eviction_soft"}
 
 
@@ -26,7 +26,7 @@ def assumed_settings(reserve: Reserve) -> KubeletSettings:
     kube = dict(settings.kube_reserved)
     for resource in reserve.budgets:
         explained = sum((held_back(node, settings, resource) or {}).values())
-        kube[resource] = kube.get(resource, 0) + node.capacity[resource] - node.allocatable[resource] - explained
+        kube[resource] = kube.get(resource, 0) + node.held(resource) - explained
     return replace(settings, kube_reserved=kube)
 
 
@@ -41,9 +41,9 @@ def _with_change(settings: KubeletSettings, change: Change) -> KubeletSettings:
     gc = settings.image_gc or ImageGCSettings()
     if key == TOTAL:
         return _holding_more(settings, entry, amount(entry, value) - amount(entry, change.now))
-    if key in _RESERVES and entry != "pid":
-        reservation = getattr(settings, _RESERVES[key]) | {entry: exact_amount(entry, value)}
-        return replace(settings, **{_RESERVES[key]: reservation})
+    if key in RESERVES and entry != "pid":
+        reservation = getattr(settings, RESERVES[key]) | {entry: exact_amount(entry, value)}
+        return replace(settings, **{RESERVES[key]: reservation})
     if key in _THRESHOLDS:
         thresholds = (getattr(settings, _THRESHOLDS[key]) or {}) | {entry: parse_threshold(value)}
         return replace(settings, **{_THRESHOLDS[key]: {signal: each for signal, each in thresholds.items() if each}})

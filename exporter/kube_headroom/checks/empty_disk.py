@@ -1,8 +1,8 @@
 """The kubelet reports a disk with a capacity of 0."""
 
 from kube_headroom.assessment.node import Assessment
-from kube_headroom.checks.wording import listed
 from kube_headroom.model.finding import Finding
+from kube_headroom.text import listed
 
 NAME = "empty_disk"
 

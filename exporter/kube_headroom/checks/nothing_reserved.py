@@ -23,7 +23,7 @@ def check(reserve: Reserve) -> Finding | None:
     else:
         if not {CPU, MEMORY} <= reserve.budgets.keys() or node.capacity[CPU] != node.allocatable[CPU]:
             return None
-        held = node.capacity[MEMORY] - node.allocatable[MEMORY] - node.hugepages
+        held = node.held_by_settings(MEMORY)
         if not 0 <= held <= _NEXT_TO_NOTHING:
             return None
         message = f"No CPU and {f'only {format_bytes(held)} of' if held else 'no'} memory is held back"

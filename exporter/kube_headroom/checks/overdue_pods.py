@@ -14,10 +14,7 @@ def check(assessment: Assessment) -> Finding | None:
     if not stuck:
         return None
     pod, ready = stuck[0].pod, assessment.node.ready
-    message = (
-        f"Pod {pod.namespace}/{pod.name} is {format_age(stuck[0].age)} past its deletion deadline, "
-        f"{what_holds(pod, ready)}."
-    )
+    message = f"Pod {pod.title} is {format_age(stuck[0].age)} past its deletion deadline, {what_holds(pod, ready)}."
     if len(stuck) > 1:
         message += f" It is the oldest of {len(stuck)} that are over {format_age(STUCK_AFTER_SECONDS)} late."
     return Finding(NAME, "warning", message, how_to_free(pod, ready))

@@ -3,10 +3,11 @@
 from kube_headroom.assessment.pools import Side
 from kube_headroom.assessment.reserve import Reserve
 from kube_headroom.checks.profile_drift import towards_profile
-from kube_headroom.checks.wording import drift_in_words, listed
+from kube_headroom.checks.wording import drift_in_words
 from kube_headroom.model.change import Change, change_of_total
 from kube_headroom.model.finding import Finding
 from kube_headroom.model.resources import NOISE, Amounts
+from kube_headroom.text import listed
 
 NAME = "pool_drift"
 

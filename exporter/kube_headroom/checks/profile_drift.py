@@ -63,7 +63,7 @@ def towards_profile(reserve: Reserve, resources: Iterable[str], *, wholly: bool 
 
 
 def _in_between(reserve: Reserve, resource: str) -> str:
-    held = reserve.node.capacity[resource] - reserve.node.allocatable[resource]
+    held = reserve.node.held(resource)
     actual, least, most = (format_amount(resource, each) for each in (held, *reserve.profile.between[resource]))
     return (
         f"Follows no variant of profile {reserve.expectation.profile} as a whole: it holds back {actual} of "

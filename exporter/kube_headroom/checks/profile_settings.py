@@ -8,11 +8,10 @@ from kube_headroom.model.node import Node
 from kube_headroom.model.other_settings import meaning, running_value
 from kube_headroom.model.resources import CPU, MEMORY, NOISE, PODS, STORAGE, exact_quantity
 from kube_headroom.model.settings import ImageGCSettings, KubeletSettings
-from kube_headroom.model.threshold import MEMORY_AVAILABLE, NODEFS_AVAILABLE, SIGNALS, Threshold
+from kube_headroom.model.threshold import MEMORY_AVAILABLE, NODEFS_AVAILABLE, SETTABLE, Threshold
 from kube_headroom.text import shorten
 
 _RESOURCE_OF = {MEMORY_AVAILABLE: MEMORY, NODEFS_AVAILABLE: STORAGE}
-SETTABLE = [signal for signal in SIGNALS if not signal.startswith("containerfs")]
 
 
 class Difference(Struct, frozen=True):

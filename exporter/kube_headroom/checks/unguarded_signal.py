@@ -2,10 +2,10 @@
 
 from kube_headroom.assessment.reserve import Reserve
 from kube_headroom.checks.profile_settings import predates
-from kube_headroom.checks.wording import listed
 from kube_headroom.model.change import Change
 from kube_headroom.model.default_thresholds import default_thresholds
 from kube_headroom.model.finding import Finding
+from kube_headroom.text import listed
 
 NAME = "unguarded_signal"
 

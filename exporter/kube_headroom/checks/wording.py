@@ -1,18 +1,12 @@
 """Phrases that several checks use."""
 
-from collections.abc import Iterable
-
 from kube_headroom.assessment.drift import Comparison
 from kube_headroom.assessment.outlook import Outlook
 from kube_headroom.assessment.outlook_text import outlook_sentences, what_to_do
 from kube_headroom.model.finding import Finding
 from kube_headroom.model.node import Node
 from kube_headroom.model.resources import PODS, format_amount
-
-
-def listed(items: Iterable[str]) -> str:
-    *first, last = items
-    return f"{', '.join(first)} and {last}" if first else last
+from kube_headroom.text import listed
 
 
 def drift_in_words(node: Node, comparison: Comparison) -> str:
@@ -20,7 +14,7 @@ def drift_in_words(node: Node, comparison: Comparison) -> str:
     parts = []
     for resource, drift in comparison.drifted.items():
         if resource != PODS:
-            held = node.capacity[resource] - node.allocatable[resource]
+            held = node.held(resource)
             gap, actual, expected = (format_amount(resource, each) for each in (abs(drift), held, held - drift))
             parts.append(f"{gap} {'more' if drift > 0 else 'less'} {resource} ({actual} against {expected})")
     return listed(parts) if parts else ""

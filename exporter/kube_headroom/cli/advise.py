@@ -1,17 +1,12 @@
 """`advise`: reserves and cluster size from history."""
 
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
+from kube_headroom.cli import options
 from kube_headroom.errors import HeadroomError
-
-
-class Output(StrEnum):
-    TABLE = "table"
-    JSON = "json"
 
 
 def advise(
@@ -27,7 +22,7 @@ def advise(
         Option(metavar="'NAME: VALUE'", help="An HTTP header, such as Mimir's X-Scope-OrgID. Repeatable."),
     ] = None,
     ca: Annotated[Path | None, Option(metavar="FILE", help="Further authorities to trust, as PEM.")] = None,
-    output: Annotated[Output, Option("--output", "-o", help="The format.")] = Output.TABLE,
+    output: options.OutputOption = options.Output.TABLE,
     form: Annotated[
         str | None,
         Option(
@@ -72,7 +67,7 @@ def advise(
     history = asyncio.run(read())
     advice = advise_on(history, margin)
     vetted = vet(advice, history, form or "kubelet")
-    if output == Output.JSON:
+    if output == options.Output.JSON:
         show_json(advice_data(advice, vetted))
     elif form:
         print(settings_file(advice, vetted), end="")

@@ -1,7 +1,6 @@
 """`calc`: allocatable for a machine before it exists."""
 
 import re
-from enum import StrEnum
 from typing import Annotated
 
 from typer import Option
@@ -9,11 +8,6 @@ from typer import Option
 from kube_headroom.cli import options
 from kube_headroom.errors import HeadroomError
 from kube_headroom.text import shorten
-
-
-class Format(StrEnum):
-    TABLE = "table"
-    JSON = "json"
 
 
 def calc(
@@ -36,7 +30,7 @@ def calc(
         list[str] | None, Option(metavar="KEY[=VALUE]", help="A node label that the formula tests. Repeatable.")
     ] = None,
     policy: options.PolicyOption = None,
-    output: Annotated[Format, Option("--output", "-o", help="How to print the result.")] = Format.TABLE,
+    output: options.OutputOption = options.Output.TABLE,
 ) -> None:
     """Work out allocatable for a machine before it exists.
 
@@ -78,7 +72,7 @@ def calc(
         if profile and not results[profile]:
             raise HeadroomError(f"the profile {profile} has no exact formula for {each_type or 'this machine'}")
         machines.append(calculation.Calculated(spec, results))
-    if output == Format.JSON:
+    if output == options.Output.JSON:
         show_json(calculation.calculation_data(machines))
     elif profile:
         show(calculation.one_profile(profile, machines))

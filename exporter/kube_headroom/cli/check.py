@@ -11,7 +11,7 @@ from kube_headroom.cli.access import with_access
 from kube_headroom.sources.options import Access
 
 
-class Output(StrEnum):
+class CheckOutput(StrEnum):
     TABLE = "table"
     JSON = "json"
     PROMETHEUS = "prometheus"
@@ -38,10 +38,10 @@ class FailOn(StrEnum):
 def check(
     access: Access,
     paths: options.PathsArgument = None,
-    output: Annotated[Output, Option("--output", "-o", help="prometheus is what serve exposes.")] = Output.TABLE,
-    selector: Annotated[
-        str, Option("--selector", "-l", metavar="LABELS", help="Only these nodes, as in kubectl.", show_default=False)
-    ] = "",
+    output: Annotated[
+        CheckOutput, Option("--output", "-o", help="prometheus is what serve exposes.")
+    ] = CheckOutput.TABLE,
+    selector: options.SelectorOption = "",
     sort: Annotated[Sort, Option(help="The order of the nodes.")] = Sort.WORST,
     limit: Annotated[
         int | None, Option(min=0, metavar="N", help="List the first N nodes; 0 is all. A terminal gets 20.")
@@ -76,9 +76,9 @@ def check(
     rules = read_policy(policy, profile, pool_label)
     seen = look(paths, access, rules, choose=choose, tuned=tuned, owners=owners)
     report = CheckReport(seen, seen.audit(rules, deletions=deletions), sort)
-    if output == Output.TABLE:
+    if output == CheckOutput.TABLE:
         report.print_table(limit)
-    elif output == Output.JSON:
+    elif output == CheckOutput.JSON:
         report.print_json()
     else:
         report.print_metrics()

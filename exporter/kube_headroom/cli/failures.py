@@ -10,7 +10,7 @@ from typing import NoReturn
 import typer
 
 from kube_headroom.cli.messages import print_error
-from kube_headroom.errors import HeadroomError
+from kube_headroom.errors import HeadroomError, first_error
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
@@ -37,13 +37,11 @@ def exit_2_on_failure() -> Iterator[None]:
     except Exception as error:
         if isinstance(error, OSError) and error.errno in _NO_ROOM:
             _fail(f"cannot write {error.filename or 'the output'}: {error.strerror}")
-        _fail_unexpectedly(error)
+        _fail_unexpectedly(first_error(error))
 
 
 def _fail_unexpectedly(error: BaseException) -> NoReturn:
     """The error's own text is left out, since it may quote a token or a saved file."""
-    while isinstance(error, BaseExceptionGroup):
-        error = error.exceptions[0]
     with suppress(OSError):
         traceback.print_tb(error.__traceback__)
     _fail(f"an unexpected {type(error).__name__} stopped the command; please report it with the lines above")

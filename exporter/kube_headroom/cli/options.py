@@ -1,10 +1,21 @@
 """Options that several commands share."""
 
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
+
+class Output(StrEnum):
+    TABLE = "table"
+    JSON = "json"
+
+
+OutputOption = Annotated[Output, Option("--output", "-o", help="The format.")]
+SelectorOption = Annotated[
+    str, Option("--selector", "-l", metavar="LABELS", help="Only these nodes, as in kubectl.", show_default=False)
+]
 PathsArgument = Annotated[
     list[Path] | None,
     Argument(

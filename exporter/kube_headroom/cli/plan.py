@@ -1,21 +1,15 @@
 """`plan`: what a change to kubelet settings would do, before it is made."""
 
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
-from typer import Argument, Option
+from typer import Argument
 
 from kube_headroom.cli import options
 from kube_headroom.cli.access import with_access
 from kube_headroom.errors import HeadroomError
 from kube_headroom.sources.options import Access
-
-
-class Output(StrEnum):
-    TABLE = "table"
-    JSON = "json"
 
 
 @with_access
@@ -25,10 +19,8 @@ def plan(
         Path, Argument(metavar="FILE", help="The proposed settings: a kubelet's or a platform's own file, or a policy.")
     ],
     paths: options.PathsArgument = None,
-    output: Annotated[Output, Option("--output", "-o", help="The format.")] = Output.TABLE,
-    selector: Annotated[
-        str, Option("--selector", "-l", metavar="LABELS", help="Only these nodes, as in kubectl.", show_default=False)
-    ] = "",
+    output: options.OutputOption = options.Output.TABLE,
+    selector: options.SelectorOption = "",
     policy: options.PolicyOption = None,
     profile: options.ProfileOption = None,
     pool_label: options.PoolLabelOption = None,
@@ -70,7 +62,7 @@ def plan(
     verdict = verdict_of(previews)
     if verdict == Verdict.HARMLESS and seen.problems:  # a Node that could not be read may be one of them
         verdict = Verdict.UNKNOWN
-    if output == Output.JSON:
+    if output == options.Output.JSON:
         show_json(plan_data(pools, proposed.notes(), gaps, verdict))
     else:
         show(plan_sections(pools, proposed.notes(), gaps, verdict))

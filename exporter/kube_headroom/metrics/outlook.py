@@ -6,11 +6,9 @@ from kube_headroom.assessment.outlook import NAMED_FROM, Outlook
 from kube_headroom.assessment.state import State
 from kube_headroom.metrics.metric import Metric, MetricGroup, Sample
 from kube_headroom.model.resources import MEMORY
-from kube_headroom.model.threshold import CONDITION_OF, DISK, INODES, counts_bytes
+from kube_headroom.model.threshold import DISK, RESOURCE_OF_CONDITION, counts_bytes
 
 Outlooks = dict[str, Outlook]
-
-_CONDITION_RESOURCES = {condition: name for name, condition in CONDITION_OF.items() if name != INODES}
 
 
 def _used(outlooks: Outlooks) -> Iterator[Sample]:
@@ -52,7 +50,7 @@ STATE = MetricGroup(
             "headroom_node_pressure_condition",
             "1 while the Node reports MemoryPressure (memory), DiskPressure (disk) or PIDPressure (pids).",
             ("resource",),
-            lambda part: [((_CONDITION_RESOURCES[condition],), 1) for condition in part[1]],
+            lambda part: [((RESOURCE_OF_CONDITION[condition],), 1) for condition in part[1]],
         ),
     ),
 )

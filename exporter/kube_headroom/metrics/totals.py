@@ -52,7 +52,7 @@ def _row(assessment: Assessment) -> Row:
 
 def _amounts(usage: Usage) -> dict[str, int]:
     amounts = {} if usage.working_set is None else {MEMORY: usage.working_set}
-    return amounts if usage.nanocores is None else amounts | {CPU: round(usage.nanocores / 1e6)}
+    return amounts if (cpu := usage.millicores) is None else amounts | {CPU: cpu}
 
 
 def _combined(rows: Iterable[Row]) -> Row:

@@ -31,7 +31,7 @@ def changes_to(settings: KubeletSettings, values: Mapping[str, str]) -> tuple[Ch
 
 
 def change_of_total(node: Node, resource: str, more: int) -> Change:
-    held = node.capacity[resource] - node.allocatable[resource] - (node.hugepages if resource == MEMORY else 0)
+    held = node.held_by_settings(resource)
     return Change(f"{TOTAL}.{resource}", exact_quantity(resource, held), exact_quantity(resource, held + more))
 
 

@@ -5,13 +5,12 @@ from contextlib import suppress
 
 from kube_headroom.errors import HeadroomError
 from kube_headroom.model.resources import MEMORY, STORAGE, amount
-from kube_headroom.model.threshold import DISK, INODES, PIDS
+from kube_headroom.model.threshold import DISK, INODES, PIDS, RESOURCE_OF_CONDITION
 
 LOW_ON_RESOURCE = "low on resource: "
 HAD_CONDITION = "The node had condition"
 
 _RESOURCES = {"memory": MEMORY, STORAGE: DISK, "inodes": INODES, "pids": PIDS}
-_CONDITIONS = {"MemoryPressure": MEMORY, "DiskPressure": DISK, "PIDPressure": PIDS}
 _STARVED = re.compile(rf"(?:{LOW_ON_RESOURCE}|Attempting to reclaim |resource: )([a-z-]+)")
 _OWN_LIMIT = re.compile(
     r"(?:ephemeral local storage usage exceeds the total limit of containers|exceeded its local ephemeral storage limit"
@@ -27,7 +26,7 @@ def starved_resource(message: str) -> str:
     """One of the four resources of an outlook, or empty."""
     if found := _STARVED.search(message):
         return _RESOURCES.get(found[1], "")
-    return next((resource for condition, resource in _CONDITIONS.items() if condition in message), "")
+    return next((resource for condition, resource in RESOURCE_OF_CONDITION.items() if condition in message), "")
 
 
 def broke_own_limit(message: str) -> bool:

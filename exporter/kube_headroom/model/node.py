@@ -5,8 +5,9 @@ import re
 from msgspec import Struct
 
 from kube_headroom.model.images import Image
-from kube_headroom.model.resources import Amounts
+from kube_headroom.model.resources import MEMORY, Amounts
 
+ROLE_PREFIX = "node-role.kubernetes.io/"
 _VERSION = re.compile(r"v?(\d{1,4})\.(\d{1,4})", re.ASCII)
 
 
@@ -46,6 +47,14 @@ class Node(Struct, frozen=True, kw_only=True):
     def version(self) -> tuple[int, int] | None:
         match = _VERSION.match(self.kubelet_version)
         return (int(match[1]), int(match[2])) if match else None
+
+    def held(self, resource: str) -> int:
+        """What it keeps from pods. Both figures must be known."""
+        return self.capacity[resource] - self.allocatable[resource]
+
+    def held_by_settings(self, resource: str) -> int:
+        """The part of that which reserves and thresholds account for."""
+        return self.held(resource) - (self.hugepages if resource == MEMORY else 0)
 
 
 # Profiles recognise platforms and pools by these. Other annotations can be large or hold secrets.

@@ -1,6 +1,6 @@
 """Chooses a profile by `recommend` rules, as the Node Tuning Operator does. Serves policies and Tuned objects alike.
 
-Tests have three outcomes: True, False, and None where the facts do not say.
+A condition is True, False, or None where the facts do not say.
 """
 
 import math

@@ -16,6 +16,11 @@ def why_refused(node: Node, settings: KubeletSettings) -> list[str]:
     return [*_thresholds(settings), *_reserves(node, settings), *_enforcement(settings)]
 
 
+def newly_refused(node: Node, running: KubeletSettings, settings: KubeletSettings) -> list[str]:
+    """This kubelet runs, so a reason that holds already shows only that its settings were read in part."""
+    return [each for each in why_refused(node, settings) if each not in why_refused(node, running)]
+
+
 def _thresholds(settings: KubeletSettings) -> Iterator[str]:
     for signal in settings.eviction_soft:
         if signal not in settings.eviction_soft_grace:

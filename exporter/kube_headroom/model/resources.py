@@ -1,4 +1,4 @@
-"""The four resources, and how their amounts are counted and written."""
+"""The resources that a Node offers to pods, and how their amounts are counted and written."""
 
 import math
 from fractions import Fraction

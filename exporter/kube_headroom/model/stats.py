@@ -15,6 +15,10 @@ class Usage(Struct, frozen=True, gc=False):
     working_set: int | None = None
     nanocores: int | None = None
 
+    @property
+    def millicores(self) -> int | None:
+        return None if self.nanocores is None else round(self.nanocores / 1e6)
+
 
 class Swap(Struct, frozen=True, gc=False):
     used: int
@@ -40,6 +44,9 @@ class Stats(Struct, frozen=True, kw_only=True, gc=False):
 
     def same_disk(self, one: str, other: str) -> bool:
         return one in self.disks and self.disks[one] == self.disks.get(other)
+
+    def on_image_disk(self, signal: str) -> bool:
+        return self.same_disk(signal.partition(".")[0], "imagefs")
 
     @property
     def image_bytes(self) -> int | None:

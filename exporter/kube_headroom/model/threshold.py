@@ -22,10 +22,12 @@ SIGNALS = (
     *(f"{disk}.{what}" for disk in ("nodefs", "imagefs", "containerfs") for what in ("available", "inodesFree")),
     PID_AVAILABLE,
 )
+SETTABLE = [signal for signal in SIGNALS if not signal.startswith("containerfs")]
 
-# The four resources that a node can run out of, and the Node's condition for each.
+# An outlook is about memory or one of these. Each has a condition on the Node.
 DISK, INODES, PIDS = "disk", "inodes", "pids"
 CONDITION_OF = {MEMORY: "MemoryPressure", DISK: "DiskPressure", INODES: "DiskPressure", PIDS: "PIDPressure"}
+RESOURCE_OF_CONDITION = {condition: name for name, condition in CONDITION_OF.items() if name != INODES}
 RESOURCE_OF = {signal: INODES if signal.endswith("inodesFree") else DISK for signal in SIGNALS} | {
     MEMORY_AVAILABLE: MEMORY,
     ALLOCATABLE_MEMORY: MEMORY,

@@ -11,7 +11,7 @@ from kube_headroom.model.expectation import MISSING, Variant
 from kube_headroom.model.node import Node
 from kube_headroom.model.notation import parse_duration
 from kube_headroom.model.other_settings import entries
-from kube_headroom.model.refusal import why_refused
+from kube_headroom.model.refusal import newly_refused
 from kube_headroom.model.resources import CPU, MEMORY
 from kube_headroom.model.settings import KubeletSettings, Reservation
 from kube_headroom.model.threshold import parse_reclaims
@@ -63,9 +63,7 @@ def proposal(node: Node, running: KubeletSettings, variants: Sequence[Variant], 
         settings = with_other_settings(variant.settings, running)
     except HeadroomError as error:
         return Proposal(running, why, [str(error)])
-    # This kubelet runs, so a reason that holds already shows only that its settings were read in part.
-    known = why_refused(node, running)
-    refusals = [each for each in why_refused(node, settings) if each not in known]
+    refusals = newly_refused(node, running, settings)
     return Proposal(settings, why, [*refusals, *_memory_manager_refusals(node, running, settings)])
 
 

@@ -48,7 +48,7 @@ def _accounting_for(node: Node, resource: str, settings: KubeletSettings, guessi
     explained = not compare(node, allocatable(node, settings)).drift.get(resource)
     if explained and not (resource == CPU and settings.reserved_cpus):
         return settings
-    held = node.capacity[resource] - node.allocatable[resource] - (node.hugepages if resource == MEMORY else 0)
+    held = node.held_by_settings(resource)
     hard = dict(settings.eviction_hard or {})
     if signal := SIGNAL_OF.get(resource):
         known = [] if guessing else [hard.pop(signal, None)]

@@ -19,14 +19,14 @@ from kube_headroom.assessment.state import State
 from kube_headroom.change.fixes import fix_text
 from kube_headroom.checks import eviction_threshold_met, near_eviction, node_pressure, recent_incident
 from kube_headroom.checks.incidents import finding_for
-from kube_headroom.checks.wording import listed
 from kube_headroom.model.age import format_age
 from kube_headroom.model.finding import Finding
 from kube_headroom.model.pod import Pod
 from kube_headroom.model.resources import MEMORY
 from kube_headroom.model.threshold import CONDITION_OF
 from kube_headroom.report.blocks import Answer, Tone
-from kube_headroom.report.wording import count, percent
+from kube_headroom.report.wording import ago, count, percent
+from kube_headroom.text import listed
 
 STATE_TONES: dict[State, Tone] = {
     State.EVICTING: "danger",
@@ -88,7 +88,7 @@ def recent_harm(assessment: Assessment) -> str:
     incident = _leading_incident(assessment)
     if incident is None:
         return ""
-    when = "lately" if incident.time is None else f"{format_age(max(0, assessment.now - incident.time))} ago"
+    when = "lately" if incident.time is None else ago(incident.time, assessment.now)
     return f"{_HARM_WORDS[incident.kind]} {when}"
 
 

@@ -9,7 +9,6 @@ from kube_headroom.model.finding import Finding
 from kube_headroom.report.findings import with_whole_fixes
 from kube_headroom.report.garbage_collection import collection_data
 from kube_headroom.report.timeline import incident_data
-from kube_headroom.report.totals import millicores
 
 VERSION = 1
 
@@ -76,7 +75,7 @@ def _outlook(outlook: Outlook) -> Data:
 def _use(pressure: Pressure) -> Data:
     stats = pressure.stats
     return {
-        "cpu": millicores(stats.node),
+        "cpu": stats.node.millicores,
         "workingSet": stats.node.working_set,
         "withPageCache": stats.memory_usage,
         "rss": stats.memory_rss,

@@ -37,7 +37,7 @@ def _node_lines(deletions: Deletions) -> Iterator[str]:
         yield f"Pods past their deletion deadline: {len(deletions.overdue)}"
     for each in deletions.overdue[:MAX_PODS]:
         pod = each.pod
-        yield f"  {pod.namespace}/{pod.name}: {format_age(each.age)} overdue, {what_holds(pod, deletions.node_ready)}"
+        yield f"  {pod.title}: {format_age(each.age)} overdue, {what_holds(pod, deletions.node_ready)}"
     if len(deletions.overdue) > MAX_PODS:
         yield f"  and {len(deletions.overdue) - MAX_PODS} more"
     if deletions.requests:

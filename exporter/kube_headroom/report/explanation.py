@@ -18,7 +18,6 @@ from kube_headroom.report.gaps import Gap, gap_entries, kubelet_gaps
 from kube_headroom.report.garbage_collection import collection_section
 from kube_headroom.report.overview import drift_cell
 from kube_headroom.report.timeline import timeline_section
-from kube_headroom.report.totals import millicores
 from kube_headroom.report.tuning import tuning_lines
 from kube_headroom.report.wording import amount_text, moment, pool_name, share
 
@@ -140,9 +139,9 @@ def _use(assessment: Assessment) -> list[Block]:
 
     if assessment.pressure:
         stats = assessment.pressure.stats
-        add("use (working set)", millicores(stats.node), stats.node.working_set, "capacity")
+        add("use (working set)", stats.node.millicores, stats.node.working_set, "capacity")
         for name, usage in stats.usage_by_component().items():
-            add(_USERS[name], millicores(usage), usage.working_set, "allocatable" * (name == "pods"), depth=1)
+            add(_USERS[name], usage.millicores, usage.working_set, "allocatable" * (name == "pods"), depth=1)
         add("with all page cache", None, stats.memory_usage, "capacity")
         add("committed", None, stats.memory_committed)
         add("RSS", None, stats.memory_rss, "capacity")

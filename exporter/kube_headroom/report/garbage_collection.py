@@ -14,7 +14,7 @@ from kube_headroom.model.images import Image
 from kube_headroom.model.resources import format_bytes
 from kube_headroom.model.threshold import IMAGEFS_AVAILABLE
 from kube_headroom.report.blocks import Block, Cell, Column, Note, Section, Table, Tone
-from kube_headroom.report.wording import count, percent
+from kube_headroom.report.wording import ago, count, percent
 
 IMAGES_NAMED = 3
 
@@ -54,11 +54,10 @@ def _record(collection: Collection, assessment: Assessment) -> Iterator[Note]:
         sentences.append(f"It has been due for {format_age(collection.due_for)}.")
     if sweep := collection.last_sweep:
         room = f", and about {format_bytes(sweep.freed)} came back" * bool(sweep.freed)
-        sentences.append(f"{count(sweep.images, 'image')} went {format_age(assessment.now - sweep.time)} ago{room}.")
+        sentences.append(f"{count(sweep.images, 'image')} went {ago(sweep.time, assessment.now)}{room}.")
     timeline = assessment.incidents.timeline if assessment.incidents else ()
     if failure := next((each for each in timeline if each.kind == Kind.IMAGE_GC and each.time is not None), None):
-        ago = format_age(max(0, assessment.now - (failure.time or 0)))
-        sentences.append(f"{what_happened(failure)} That was {ago} ago.")
+        sentences.append(f"{what_happened(failure)} That was {ago(failure.time or 0, assessment.now)}.")
     if sentences:
         yield Note(" ".join(sentences))
 

@@ -9,13 +9,13 @@ from kube_headroom.change.costs import GRAVE, Cost, CostKind, amount_to_free, mo
 from kube_headroom.change.plan import PoolPlan, Verdict, verdict_of
 from kube_headroom.change.preview import Preview
 from kube_headroom.change.trial import DRIFT_CHECKS
-from kube_headroom.checks.wording import listed
 from kube_headroom.model.resources import CPU, MEMORY, PODS, RESOURCES, STORAGE, format_bytes
 from kube_headroom.model.threshold import RESOURCE_OF, SIGNALS
 from kube_headroom.report.blocks import UNKNOWN, Block, Case, Cell, Column, Entry, Note, Section, Table, Tone
 from kube_headroom.report.findings import CASES_SHOWN, case
 from kube_headroom.report.gaps import Gap, gap_entries
-from kube_headroom.report.wording import amount_text, count, share
+from kube_headroom.report.wording import amount_text, count, pool_title, share
+from kube_headroom.text import listed
 
 _WORDS = {MEMORY: "memory", CPU: "CPU", STORAGE: "ephemeral storage", PODS: "pods"}
 _KINDS = {
@@ -52,7 +52,7 @@ def plan_sections(
 
 def _title(pool: PoolPlan) -> str:
     others = f", and {len(pool.others):,} that the file does not name" if pool.others else ""
-    return f"{f'Pool {pool.name}' if pool.name else 'Nodes in no pool'}: {count(len(pool.previews), 'node')}{others}"
+    return f"{pool_title(pool.name)}: {count(len(pool.previews), 'node')}{others}"
 
 
 def _tables(pool: PoolPlan) -> list[Block]:

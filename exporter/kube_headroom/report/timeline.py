@@ -7,10 +7,9 @@ from kube_headroom.assessment.node import Assessment
 from kube_headroom.change.fixes import fix_text
 from kube_headroom.checks import recent_incident
 from kube_headroom.checks.incidents import finding_for
-from kube_headroom.model.age import format_age
 from kube_headroom.report.blocks import Block, Case, Entry, Note, Section
 from kube_headroom.report.findings import more
-from kube_headroom.report.wording import moment
+from kube_headroom.report.wording import ago, moment
 
 SHOWN = 8
 
@@ -66,7 +65,7 @@ def incident_data(incident: Incident, assessment: Assessment) -> dict[str, Any]:
 def _entry(incident: Incident, assessment: Assessment) -> Entry:
     message, fix = _told(incident, assessment)
     now, time = assessment.now, incident.time
-    label = "undated" if time is None else f"{format_age(max(0, now - time))} ago"
+    label = "undated" if time is None else ago(time, now)
     title = _TITLES[incident.kind] + (f", {moment(time)}" if time is not None and _is_dated(incident) else "")
     return Entry(label, "info" if incident.kind in WORKLOADS_OWN else "warning", title, [Case(message)], [fix])
 

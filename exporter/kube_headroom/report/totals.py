@@ -8,7 +8,7 @@ from msgspec import Struct
 from kube_headroom.assessment.node import Assessment
 from kube_headroom.model.facts import Load
 from kube_headroom.model.resources import CPU, MEMORY
-from kube_headroom.model.stats import Stats, Usage
+from kube_headroom.model.stats import Stats
 from kube_headroom.report.blocks import Cell, Column, Note, Section, Table
 from kube_headroom.report.wording import amount_text, share
 
@@ -70,10 +70,6 @@ def _figures(assessment: Assessment) -> tuple[int | None, ...]:
         stats.node.working_set,
         stats.memory_usage,
     )
-
-
-def millicores(usage: Usage) -> int | None:
-    return None if usage.nanocores is None else round(usage.nanocores / 1e6)
 
 
 def totals_section(assessments: list[Assessment], title: str) -> Section:

@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime
 
+from kube_headroom.model.age import format_age
 from kube_headroom.model.resources import CPU, MEMORY, PODS, STORAGE, format_amount
 from kube_headroom.report.blocks import UNKNOWN
 
@@ -31,6 +32,14 @@ def count(number: int, noun: str) -> str:
 
 def pool_name(pool: str) -> str:
     return f"pool {pool}" if pool else "no pool"
+
+
+def pool_title(pool: str) -> str:
+    return f"Pool {pool}" if pool else "Nodes in no pool"
+
+
+def ago(time: float, now: float) -> str:
+    return f"{format_age(max(0, now - time))} ago"
 
 
 def moment(epoch: float) -> str:

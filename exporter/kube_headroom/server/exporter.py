@@ -15,7 +15,6 @@ from kube_headroom.assessment.node import Assessment
 from kube_headroom.assessment.polling import polling_urgency
 from kube_headroom.assessment.state import State
 from kube_headroom.audit import Audit
-from kube_headroom.checks.wording import listed
 from kube_headroom.metrics.exposition import render_cluster
 from kube_headroom.metrics.health import Health, render_health
 from kube_headroom.metrics.store import Store
@@ -28,7 +27,7 @@ from kube_headroom.sources.api.client import Api
 from kube_headroom.sources.known_collectors import COLLECTORS
 from kube_headroom.sources.kubelet.reader import Kubelets
 from kube_headroom.sources.live import LiveCluster
-from kube_headroom.text import shorten
+from kube_headroom.text import listed, shorten
 
 log = logging.getLogger(__name__)
 

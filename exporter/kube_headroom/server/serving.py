@@ -6,7 +6,7 @@ import logging
 from aiohttp import web
 
 from kube_headroom.assessment.history import History
-from kube_headroom.errors import HeadroomError
+from kube_headroom.errors import HeadroomError, first_error
 from kube_headroom.server.app import make_app
 from kube_headroom.server.exporter import Exporter
 from kube_headroom.server.live_policy import LivePolicy
@@ -57,9 +57,7 @@ async def _work(exporter: Exporter, tls: ServerTls | None) -> None:
             if tls:
                 tasks.create_task(tls.follow())
     except ExceptionGroup as group:
-        error: BaseException = group
-        while isinstance(error, ExceptionGroup):
-            error = error.exceptions[0]
+        error = first_error(group)
         if isinstance(error, HeadroomError):
             raise error from None
         log.critical("a background task has died", exc_info=error)

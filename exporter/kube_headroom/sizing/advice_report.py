@@ -10,7 +10,7 @@ from kube_headroom.report.blocks import UNKNOWN, Block, Cell, Code, Column, Entr
 from kube_headroom.report.data import Data
 from kube_headroom.report.plan import cost_entries
 from kube_headroom.report.plan_data import cost_data
-from kube_headroom.report.wording import RESOURCE_NAMES, amount_text, count, share
+from kube_headroom.report.wording import RESOURCE_NAMES, amount_text, count, pool_title, share
 from kube_headroom.sizing.advice import LARGEST_SHARE, Advice, PoolAdvice
 from kube_headroom.sizing.vetting import Vetted
 from kube_headroom.text import printable
@@ -56,7 +56,7 @@ def settings_file(advice: Advice, vetted: dict[str, Vetted]) -> str:
     """Only the settings, with whatever must be known beforehand as comments."""
     documents = []
     for pool in advice.pools:
-        seen, lines = vetted.get(pool.pool), [_name(pool)]
+        seen, lines = vetted.get(pool.pool), [pool_title(pool.pool)]
         for block in _pool(pool, seen, advice.window_seconds).blocks:
             if isinstance(block, Entry):
                 lines += [f"{block.title}. {block.cases[0].text}", *block.fixes]
@@ -67,12 +67,8 @@ def settings_file(advice: Advice, vetted: dict[str, Vetted]) -> str:
     return "---\n".join(documents)
 
 
-def _name(pool: PoolAdvice) -> str:
-    return f"Pool {pool.pool}" if pool.pool else "Nodes in no pool"
-
-
 def _pool(pool: PoolAdvice, vetted: Vetted | None, window: int) -> Section:
-    title = f"{_name(pool)}: {count(pool.nodes, 'node')} now, {format_age(pool.history_seconds)} of history"
+    title = f"{pool_title(pool.pool)}: {count(pool.nodes, 'node')} now, {format_age(pool.history_seconds)} of history"
     if pool.unmeasured and not pool.peak:
         cause = f"Use is missing for too much of the window on {_some(pool.unmeasured)}"
         return Section(title, [Note(f"No advice. {cause}. `check` tells why a kubelet cannot be read.", "warning")])

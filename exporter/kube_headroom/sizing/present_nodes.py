@@ -12,7 +12,7 @@ from kube_headroom.model.threshold import (
     ALLOCATABLE_MEMORY,
     MEMORY_AVAILABLE,
     MEMORY_SIGNALS,
-    SIGNALS,
+    SETTABLE,
     Threshold,
     counts_bytes,
     parse_threshold,
@@ -21,7 +21,7 @@ from kube_headroom.sizing.prometheus import Samples
 
 SCALE = {CPU: 1000, MEMORY: 1}
 
-_SETTABLE = [signal for signal in SIGNALS if signal != ALLOCATABLE_MEMORY and not signal.startswith("containerfs")]
+_NODE_SIGNALS = [signal for signal in SETTABLE if signal != ALLOCATABLE_MEMORY]
 
 
 def node_queries(series: Callable[..., str]) -> dict[str, str]:
@@ -56,7 +56,7 @@ class PresentNode:
             system_reserved={STORAGE: storage["system"]} if "system" in storage else {},
             eviction_hard={
                 signal: _as_written(signal, size, figures["node_sizes"].get(signal, 0))
-                for signal in _SETTABLE
+                for signal in _NODE_SIGNALS
                 if (size := figures["node_thresholds"].get(signal))
             },
             enforces_pods=ALLOCATABLE_MEMORY in figures["node_thresholds"],

@@ -7,9 +7,9 @@ from datetime import UTC, datetime
 
 import pytest
 
-from kube_headroom.sources.saved.assembly import read_paths
 from support.captures import CAPTURES, read, varied
 from support.command import command, refusal, report, words
+from support.saved_objects import read_paths
 
 
 def write(path, content):

@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 
 from kube_headroom.errors import HeadroomError
 from kube_headroom.sources.decode.node import to_node
-from kube_headroom.sources.saved.assembly import read_paths
 from kube_headroom.sources.saved.describe import parse_describe
 from kube_headroom.sources.saved.pieces import find_pieces
 from support.captures import CAPTURES
 from support.command import refusal, report
+from support.saved_objects import read_paths
 
 TEXT = (CAPTURES / "before-eviction" / "describe.txt").read_text()
 LINES = TEXT.splitlines()

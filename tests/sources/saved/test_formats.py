@@ -6,10 +6,10 @@ import textwrap
 import pytest
 import yaml
 
-from kube_headroom.sources.saved.assembly import read_paths
 from support.captures import CAPTURES, NAMES, read
 from support.command import report
 from support.program import run_program
+from support.saved_objects import read_paths
 
 MI = 1024**2
 CAPACITY = {"cpu": 2000, "memory": 2026992 * 1024, "ephemeral-storage": 3021608 * 1024, "pods": 110}

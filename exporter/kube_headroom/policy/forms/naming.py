@@ -2,13 +2,12 @@
 
 from msgspec import Struct
 
-from kube_headroom.model.node import Node
+from kube_headroom.model.node import ROLE_PREFIX, Node
 from kube_headroom.model.recommend import Match
 from kube_headroom.policy.forms.paths import Path, Tree, put, value_at
 from kube_headroom.text import printable, shorten
 
-_ROLE = "node-role.kubernetes.io/"
-_CONTROL_PLANE = (Match(label=f"{_ROLE}control-plane"), Match(label=f"{_ROLE}master"))
+_CONTROL_PLANE = (Match(label=f"{ROLE_PREFIX}control-plane"), Match(label=f"{ROLE_PREFIX}master"))
 
 
 class Scope(Struct, frozen=True):
@@ -79,14 +78,16 @@ class ByMachineConfigPool(Naming):
         roles = self._roles(value_at(document, self._SELECTOR))
         if not roles:
             return Scope("all selected nodes, since a Node does not show the labels that it seeks on a pool")
-        nodes = tuple(Match(label=_ROLE + role, unless=None if role == "master" else _CONTROL_PLANE) for role in roles)
+        nodes = tuple(
+            Match(label=ROLE_PREFIX + role, unless=None if role == "master" else _CONTROL_PLANE) for role in roles
+        )
         # A custom pool has the workers' settings until it is given its own.
         return Scope(
             f"the nodes with the role {shorten(printable(' or '.join(roles)))}", nodes, 1 if "worker" in roles else 2
         )
 
     def write(self, document: Tree, node: Node) -> None:
-        roles = {key.removeprefix(_ROLE) for key in node.labels if key.startswith(_ROLE)}
+        roles = {key.removeprefix(ROLE_PREFIX) for key in node.labels if key.startswith(ROLE_PREFIX)}
         pool = "master" if roles & {"master", "control-plane"} else min(roles - {"worker"}, default="worker")
         put(document, ("metadata", "name"), f"{pool}-reserve")
         put(document, (*self._SELECTOR, "matchLabels"), {self._POOL + pool: ""})

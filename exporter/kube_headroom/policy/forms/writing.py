@@ -2,7 +2,7 @@
 
 import yaml
 
-from kube_headroom.model.node import Node
+from kube_headroom.model.node import ROLE_PREFIX, Node
 from kube_headroom.model.resources import exact_quantity
 from kube_headroom.model.settings import KubeletSettings
 from kube_headroom.policy.forms.managed import OPTIONS, options_for
@@ -39,7 +39,7 @@ def write_settings(name: str, changes: Changes, node: Node, running: KubeletSett
 
 def stand_in(pool: str) -> Node:
     """For a pool known only by name. Karpenter's pools do not show their class, and eksctl's are taken as managed."""
-    roles = {f"node-role.kubernetes.io/{role}": "" for role in pool.split(",")}
+    roles = {ROLE_PREFIX + role: "" for role in pool.split(",")}
     named = dict.fromkeys(("eks.amazonaws.com/nodegroup", "kops.k8s.io/instancegroup"), pool)
     return Node(name="", labels=roles | named if pool else {})
 

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from kube_headroom.errors import HeadroomError
-from kube_headroom.model.facts import ClusterFacts
 from kube_headroom.sources.decode.meta import epoch
 from kube_headroom.sources.decode.node import NodeObject, to_node
 from kube_headroom.sources.decode.summary import Summary
@@ -20,10 +19,6 @@ from kube_headroom.sources.saved.files import STANDARD_INPUT, SavedFile, find_fi
 from kube_headroom.sources.saved.snapshot import MANIFEST, Manifest
 
 _PODS_THAT_MAY_START = 2  # between the saving of the pods and that of the summary
-
-
-def read_paths(paths: Sequence[Path], pod_label_keys: frozenset[str] = frozenset()) -> ClusterFacts:
-    return read_inventory(paths).facts(pod_label_keys)
 
 
 def read_inventory(paths: Sequence[Path], progress: Progress = no_progress) -> Inventory:

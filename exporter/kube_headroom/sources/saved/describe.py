@@ -10,6 +10,7 @@ from datetime import datetime
 from kube_headroom.errors import HeadroomError
 from kube_headroom.model.facts import Load
 from kube_headroom.model.mishap import NODE_REASONS, NodeEvent
+from kube_headroom.model.node import ROLE_PREFIX
 from kube_headroom.model.quantity import LARGEST, Written
 from kube_headroom.model.resources import CPU, MEMORY, PODS, RESERVABLE, RESOURCES, Amounts, amount
 from kube_headroom.model.threshold import CONDITION_OF
@@ -81,7 +82,7 @@ def parse_describe(text: str, first_line: int = 1) -> list[Described]:
         if len(absent := {"Capacity", "Allocatable"} - each.sections) == 1:
             raise HeadroomError(f"{each.node.metadata.name or 'a node'} has no {absent.pop()} block; paste both")
         if each.roles and "Labels" not in each.sections:
-            each.node.metadata.labels = {f"node-role.kubernetes.io/{role}": "" for role in each.roles}
+            each.node.metadata.labels = {ROLE_PREFIX + role: "" for role in each.roles}
     return nodes
 
 
