@@ -24,6 +24,8 @@ def test_the_time_left_is_that_of_the_leak():
     found = forecasts(Actor("leaker", {"memory": ramp(600, 1200, 0.4)}), seconds=1750)
     assert len(found) > 50
     assert all(abs(time + outlook.time_left - 1800) < 45 for time, outlook in found)
+    time, last = found[-1]
+    assert abs(last.cause.seconds - (time - 600)) < 120
 
 
 def test_a_calm_pod_that_starts_to_leak_on_a_full_node_is_forecast():

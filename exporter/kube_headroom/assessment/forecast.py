@@ -67,7 +67,8 @@ class _Search(Struct):
             if self._counts(user) and (rise := self._steady_rise(track, user)) and self.room(user) >= self.left:
                 shows_in_total = self.total.latest - self.total.at(rise.since) >= rise.amount / 4
                 if shows_in_total:
-                    yield Forecast(rise, {user: rise.amount})
+                    whole = _from_its_start(track, rise)
+                    yield Forecast(whole, {user: whole.amount})
         if (rise := self._steady_rise(self.total)) and (found := self._behind(rise)):
             yield found
 
@@ -135,6 +136,16 @@ class _Search(Struct):
         if explained >= rise.amount / 4 and explained >= sum(threats.values()):
             return None
         return Forecast(rise, threats if sum(threats.values()) >= rise.amount / 4 else {})
+
+
+def _from_its_start(track: Track, rise: Rise) -> Rise:
+    """The shortest rise gives the present pace, but people want to know for how long it has gone on."""
+    since = rise.since
+    for earlier in reversed([time for time in track.times if time < rise.since]):
+        if track.at(since) - track.at(earlier) < (since - earlier) * rise.per_second / 2:
+            break
+        since = earlier
+    return Rise(since, track.latest - track.at(since), rise.per_second)
 
 
 def _was_watched(track: Track, start: float, per_second: float) -> bool:
