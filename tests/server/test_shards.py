@@ -3,6 +3,7 @@ from collections import Counter
 from kube_headroom.demo.extras import add_extras
 from kube_headroom.demo.machines import EKS, EKS_DRIFTED
 from kube_headroom.sources.shard import parse_shard, shard_of
+from support.program import eventually
 
 NAMES = [f"ip-10-0-{number // 250}-{number % 250}.ec2.internal" for number in range(5000)]
 # These do not move with the simulated kubelets' jitter or with the clock.
@@ -33,14 +34,16 @@ async def test_shards_together_say_what_one_process_says(site, serve):
     shards = [await serve(*flags, "--shards", 3, "--shard", index) for index in range(3)]
 
     def complete(series):
-        return series.select("tuned_profile_info") and series.select("owner_blocker_info")
+        up = [each.value for each in series.select("kubelet_up")]
+        return len(up) == 2 * 15 and all(up) and series.select("tuned_profile_info")
 
-    await whole.polled()
-    expected = await whole.until(complete)
-    await shards[0].until(lambda series: series.select("owner_blocker_info"))
-    for shard in shards:
-        await shard.until(lambda series: series.value("collector_up", collector="tuned"))
-    parts = [await shard.polled() for shard in shards]
+    async def agree():
+        """Each process comes to its figures in its own time."""
+        scrapes[:] = expected, *parts = [await each.scrape() for each in (whole, *shards)]
+        return complete(expected) and expected.select("owner_blocker_info") and figures(*parts) == figures(expected)
+
+    scrapes = []
+    await eventually(agree, lambda: [each for each in figures(scrapes[0]) if each not in figures(*scrapes[1:])])
+    expected, *parts = scrapes
     assert expected.labels("finding", "node", check="pool_drift") == {"node-5"}
     assert all(series.select("info") for series in parts)
-    assert figures(*parts) == figures(expected)
