@@ -1,11 +1,13 @@
 """The manual's links lead somewhere, and the names that it gives exist."""
 
+import json
 import re
 from pathlib import Path
 
 import pytest
 import typer.main
 import yaml
+from typer.testing import CliRunner
 
 from kube_headroom.cli.main import build_app
 
@@ -59,3 +61,10 @@ def test_the_manuals_chart_values_exist():
     assert ("kubelet", "access") in named
     file_names = {("tls", "crt"), ("tls", "key")}
     assert {(section, key) for section, key in named if key not in values[section]} <= file_names
+
+
+def test_the_manual_names_each_key_of_the_json():
+    arguments = ["check", str(ROOT / "tests/captures/before-eviction"), "-o", "json"]
+    data = json.loads(CliRunner().invoke(build_app("kube-headroom"), arguments).stdout)
+    named = set(re.findall(r"`(\w+)`", (ROOT / "docs/cli.md").read_text().partition("## JSON")[2]))
+    assert {*data, *data["nodes"][0]} <= named

@@ -28,6 +28,8 @@ def explain(
 ) -> None:
     """Show how near one node is to eviction, why, and who goes first.
 
+    It also tells what happened on the node, and what to change.
+
     NODE can be left out if the paths hold just one node. Write node/NAME if a
     file or folder here has the same name.
 
