@@ -92,6 +92,9 @@ def test_a_real_night_from_files_and_from_a_snapshot_of_them(tmp_path):
         ("eviction", "disk", "volume-user"),
         ("eviction", "pids", "within-request"),  # its pod was made again, so only an event is left
     ]
+    (limit,) = {each["fix"].partition(" a pod")[0] for each in found[:2]}  # one workload gets one value
+    assert limit.startswith("Set the memory limit of default/Pod/grower to ")
+    assert "`podPidsLimit` is -1; set it to 300." in found[-1]["fix"]
     command("snapshot", tmp_path / "saved", CAPTURES / "after-incidents")
     assert timeline(tmp_path / "saved") == found
 

@@ -69,24 +69,53 @@ def _for_shortage(incident: Incident, assessment: Assessment) -> Remedy:
         return Remedy(protection or f"Limit the workload that uses most {words}, or move pods off the node.")
     if cause and cause.pod is None:
         return _for_system(cause.name, cause.amount, scene, assessment)
-    if cause and cause.pod and victim and victim.workload != cause.name:
-        # Seen afterwards, the room that is left includes what the victim had.
-        remedy = _bound(cause.pod, scene, assessment, taken=0 if scene.before else scene.victim_use or 0)
-        return Remedy(f"{remedy.text} {protection}".strip(), remedy.changes)
-    if blamed := cause.pod if cause else victim if incident.kind == Kind.NODE_OOM else None:
-        return _bound(blamed, scene, assessment)
+    if blamed := _blamed(incident):
+        remedy = _bound(blamed, incident.resource, assessment)
+        if victim and victim.workload != blamed.workload:
+            return Remedy(f"{remedy.text} {protection}".strip(), remedy.changes)
+        return remedy
+    if incident.resource == PIDS:
+        largest = scene.users[0][1] if scene.users else 0
+        change = _pids_limit(max(largest + 100, _fitting(largest, scene)), assessment)
+        return Remedy("Then a pod that leaks processes harms only itself.", (change,))
     room = figure(incident.resource, max(0, scene.pods_use + scene.outlook.left))
     return Remedy(f"{protection} Limit the pods' use of {words} to {room} in all, or move some off the node.".strip())
 
 
-def _bound(pod: Pod, scene: Scene, assessment: Assessment, *, taken: int = 0) -> Remedy:
-    outlook, use, workload = scene.outlook, scene.cause_use, pod.workload
-    resource = outlook.resource
-    fits = int(use + outlook.left - taken - SPARE * (outlook.capacity - outlook.threshold))
+def _blamed(incident: Incident) -> Pod | None:
+    if incident.cause:
+        return incident.cause.pod
+    return incident.pod if incident.kind == Kind.NODE_OOM else None
+
+
+def _fitting(use: int, scene: Scene) -> int:
+    outlook = scene.outlook
+    return int(use + outlook.left - SPARE * (outlook.capacity - outlook.threshold))
+
+
+def _tightest(workload: str, resource: str, assessment: Assessment) -> tuple[int, int]:
+    """What fits of a workload and what it used, over all that is laid at its door, so that it gets one value."""
+    found = []
+    for each in assessment.incidents.timeline if assessment.incidents else ():
+        if (scene := each.scene) and each.resource == resource and (pod := _blamed(each)) and pod.workload == workload:
+            # Seen afterwards, the room that is left includes what another victim had.
+            freed = not scene.before and each.pod is not None and each.pod.workload != workload
+            found.append((_fitting(scene.cause_use, scene) - freed * (scene.victim_use or 0), scene.cause_use))
+    return min(found, default=(0, 0))
+
+
+def _pids_limit(fits: int, assessment: Assessment) -> Change:
+    running = assessment.reserve.running
+    return Change(
+        "podPidsLimit", running.other.get("podPidsLimit", "") if running else "", str(max(fits // 100, 1) * 100)
+    )
+
+
+def _bound(pod: Pod, resource: str, assessment: Assessment) -> Remedy:
+    workload = pod.workload
+    fits, use = _tightest(workload, resource, assessment)
     if resource == PIDS:
-        running, value = assessment.reserve.running, str(max(fits // 100, 1) * 100)
-        change = Change("podPidsLimit", running.other.get("podPidsLimit", "") if running else "", value)
-        return Remedy(f"Stop {workload} from leaking processes.", (change,))
+        return Remedy(f"Stop {workload} from leaking processes.", (_pids_limit(fits, assessment),))
     if resource == INODES:
         most = f"keep fewer than {fits:,} files" if fits > 0 else "delete its old files"
         return Remedy(f"Have {workload} {most}, or keep them on a volume of its own.")
