@@ -89,6 +89,8 @@ class Audit:
 
     def _assess_apart(self, facts: NodeFacts) -> Assessment:
         audit = Audit(ClusterFacts({facts.node.name: facts}, now=self.cluster.now), self.policy, deletions=False)
+        if known := self.assessments.get(facts.node.name):  # other settings do not change what has happened
+            audit._pasts[facts.node.name] = Past(facts.node.uid, known.incidents)
         audit.assess(facts.node.name)
         return audit.assessments[facts.node.name]
 

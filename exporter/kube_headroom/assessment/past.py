@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from kube_headroom.assessment.garbage_collection import Sweeps, assess_collection
 from kube_headroom.assessment.history import History
 from kube_headroom.assessment.images import ImageUse
-from kube_headroom.assessment.incident import Incident, Kind
+from kube_headroom.assessment.incident import Incident, Incidents, Kind
 from kube_headroom.assessment.journal import Journal
 from kube_headroom.assessment.node import Assessment
 from kube_headroom.model.mishap import NodeEvent
@@ -15,9 +15,11 @@ from kube_headroom.model.threshold import DISK
 class Past:
     """Unlike the history of use, it outlasts a reboot."""
 
-    __slots__ = ("_sweeps", "journal", "uid")
+    __slots__ = ("_settled", "_sweeps", "journal", "uid")
 
-    def __init__(self, uid: str) -> None:
+    def __init__(self, uid: str, settled: Incidents | None = None) -> None:
+        """With `settled`, the incidents are not worked out again."""
+        self._settled = settled
         self.uid = uid
         self.journal = Journal()
         self._sweeps = Sweeps()
@@ -32,7 +34,11 @@ class Past:
         """Returns the incidents that are new."""
         facts, now, pressure = assessment.facts, assessment.now, assessment.pressure
         events = events or facts.described_events or events
-        assessment.incidents, news = self.journal.update(facts, events, assessment.outlooks, history, now)
+        news: list[Incident] = []
+        if self._settled:
+            assessment.incidents = self._settled
+        else:
+            assessment.incidents, news = self.journal.update(facts, events, assessment.outlooks, history, now)
         if history and any(each.kind in (Kind.EVICTION, Kind.NODE_OOM) for each in news):
             history.forget_peaks()
         self._sweeps.add(facts.node.images, facts.stats, now)
