@@ -12,9 +12,8 @@ from kube_headroom.model.facts import NodeFacts
 from kube_headroom.model.resources import GI, MI
 from kube_headroom.policy_writer.text import policy_text
 from support.captures import CAPTURES
-from support.command import command, refusal, report
+from support.command import command, live_command, refusal, report
 from support.nodes import AKS, BUILT_IN, EKS, GKE, OPENSHIFT, assess, assess_all, drift, kubelet, make_node, policy_of
-from support.program import run_program
 
 M5_LARGE = {"capacity": ("2", "7670Mi", "100Gi", "29"), "type": "m5.large"} | EKS
 
@@ -83,10 +82,10 @@ def test_any_cluster_is_accepted(drawn):
         assert "config_drift" in found or "settings_drift" not in found, text
 
 
-async def test_check_accepts_what_adopt_prints(tmp_path):
+def test_check_accepts_what_adopt_prints(tmp_path):
     captures = [CAPTURES / "odd-config", CAPTURES / "image-gc"]
-    (tmp_path / "policy.yaml").write_text((await run_program("adopt", *captures)).stdout)
-    checked = await run_program("check", *captures, "--policy", tmp_path / "policy.yaml", "-o", "prometheus")
+    (tmp_path / "policy.yaml").write_text(command("adopt", *captures).stdout)
+    checked = command("check", *captures, "--policy", tmp_path / "policy.yaml", "-o", "prometheus")
     drifts = [line for line in checked.stdout.splitlines() if "reserve_drift{" in line and 'basis="profile"' in line]
     assert [float(line.split()[-1]) for line in drifts] == [0] * 6
     assert 'check="settings_drift"' not in checked.stdout
@@ -95,10 +94,10 @@ async def test_check_accepts_what_adopt_prints(tmp_path):
 async def test_adopt_reads_a_live_cluster_with_its_kubelets(site, tmp_path):
     await site.add_node("worker")
     access = ("--kubeconfig", site.kubeconfig())
-    printed = await run_program("adopt", *access)
+    printed = await live_command("adopt", *access)
     assert (printed.code, "were not read" in printed.stdout) == (0, False), printed.stderr
     (tmp_path / "policy.yaml").write_text(printed.stdout)
-    checked = await run_program("check", *access, "--policy", tmp_path / "policy.yaml", "-o", "prometheus")
+    checked = await live_command("check", *access, "--policy", tmp_path / "policy.yaml", "-o", "prometheus")
     assert f'profile="{yaml.safe_load(printed.stdout)["profile"][0]["name"]}"' in checked.stdout
     assert '_drift"' not in checked.stdout
 

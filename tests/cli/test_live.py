@@ -1,6 +1,5 @@
 """The commands against the simulated cluster, over real sockets."""
 
-import asyncio
 import json
 from dataclasses import replace
 
@@ -10,7 +9,7 @@ from kube_headroom.demo.api_server import KUBELET_TOKEN, status
 from kube_headroom.demo.extras import add_extras
 from kube_headroom.demo.machines import EKS_DRIFTED
 from kube_headroom.demo.objects import pod_object
-from support.command import command, report, words
+from support.command import command, live_command, report, words
 
 MI = 1024**2
 
@@ -20,7 +19,7 @@ async def live(site):
     """Runs a command against three healthy nodes."""
     for name in ("a", "b", "c"):
         await site.add_node(name, pods=2)
-    return lambda *arguments: asyncio.to_thread(command, *arguments, "--kubeconfig", site.kubeconfig())
+    return lambda *arguments: live_command(*arguments, "--kubeconfig", site.kubeconfig())
 
 
 def polled(site):

@@ -6,7 +6,7 @@ from kube_headroom.demo.extras import add_extras
 from kube_headroom.demo.objects import pod_object
 from kube_headroom.demo.workloads import deleted, owned_by, workload_object
 from kube_headroom.sources.shard import shard_of
-from support.program import run_program
+from support.command import command, live_command
 from support.series import Series
 
 FLAGS = ("--kubelet-access", "proxy", "--owners")
@@ -83,9 +83,9 @@ async def test_no_blocker_is_named_from_pods_that_cannot_be_read(site, serve):
 async def test_a_snapshot_keeps_the_chain(site, tmp_path):
     add_extras(site.cluster)
     folder = tmp_path / "snapshot"
-    taken = await run_program("snapshot", folder, "--kubeconfig", site.kubeconfig(), "--owners")
+    taken = await live_command("snapshot", folder, "--kubeconfig", site.kubeconfig(), "--owners")
     assert taken.code == 0, taken.stderr
-    assert blocker_of(Series((await run_program("check", folder, "-o", "prometheus")).stdout)) == {POD}
-    outcome = await run_program("check", folder)
+    assert blocker_of(Series(command("check", folder, "-o", "prometheus").stdout)) == {POD}
+    outcome = command("check", folder)
     assert outcome.code == 1
     assert f"waits for Pod shop/{POD} on openshift-worker" in " ".join(outcome.stdout.split())

@@ -3,7 +3,7 @@
 from kube_headroom.demo.extras import add_extras
 from kube_headroom.demo.machines import OPENSHIFT
 from kube_headroom.demo.openshift import default_tuned, machine_config_pool, profile_object, tuned_object
-from support.program import run_program
+from support.command import command, live_command
 from support.series import Series
 
 PROXY = ("--kubelet-access", "proxy")
@@ -85,9 +85,9 @@ async def test_the_demo_and_its_snapshot_give_the_same_answers(site, serve, tmp_
     site.cluster.put("tuneds", tuned_object("by-pod", entry))
     site.cluster.add_node("x-1", OPENSHIFT, pods=1)
     folder = tmp_path / "snapshot"
-    taken = await run_program("snapshot", folder, "--kubeconfig", site.kubeconfig())
+    taken = await live_command("snapshot", folder, "--kubeconfig", site.kubeconfig())
     assert taken.code == 0, taken.stderr
-    saved = Series((await run_program("check", folder, "-o", "prometheus")).stdout)
+    saved = Series(command("check", folder, "-o", "prometheus").stdout)
     live = await (await serve(*PROXY)).until(lambda series: len(series.select("tuned_profile_info")) == 4)
     for series in (live, saved):
         assert {tuple(each.labels.values()) for each in series.select("tuned_profile_info")} == {

@@ -1,5 +1,6 @@
 """Runs the command line inside the test's process, which is much quicker than a child."""
 
+import asyncio
 import io
 import json
 import sys
@@ -24,6 +25,11 @@ def command(*arguments, program="kube-headroom"):
             code = stop.code or 0
     stdout.flush()
     return Outcome(code, stdout.buffer.getvalue().decode(), stderr.getvalue())
+
+
+async def live_command(*arguments):
+    """In a thread, since the event loop serves the simulated cluster."""
+    return await asyncio.to_thread(command, *arguments)
 
 
 def report(*arguments):

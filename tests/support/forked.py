@@ -7,6 +7,7 @@ import signal
 import sys
 
 from kube_headroom.cli.main import main
+from kube_headroom.server import exporter, reloading
 from kube_headroom.sources.api import credentials
 from support.plain_login import ask_kubeconfig
 
@@ -54,6 +55,7 @@ def _run(arguments, patch, environment, stderr):
     os.environ.update(environment)
     signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell has its background jobs ignore it
     credentials._ask_kubeconfig = ask_kubeconfig
+    exporter.TICK_SECONDS, reloading.LOOK_EVERY_SECONDS = 0.1, 0.25
     exec(patch, {})
     sys.argv = ["kube-headroom", *arguments]
     main()

@@ -105,13 +105,14 @@ class RunningExporter:
         return await eventually(look, self._state)
 
     async def polled(self):
-        """The first scrape in which every real node's kubelet has been tried."""
+        """The first scrape in which every real node's kubelet has been tried, with no timeout, which load can cause."""
 
         def done(series):
             real = series.labels("info", "node") - series.labels("info", "node", profile="virtual")
             return (
                 series.value("headroom_ready")
                 and series.labels("kubelet_up", "node", kubelet_endpoint="configz") >= real
+                and not series.select("kubelet_error_info", reason="timeout")
             )
 
         return await self.until(done)

@@ -325,7 +325,9 @@ async def test_a_rotated_kubelet_ca_is_picked_up(site, serve, tmp_path):
     rotated = trustme.CA()
     site.cluster.add_node("a")
     await site.open_kubelet("a", tls=server_tls(rotated, "127.0.0.1"))
-    exporter = await serve("--kubelet-ca", bundle)
+    exporter = await serve(
+        "--kubelet-ca", bundle, patch="from kube_headroom.sources.kubelet import tls; tls.LOOK_EVERY_SECONDS = 1"
+    )
     assert (await exporter.polled()).labels("kubelet_error_info", "reason") == {"tls_unverified"}
     rotated.cert_pem.write_to_path(bundle)
     await exporter.until(lambda series: series.value("kubelet_up", kubelet_endpoint="summary"))
