@@ -5,7 +5,7 @@ from msgspec import Struct, structs
 from kube_headroom.assessment.drift import Comparison, compare
 from kube_headroom.assessment.pools import PoolVerdict
 from kube_headroom.assessment.profile_basis import ProfileMatch, match_profile
-from kube_headroom.model.allocatable import allocatable, held_back
+from kube_headroom.model.allocatable import allocatable, held_back, ignores_thresholds
 from kube_headroom.model.expectation import Expectation
 from kube_headroom.model.node import Node
 from kube_headroom.model.resources import CPU, MEMORY, RESERVABLE
@@ -58,7 +58,8 @@ def assess_reserve(
     source: Source | None = None
     counted, unknown = None, {}
     if running:
-        source, counted = "kubelet", _counted_in_allocatable(node, running, flags)
+        source = "kubelet"
+        counted = structs.replace(running, eviction_hard={}) if ignores_thresholds(node, running, flags) else running
     elif profile.variant:
         source, unknown = "profile", profile.variant.unknown
         settings = counted = profile.variant.settings
@@ -83,14 +84,6 @@ def assess_reserve(
             if resource in node.capacity and resource in node.allocatable
         },
     )
-
-
-def _counted_in_allocatable(node: Node, running: KubeletSettings, flags: KubeletFlags | None) -> KubeletSettings:
-    """One flag takes the thresholds out of allocatable. Without /flagz, only a whole match shows that it is set."""
-    without_thresholds = structs.replace(running, eviction_hard={})
-    if flags:
-        return without_thresholds if flags.allocatable_ignores_eviction else running
-    return without_thresholds if allocatable(node, without_thresholds) == node.allocatable else running
 
 
 def _budget(node: Node, resource: str, settings: KubeletSettings | None, source: Source | None) -> Budget:

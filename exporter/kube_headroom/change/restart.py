@@ -4,10 +4,10 @@ import dataclasses
 
 from msgspec.structs import replace
 
-from kube_headroom.model.allocatable import allocatable, held_back
+from kube_headroom.model.allocatable import allocatable, held_back, ignores_thresholds
 from kube_headroom.model.facts import NodeFacts
 from kube_headroom.model.node import Node
-from kube_headroom.model.resources import MEMORY, PODS, Amounts
+from kube_headroom.model.resources import MEMORY, PODS
 from kube_headroom.model.settings import KubeletSettings
 from kube_headroom.model.stats import Observation
 from kube_headroom.model.threshold import ALLOCATABLE_MEMORY
@@ -16,7 +16,8 @@ from kube_headroom.model.threshold import ALLOCATABLE_MEMORY
 def restarted(facts: NodeFacts, running: KubeletSettings, settings: KubeletSettings) -> NodeFacts:
     """Use stays as it is: pods that the kubelet ends hold their memory and disk for a grace period still."""
     node, stats = facts.node, facts.stats
-    amounts = _allocatable(facts, running, settings)
+    ignores = ignores_thresholds(node, running, facts.flags)
+    amounts = allocatable(node, replace(settings, eviction_hard={}) if ignores else settings)
     pod_limit = {PODS: amounts[PODS]} if PODS in amounts else {}
     after = replace(node, allocatable=node.allocatable | amounts, capacity=node.capacity | pod_limit)
     if stats and (pods := stats.signals.get(ALLOCATABLE_MEMORY)):
@@ -32,15 +33,3 @@ def kept_from_pods(node: Node, settings: KubeletSettings) -> int:
         return 0
     parts = held_back(node, settings, MEMORY) or {}
     return parts.get("kube", 0) + parts.get("system", 0)
-
-
-def _allocatable(facts: NodeFacts, running: KubeletSettings, settings: KubeletSettings) -> Amounts:
-    """One flag takes the thresholds out of allocatable. Without /flagz, only the Node's own figures show it."""
-    node = facts.node
-    if facts.flags:
-        ignores = facts.flags.allocatable_ignores_eviction
-    else:
-        ignores = (
-            allocatable(node, running) != node.allocatable == allocatable(node, replace(running, eviction_hard={}))
-        )
-    return allocatable(node, replace(settings, eviction_hard={}) if ignores else settings)

@@ -2,9 +2,11 @@
 
 import math
 
+from msgspec.structs import replace
+
 from kube_headroom.model.node import Node
 from kube_headroom.model.resources import CPU, MEMORY, PODS, RESERVABLE, STORAGE, Amounts
-from kube_headroom.model.settings import KubeletSettings
+from kube_headroom.model.settings import KubeletFlags, KubeletSettings
 from kube_headroom.model.threshold import MEMORY_AVAILABLE, NODEFS_AVAILABLE
 
 # The signals whose hard thresholds come off allocatable.
@@ -40,3 +42,10 @@ def allocatable(node: Node, settings: KubeletSettings) -> Amounts:
         elif CPU in node.capacity:
             result[PODS] = min(settings.max_pods, node.capacity[CPU] // 1000 * settings.pods_per_core)
     return result
+
+
+def ignores_thresholds(node: Node, running: KubeletSettings, flags: KubeletFlags | None) -> bool:
+    """One flag takes the thresholds out of allocatable. Without /flagz, only the Node's own figures show it."""
+    if flags:
+        return flags.allocatable_ignores_eviction
+    return allocatable(node, replace(running, eviction_hard={})) == node.allocatable != allocatable(node, running)

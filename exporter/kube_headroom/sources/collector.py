@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from kube_headroom.model.facts import ClusterFacts
-from kube_headroom.sources.kinds import Kind
+from kube_headroom.sources.kinds import ObjectKind
 
 # Model objects by resource and key. A live table keeps changing after it is handed over.
 Tables = Mapping[str, dict[str, Any]]
@@ -14,7 +14,7 @@ Tables = Mapping[str, dict[str, Any]]
 @dataclass(frozen=True, kw_only=True)
 class Collector:
     name: str
-    kinds: tuple[Kind, ...]
+    kinds: tuple[ObjectKind, ...]
     # Puts the tables into the facts, or takes them out when given None. Runs again after changes.
     publish: Callable[[ClusterFacts, Tables | None], None]
     # The names of the nodes that a change to this object bears on; None for all of them.

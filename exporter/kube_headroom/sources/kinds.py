@@ -37,7 +37,7 @@ class Outline(Wire):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Kind:
+class ObjectKind:
     name: str  # as in an object's `kind`
     api_version: str
     resource: str
@@ -69,8 +69,10 @@ def _unknown_pod(outline: Outline) -> Pod:
     return structs.replace(to_pod(wire), demand=None)
 
 
-NODES = Kind(name="Node", api_version="v1", resource="nodes", wire=NodeObject, convert=to_node, key=attrgetter("name"))
-PODS = Kind(
+NODES = ObjectKind(
+    name="Node", api_version="v1", resource="nodes", wire=NodeObject, convert=to_node, key=attrgetter("name")
+)
+PODS = ObjectKind(
     name="Pod",
     api_version="v1",
     resource="pods",

@@ -16,13 +16,13 @@ from kube_headroom.sources.decode.tuned import (
     to_pool,
     to_tuned,
 )
-from kube_headroom.sources.kinds import Kind
+from kube_headroom.sources.kinds import ObjectKind
 
-_tuning_kind = partial(Kind, api_version="tuned.openshift.io/v1", key=tuned.object_key, namespace=tuned.NAMESPACE)
+_tuning_kind = partial(ObjectKind, api_version="tuned.openshift.io/v1", key=tuned.object_key, namespace=tuned.NAMESPACE)
 
 TUNEDS = _tuning_kind(name="Tuned", resource="tuneds", wire=TunedObject, convert=to_tuned)
 PROFILES = _tuning_kind(name="Profile", resource="profiles", wire=ProfileObject, convert=to_node_profile)
-POOLS = Kind(
+POOLS = ObjectKind(
     name="MachineConfigPool",
     api_version="machineconfiguration.openshift.io/v1",
     resource="machineconfigpools",
@@ -33,7 +33,7 @@ POOLS = Kind(
 )
 
 
-NODE_EVENTS = Kind(
+NODE_EVENTS = ObjectKind(
     name="Event",
     api_version="v1",
     resource="events",
@@ -66,8 +66,8 @@ def _publish_owners(cluster: ClusterFacts, tables: Tables | None) -> None:
     cluster.owners = None if tables is None else owner.in_deletions(tables.values())
 
 
-def _owner_kind(api_version: str, name: str) -> Kind:
-    return Kind(
+def _owner_kind(api_version: str, name: str) -> ObjectKind:
+    return ObjectKind(
         name=name,
         api_version=api_version,
         resource=f"{name.lower()}s",

@@ -13,7 +13,7 @@ from kube_headroom.sources.collector import Collector
 from kube_headroom.sources.connection import connect
 from kube_headroom.sources.decode.node import to_node
 from kube_headroom.sources.inventory import Inventory
-from kube_headroom.sources.kinds import NODES, PODS, Kind
+from kube_headroom.sources.kinds import NODES, PODS, ObjectKind
 from kube_headroom.sources.kubelet.reader import Kubelets
 from kube_headroom.sources.options import Access
 from kube_headroom.sources.progress import Progress
@@ -102,7 +102,7 @@ class _Pass:
 
         await asyncio.gather(*(work() for _ in range(CONCURRENT_READS)))
 
-    async def _list(self, kind: Kind, field_selector: str = "") -> list[Any]:
+    async def _list(self, kind: ObjectKind, field_selector: str = "") -> list[Any]:
         for attempt in range(LIST_RETRIES):
             try:
                 return await self._list_once(kind, field_selector)
@@ -112,7 +112,7 @@ class _Pass:
                 await asyncio.sleep(min(error.retry_after or 0.2 * 4**attempt, LONGEST_PAUSE_SECONDS))
         return await self._list_once(kind, field_selector)
 
-    async def _list_once(self, kind: Kind, field_selector: str) -> list[Any]:
+    async def _list_once(self, kind: ObjectKind, field_selector: str) -> list[Any]:
         items, problems = [], []
         self._progress(kind.resource, 0, None)
         async for page in self._api.pages(kind, field_selector=field_selector):

@@ -16,7 +16,7 @@ from kube_headroom.sources.api.credentials import Credentials
 from kube_headroom.sources.api.login import Login
 from kube_headroom.sources.decode.meta import Wire
 from kube_headroom.sources.http import network_errors, read_body, reason_for
-from kube_headroom.sources.kinds import Kind
+from kube_headroom.sources.kinds import ObjectKind
 from kube_headroom.sources.replies import ReadError, decode
 from kube_headroom.text import shorten
 
@@ -91,7 +91,7 @@ class Api:
                 self._readiness = (time.monotonic(), reason)
         return self._readiness[1]
 
-    async def pages(self, kind: Kind, *, field_selector: str = "") -> AsyncIterator[Page]:
+    async def pages(self, kind: ObjectKind, *, field_selector: str = "") -> AsyncIterator[Page]:
         """One consistent list."""
         limit, token, throttled = PAGE_SIZE, "", 0
         while True:
@@ -116,7 +116,7 @@ class Api:
             if not token:
                 return
 
-    async def watch(self, kind: Kind, version: str, seconds: int) -> AsyncGenerator[Event, None]:
+    async def watch(self, kind: ObjectKind, version: str, seconds: int) -> AsyncGenerator[Event, None]:
         """Events until the server ends the watch. One that it does not end on time has gone silent."""
         query = {
             "watch": "1",
@@ -190,7 +190,7 @@ class Api:
                 response.release()
 
 
-def _page(body: bytearray, kind: Kind) -> Page:
+def _page(body: bytearray, kind: ObjectKind) -> Page:
     with suppress(ReadError):
         whole = decode(body, _List[kind.wire])  # type: ignore[name-defined]
         return Page(whole.metadata, whole.items or [], [], len(body))
@@ -205,7 +205,7 @@ def _page(body: bytearray, kind: Kind) -> Page:
     return page
 
 
-def _accept(kind: Kind, suffix: str) -> str:
+def _accept(kind: ObjectKind, suffix: str) -> str:
     partial = f"application/json;as=PartialObjectMetadata{suffix};g=meta.k8s.io;v=v1,"
     return (partial if kind.metadata_only else "") + "application/json"
 

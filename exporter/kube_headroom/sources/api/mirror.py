@@ -16,7 +16,7 @@ from kube_headroom.errors import HeadroomError
 from kube_headroom.sources.api.client import Api, Event, ListMetadata
 from kube_headroom.sources.decode.meta import Wire
 from kube_headroom.sources.http import OUTAGE_REASONS
-from kube_headroom.sources.kinds import Identity, Kind, Outline
+from kube_headroom.sources.kinds import Identity, ObjectKind, Outline
 from kube_headroom.sources.replies import ReadError, decode
 
 log = logging.getLogger(__name__)
@@ -48,7 +48,7 @@ class Mirror:
     def __init__(
         self,
         api: Api,
-        kind: Kind,
+        kind: ObjectKind,
         *,
         interval: float,
         on_change: Callable[[Any, Any], None],

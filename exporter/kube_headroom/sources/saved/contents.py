@@ -13,7 +13,7 @@ from kube_headroom.sources.decode.configz import Configz
 from kube_headroom.sources.decode.meta import Wire
 from kube_headroom.sources.decode.node import NodeMetadata, NodeObject, NodeSpec, NodeStatus
 from kube_headroom.sources.decode.summary import Summary
-from kube_headroom.sources.kinds import NODES, PODS, Kind
+from kube_headroom.sources.kinds import NODES, PODS, ObjectKind
 from kube_headroom.sources.known_collectors import COLLECTORS
 from kube_headroom.sources.kubelet.endpoints import CONFIGZ, FLAGZ, SUMMARY, Endpoint
 from kube_headroom.sources.saved import snapshot
@@ -202,7 +202,7 @@ def _header_of(item: Raw, place: str) -> Header:
     return header
 
 
-def _take_object(contents: Contents, kind: Kind, raw: Raw, place: str) -> None:
+def _take_object(contents: Contents, kind: ObjectKind, raw: Raw, place: str) -> None:
     try:
         contents.objects.setdefault(kind.resource, []).append(decode(raw, kind.wire, place))
     except HeadroomError as error:
@@ -211,7 +211,7 @@ def _take_object(contents: Contents, kind: Kind, raw: Raw, place: str) -> None:
         contents.problems.append(f"{contents.file}: {error}")
 
 
-def _kind_of(header: Header) -> Kind | None:
+def _kind_of(header: Header) -> ObjectKind | None:
     if header.kind == PODS.name:
         return PODS
     namespace = header.metadata.namespace if header.metadata else None
@@ -221,7 +221,7 @@ def _kind_of(header: Header) -> Kind | None:
     return None
 
 
-def _kinds() -> Iterator[Kind]:
+def _kinds() -> Iterator[ObjectKind]:
     yield NODES
     for collector in COLLECTORS.values():
         yield from collector.kinds

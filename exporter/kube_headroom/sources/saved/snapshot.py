@@ -14,7 +14,7 @@ from kube_headroom.model.node import KEPT_ANNOTATIONS
 from kube_headroom.sources.decode.meta import Wire
 from kube_headroom.sources.decode.node import NodeObject
 from kube_headroom.sources.inventory import Inventory
-from kube_headroom.sources.kinds import NODES, PODS, Kind
+from kube_headroom.sources.kinds import NODES, PODS, ObjectKind
 from kube_headroom.sources.known_collectors import COLLECTORS, NODE_EVENTS
 from kube_headroom.sources.kubelet.endpoints import ENDPOINTS, KubeletRecord
 from kube_headroom.sources.saved.documents import decode
@@ -67,7 +67,7 @@ def check_destination(folder: Path) -> None:
 
 def write_snapshot(inventory: Inventory, folder: Path) -> None:
     """Only the fields that the wire structs name were ever decoded, so nothing else can be written."""
-    lists: dict[Kind, list[Any]] = {
+    lists: dict[ObjectKind, list[Any]] = {
         NODES: [_trimmed_node(node) for node in inventory.nodes.values()],
         PODS: inventory.pods,
     }
