@@ -56,18 +56,23 @@ def two_clusters(case):
         for each in case["input_series"]
         for name in clusters
     ]
-    for check in case["alert_rule_test"]:
+    for check in case.get("alert_rule_test", []):
         check["exp_alerts"] = [
             {**alert, "exp_labels": {**alert["exp_labels"], "cluster": name}}
             for alert in check.get("exp_alerts", [])
             for name in clusters
         ]
+    case["promql_expr_test"] = [
+        check | {"expr": check["expr"].replace("ALERTS{", f'ALERTS{{cluster="{name}", ')}
+        for check in case.get("promql_expr_test", [])
+        for name in clusters
+    ]
     return case
 
 
 def restart_while_pending(case):
     """One pod stops, nothing is scraped for up to three minutes, and another starts as the alert is due."""
-    due = next((check for check in case["alert_rule_test"] if check.get("exp_alerts")), None)
+    due = next((check for check in case.get("alert_rule_test", []) if check.get("exp_alerts")), None)
     if not due or "for" not in ALERTS[due["alertname"]]:
         return None
     start = minutes(due["eval_time"])

@@ -6,6 +6,7 @@ import re
 import time
 import zlib
 from dataclasses import replace
+from functools import cache
 from ipaddress import ip_address
 
 import pytest
@@ -39,9 +40,15 @@ def endless(piece, *, pause=0, **headers):
     return send
 
 
-def gzip_piece(number):
+@cache
+def gzip_block():
+    """Made once, or a busy machine would time the poll out before the reply is too large."""
     compressor = zlib.compressobj(wbits=31)
-    block = compressor.compress(b" " * MI) + compressor.flush(zlib.Z_FULL_FLUSH)
+    return compressor.compress(b" " * MI) + compressor.flush(zlib.Z_FULL_FLUSH)
+
+
+def gzip_piece(number):
+    block = gzip_block()
     return block[10:] if number else block  # the header only once
 
 
