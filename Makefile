@@ -14,9 +14,9 @@ unexport PYTHONDONTWRITEBYTECODE
 demo: .venv/.run
 	$(BIN)/kube-headroom demo
 
-# Most of the time goes to waiting for child processes, so there are more workers than cores.
+# Many tests wait for polls and watches, so there are more workers than cores.
 test: .venv/.test
-	$(BIN)/pytest -q -n 4
+	$(BIN)/pytest -q -n 6 --maxschedchunk 1
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -26,6 +26,11 @@ def pytest_runtest_makereport():
     return report
 
 
+def pytest_collection_modifyitems(items):
+    """Tests that wait on a simulated cluster go first, so that the run does not end with one worker still waiting."""
+    items.sort(key=lambda item: "site" not in item.fixturenames)
+
+
 @pytest.fixture
 async def site(tmp_path, monkeypatch):
     """An empty simulated cluster on loopback, behind TLS."""
