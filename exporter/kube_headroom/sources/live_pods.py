@@ -101,8 +101,8 @@ class LivePods:
             facts.pods_since_stats |= {new.uid}
         if new.mishaps:
             known = {each.identity for each in old.mishaps} if old else ()
-            # A refusal can wipe the statuses that show that the pod had run.
-            ran = old is not None and not old.pending and old.containers.count > 0
+            # A refusal wipes the statuses that show that the pod had run, and can do so before its phase changes.
+            ran = old is not None and not old.pending
             for each in new.mishaps:
                 if each.identity not in known:
                     facts.new_mishaps.append(
