@@ -74,7 +74,7 @@ class SteadyKubelets:
     def set_use(self, node, size):
         (pod,) = self._kubelets[node].pods.values()
         pod.working_set = size
-        del self._replies[node, "/stats/summary"]
+        self._replies.pop((node, "/stats/summary"), None)
 
 
 async def populate(site):

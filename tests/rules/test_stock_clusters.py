@@ -171,7 +171,8 @@ def test_a_healthy_stock_cluster_fires_nothing_above_info(platform, size, tmp_pa
         (EKS, {"full": 0.92}, ["MemoryPressureHigh"]),
         (EKS, {"full": 0.999}, ["MemoryPressureHigh", "EvictionImminent"]),
         (KUBEADM, {"full": 0.9}, ["MemoryPressureHigh"]),
-        (OPENSHIFT, {"disk_used": 0.845}, ["DiskHeadroomLow", "ImageGCIneffective"]),
+        (OPENSHIFT, {"disk_used": 0.845}, ["ImageGCIneffective"]),  # its unused images are room, but stay
+        (OPENSHIFT, {"disk_used": 0.845, "images": 0.03}, ["DiskHeadroomLow"]),
         (replace(KUBEADM, kubelet={"imageGCHighThresholdPercent": 95}), {}, ["ImageGCAfterEviction"]),
         (
             replace(
