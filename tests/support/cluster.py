@@ -3,6 +3,7 @@
 import asyncio
 import base64
 import json
+import socket
 import ssl
 from collections import deque
 
@@ -50,6 +51,7 @@ class Site:
         self._api = None
         self._kubelet_servers = {}
         self._nodes_at = {}
+        self._held = {}  # by address
         self._kubelets = web.Server(self._serve_kubelet, access_log=None, handler_cancellation=True)
 
     async def __aenter__(self):
@@ -61,6 +63,8 @@ class Site:
         for server in self._kubelet_servers.values():
             server.close()
         await _hang_up(self._kubelets)
+        for address in list(self._held):
+            self._release(*address)
 
     async def start_api(self):
         """On the same port as before."""
@@ -75,6 +79,7 @@ class Site:
         )
         self._api = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=0.05)
         await self._api.setup()
+        self._release("127.0.0.1", self.port)
         await web.TCPSite(self._api, "127.0.0.1", self.port, ssl_context=self.api_tls).start()
         self.port = self._api.addresses[0][1]
 
@@ -82,6 +87,7 @@ class Site:
         if self._api:
             for site in self._api.sites:
                 await site.stop()
+            self._hold("127.0.0.1", self.port)
             await _hang_up(self._api.server)
             await self._api.cleanup()
             self._api = None
@@ -104,6 +110,7 @@ class Site:
 
     async def open_kubelet(self, name, *, host="127.0.0.1", port=0, tls=None):
         loop = asyncio.get_running_loop()
+        self._release(host, port)
         server = await loop.create_server(self._kubelets, host, port, ssl=tls or self.kubelet_tls)
         self._kubelet_servers[name] = server
         port = server.sockets[0].getsockname()[1]
@@ -115,10 +122,23 @@ class Site:
         return port
 
     def close_kubelet(self, name):
-        self._kubelet_servers.pop(name).close()
+        server = self._kubelet_servers.pop(name)
+        address = server.sockets[0].getsockname()[:2]
+        server.close()
+        self._hold(*address)
         for connection in self._kubelets.connections:
             if connection.transport and self._node_of(connection.transport) == name:
                 connection.transport.abort()
+
+    def _hold(self, host, port):
+        """A closed port stays ours and refuses, or another test's server could get it and answer in its place."""
+        held = self._held[host, port] = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET)
+        held.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        held.bind((host, port))
+
+    def _release(self, host, port):
+        if held := self._held.pop((host, port), None):
+            held.close()
 
     async def _gate(self, request, handler):
         self.api_requests.append((request.method, request.path_qs))

@@ -227,25 +227,29 @@ async def test_with_a_third_of_1000_kubelets_hanging_the_rest_stay_fresh(site, s
     allow_many_connections()
     for number in range(1000):
         await site.add_node(str(number))
+    healthy = {str(number) for number in range(1000) if number % 3}
     exporter = await serve("--interval", 10, "--no-tuned")
 
     async def look():
         await asyncio.sleep(1)
         _, text = await exporter.get("/metrics")
         timeouts = re.search(r'errors_total{kubelet_endpoint="summary",reason="timeout"} (\d+)', text)
-        return text.count("\nheadroom_node_memory_working_set_bytes{"), int(timeouts[1]) if timeouts else 0
+        fresh = set(re.findall(r'\nheadroom_node_memory_working_set_bytes{node="(\d+)"', text))
+        late = set(re.findall(r'error_info{node="(\d+)",kubelet_endpoint="summary",reason="timeout"', text))
+        return fresh, late, int(timeouts[1]) if timeouts else 0
 
     async def all_tried():
-        fresh, timeouts = await look()
-        return fresh == 666 and timeouts >= 334
+        fresh, _, timeouts = await look()
+        return fresh == healthy and timeouts >= 334
 
     async def healthy_ones_polled_again():
-        assert (await look())[0] == 666
-        return len({name for name, _, _ in site.kubelet_requests if int(name) % 3}) == 666
+        fresh, late, _ = await look()
+        assert fresh | late >= healthy  # one process plays them all, and on a busy machine it can answer late
+        return fresh == healthy and {name for name, _, _ in site.kubelet_requests} >= healthy
 
     await eventually(all_tried, patience=180)
     site.kubelet_requests.clear()
-    await eventually(healthy_ones_polled_again)
+    await eventually(healthy_ones_polled_again, patience=180)
 
 
 @pytest.mark.parametrize(
