@@ -58,7 +58,9 @@ class Release:
         return done.returncode == 0, done.stdout + done.stderr
 
     def uninstall(self):
+        """Waits for its pods to go, since what they request counts in the tests that follow."""
         self.helm("uninstall", "--ignore-not-found")
+        eventually(lambda: not self._pods(), lambda: self.kubectl("describe", "pods"))
 
     def helm(self, verb, *arguments, values=None, check=True):
         command = ["helm", verb, "kube-headroom", *arguments, f"--namespace={NAMESPACE}"]
