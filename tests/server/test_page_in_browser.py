@@ -5,7 +5,6 @@ import re
 import pytest
 import pytest_asyncio
 from aiohttp import web
-from playwright.async_api import expect
 
 from kube_headroom.audit import audit_once
 from kube_headroom.policy.policy import load_policy
@@ -14,7 +13,6 @@ from support.saved_objects import read_paths
 from support.screens import LEAKER, Fleet, chromium, eks_name, fleet_of, served, status_of
 
 pytestmark = [pytest.mark.programs, pytest.mark.asyncio(loop_scope="module")]
-expect.set_options(timeout=30_000)
 
 NODE = eks_name(0)
 DESKTOP, PHONE = {"width": 1280, "height": 720}, {"width": 390, "height": 844}
@@ -80,6 +78,14 @@ FIRST_SCREENS = {
     "kubelets_off": ("No node is measured", "is not measured", ["kubelets are not read"], "not measured"),
     "ok": ("No node is near eviction", "is ok", ["58%"], "ok 58% memory 6000Mi"),
 }
+
+
+def expect(subject):
+    """Playwright is imported late, since `make test` collects this file without installing it."""
+    from playwright import async_api
+
+    async_api.expect.set_options(timeout=30_000)
+    return async_api.expect(subject)
 
 
 @pytest_asyncio.fixture(scope="module", loop_scope="module")
