@@ -133,7 +133,7 @@ podDisruptionBudget:
 # The kubelet evicts pods that use more than they request first, so keep the memory request equal to the limit.
 resources:
   requests:
-    cpu: 150m
+    cpu: 100m
     memory: 256Mi
   limits:
     memory: 256Mi
