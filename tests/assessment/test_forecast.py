@@ -38,6 +38,8 @@ def test_a_calm_pod_that_starts_to_leak_on_a_full_node_is_forecast():
 def test_replicas_that_leak_together_are_one_cause():
     found = forecasts(*(Actor(f"cart#{n}", {"memory": ramp(600, 1200, 0.04)}) for n in range(10)), seconds=1300)
     assert {outlook.cause.name for _, outlook in found} == {"default/Deployment/cart"}
+    time, last = found[-1]
+    assert abs(last.cause.seconds - (time - 600)) < 120
 
 
 def test_a_leak_outside_pods_is_named_so():

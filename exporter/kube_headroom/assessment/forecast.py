@@ -135,7 +135,9 @@ class _Search(Struct):
         threats = {user: each for user, each in growth.items() if user not in harmless}
         if explained >= rise.amount / 4 and explained >= sum(threats.values()):
             return None
-        return Forecast(rise, threats if sum(threats.values()) >= rise.amount / 4 else {})
+        whole, known = _from_its_start(self.total, rise), sum(threats.values()) >= rise.amount / 4
+        grown = {user: min(users.tracks[user].growth(whole.since - lag), whole.amount) for user in threats if known}
+        return Forecast(whole, grown)
 
 
 def _from_its_start(track: Track, rise: Rise) -> Rise:
