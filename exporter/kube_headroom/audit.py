@@ -1,5 +1,6 @@
 """Applies a policy and the checks to a cluster's facts. Every command and the exporter go through here."""
 
+import math
 from collections.abc import Callable, Iterable
 
 from kube_headroom.assessment.assess_outlooks import assess_outlooks
@@ -43,6 +44,7 @@ class Audit:
         self._on_incident = on_incident
         self._pasts: dict[str, Past] = {}
         self._next_looks: dict[str, float] = {}
+        self._events_known_since = math.inf
         self._pools = Pools()
         self._under_old_policy: set[str] = set()
 
@@ -148,9 +150,11 @@ class Audit:
     def _fill_past(self, assessment: Assessment, images: ImageUse | None, history: History | None) -> None:
         facts, name, events = assessment.facts, assessment.node.name, self.cluster.events
         assessment.now = facts.saved_at or self.cluster.now or (facts.stats and facts.stats.time) or 0
-        past = self._pasts.get(name)
+        if history and events is not None:
+            self._events_known_since = min(self._events_known_since, assessment.now)
+        past, created = self._pasts.get(name), facts.node.created or 0
         if past is None or past.uid != facts.node.uid:
-            past = Past(facts.node.uid)
+            past = Past(facts.node.uid, joined=created if created > self._events_known_since else None)
         for incident in past.fill(assessment, None if events is None else events.get(name, ()), images, history):
             self._on_incident(incident, assessment)
         if history:

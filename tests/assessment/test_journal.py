@@ -5,6 +5,7 @@ import itertools
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec import structs
 
 from kube_headroom.assessment.incident import Kind
 from kube_headroom.assessment.incident_fixes import what_to_change
@@ -236,3 +237,12 @@ def test_the_counters_are_exact_and_the_timeline_is_bounded_and_in_order(steps):
     times = [each.time for each in incidents.timeline]
     assert times == sorted(times, reverse=True)
     assert len(times) <= MAX_ENTRIES
+
+
+@pytest.mark.parametrize(("event_before_node", "count"), [(1, 1), (600, 0)])
+def test_an_event_that_comes_with_a_new_node_is_counted(event_before_node, count):
+    """A real kubelet's first image GC can fail before its Node is seen."""
+    node = Watched()
+    node.event("FreeDiskSpaceFailed")
+    node.facts.node = structs.replace(node.facts.node, uid="new", created=node.cluster.now + event_before_node)
+    assert node.after(event_before_node + 1).count(Kind.IMAGE_GC) == count

@@ -42,9 +42,22 @@ _Waiting = tuple[Pod, Mishap, float | None]
 class Journal:
     """With no history there is one look, so nothing waits and nothing expires."""
 
-    __slots__ = ("_began", "_counts", "_events", "_known", "_moments", "_noticed", "_timeline", "_unpaired", "_waiting")
+    __slots__ = (
+        "_began",
+        "_counts",
+        "_events",
+        "_joined",
+        "_known",
+        "_moments",
+        "_noticed",
+        "_timeline",
+        "_unpaired",
+        "_waiting",
+    )
 
-    def __init__(self) -> None:
+    def __init__(self, joined: float | None = None) -> None:
+        """`joined` is when the node came, if events were watched by then. Even its first events are then news."""
+        self._joined = joined
         self._timeline: tuple[Incident, ...] = ()
         self._began = 0.0  # when the pods were first known
         self._moments = Moments()
@@ -117,7 +130,10 @@ class Journal:
         counts = {each.uid: each.count for each in before or ()}
         for event in events:
             if (more := event.count - counts.get(event.uid, 0)) > 0:
-                yield replace(event, time=event.time or now - event.age), more, before is not None
+                time = event.time or now - event.age
+                # A kubelet starts work before its Node exists. Older events are of an earlier node of this name.
+                since_joining = self._joined is not None and time >= self._joined - SAME_SECONDS
+                yield replace(event, time=time), more, before is not None or since_joining
 
     def _record_all(self, turn: Turn, mishaps: list[_Waiting], events: list[tuple[NodeEvent, int, bool]]) -> None:
         """What is certain goes first, since the rest is judged by it."""

@@ -17,11 +17,11 @@ class Past:
 
     __slots__ = ("_settled", "_sweeps", "journal", "uid")
 
-    def __init__(self, uid: str, settled: Incidents | None = None) -> None:
+    def __init__(self, uid: str, settled: Incidents | None = None, *, joined: float | None = None) -> None:
         """With `settled`, the incidents are not worked out again."""
         self._settled = settled
         self.uid = uid
-        self.journal = Journal()
+        self.journal = Journal(joined)
         self._sweeps = Sweeps()
 
     def fill(
