@@ -220,7 +220,8 @@ def test_plan_reads_what_advise_writes(prometheus, tmp_path, form):
 
 @pytest.mark.programs
 def test_a_service_without_a_system_reserve_gets_both_in_one(prometheus):
-    assert "memoryReservedMib to 450." in advise(prometheus, "--format", "gke", cluster=ODD_CLUSTER)
+    gke = advise(prometheus, "--format", "gke", cluster=ODD_CLUSTER)
+    assert "memoryReservedMib to 450." in gke.replace("\n# ", " ")
 
 
 @pytest.mark.programs

@@ -373,8 +373,14 @@ def test_a_pool_known_only_by_name_is_named(tmp_path, name, pool):
 
 def test_gke_and_aks_get_their_own_option_or_none():
     changes = {"kubeReserved": {"memory": str(600 * MI)}, "evictionHard": {"memory.available": "300Mi"}}
-    gke, aks = (write_settings(name, changes, make_node(), RUNNING) for name in ("gke", "aks"))
+    gke, aks = (write_settings(name, changes, make_node(), RUNNING).replace("\n# ", " ") for name in ("gke", "aks"))
     assert "set reservedResourcesConfig.memoryReservedMib to 600." in gke
     assert "evictionHard.memory.available of 300Mi: GKE has no option for it." in gke
     assert "set kubeReserved.memoryMB to 750, the least that it takes." in aks
     assert "set hardEvictionThreshold.memoryAvailable to 300Mi." in aks
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_comments_fit_a_terminal_when_indented(name):
+    text = write_settings(name, {"systemReserved": {"memory": "1Gi"}}, stand_in("batch"), None)
+    assert max(len(f"  {line}") for line in text.splitlines() if line.startswith("#")) <= 80

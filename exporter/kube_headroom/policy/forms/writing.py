@@ -1,5 +1,7 @@
 """Writes changes to kubelet settings in a platform's own form."""
 
+import textwrap
+
 import yaml
 
 from kube_headroom.model.node import ROLE_PREFIX, Node
@@ -12,6 +14,7 @@ from kube_headroom.policy.forms.table import FORMS, KUBELET, NODEADM, Form
 from kube_headroom.policy.layers import RESERVES
 
 FORMATS = (*dict.fromkeys(form.name for form in FORMS if form.name), *OPTIONS)
+COMMENT_WIDTH = 76  # with its mark and an indent, a comment fills 80 columns
 
 # Only what changes, as the kubelet spells it: entries of kubeReserved, systemReserved and evictionHard.
 Changes = dict[str, dict[str, str]]
@@ -67,7 +70,8 @@ def _entries(running: KubeletSettings | None, key: str) -> dict[str, str] | None
 
 
 def _comments(lines: list[str]) -> str:
-    return "".join(f"# {line}\n" for line in lines)
+    wrapped = (textwrap.wrap(line, COMMENT_WIDTH, break_long_words=False, break_on_hyphens=False) for line in lines)
+    return "".join(f"# {part}\n" for parts in wrapped for part in parts)
 
 
 class _Dumper(yaml.SafeDumper):
