@@ -1,5 +1,6 @@
 """Text from a cluster or a file, made safe and fit to show."""
 
+import textwrap
 from collections.abc import Iterable
 
 
@@ -17,3 +18,9 @@ def shorten(text: str, limit: int = 60) -> str:
 def listed(items: Iterable[str]) -> str:
     *first, last = items
     return f"{', '.join(first)} and {last}" if first else last
+
+
+def yaml_comments(notes: Iterable[str], width: int = 80, *, break_words: bool = True) -> str:
+    """Each note starts a line. The width counts the comment's mark."""
+    wrapper = textwrap.TextWrapper(width - len("# "), break_long_words=break_words, break_on_hyphens=break_words)
+    return "".join(f"# {line}\n" for note in notes for line in wrapper.wrap(note))

@@ -1,12 +1,11 @@
 """The adopted policy as YAML."""
 
-import textwrap
-
 import yaml
 
 from kube_headroom.assessment.reserve import Reserve
 from kube_headroom.policy.policy import Policy
 from kube_headroom.policy_writer.pools import adopt_policy
+from kube_headroom.text import yaml_comments
 
 _WIDTH = 80
 
@@ -19,8 +18,7 @@ def policy_text(reserves: list[Reserve], policy: Policy, *, freeze: bool = False
             f"The kubelet's settings were not read on {unread} of {len(reserves)} nodes. What they hold back is exact "
             "in total, but its split into reserves and thresholds is assumed."
         )
-    comment = "".join(f"# {line}\n" for note in notes for line in textwrap.wrap(note, _WIDTH - 2))
-    return comment + yaml.dump(
+    return yaml_comments(notes, _WIDTH) + yaml.dump(
         adopt_policy(reserves, policy, freeze=freeze), Dumper=_Dumper, sort_keys=False, width=_WIDTH
     )
 

@@ -1,7 +1,5 @@
 """Advice in words, with the settings for each pool and what they would cost today."""
 
-import textwrap
-
 from msgspec import to_builtins
 
 from kube_headroom.model.age import format_age
@@ -13,7 +11,7 @@ from kube_headroom.report.plan_data import cost_data
 from kube_headroom.report.wording import RESOURCE_NAMES, amount_text, count, pool_title, share
 from kube_headroom.sizing.advice import LARGEST_SHARE, Advice, PoolAdvice
 from kube_headroom.sizing.vetting import Vetted
-from kube_headroom.text import printable
+from kube_headroom.text import printable, yaml_comments
 
 _DAY = 86400
 _DRIFT = "Once the settings are in effect, give their file to --policy, so that they do not count as drift."
@@ -62,8 +60,7 @@ def settings_file(advice: Advice, vetted: dict[str, Vetted]) -> str:
                 lines += [f"{block.title}. {block.cases[0].text}", *block.fixes]
             elif isinstance(block, Note):
                 lines.append(block.text)
-        comments = (f"# {line}\n" for each in lines for line in textwrap.wrap(printable(each), 78))
-        documents.append("".join(comments) + (seen.text if seen else ""))
+        documents.append(yaml_comments(map(printable, lines)) + (seen.text if seen else ""))
     return "---\n".join(documents)
 
 

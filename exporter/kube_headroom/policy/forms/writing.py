@@ -1,7 +1,5 @@
 """Writes changes to kubelet settings in a platform's own form."""
 
-import textwrap
-
 import yaml
 
 from kube_headroom.model.node import ROLE_PREFIX, Node
@@ -12,9 +10,10 @@ from kube_headroom.policy.forms.naming import ByName
 from kube_headroom.policy.forms.paths import Tree, put
 from kube_headroom.policy.forms.table import FORMS, KUBELET, NODEADM, Form
 from kube_headroom.policy.layers import RESERVES
+from kube_headroom.text import yaml_comments
 
 FORMATS = (*dict.fromkeys(form.name for form in FORMS if form.name), *OPTIONS)
-COMMENT_WIDTH = 76  # with its mark and an indent, a comment fills 80 columns
+COMMENT_WIDTH = 78  # a terminal shows the settings indented by two
 
 # Only what changes, as the kubelet spells it: entries of kubeReserved, systemReserved and evictionHard.
 Changes = dict[str, dict[str, str]]
@@ -70,8 +69,7 @@ def _entries(running: KubeletSettings | None, key: str) -> dict[str, str] | None
 
 
 def _comments(lines: list[str]) -> str:
-    wrapped = (textwrap.wrap(line, COMMENT_WIDTH, break_long_words=False, break_on_hyphens=False) for line in lines)
-    return "".join(f"# {part}\n" for parts in wrapped for part in parts)
+    return yaml_comments(lines, COMMENT_WIDTH, break_words=False)
 
 
 class _Dumper(yaml.SafeDumper):
