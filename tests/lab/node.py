@@ -1,12 +1,14 @@
 """A node with a real kubelet."""
 
 import json
+import time
 from contextlib import contextmanager
 
 from lab.driver import RUN, eventually, script
 
 MI = 2**20
 KUBELET_INTERVAL = 10  # a shorter one also shortens the timeout, and an emulated kubelet can be slow to answer
+ADMISSION_SECONDS = 45
 BUSYBOX = {"image": "lab.invalid/busybox:1", "imagePullPolicy": "Never"}
 
 
@@ -34,6 +36,18 @@ class Node:
         for key, value in changes.items():
             self.sh(f"sed -i 's|^{key}:.*|{key}: {json.dumps(value)}|' /etc/kubernetes/kubelet.yaml")
         self.sh("kill $(pidof kubelet)")
+
+    def until_pods_end(self, ended):
+        """After a restart with less allocatable, once the Node shows it.
+
+        A kubelet admits its pods against the Node in the API, and may do so before it has written its new allocatable
+        there. Then only its next start ends them.
+        """
+        deadline = time.monotonic() + ADMISSION_SECONDS
+        eventually(lambda: ended() or time.monotonic() > deadline)
+        if not ended():
+            self.restart_kubelet()
+            eventually(ended, self.log)
 
     def power_off(self):
         if (RUN / f"{self.name}.pid").exists():

@@ -150,10 +150,7 @@ def test_a_larger_reserve_ends_the_foretold_pods(trial):
     trial.restart(settings)
 
     trial.until_allocatable_is(planned["after"]["allocatable"])
-    deadline = time.monotonic() + 45
-    eventually(lambda: "important" in trial.ended() or time.monotonic() > deadline)
-    if "important" not in trial.ended():  # a starting kubelet may admit pods before it has seen its new allocatable
-        trial.restart({})
+    trial.node.until_pods_end(lambda: "important" in trial.ended())
     eventually(lambda: trial.ended() == foretold, trial.ended)
 
 
