@@ -45,3 +45,13 @@ def test_a_due_image_gc_shows_what_it_must_free():
     """https://github.com/k3s-io/k3s/issues/796"""
     result = assess(KUBEADM, settings=kubelet(), stats=disks(109744832500, 16461724875, {"usedBytes": GI}))
     assert (result.pressure.image_gc.to_free, result.pressure.stats.image_store) == (5487241625, GI)
+
+
+@pytest.mark.parametrize("stats", [disks(), None])
+@pytest.mark.parametrize("hard", [{}, DEFAULT_HARD])
+def test_a_soft_threshold_with_no_grace_period_is_a_hard_one(hard, stats):
+    soft = {"evictionSoft": {"imagefs.available": "25%"}, "evictionSoftGracePeriod": {"imagefs.available": "0s"}}
+    result = assess(KUBEADM, settings=kubelet(evictionHard=hard, **soft), stats=stats)
+    found = finding(result, "image_gc_after_eviction")
+    assert found.message.endswith("imagefs.available below 25%.")
+    assert found.changes[0].value == "70"

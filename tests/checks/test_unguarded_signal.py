@@ -8,6 +8,7 @@ from support.checks import (
     severity,
 )
 from support.nodes import (
+    DEFAULT_HARD,
     EKS,
     assess,
     finding,
@@ -49,3 +50,13 @@ def test_unguarded_signal_spares_a_platforms_own_choice():
 )
 def test_a_threshold_that_the_platform_may_never_have_set_is_no_warning(traits, hard, expected):
     assert severity("unguarded_signal", make_node(**traits), settings=kubelet(evictionHard=hard)) == expected
+
+
+@pytest.mark.parametrize(("grace", "unguarded"), [("0s", False), ("1m", True)])
+def test_a_soft_threshold_guards_only_without_a_grace_period(grace, unguarded):
+    running = kubelet(
+        evictionHard=DEFAULT_HARD | {"memory.available": "0%"},
+        evictionSoft={"memory.available": "200Mi"},
+        evictionSoftGracePeriod={"memory.available": grace},
+    )
+    assert bool(finding(assess(make_node(), settings=running), "unguarded_signal")) == unguarded

@@ -4,6 +4,7 @@ from kube_headroom.assessment.reserve import Reserve
 from kube_headroom.checks.profile_settings import predates
 from kube_headroom.model.change import Change
 from kube_headroom.model.default_thresholds import default_thresholds
+from kube_headroom.model.eviction import hard_thresholds
 from kube_headroom.model.finding import Finding
 from kube_headroom.text import listed
 
@@ -14,7 +15,8 @@ def check(reserve: Reserve) -> Finding | None:
     running, node, variant = reserve.running, reserve.node, reserve.profile.variant
     if running is None:
         return None
-    defaults, hard = default_thresholds(node.is_windows), running.eviction_hard or {}
+    defaults = default_thresholds(node.is_windows)
+    hard = {signal: found[0] for signal in defaults if (found := hard_thresholds(signal, running))}
     unguarded = [signal for signal in defaults if signal not in hard and not predates(node, signal)]
     if not unguarded:
         return None

@@ -45,11 +45,16 @@ def thresholds_of(signal: str, capacity: int, settings: KubeletSettings) -> dict
     # containerfs thresholds cannot be set. On a disk of its own it takes those of nodefs.
     candidates = _set_for(signal.replace("containerfs", "nodefs"), settings)
     if signal == ALLOCATABLE_MEMORY and settings.enforces_pods:
-        candidates += [each for each in _set_for(MEMORY_AVAILABLE, settings) if each[0] == "hard"]
+        candidates += [("hard", each) for each in hard_thresholds(MEMORY_AVAILABLE, settings)]
     resolved: dict[str, int] = {}
     for mode, threshold in candidates:
         resolved[mode] = max(threshold.of(capacity), resolved.get(mode, 0))
     return resolved
+
+
+def hard_thresholds(signal: str, settings: KubeletSettings) -> list[Threshold]:
+    """Those of the signal that evict at once, whichever map sets them."""
+    return [threshold for mode, threshold in _set_for(signal, settings) if mode == "hard"]
 
 
 def _set_for(signal: str, settings: KubeletSettings) -> list[tuple[str, Threshold]]:
