@@ -11,7 +11,7 @@ from kube_headroom.model.resources import CPU, RESERVABLE
 from kube_headroom.model.threshold import SIGNALS, Threshold, parse_threshold
 from kube_headroom.policy.document import UNKNOWN, Settings, VariantEntry
 from kube_headroom.policy.place import Allowance, Place
-from kube_headroom.policy.validation import Placed
+from kube_headroom.policy.validation import Placed, check_other_settings
 
 MAX_VARIANTS = 2048
 
@@ -50,6 +50,7 @@ def lay_over(
     changes = _replaced(settings, place)
     replaced = whole & settings.as_written.keys()
     other = other_settings(settings.as_written)
+    check_other_settings(other, place)
     merged: dict[str, dict[str, Any]] = {
         "parameters": {name: (each, place.at("parameters", name)) for name, each in settings.parameters.items()},
         "kube_reserved": _reservation(settings, "kube_reserved", place.at("kubeReserved")),

@@ -5,7 +5,6 @@ from fractions import Fraction
 
 from msgspec import Struct, structs
 
-from kube_headroom.errors import HeadroomError
 from kube_headroom.model.allocatable import held_back
 from kube_headroom.model.expectation import MISSING, Variant
 from kube_headroom.model.node import Node
@@ -59,10 +58,7 @@ def proposal(node: Node, running: KubeletSettings, variants: Sequence[Variant], 
         return Proposal(None, f"{why} gives no figure for {resource}: {MISSING[reason]}")
     if variant.leeway:
         return Proposal(None, f"{why} gives only a range for this node")
-    try:
-        settings = with_other_settings(variant.settings, running)
-    except HeadroomError as error:
-        return Proposal(running, why, [str(error)])
+    settings = with_other_settings(variant.settings, running)
     refusals = newly_refused(node, running, settings)
     return Proposal(settings, why, [*refusals, *_memory_manager_refusals(node, running, settings)])
 

@@ -5,8 +5,11 @@ from collections.abc import Mapping
 
 from kube_headroom.model import quantity
 from kube_headroom.model.node import KEPT_ANNOTATIONS
+from kube_headroom.model.notation import parse_duration
+from kube_headroom.model.other_settings import OtherSettings
 from kube_headroom.model.recommend import FIELDS, Match, version_in, walk
 from kube_headroom.model.resources import KI
+from kube_headroom.model.threshold import SIGNALS, parse_reclaims
 from kube_headroom.policy.document import UNKNOWN, Amount, Formula
 from kube_headroom.policy.formula import ROUNDINGS, parameter_in, parse_share, tiers_of
 from kube_headroom.policy.inputs import INPUTS, Number, Unit
@@ -110,6 +113,21 @@ class Validator:
             else:
                 raise here.error("give one rate: either `share` or `each`")
         return rates
+
+
+def check_other_settings(other: OtherSettings, place: Place) -> None:
+    """They are kept as text, but a kubelet does not start with a value that it cannot parse."""
+    for setting, text in other.items():
+        key, _, signal = setting.partition(".")
+        here = place.at(key, signal) if signal else place.at(key)
+        if key in ("evictionSoftGracePeriod", "evictionMinimumReclaim"):
+            here.require_known("signal", signal, SIGNALS)
+        if key == "evictionMinimumReclaim":
+            here.parse(parse_reclaims, {signal: text})
+        elif key in ("evictionSoftGracePeriod", "evictionPressureTransitionPeriod", "imageMinimumGCAge"):
+            here.parse(parse_duration, text)
+        elif key == "containerLogMaxSize":
+            _size(text, here)
 
 
 def check_matches(items: tuple[Match, ...] | None, place: Place, *, pods: bool) -> None:
