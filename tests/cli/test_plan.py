@@ -169,3 +169,11 @@ def test_a_hard_threshold_under_a_soft_one_that_is_met_already(planned, tmp_path
     (folder / "configz.json").write_text(json.dumps(config))
     code, node = planned({"evictionHard": settings["evictionHard"] | {"nodefs.inodesFree": "15%"}}, folder)
     assert (code, list(node["costs"])) == (1, ["threshold_met"])
+
+
+def test_an_unread_node_that_holds_nothing_back_leaves_the_others_their_verdict(plan, tmp_path):
+    (bare := tmp_path / "bare" / "node.json").parent.mkdir()
+    bare.write_text(json.dumps(node_object(name="bare")))
+    pools = json.loads(plan(reserved("800Mi"), BUSY, bare, "-o", "json").stdout)["pools"]
+    verdicts = {node["name"]: node["verdict"] for pool in pools for node in pool["nodes"]}
+    assert verdicts == {"bare": "unknown", "node1": "harmful"}
