@@ -1,7 +1,7 @@
 """Text from a cluster or a file, made safe and fit to show."""
 
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 
 def printable(text: str) -> str:
@@ -18,6 +18,12 @@ def shorten(text: str, limit: int = 60) -> str:
 def listed(items: Iterable[str]) -> str:
     *first, last = items
     return f"{', '.join(first)} and {last}" if first else last
+
+
+def some(items: Sequence[str], most: int = 3) -> str:
+    """Such as "a, b, c and 4 more". A single further item is named, since counting it would take as long."""
+    more = len(items) - most
+    return listed([*items[:most], f"{more:,} more"] if more > 1 else items)
 
 
 def yaml_comments(notes: Iterable[str], width: int = 80, *, break_words: bool = True) -> str:

@@ -177,3 +177,34 @@ def test_an_unread_node_that_holds_nothing_back_leaves_the_others_their_verdict(
     pools = json.loads(plan(reserved("800Mi"), BUSY, bare, "-o", "json").stdout)["pools"]
     verdicts = {node["name"]: node["verdict"] for pool in pools for node in pool["nodes"]}
     assert verdicts == {"bare": "unknown", "node1": "harmful"}
+
+
+def busy_with_processes(folder, limit):
+    def summary(summary):
+        summary["pods"][0]["process_stats"] = {"process_count": 500}
+
+    return varied(folder, summary=summary, configz=lambda configz: configz["kubeletconfig"].update(podPidsLimit=limit))
+
+
+@pytest.mark.parametrize(
+    ("now", "proposed", "verdict"),
+    [
+        (-1, 300, "harmful"),
+        (4096, 300, "harmful"),
+        (-1, 1000, "unknown"),  # its threads may be more
+        (1000, 4096, "harmless"),
+        (1000, -1, "harmless"),
+    ],
+)
+def test_a_limit_of_processes_is_held_against_each_pod(planned, tmp_path, now, proposed, verdict):
+    _, node = planned({"podPidsLimit": proposed}, busy_with_processes(tmp_path, now))
+    assert node["verdict"] == verdict
+    assert set(node["costs"]) == ({"pid_limit_below_use"} if verdict == "harmful" else set())
+
+
+def test_a_fix_that_sets_a_limit_of_processes_names_the_pods_above_it(tmp_path):
+    (policy := tmp_path / "policy.yaml").write_text("podPidsLimit: 300")
+    text = words(command("check", busy_with_processes(tmp_path, -1), "--policy", policy).stdout)
+    pod = read("before-eviction", "summary")["pods"][0]["podRef"]
+    assert f"as many processes as now: {pod['namespace']}/{pod['name']} (500)." in text
+    assert "drain" not in text

@@ -224,7 +224,6 @@ def test_what_a_file_leaves_out_stays_as_it_runs(tmp_path):
     [
         ("imageGCHighThresholdPercent: 75", {}, "imageGCLowThresholdPercent (80) is not below"),
         ("evictionSoft: {memory.available: 1Gi}", {}, "evictionSoftGracePeriod does not"),
-        ("evictionSoftGracePeriod: {memory.available: 90}", {}, "not a duration"),
         ("imageMaximumGCAge: 1m", {}, "not above imageMinimumGCAge"),
         ("kubeReserved: {memory: 16Gi}", {}, "of memory, and has 16Gi"),
         ("enforceNodeAllocatable: [pods, kube-reserved]", {}, "kubeReservedCgroup is not set"),

@@ -94,7 +94,7 @@ def test_a_real_night_from_files_and_from_a_snapshot_of_them(tmp_path):
     ]
     (limit,) = {each["fix"].partition(" a pod")[0] for each in found[:2]}  # one workload gets one value
     assert limit.startswith("Set the memory limit of default/Pod/grower to ")
-    assert "`podPidsLimit` is -1; set it to 300." in found[-1]["fix"]
+    assert found[-1]["fix"].startswith("`podPidsLimit` is -1; set it to 300. The limit binds only pods that are made")
     command("snapshot", tmp_path / "saved", CAPTURES / "after-incidents")
     assert timeline(tmp_path / "saved") == found
 

@@ -18,15 +18,16 @@ from kube_headroom.checks import (
     unguarded_signal,
 )
 from kube_headroom.model.admission import ended_by_restart
+from kube_headroom.model.change import PID_LIMIT
 from kube_headroom.model.eviction import thresholds_of
 from kube_headroom.model.finding import Finding
 from kube_headroom.model.pod import Pod
+from kube_headroom.model.pod_use import PROCESSES
 from kube_headroom.model.resources import GI, MEMORY, MI, RESOURCES, format_amount, format_bytes
 from kube_headroom.model.settings import KubeletSettings
 from kube_headroom.model.threshold import ALLOCATABLE_MEMORY, DISK, INODES, MEMORY_AVAILABLE, SETTABLE
-from kube_headroom.text import listed
+from kube_headroom.text import listed, some
 
-PODS_NAMED = 3
 TOLD_BY_RESOURCE = (eviction_threshold_met.NAME, near_eviction.NAME)  # their costs come from the outlooks
 
 _OF_THE_PAST = (recent_incident.NAME, own_limit_kill.NAME)  # no change brings these about
@@ -42,6 +43,7 @@ class CostKind(StrEnum):
     NOT_ADMITTED = "not_admitted"
     THRESHOLD_MET = "threshold_met"
     POOL_TOO_SMALL = "pool_too_small"
+    PID_LIMIT_BELOW_USE = "pid_limit_below_use"
     GUARD_LOST = "guard_lost"
     NEAR_EVICTION = "near_eviction"
     NEW_WARNING = "new_warning"
@@ -58,6 +60,10 @@ class Cost(Struct, frozen=True):
     to_free: dict[str, int] = {}  # by resource: what must go beforehand to avert it
     finding: Finding | None = None  # the warning that would be raised
 
+    @property
+    def needs_drain(self) -> bool:
+        return self.kind in (CostKind.NOT_ADMITTED, CostKind.CGROUP_BELOW_USE)
+
 
 def amount_to_free(resource: str, size: int) -> str:
     """Rounded up, so that it is enough."""
@@ -70,6 +76,7 @@ def amount_to_free(resource: str, size: int) -> str:
 
 def costs_of(before: Assessment, after: Assessment, running: KubeletSettings, settings: KubeletSettings) -> list[Cost]:
     costs = [*_cgroup(after), *_admission(after), *_thresholds(before, after), *_guards(before, running, settings)]
+    costs += _pid_limit(after, running, settings)
     told = set(TOLD_BY_RESOURCE)
     if any(cost.kind == CostKind.GUARD_LOST for cost in costs):
         told.add(unguarded_signal.NAME)
@@ -124,7 +131,7 @@ def _admission(after: Assessment) -> Iterator[Cost]:
         return
     ended = ended_by_restart(after.facts.pods.values(), node.allocatable, node.version)
     if ended := [each for each in ended if each.pod.deletion_deadline is None]:
-        names = _some([f"{each.pod.title} ({each.reason})" for each in ended])
+        names = some([f"{each.pod.title} ({each.reason})" for each in ended])
         yield Cost(
             CostKind.NOT_ADMITTED, f"{text} The restarted kubelet would end {names}.", [each.pod for each in ended]
         )
@@ -169,7 +176,7 @@ def _met(after: Assessment, outlook: Outlook) -> Cost:
             victims.append(candidate.pod)
             short -= candidate.use or 0
     if victims:
-        who = "every pod that it may, and still fall short" if short > 0 else _some([pod.title for pod in victims])
+        who = "every pod that it may, and still fall short" if short > 0 else some([pod.title for pod in victims])
         images = "Unless deleting unused images frees enough, it" if outlook.resource in (DISK, INODES) else "It"
         text += f" {images} would evict {who}." + f" The first is {victims[0].title}." * (short > 0)
     return Cost(CostKind.THRESHOLD_MET, text, victims, outlook, _to_be_calm(outlook))
@@ -188,6 +195,20 @@ def _guards(before: Assessment, running: KubeletSettings, settings: KubeletSetti
         yield Cost(CostKind.GUARD_LOST, f"No hard threshold would guard {listed(lost)} any more.")
 
 
-def _some(names: list[str]) -> str:
-    more = len(names) - PODS_NAMED
-    return listed([*names[:PODS_NAMED], f"{more:,} more"] if more > 1 else names)
+def lowered_pid_limit(running: KubeletSettings, settings: KubeletSettings) -> int | None:
+    """The new limit, if it is tighter than the old one. A value of 0 or less sets none."""
+    old, new = (int(each.other.get(PID_LIMIT) or 0) for each in (running, settings))
+    return new if new > 0 and not 0 < old <= new else None
+
+
+def _pid_limit(after: Assessment, running: KubeletSettings, settings: KubeletSettings) -> Iterator[Cost]:
+    """The kubelet sets the limit when it makes a pod's cgroup, so it spares the pods that run already."""
+    limit, stats, pods = lowered_pid_limit(running, settings), after.facts.stats, after.facts.pods
+    if limit is None or stats is None or pods is None:
+        return
+    use = stats.pods.by_uid(PROCESSES) or {}
+    counts = {pod.title: use.get(pod.summary_uid, 0) for pod in pods.values() if not pod.finished}
+    if over := sorted((title for title in counts if counts[title] > limit), key=counts.__getitem__, reverse=True):
+        names = some([f"{title} ({counts[title]:,})" for title in over])
+        text = f"Once they are made again, these pods could not run as many processes as now: {names}."
+        yield Cost(CostKind.PID_LIMIT_BELOW_USE, text)

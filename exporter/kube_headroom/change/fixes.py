@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from functools import partial
 
 from kube_headroom.assessment.node import Assessment
-from kube_headroom.change.costs import amount_to_free
+from kube_headroom.change.costs import CostKind, amount_to_free
+from kube_headroom.change.preview import THREADS_UNKNOWN
 from kube_headroom.change.trial import Trial, try_fix
 from kube_headroom.model.allocatable import SIGNAL_OF
 from kube_headroom.model.change import TOTAL, Change
@@ -61,7 +62,8 @@ def _requested(resource: str, assessment: Assessment) -> float:
 
 def _care(trial: Trial) -> tuple[int, ...]:
     most = max(trial.to_free.values(), default=0)
-    return not trial.possible, len(trial.raises), trial.drain, most, len(trial.preview.unknown), len(trial.changes)
+    doubts = len(trial.preview.costs), len(trial.preview.unknown)
+    return not trial.possible, len(trial.raises), trial.drain, most, *doubts, len(trial.changes)
 
 
 def _beforehand(trial: Trial, *, alone: bool) -> str:
@@ -71,8 +73,10 @@ def _beforehand(trial: Trial, *, alone: bool) -> str:
     steps += [f"free {amount_to_free(*each)}" + f" on {node}" * (not alone) for each in trial.to_free.items()]
     if steps:
         others = "" if alone else " `kube-headroom plan` names any other node that needs it."
-        return f"First {listed(steps)}. Without that: {seen.costs[0].text}{others} Then make the change."
-    return f"First drain {node}, since {seen.unknown[0]}." if seen.unknown else ""
+        averted = next(cost for cost in seen.costs if cost.needs_drain or cost.to_free)
+        return f"First {listed(steps)}. Without that: {averted.text}{others} Then make the change."
+    unknown = [each for each in seen.unknown if each != THREADS_UNKNOWN]  # draining does nothing about that one
+    return f"First drain {node}, since {unknown[0]}." if unknown else ""
 
 
 def _in_words(change: Change) -> str:
@@ -93,6 +97,9 @@ def _notes(trial: Trial) -> list[str]:
     notes, expectation = [], trial.preview.before.reserve.expectation
     if any(each.setting.startswith("evictionHard") for each in trial.changes):
         notes.append("Keep the other entries of `evictionHard`, since one that is left out is off.")
+    if THREADS_UNKNOWN in trial.preview.unknown:
+        notes.append("The limit binds only pods that are made afterwards, and counts their threads too.")
+        notes += [cost.text for cost in trial.preview.costs if cost.kind == CostKind.PID_LIMIT_BELOW_USE]
     if trial.leaves_profile and expectation.from_user:
         notes.append(f"Make the same change in your policy ({expectation.profile}).")
     elif trial.leaves_profile:

@@ -7,9 +7,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from kube_headroom.assessment.node import Assessment
-from kube_headroom.change.costs import Cost, CostKind, costs_of
+from kube_headroom.change.costs import Cost, CostKind, costs_of, lowered_pid_limit
 from kube_headroom.change.restart import kept_from_pods, restarted
-from kube_headroom.model.change import Change, changes_to, written
+from kube_headroom.model.change import PID_LIMIT, Change, changes_to, written
 from kube_headroom.model.eviction import thresholds_of
 from kube_headroom.model.refusal import newly_refused
 from kube_headroom.model.resources import CPU
@@ -18,7 +18,17 @@ from kube_headroom.model.threshold import ALLOCATABLE_MEMORY, SETTABLE
 from kube_headroom.text import listed
 
 # Of the settings that are kept as text, these are either judged or cannot end a pod.
-_UNDERSTOOD = ("eviction", "maxPods", "podsPerCore", "enforceNodeAllocatable", "containerLog", "image", "kernelMemcg")
+_UNDERSTOOD = (
+    "eviction",
+    "maxPods",
+    "podsPerCore",
+    "enforceNodeAllocatable",
+    "containerLog",
+    "image",
+    "kernelMemcg",
+    PID_LIMIT,
+)
+THREADS_UNKNOWN = f"{PID_LIMIT} also counts threads, which a kubelet's summary does not show"
 
 
 class Preview(Struct, frozen=True):
@@ -43,7 +53,7 @@ def baseline(assessment: Assessment, running: KubeletSettings) -> Assessment:
 
 
 def preview(before: Assessment, settings: KubeletSettings, refusals: Sequence[str] = ()) -> Preview:
-    """`before` is a baseline."""
+    """`before` comes from `baseline`, or is any other assessment with the kubelet's settings and no history."""
     running = before.reserve.running
     assert running is not None
     changes = changes_to(running, dict.fromkeys(written(running), "") | written(settings))
@@ -72,6 +82,8 @@ def _unknowns(seen: Preview, running: KubeletSettings, settings: KubeletSettings
     keys = [each.setting for each in seen.changes if each.setting in settings.other]
     if keys := [key for key in keys if not key.startswith(_UNDERSTOOD)]:
         yield f"a change of {listed(keys)} cannot be previewed"
+    if lowered_pid_limit(running, settings):
+        yield THREADS_UNKNOWN
     if settings.other.get("cpuManagerPolicy") == "static" and CPU in seen.shrinks:
         yield "its static CPU manager may have given the newly reserved CPUs to pods"
 

@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from kube_headroom.assessment.node import Assessment
-from kube_headroom.change.costs import TOLD_BY_RESOURCE, CostKind, most_to_free, new_findings
+from kube_headroom.change.costs import TOLD_BY_RESOURCE, most_to_free, new_findings
 from kube_headroom.change.preview import Preview, baseline, preview
 from kube_headroom.change.settings import assumed_settings, with_changes
 from kube_headroom.checks import gc_fell_short, pool_drift, profile_drift, settings_drift
@@ -23,7 +23,7 @@ _AVERTED = (*TOLD_BY_RESOURCE, gc_fell_short.NAME)  # by freeing enough beforeha
 class Trial(Struct, frozen=True):
     changes: Sequence[Change]  # the finding's, and those that they call for in turn
     preview: Preview
-    raises: Sequence[Finding]  # whatever is done beforehand
+    raises: Sequence[Finding]  # the new findings that neither draining nor freeing room would avert
     leaves_profile: bool  # a drift check would ask to undo it
 
     @property
@@ -35,7 +35,7 @@ class Trial(Struct, frozen=True):
 
     @property
     def drain(self) -> bool:
-        return any(cost.kind in (CostKind.NOT_ADMITTED, CostKind.CGROUP_BELOW_USE) for cost in self.preview.costs)
+        return any(cost.needs_drain for cost in self.preview.costs)
 
     @property
     def to_free(self) -> dict[str, int]:
@@ -63,13 +63,13 @@ def _try(assessment: Assessment, before: Assessment, changes: Sequence[Change]) 
         before, after = assessment, after.again(dataclasses.replace(after.facts, settings=None))
     settings = {change.setting for change in changes}
     raises = [each for each in new_findings(before, after) if each.check not in _AVERTED]
-    # Drift in other settings was only hidden by these. Drift in these would undo them, which a policy settles.
-    raises = [each for each in raises if each.check not in DRIFT_CHECKS or _is_elsewhere(each, settings)]
+    # A drift check that would only undo these changes is no reason against them: `leaves_profile` reports it.
+    raises = [each for each in raises if each.check not in DRIFT_CHECKS or _changes_only_others(each, settings)]
     undone = _drifted(after) - (set() if before.reserve.expectation.from_user else _drifted(before))
     return Trial(changes, seen, raises, not settings.isdisjoint(undone))
 
 
-def _is_elsewhere(finding: Finding, settings: set[str]) -> bool:
+def _changes_only_others(finding: Finding, settings: set[str]) -> bool:
     return bool(finding.changes) and settings.isdisjoint(change.setting for change in finding.changes)
 
 

@@ -15,5 +15,6 @@ def check(reserve: Reserve) -> Finding | None:
         "warning",
         "--maximum-dead-containers-per-container and --maximum-dead-containers are both negative, so a pod that "
         "keeps restarting fills the disk with dead containers.",
-        "Set the flag --maximum-dead-containers-per-container back to 1. The configuration file has no such key.",
+        "Set the flag --maximum-dead-containers-per-container back to 1. The configuration file has no such key. "
+        "That ends no pod, but only the logs of each container's last restart stay.",
     )

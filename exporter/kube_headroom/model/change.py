@@ -14,6 +14,7 @@ from kube_headroom.model.threshold import SIGNALS
 GC_HIGH, GC_LOW, GC_AGE = "imageGCHighThresholdPercent", "imageGCLowThresholdPercent", "imageMaximumGCAge"
 TOTAL = "total"  # in place of a key, where only the sum of both reserves and the hard threshold is known
 CPU_SET = "reservedSystemCPUs"  # only its size is known, so its value reads "2 CPUs"
+PID_LIMIT = "podPidsLimit"
 OFF = "0%"
 
 

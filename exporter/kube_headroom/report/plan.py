@@ -27,6 +27,7 @@ _KINDS = {
     CostKind.NOT_ADMITTED: ("Running pods would not be admitted again", "Drain each node before its kubelet restarts."),
     CostKind.THRESHOLD_MET: ("A threshold would be met", ""),
     CostKind.POOL_TOO_SMALL: ("The nodes could no longer hold their requests", "Add nodes first, or lower requests."),
+    CostKind.PID_LIMIT_BELOW_USE: ("Pods would meet their limit of processes", "Set a higher podPidsLimit."),
     CostKind.GUARD_LOST: (
         "A signal would lose its guard",
         "List every signal in evictionHard; one that is left out is off.",
