@@ -1,6 +1,7 @@
 """Writes docs/metrics.md from the metric declarations."""
 
 from collections.abc import Iterable
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from kube_headroom.metrics.metric import Metric
 from kube_headroom.metrics.totals import TOTALS
 from kube_headroom.model.expectation import MISSING
 from kube_headroom.model.kubelet_status import FIXES
+from kube_headroom.text import listed
 
 PAGE = Path(__file__).parent.parent / "docs" / "metrics.md"
 
@@ -18,21 +20,18 @@ INTRODUCTION = """# Metrics
 
 <!-- Written by `make generate` from exporter/kube_headroom/metrics. -->
 
-`/metrics` serves the Prometheus text format 0.0.4. Names that end in `_total` are counters, and the rest are gauges.
-[The arithmetic](arithmetic.md) says how each figure is worked out.
+Names that end in `_total` are counters, which start at 0 with the exporter. The rest are gauges. A figure that is
+unknown has no series. Every `headroom_node_` series has the label `node`. A virtual node has only the first table's.
 
-- **Unknown is absent.** A figure that cannot be known has no series; it is never 0.
-- Every `headroom_node_` series has the label `node`. No series is per pod.
 - `resource` and `unit` are `cpu` and `core`, `memory` and `byte`, `ephemeral_storage` and `byte`, or `pods` and
-  `integer`, as in kube-state-metrics. In the outlook, `resource` is `memory`, `disk`, `inodes` or `pids`.
-  `signal` is the kubelet's own name.
-- `basis` is `profile`, `config` or `pool`.
-- `source` says where a setting came from. `kubelet` is its own word, and `summary` follows from its figures.
-  `profile` and `default` are assumed, because the kubelet could not be read.
-  It is empty on `headroom_node_reserved` where no setting is known.
-- A virtual node has only the series under Identity and The Node, so it stays out of every total.
-- A node with stock settings has fewer than 120 series. Each soft threshold adds two, and each finding one.
-  Each kind of recent incident adds two.
+  `integer`. In the [outlook](forecasts.md), `resource` is `memory`, `disk`, `inodes` or `pids`.
+- `signal` is the kubelet's own name for an [eviction signal](arithmetic.md#eviction).
+- `basis` is what a node is [compared with](checks.md#drift): `profile`, `config` or `pool`.
+- `source` says where a setting came from. It was read from the `kubelet`, worked out from its `summary`, or assumed
+  from the `profile` or the kubelet's `default`. It is empty if no setting is known.
+- `victim` and `cause_pod` name a pod as `NAMESPACE/NAME`. Beside them, `cause` is a workload as `NAMESPACE/KIND/NAME`,
+  or a part of the system.
+- Among the kinds of incident, a `displacement` is a running pod that no longer fitted when its kubelet restarted.
 """
 
 
@@ -41,24 +40,27 @@ def table(title: str, metrics: Iterable[Metric[Any]]) -> str:
     return "\n".join([f"## {title}\n", "| Metric | Labels | Meaning |", "|---|---|---|", *rows, ""])
 
 
-def reasons(title: str, column: str, texts: dict[str, str]) -> str:
-    rows = [f"| `{reason}` | {text} |" for reason, text in texts.items()]
-    return "\n".join([f"## {title}\n", f"| `reason` | {column} |", "|---|---|", *rows, ""])
+def reasons(names: Iterable[str]) -> str:
+    return listed([f"`{name}`" for name in names])
 
 
 def page() -> str:
+    sections = groupby(NODE_GROUPS, lambda group: group.title)
     return "\n".join(
         [
             INTRODUCTION,
-            *(table(group.title, group.metrics) for group in NODE_GROUPS),
+            *(table(title, [each for group in groups for each in group.metrics]) for title, groups in sections),
             table("The cluster, from the first shard", (CLUSTER_FINDING, *OWNERS)),
             table("Sums over nodes", TOTALS),
             "Each shard sums its own nodes, and adds the labels `shard` and `shards`. Take the `max` of replicas, and "
             "then the `sum` of shards.\n",
             table("The exporter", HEALTH),
             "On Linux the usual `process_` metrics come with these.\n",
-            reasons("Why a kubelet cannot be read", "What to do", FIXES),
-            reasons("Why a profile gives no expected value", "Meaning", MISSING),
+            "## Values of `reason`\n",
+            f"For a kubelet they are {reasons(FIXES)}. The status page and `check` give the fix for each.\n",
+            "For a watch they are `unreachable`, `timeout`, `tls_unverified`, `unauthorized`, `forbidden`, "
+            "`not_found`, `expired`, `throttled`, `server_error`, `redirect`, `bad_reply` and `too_large`.\n",
+            f"For a missing expected value they are {reasons(MISSING)}. `explain --all` says what each means.\n",
         ]
     )
 

@@ -13,7 +13,7 @@ from kube_headroom.metrics.urgency import URGENCY
 from kube_headroom.model.finding import Finding
 
 FINDINGS = MetricGroup(
-    title="Findings",
+    title="Findings and faults",
     part=lambda assessment: assessment.findings,
     needs_node_watch=True,
     metrics=(
@@ -27,18 +27,18 @@ FINDINGS = MetricGroup(
 )
 
 KUBELET = MetricGroup(
-    title="Reaching the kubelet",
+    title="Findings and faults",
     part=lambda assessment: assessment.endpoints,
     metrics=(
         Metric(
             "headroom_node_kubelet_up",
-            "1 if the last read of the kubelet's summary or configz worked. Absent until the first try.",
+            "1 if the last read of the kubelet's summary or configz worked.",
             ("kubelet_endpoint",),
             lambda endpoints: [((name,), 0 if fault else 1) for name, fault in endpoints.items()],
         ),
         Metric(
             "headroom_node_kubelet_error_info",
-            "1 while an endpoint cannot be read, with the reason.",
+            "1 while an endpoint cannot be read.",
             ("kubelet_endpoint", "reason"),
             lambda endpoints: [((name, fault.reason), 1) for name, fault in endpoints.items() if fault],
         ),

@@ -13,37 +13,37 @@ DELETIONS = MetricGroup(
     metrics=(
         Metric(
             "headroom_node_overdue_pods",
-            "Pods that are still there after their deletion deadline. Absent at 0.",
+            "Pods past their deletion deadline. Absent at 0.",
             (),
             lambda deletions: single(len(deletions.overdue) or None),
         ),
         Metric(
             "headroom_node_overdue_pod_age_seconds",
-            "How far the oldest overdue pod is past its deletion deadline.",
+            "How far the oldest overdue pod is past its deadline.",
             (),
             lambda deletions: single(int(deletions.overdue[0].age) if deletions.overdue else None),
         ),
         Metric(
             "headroom_node_overdue_pod_requests",
-            "What the scheduler still counts for overdue pods. Absent at 0.",
+            "What overdue pods still request. Absent at 0.",
             ("resource", "unit"),
             lambda deletions: by_resource(deletions.requests),
         ),
         Metric(
             "headroom_node_overdue_pod_working_set_bytes",
-            "The working set that overdue pods still hold. Absent at 0.",
+            "The working set of overdue pods. Absent at 0.",
             (),
             lambda deletions: single(deletions.working_set or None),
         ),
         Metric(
             "headroom_node_finished_pods",
-            "Pods that have succeeded, failed or been evicted and still exist. Absent at 0.",
+            "Pods that have ended and still exist. Absent at 0.",
             (),
             lambda deletions: single(deletions.finished_pods or None),
         ),
         Metric(
             "headroom_node_finished_pod_containers",
-            "Dead containers that finished pods keep under the default container GC limits. Absent at 0.",
+            "Dead containers that finished pods keep under the default GC limits. Absent at 0.",
             (),
             lambda deletions: single(deletions.finished_containers or None),
         ),
@@ -76,19 +76,19 @@ def _identity(link: Link) -> tuple[str, str, str, str]:
 OWNERS: tuple[Metric[StuckOwners | None], ...] = (
     Metric(
         "headroom_stuck_owners",
-        "Workloads that foregroundDeletion or orphan still holds when they should be gone.",
+        "Workloads whose deletion is stuck.",
         (),
         _count,
     ),
     Metric(
         "headroom_owner_deletion_age_seconds",
-        f"Time since the deletion of a stuck owner was asked for. Only the oldest {MAX_OWNERS} have a series.",
+        f"Time since a stuck owner was deleted, for the oldest {MAX_OWNERS}.",
         ("kind", "namespace", "name", "object", "finalizer"),
         _ages,
     ),
     Metric(
         "headroom_owner_blocker_info",
-        f"What a stuck owner waits for, at the bottom of its chain of dependents. At most {MAX_BLOCKERS} an owner.",
+        f"What a stuck owner waits for in the end, at most {MAX_BLOCKERS} objects.",
         ("kind", "namespace", "name", "object", "blocker_kind", "blocker_name"),
         _blockers,
     ),

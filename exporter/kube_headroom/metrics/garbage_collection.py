@@ -24,12 +24,12 @@ def _min_age(reserve: Reserve) -> Iterator[Sample]:
 
 
 GC_SETTINGS = MetricGroup(
-    title="Garbage collection settings",
+    title="Garbage collection",
     part=lambda assessment: None if assessment.virtual else assessment.reserve,
     metrics=(
         Metric(
             "headroom_node_image_gc_threshold_ratio",
-            "The share of the image disk at which image GC starts (high) and which it aims for (low).",
+            "The share of the image disk at which GC starts (high) and stops (low).",
             ("level", "source"),
             _image_thresholds,
         ),
@@ -41,7 +41,7 @@ GC_SETTINGS = MetricGroup(
         ),
         Metric(
             "headroom_node_container_gc_min_age_seconds",
-            "The age that a dead container reaches before it is collected.",
+            "The age from which dead containers are collected.",
             ("source",),
             _min_age,
         ),
@@ -49,12 +49,12 @@ GC_SETTINGS = MetricGroup(
 )
 
 IMAGE_GC = MetricGroup(
-    title="Image garbage collection",
+    title="Garbage collection",
     part=lambda assessment: assessment.pressure if assessment.pressure and assessment.pressure.image_gc else None,
     metrics=(
         Metric(
             "headroom_node_image_gc_headroom_bytes",
-            "Bytes left on the image disk until image GC is due. Negative once it is, and absent where GC is off.",
+            "Bytes left until image GC is due. Absent where GC is off.",
             ("source",),
             lambda pressure: [((pressure.source,), pressure.image_gc.headroom)],
         ),
@@ -66,7 +66,7 @@ IMAGE_GC = MetricGroup(
         ),
         Metric(
             "headroom_node_image_gc_eviction_margin_bytes",
-            "Bytes between image GC being due and hard disk eviction. Negative if eviction comes first.",
+            "Bytes between image GC being due and hard eviction. Negative if eviction comes first.",
             ("source",),
             lambda pressure: [((pressure.source,), pressure.image_gc.eviction_margin)],
         ),
@@ -74,12 +74,12 @@ IMAGE_GC = MetricGroup(
 )
 
 UNUSED_IMAGES = MetricGroup(
-    title="Unused images",
+    title="Garbage collection",
     part=lambda assessment: each.images.unused if (each := assessment.collection) and each.images else None,
     metrics=(
         Metric(
             "headroom_node_unused_images_bytes",
-            "What image GC can free. It is an estimate that errs on the low side.",
+            "A low estimate of what image GC can free.",
             (),
             single,
         ),

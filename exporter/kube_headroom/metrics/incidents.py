@@ -23,26 +23,25 @@ INCIDENTS = MetricGroup(
     metrics=(
         Metric(
             "headroom_node_evicted_pods_total",
-            f"Pods evicted since the exporter started, by cause: {', '.join(CAUSES)}. Inodes count as disk.",
+            f"Evicted pods, by cause: {', '.join(CAUSES)}. Inodes count as disk.",
             ("cause",),
             lambda incidents: [((cause,), count) for cause, count in (incidents.evictions or {}).items()],
         ),
         Metric(
             "headroom_node_oom_kills_total",
-            "OOM kills since the exporter started. The scope is node if the node or the pods' cgroup ran out, "
-            "container at a container's own limit, and unknown, from the first such kill, if nothing shows which.",
+            "OOM kills, by scope: node, container or unknown. The last is absent at 0.",
             ("scope",),
             lambda incidents: [((scope,), count) for scope, count in (incidents.oom_kills or {}).items()],
         ),
         Metric(
             "headroom_node_refused_pods_total",
-            "Pods that the kubelet did not admit since the exporter started. Present from the first.",
+            "Pods that the kubelet did not admit. Absent at 0.",
             (),
             lambda incidents: single(incidents.count(Kind.REFUSAL) + incidents.count(Kind.DISPLACEMENT) or None),
         ),
         Metric(
             "headroom_node_gc_failures_total",
-            "Passes of image or container GC that failed or fell short. Present from the first.",
+            "Passes of image or container GC that failed or fell short. Absent at 0.",
             ("collector",),
             _gc_failures,
         ),
@@ -54,8 +53,7 @@ INCIDENTS = MetricGroup(
         ),
         Metric(
             "headroom_node_incident_timestamp_seconds",
-            "The time of the newest incident of each kind and resource, for an hour, with the workload or system part "
-            "that caused it and the pod that suffered.",
+            "The time of the newest incident of its kind, kept for an hour.",
             ("kind", "resource", "cause", "victim"),
             _newest,
         ),

@@ -57,7 +57,7 @@ class Metric(Generic[Subject]):
 class MetricGroup:
     """Metrics of a node that rest on one part of its assessment, and are rendered again only when that changes."""
 
-    title: str
+    title: str  # its section in docs/metrics.md, which neighbours can share
     part: Callable[[Any], Any]  # of an Assessment; None gives no series
     metrics: tuple[Metric[Any], ...]
     needs_node_watch: bool = False  # withheld once the watch of nodes has been dead too long

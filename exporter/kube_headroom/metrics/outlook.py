@@ -37,7 +37,7 @@ def _names(outlooks: Outlooks) -> Iterator[Sample]:
 
 
 STATE = MetricGroup(
-    title="State",
+    title="State and outlook",
     part=lambda assessment: None if assessment.virtual else (assessment.state, assessment.node.pressures),
     metrics=(
         Metric(
@@ -48,7 +48,7 @@ STATE = MetricGroup(
         ),
         Metric(
             "headroom_node_pressure_condition",
-            "1 while the Node reports MemoryPressure (memory), DiskPressure (disk) or PIDPressure (pids).",
+            "1 while the Node reports pressure on memory, disk or pids.",
             ("resource",),
             lambda part: [((RESOURCE_OF_CONDITION[condition],), 1) for condition in part[1]],
         ),
@@ -56,32 +56,31 @@ STATE = MetricGroup(
 )
 
 OUTLOOK = MetricGroup(
-    title="Outlook",
+    title="State and outlook",
     part=lambda assessment: assessment.outlooks,
     metrics=(
         Metric(
             "headroom_node_outlook_used_ratio",
-            "The use of memory, disk, inodes or pids, divided by the use at the nearest threshold. Images that GC "
-            "will free do not count. limits_fit is true if the pods' limits keep them below that threshold.",
+            "Use divided by the use at the nearest threshold. limits_fit is true if the pods' limits fit below it.",
             ("resource", "limits_fit"),
             _used,
         ),
         Metric(
             "headroom_node_outlook_time_left_seconds",
-            "The time until pods are killed. Present only while use is really growing, or a threshold is met.",
+            "The time until pods are killed, while there is a forecast or a threshold is met.",
             ("resource",),
             _time_left,
         ),
         Metric(
             "headroom_node_outlook_left",
-            "What is left until the nearest threshold; if negative, what must go. Present with the metric below.",
+            "What is left until the nearest threshold. Present with headroom_node_outlook_info.",
             ("resource", "unit"),
             _left,
         ),
         Metric(
             "headroom_node_outlook_info",
-            "The nearest threshold, the workload or system part that causes the use, and the pod that goes first. "
-            f"Present while use grows, or from a used ratio of {NAMED_FROM[MEMORY]} ({NAMED_FROM[DISK]} on disks).",
+            "The nearest threshold, the cause and the victim. Present while use grows, or from a used ratio of "
+            f"{NAMED_FROM[MEMORY]} ({NAMED_FROM[DISK]} on disks).",
             ("resource", "signal", "mode", "source", "cause", "cause_pod", "victim"),
             _names,
         ),

@@ -32,37 +32,37 @@ USAGE = MetricGroup(
     metrics=(
         Metric(
             "headroom_node_stats_timestamp_seconds",
-            "When the kubelet's summary was read. Kubelets are polled in the background, not at each scrape.",
+            "When the kubelet's summary was read.",
             (),
             lambda stats: single(stats.time and int(stats.time)),
         ),
         Metric(
             "headroom_node_memory_working_set_bytes",
-            "The node's memory usage without inactive page cache. The kubelet evicts by this.",
+            "Memory use without inactive page cache. The kubelet evicts by this.",
             (),
             lambda stats: single(stats.node.working_set),
         ),
         Metric(
             "headroom_node_memory_usage_bytes",
-            "The node's memory usage, all page cache included.",
+            "Memory use with all page cache. Absent on Windows.",
             (),
             lambda stats: single(stats.memory_usage),
         ),
         Metric(
             "headroom_node_memory_rss_bytes",
-            "The node's anonymous memory, which cannot be reclaimed without swap.",
+            "Anonymous memory. Absent on Windows.",
             (),
             lambda stats: single(stats.memory_rss),
         ),
         Metric(
             "headroom_node_memory_committed_bytes",
-            "Committed memory, which a Windows kubelet evicts by. There it takes the place of the two above.",
+            "Committed memory, which a Windows kubelet evicts by.",
             (),
             lambda stats: single(stats.memory_committed),
         ),
         Metric(
             "headroom_node_stall_ratio",
-            "The share of the last minute in which every task that had work was waiting for memory or io (PSI).",
+            "The share of the last minute in which all work waited for memory or io (PSI).",
             ("resource",),
             lambda stats: [((resource,), share) for resource, share in stats.stalls.items()],
         ),
@@ -81,7 +81,7 @@ USAGE = MetricGroup(
         Metric("headroom_node_cpu_usage_cores", "The node's CPU use.", (), lambda stats: single(_cores(stats.node))),
         Metric(
             "headroom_node_component_working_set_bytes",
-            "The working set of pods, kubelet, runtime and other. Other is the rest of the node, and never below 0.",
+            "The working set of pods, kubelet, runtime and other.",
             ("component",),
             lambda stats: [((name,), usage.working_set) for name, usage in stats.usage_by_component().items()],
         ),
@@ -93,7 +93,7 @@ USAGE = MetricGroup(
         ),
         Metric(
             "headroom_node_image_store_bytes",
-            "What the runtime's image store takes. With containerd that includes writable layers.",
+            "The size of the image store. With containerd it includes writable layers.",
             (),
             lambda stats: single(stats.image_store),
         ),
@@ -101,38 +101,36 @@ USAGE = MetricGroup(
 )
 
 EVICTION = MetricGroup(
-    title="Eviction signals",
+    title="Eviction",
     part=lambda assessment: assessment.pressure,
     metrics=(
         Metric(
             "headroom_node_working_set_pressure_ratio",
-            "The working set divided by the one at which hard eviction starts, on the nearer of the two memory "
-            "signals. 1 means evicting.",
+            "The working set divided by that at which hard eviction starts, on the nearer memory signal.",
             ("source",),
             lambda pressure: [((each.source,), each.fill) for each in filter(None, [pressure.nearest_memory])],
         ),
         Metric(
             "headroom_node_eviction_available",
-            "What is left of an eviction signal, as the kubelet reads it.",
+            "What is left of an eviction signal.",
             ("signal", "unit"),
             lambda pressure: [(_LABELS[name], signal.available) for name, signal in pressure.signals.items()],
         ),
         Metric(
             "headroom_node_eviction_capacity",
-            "An eviction signal's capacity, which its percentage thresholds are taken of.",
+            "An eviction signal's capacity.",
             ("signal", "unit"),
             lambda pressure: [(_LABELS[name], signal.capacity) for name, signal in pressure.signals.items()],
         ),
         Metric(
             "headroom_node_eviction_threshold",
-            "A signal's hard or soft eviction threshold, with percentages resolved. A minimum reclaim is added while "
-            "it is under way.",
+            "A hard or soft threshold, plus any minimum reclaim that is under way.",
             ("signal", "unit", "mode", "source"),
             _thresholds,
         ),
         Metric(
             "headroom_node_eviction_headroom",
-            "Available minus the threshold. Negative while the threshold is met.",
+            "Available minus the threshold.",
             ("signal", "unit", "mode", "source"),
             _headrooms,
         ),

@@ -39,12 +39,12 @@ def _for_system(reserve: Reserve) -> Iterator[Sample]:
 
 
 IDENTITY = MetricGroup(
-    title="Identity",
+    title="The node",
     part=lambda assessment: assessment.reserve,
     metrics=(
         Metric(
             "headroom_node_info",
-            "Always 1. The profile is empty on a platform that is not recognised, and virtual on a virtual node.",
+            "Always 1. The profile is empty if none applies.",
             ("profile", "pool", "instance_type", "kubelet_version", "os_image"),
             _info,
         ),
@@ -52,7 +52,7 @@ IDENTITY = MetricGroup(
 )
 
 NODE = MetricGroup(
-    title="The Node",
+    title="The node",
     part=lambda assessment: assessment.node,
     needs_node_watch=True,
     metrics=(
@@ -75,7 +75,7 @@ NODE = MetricGroup(
 )
 
 RESERVE = MetricGroup(
-    title="Allocatable and drift",
+    title="Allocatable, drift and requests",
     part=lambda assessment: None if assessment.virtual else assessment.reserve,
     needs_node_watch=True,
     metrics=(
@@ -93,32 +93,31 @@ RESERVE = MetricGroup(
         ),
         Metric(
             "headroom_node_allocatable_expected",
-            "What allocatable should be, by the node's profile, its kubelet's config or its pool.",
+            "What allocatable should be.",
             ("resource", "unit", "basis"),
             _expected,
         ),
         Metric(
             "headroom_node_reserve_drift",
-            "Expected minus actual allocatable. Negative if the node holds back too little. Under 2m or 2 MiB it is 0.",
+            "Expected minus actual allocatable. Negative if the node holds back too little.",
             ("resource", "unit", "basis"),
             _drift,
         ),
         Metric(
             "headroom_node_expected_missing_info",
-            "1 for a resource that the profile gives no expected value for, with the reason.",
+            "1 if the profile gives no expected value.",
             ("resource", "reason"),
             _expected_missing,
         ),
         Metric(
             "headroom_node_reserved",
-            "Capacity minus allocatable, by component: kube, system, eviction, hugepages or unexplained. "
-            "Components of zero are left out.",
+            "Capacity minus allocatable, by component: kube, system, eviction, hugepages or unexplained. Absent at 0.",
             ("resource", "unit", "component", "source"),
             _reserved,
         ),
         Metric(
             "headroom_node_system_reserve",
-            "The CPU and memory that are set aside for all that runs outside pods.",
+            "What is set aside for all that runs outside pods.",
             ("resource", "unit"),
             _for_system,
         ),

@@ -146,26 +146,26 @@ def _held_back(sums: Sums) -> Iterator[Sample]:
 TOTALS: tuple[Metric[Sums], ...] = (
     Metric(
         "headroom_shards",
-        "The number of shards. Each serves it together with its sums, so that a query can tell if one is missing.",
+        "The number of shards, by which a query can tell that one is missing.",
         (),
         lambda sums: [((), sums.shards)],
     ),
     Metric(
         "headroom_shard_amount",
-        "The sum of a measure over the nodes where it is known: allocatable, requests, limits, pods_use and node_use "
-        "(for memory, the working set), cache (inactive page cache), and measured_allocatable (where use is known).",
+        "The sum of a measure: allocatable, requests, limits, pods_use, node_use, cache (inactive page cache), or "
+        "measured_allocatable (of nodes whose use is known).",
         ("resource", "unit", "measure"),
         lambda sums: _measures(sums.whole, _KEYS.__contains__),
     ),
     Metric(
         "headroom_shard_highest_used_ratio",
-        "The highest used ratio in the outlook of any node.",
+        "The highest used ratio of any node.",
         ("resource",),
         lambda sums: [((key[1],), round(sums.whole[key], 4)) for key in _RATIOS if key in sums.whole],
     ),
     Metric(
         "headroom_shard_incidents_total",
-        "Incidents since the exporter started, with those of nodes that have left.",
+        "Incidents, including those of nodes that have left.",
         ("kind", "cause"),
         lambda sums: sums.incidents.items(),
     ),
@@ -177,7 +177,7 @@ TOTALS: tuple[Metric[Sums], ...] = (
     ),
     Metric(
         "headroom_pool_drifted_nodes",
-        "The pool's nodes that have a drift on any basis.",
+        "The pool's nodes that have any drift.",
         ("pool",),
         lambda sums: [((pool,), figures[_DRIFTED]) for pool, figures in sums.pools.items()],
     ),
@@ -189,7 +189,7 @@ TOTALS: tuple[Metric[Sums], ...] = (
     ),
     Metric(
         "headroom_pool_held_back",
-        "Capacity minus allocatable, summed over those nodes.",
+        "Capacity minus allocatable, summed over the pool's nodes of one instance type.",
         ("resource", "unit", "pool", "instance_type"),
         _held_back,
     ),

@@ -28,19 +28,19 @@ TUNING = MetricGroup(
     metrics=(
         Metric(
             "headroom_node_tuned_profile_info",
-            "The TuneD profile that the Tuned objects select, and the one that is active. Either is empty if unknown.",
+            "The selected and the active TuneD profile. Either is empty if unknown.",
             ("expected", "applied"),
             _profile,
         ),
         Metric(
             "headroom_node_tuned_condition",
-            "The Applied and Degraded conditions of the node's Profile: 1 if True, 0 if False, absent if Unknown.",
+            "1 if the Profile's Applied or Degraded condition is True, and 0 if False.",
             ("condition", "reason"),
             _conditions,
         ),
         Metric(
             "headroom_node_tuned_provider_info",
-            "The provider-<cloud> profile for the node's cloud, where a Tuned object defines one.",
+            "The provider profile for the node's cloud, if one is defined.",
             ("profile",),
             _provider,
         ),

@@ -26,13 +26,13 @@ def _urgency(assessment: Assessment) -> Sample:
 
 
 URGENCY = MetricGroup(
-    title="The order of nodes",
+    title="State and outlook",
     part=lambda assessment: None if assessment.virtual else _urgency(assessment),
     metrics=(
         Metric(
             "headroom_node_urgency",
-            f"The worst node has the highest value. The whole part is its state, from 0 for ok to {len(State) - 1} for "
-            "evicting. The fraction serves only to rank nodes. resource is the nearest one, or empty if unmeasured.",
+            "The worst node has the highest value. The whole part is its state, from 0 for ok to "
+            f"{len(State) - 1} for evicting. resource is the nearest one.",
             ("resource",),
             lambda sample: [sample],
         ),
