@@ -3,11 +3,13 @@
 import copy
 import gzip
 import json
+import re
 from pathlib import Path
 
 import pytest
 import yaml
 
+from kube_headroom.demo.openshift import machine_config_pool, profile_object
 from support.captures import CAPTURES, read
 from support.command import refusal, report
 
@@ -26,7 +28,7 @@ STRAYS = {
     "pods/installer/logs/current.log": f"{NOT_IN_THE_CLUSTER}\nwritten\n",
     "operator.txt": '{"level":"info","kind":"Pod","name":"a"}\n{"node":"worker-1","items":3}\n{"cut',
     "topology.json": '{"node": {"name": "rack-1"}}',
-    "events.json": '{"kind": "EventList", "items": [{"involvedObject": {"kind": "Pod", "name": "a"',
+    "audit.json": '{"kind":"Event","apiVersion":"audit.k8s.io/v1","objectRef":{"kind": "Pod", "name": "a"',
     "chart.yaml": "kind: Deployment\nmetadata:\n  name: {{ .Release.Name }}: x\n",
     "metrics.k8s.io/nodes.json": '{"kind": "NodeMetricsList", "apiVersion": "metrics.k8s.io/v1beta1", "items": []}',
     "config.openshift.io/nodes.yaml": "apiVersion: config.openshift.io/v1\nkind: Node\nmetadata: {name: cluster}\n",
@@ -70,6 +72,38 @@ def test_a_dump_that_was_cut_short_is_refused(tmp_path, form, before):
     assert "cut short" in refusal("check", tmp_path)
 
 
+@pytest.mark.parametrize(("form", "between"), [("json", "(?m)^{\n(?= )"), ("yaml", "(?m)^---\n")])
+def test_a_dump_that_stops_between_two_lists_of_a_namespace_is_refused(tmp_path, form, between):
+    whole = (DUMPS / f"{form}.txt").read_text()
+    after_first_namespace = [each.start() for each in re.finditer(between, whole) if each.start() > whole.index("END")]
+    for end in after_first_namespace[1:7]:
+        assert "cut short" in refusal("check", write(tmp_path, {"dump": whole[:end]}))
+
+
+def test_a_dump_whose_last_folder_has_no_pods_is_refused(tmp_path):
+    def empty(kind):
+        return json.dumps({"kind": f"{kind}List", "apiVersion": "v1", "items": []})
+
+    files = {"nodes.json": json.dumps(NODE), "a/pods.json": json.dumps(PODS)}
+    files |= {f"{name}/replication-controllers.json": empty("ReplicationController") for name in "ab"}
+    assert "b: the dump is cut short" in refusal("check", write(tmp_path, files))
+    assert requested(write(tmp_path, {"b/pods.json": empty("Pod")})) == REQUESTED
+
+
+@pytest.mark.parametrize("share", [0, 0.1, 0.5, 0.9])
+@pytest.mark.parametrize("form", ["API server", "kubectl json", "kubectl yaml"])
+def test_events_that_were_cut_do_not_pass_for_none(tmp_path, form, share):
+    items = read("after-incidents", "events")["items"]
+    listed = {"apiVersion": "v1", "kind": "List", "items": [{"apiVersion": "v1", "kind": "Event"} | e for e in items]}
+    whole = {
+        "API server": json.dumps({"kind": "EventList", "apiVersion": "v1", "items": items}),
+        "kubectl json": json.dumps(listed, indent=4, sort_keys=True),
+        "kubectl yaml": yaml.safe_dump(listed),
+    }[form]
+    name = "warnings.txt" if share else "events.json"
+    assert name in refusal("check", write(tmp_path, support_bundle() | {name: whole[: int(len(whole) * share)]}))
+
+
 def must_gather():
     pods = {f"namespaces/a/pods/{number}/pod.yaml": yaml.safe_dump(pod) for number, pod in enumerate(PODS)}
     listed = yaml.safe_dump({"apiVersion": "v1", "kind": "PodList", "items": PODS})
@@ -102,9 +136,11 @@ def test_stray_files_are_counted_and_change_nothing(tmp_path, layout):
         json.dumps(SUMMARY, indent=1)[:300],
         json.dumps(read("before-eviction", "configz"))[:300],
         yaml.safe_dump(PODS[0]) + "\tbroken",
+        json.dumps(profile_object("node1", "openshift-node"))[:-9],
+        json.dumps(machine_config_pool("worker"))[:-9],
         (CAPTURES / "before-eviction" / "describe.txt").read_text().replace("2026992Ki", "lots"),
     ],
-    ids=["node", "pods", "summary", "configz", "yaml", "describe"],
+    ids=["node", "pods", "summary", "configz", "yaml", "profile", "pool", "describe"],
 )
 def test_a_damaged_file_that_we_need_is_an_error(tmp_path, text):
     assert "other.txt" in refusal("check", write(tmp_path, support_bundle() | {"other.txt": text}))
@@ -119,6 +155,14 @@ def test_a_broken_snippet_in_a_ticket_is_passed_over(tmp_path):
 
 def test_pods_that_the_summary_shows_to_be_a_part_give_no_requests(tmp_path):
     assert requested(write(tmp_path, support_bundle() | {"cluster-resources/pods/b.json": "[]"})) is None
+
+
+@pytest.mark.parametrize("others", ["repeated", "finished"])
+def test_neither_copies_nor_finished_pods_make_up_for_those_that_are_missing(tmp_path, others):
+    done = {"status": {"phase": "Succeeded"}}
+    finished = [PODS[0] | done | {"metadata": {"name": f"job-{number}"}} for number in range(len(PODS))]
+    files = {"cluster-resources/pods/b.json": json.dumps(finished if others == "finished" else PODS[:3])}
+    assert requested(write(tmp_path, support_bundle() | files)) is None
 
 
 def test_a_node_that_no_saved_pod_names_has_unknown_requests(tmp_path):

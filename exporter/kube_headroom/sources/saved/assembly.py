@@ -13,7 +13,7 @@ from kube_headroom.sources.inventory import Inventory
 from kube_headroom.sources.kinds import NODES, PODS
 from kube_headroom.sources.kubelet.endpoints import Endpoint, KubeletRecord
 from kube_headroom.sources.progress import Progress, no_progress
-from kube_headroom.sources.saved.contents import Contents, passed_over, read_contents
+from kube_headroom.sources.saved.contents import DUMP_IS_CUT, Contents, passed_over, read_contents
 from kube_headroom.sources.saved.describe import Described
 from kube_headroom.sources.saved.files import STANDARD_INPUT, SavedFile, find_files
 from kube_headroom.sources.saved.snapshot import MANIFEST, Manifest
@@ -26,6 +26,7 @@ def read_inventory(paths: Sequence[Path], progress: Progress = no_progress) -> I
     for done, file in enumerate(found):
         progress("files", done, len(found))
         read.append(read_contents(file))
+    _check_dumped_folders(read)
     files = [contents for contents in read if contents.recognised]
     assembly = _Assembly()
     for step in (assembly.add_objects, assembly.add_described):
@@ -34,8 +35,8 @@ def read_inventory(paths: Sequence[Path], progress: Progress = no_progress) -> I
     inventory = assembly.inventory
     inventory.skipped = [contents.file.path.name for contents in read if not contents.recognised]
     inventory.skipped += [f"a part of {contents.file.path.name}" for contents in files if contents.damage]
-    snapshots = [(each.file, each.manifest) for each in files if each.manifest]
-    for file, manifest in snapshots:
+    snapshots = {each.file: each.manifest for each in files if each.manifest}
+    for file, manifest in snapshots.items():
         _check_complete(file, manifest, files)
     if not snapshots:
         _check_no_manifest_is_lost(files)
@@ -47,9 +48,10 @@ def read_inventory(paths: Sequence[Path], progress: Progress = no_progress) -> I
             inventory.problems[0] if inventory.problems else f"{named}: there is no Node in it{passed_over(read)}"
         )
     if len(snapshots) > 1:
-        raise HeadroomError(f"{snapshots[0][0]} and {snapshots[1][0]} are two snapshots; check one at a time")
+        first, second, *_ = snapshots
+        raise HeadroomError(f"{first} and {second} are two snapshots; check one at a time")
     if snapshots:
-        assembly.add_manifest(*snapshots[0])
+        assembly.add_manifest(*snapshots.popitem())
     else:
         for contents in files:
             assembly.add_replies(contents)
@@ -67,6 +69,15 @@ def _check_complete(file: SavedFile, manifest: Manifest, files: list[Contents]) 
         if found[resource] != count:
             problem = f"the snapshot should hold {count} {resource}, but {found[resource]} can be read"
             raise HeadroomError(f"{file}: {problem}; give its whole folder")
+
+
+def _check_dumped_folders(read: list[Contents]) -> None:
+    """With --output-directory, a dump has a folder for each namespace, and writes the pods there last."""
+    with_pods = {each.file.path.parent for each in read if PODS.resource in each.objects}
+    for each in read:
+        folder = each.file.path.parent
+        if each.file.stem == "replication-controllers" and each.list_kinds and folder not in with_pods:
+            raise HeadroomError(f"{folder}: {DUMP_IS_CUT}")
 
 
 def _check_no_manifest_is_lost(files: list[Contents]) -> None:
@@ -130,8 +141,9 @@ class _Assembly:
 
     def note_pods_known(self, files: list[Contents]) -> None:
         """A node that no saved pod names may just have been left out, so its requests are unknown and not 0."""
-        saved = Counter(pod.spec.node_name for pod in self.inventory.pods)
-        known = set(saved)
+        pods = {(pod.metadata.namespace, pod.metadata.name): pod for pod in self.inventory.pods}  # bundles repeat them
+        saved = Counter(pod.spec.node_name for pod in pods.values() if pod.status.phase not in ("Succeeded", "Failed"))
+        known = {pod.spec.node_name for pod in self.inventory.pods}
         known.update(self._only_node(each.file) for each in files if each.objects.get(PODS.resource) == [])
         for name in known & self.inventory.nodes.keys():
             summary = record.summary if (record := self.inventory.kubelets.get(name)) else None

@@ -33,6 +33,7 @@ from kube_headroom.sources.saved.strays import holds_what_we_need, without_logs
 from kube_headroom.text import shorten
 
 _WANTED = "Nodes or Pods as JSON or YAML, `kubectl describe node` text, or a kubelet's summary, configz or flagz"
+DUMP_IS_CUT = "the dump is cut short before the pods of a namespace; save it again"
 
 
 class _NodePart(Wire):
@@ -58,6 +59,7 @@ class Contents:
     damage: str = ""  # the first error in text that was passed over
     from_snapshot: bool = False
     other_kinds: set[str] = field(default_factory=set)  # that are passed over, to name in an error
+    list_kinds: list[str] = field(default_factory=list)  # such as PodList, in the file's order
 
 
 def read_contents(file: SavedFile) -> Contents:
@@ -66,6 +68,7 @@ def read_contents(file: SavedFile) -> Contents:
     try:
         text = "" if file.is_a_log else file.read_text() or ""
         _take_text(contents, text)
+        _check_dump_is_whole(contents)
         if not contents.recognised and (file.named or (file.expected and not contents.other_kinds)):
             raise HeadroomError(contents.damage or _not_recognised(text) + passed_over([contents]))
     except HeadroomError as error:
@@ -93,6 +96,14 @@ def _unless_stray(contents: Contents, text: str) -> Iterator[None]:
         if holds_what_we_need(text):
             raise HeadroomError(cause) from None
         contents.damage = contents.damage or cause
+
+
+def _check_dump_is_whole(contents: Contents) -> None:
+    """`kubectl cluster-info dump` writes the nodes, then for each namespace lists that run from events to pods."""
+    kinds = contents.list_kinds
+    is_a_dump = kinds[:3] == ["NodeList", "EventList", "ReplicationControllerList"]
+    if is_a_dump and kinds.count("PodList") < kinds.count("EventList"):
+        raise HeadroomError(DUMP_IS_CUT)
 
 
 def passed_over(files: Iterable[Contents]) -> str:
@@ -169,6 +180,7 @@ def _cut_down_node(document: SavedDocument) -> NodeObject:
 
 def _take_list(contents: Contents, document: SavedDocument) -> None:
     outline = document.outline
+    contents.list_kinds.append(outline.kind)
     contents.from_snapshot |= outline.part_of == snapshot.KIND
     if outline.api_version and not outline.kind:  # kubectl writes a list's kind after its items
         raise HeadroomError("its last list is cut short; if you cut it yourself, add the line `kind: List`")

@@ -16,7 +16,7 @@ MAX_FILES = 50_000
 STANDARD_INPUT = Path("-")
 
 # In a folder, a file with such a name that holds no document at all is a capture that failed.
-_CAPTURE_NAME = re.compile(r"(nodes?|pods|summary|configz|snapshot)\.(json|ya?ml)")
+_CAPTURE_NAME = re.compile(r"(nodes?|pods|events|summary|configz|snapshot)\.(json|ya?ml)")
 
 
 @dataclass(frozen=True)

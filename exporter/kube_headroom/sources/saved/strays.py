@@ -1,7 +1,8 @@
 """What to pass over. Dumps and bundles hold far more than we read, and some of it is broken.
 
-The rule is that text which cannot be read is an error only if it shows signs of a Node, a pod or a kubelet's reply.
-Logs are never read, because programs print objects there that the cluster does not hold.
+The rule is that text which cannot be read is an error only if it shows signs of something that a node is judged by:
+a Node, a pod, an event, a tuning object or a kubelet's reply. Logs are never read, because programs print objects
+there that the cluster does not hold.
 """
 
 import re
@@ -10,9 +11,12 @@ from kube_headroom.errors import HeadroomError
 
 # A reference to an object, as in an event, has the kind too, but no metadata follows it.
 _SIGNS = re.compile(
-    r"""kind"?:\s*+"?(?:Node|Pod|Tuned|HeadroomSnapshot)
+    r"""kind"?:\s*+"?(?:Node|Pod|Tuned|MachineConfigPool|HeadroomSnapshot)
         (?:List\b | "?,?\s*+"?(?:apiVersion|metadata|spec|status|version)"?:)
       | [Aa]llocatable"?:\s*+(?:\{\s*+")?(?:attachable-|[\w./-]{1,100}"?:\s*+"?\d)
+      | kind"?:\s*+"?EventList"?,?\s*+"?(?:apiVersion"?:\s*+"?v1|items|metadata)
+      | firstTimestamp"?:\s*+[\w'":+-]{1,40}+,?\s*+"?involvedObject
+      | tunedProfile"?:
       | qosClass"?:\s*+"?[BG]
       | kubeletconfig"?:\s*+(?:\{|\w)
       | node"?:\s*+(?:\{\s*+")?nodeName
