@@ -7,7 +7,7 @@ from kube_headroom.checks.wording import drift_in_words
 from kube_headroom.model.change import Change, change_of_total
 from kube_headroom.model.finding import Finding
 from kube_headroom.model.resources import NOISE, Amounts
-from kube_headroom.text import listed
+from kube_headroom.text import count, listed
 
 NAME = "pool_drift"
 
@@ -49,4 +49,4 @@ def _in_words(side: Side) -> str:
     releases = " or ".join(
         f"{image or 'an unknown image'} with kubelet {version or 'unknown'}" for image, version in side.releases
     )
-    return f"{side.count} {'node' if side.count == 1 else 'nodes'} on {releases}"
+    return f"{count(side.count, 'node')} on {releases}"

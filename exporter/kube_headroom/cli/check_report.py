@@ -21,7 +21,7 @@ from kube_headroom.report.gaps import gap_entries, kubelet_gaps, listing_gaps
 from kube_headroom.report.ordering import unread, worst_first
 from kube_headroom.report.overview import counted_state, node_table, state_counts
 from kube_headroom.report.totals import cluster_totals, totals_section
-from kube_headroom.report.wording import count
+from kube_headroom.text import count
 
 ANSWERS = 3
 TERMINAL_ROWS = 20

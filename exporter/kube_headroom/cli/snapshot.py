@@ -32,8 +32,8 @@ def snapshot(
     from kube_headroom.cli.terminal import show
     from kube_headroom.report.blocks import Note, Section
     from kube_headroom.report.gaps import gap_entries, kubelet_gaps, listing_gaps
-    from kube_headroom.report.wording import count
     from kube_headroom.sources.saved.snapshot import check_destination, write_snapshot
+    from kube_headroom.text import count
 
     check_destination(folder)
     inventory = take_inventory(paths, access, read_policy(None, None, None), tuned=tuned, owners=owners)

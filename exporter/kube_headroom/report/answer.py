@@ -25,8 +25,9 @@ from kube_headroom.model.pod import Pod
 from kube_headroom.model.resources import MEMORY
 from kube_headroom.model.threshold import CONDITION_OF
 from kube_headroom.report.blocks import Answer, Tone
-from kube_headroom.report.wording import ago, count, percent
-from kube_headroom.text import listed
+from kube_headroom.report.ordering import warning_count
+from kube_headroom.report.wording import ago, percent
+from kube_headroom.text import count, listed
 
 STATE_TONES: dict[State, Tone] = {
     State.EVICTING: "danger",
@@ -170,7 +171,7 @@ def _headline(assessment: Assessment, outlook: Outlook | None) -> str:
     if harm := recent_harm(assessment):
         return harm
     if state is State.WARNINGS:
-        return f"has {count(sum(each.severity == 'warning' for each in assessment.findings), 'warning')}"
+        return f"has {count(warning_count(assessment), 'warning')}"
     if state is State.OK and outlook and outlook.named:
         return f"is ok for now, {_level(outlook)}"
     return f"is {state.words}"

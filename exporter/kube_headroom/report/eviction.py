@@ -15,7 +15,7 @@ from kube_headroom.model.threshold import DISK, INODES, PIDS, RESOURCE_OF
 from kube_headroom.report.answer import is_short
 from kube_headroom.report.blocks import UNKNOWN, Block, Cell, Column, Note, Section, Table
 from kube_headroom.report.overview import outlook_tone, time_cell, used_cell
-from kube_headroom.report.wording import count
+from kube_headroom.text import count
 
 PODS_LISTED = 5
 NOTABLE_SHARE = 0.01  # of what is in use; a smaller pod is not worth naming

@@ -15,7 +15,8 @@ from kube_headroom.model.finding import Finding, Severity
 from kube_headroom.report.answer import ANSWERED
 from kube_headroom.report.blocks import Block, Case, Entry, Note
 from kube_headroom.report.ordering import pool_of
-from kube_headroom.report.wording import count, pool_name
+from kube_headroom.report.wording import pool_name
+from kube_headroom.text import count
 
 NODES_NAMED = 4
 CASES_SHOWN = 3

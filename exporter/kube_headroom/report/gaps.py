@@ -8,7 +8,7 @@ from msgspec import Struct
 from kube_headroom.model.kubelet_status import FIXES, KubeletFault
 from kube_headroom.report.blocks import Block, Entry
 from kube_headroom.report.findings import case
-from kube_headroom.report.wording import count
+from kube_headroom.text import count
 
 
 class Gap(Struct, frozen=True, omit_defaults=True):

@@ -14,7 +14,8 @@ from kube_headroom.model.images import Image
 from kube_headroom.model.resources import format_bytes
 from kube_headroom.model.threshold import IMAGEFS_AVAILABLE
 from kube_headroom.report.blocks import Block, Cell, Column, Note, Section, Table, Tone
-from kube_headroom.report.wording import ago, count, percent
+from kube_headroom.report.wording import ago, percent
+from kube_headroom.text import count
 
 IMAGES_NAMED = 3
 

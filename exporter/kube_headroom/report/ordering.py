@@ -22,7 +22,7 @@ def pressure(assessment: Assessment) -> float | None:
     return assessment.pressure.ratio if assessment.pressure else None
 
 
-def warnings(assessment: Assessment) -> int:
+def warning_count(assessment: Assessment) -> int:
     return [finding.severity for finding in assessment.findings].count("warning")
 
 

@@ -95,7 +95,7 @@ def drift_cell(assessment: Assessment, resources: Sequence[str] = tuple(_DRIFT_P
     for resource in resources:
         if largest := max((basis.drift.get(resource, 0) for basis in bases), key=abs, default=0):
             text = _DRIFT_PREFIXES[resource] * (len(resources) > 1) + signed(resource, largest)
-            return Cell(text, "warning" if ordering.warnings(assessment) else "info")
+            return Cell(text, "warning" if ordering.warning_count(assessment) else "info")
     return "0" if any(resource in basis.drift for basis in bases for resource in resources) else UNKNOWN
 
 

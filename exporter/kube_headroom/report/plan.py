@@ -14,8 +14,8 @@ from kube_headroom.model.threshold import RESOURCE_OF, SIGNALS
 from kube_headroom.report.blocks import UNKNOWN, Block, Case, Cell, Column, Entry, Note, Section, Table, Tone
 from kube_headroom.report.findings import CASES_SHOWN, case
 from kube_headroom.report.gaps import Gap, gap_entries
-from kube_headroom.report.wording import amount_text, count, pool_title, share
-from kube_headroom.text import listed
+from kube_headroom.report.wording import amount_text, pool_title, share
+from kube_headroom.text import count, listed
 
 _WORDS = {MEMORY: "memory", CPU: "CPU", STORAGE: "ephemeral storage", PODS: "pods"}
 _KINDS = {

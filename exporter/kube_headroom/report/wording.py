@@ -26,10 +26,6 @@ def share(part: int | None, whole: int | None) -> str:
     return percent(part / whole if part is not None and whole else None)
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}" + ("" if number == 1 else "s")
-
-
 def pool_name(pool: str) -> str:
     return f"pool {pool}" if pool else "no pool"
 

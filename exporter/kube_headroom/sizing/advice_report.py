@@ -8,10 +8,10 @@ from kube_headroom.report.blocks import UNKNOWN, Block, Cell, Code, Column, Entr
 from kube_headroom.report.data import Data
 from kube_headroom.report.plan import cost_entries
 from kube_headroom.report.plan_data import cost_data
-from kube_headroom.report.wording import RESOURCE_NAMES, amount_text, count, pool_title, share
+from kube_headroom.report.wording import RESOURCE_NAMES, amount_text, pool_title, share
 from kube_headroom.sizing.advice import LARGEST_SHARE, Advice, PoolAdvice
 from kube_headroom.sizing.vetting import Vetted
-from kube_headroom.text import printable, yaml_comments
+from kube_headroom.text import count, printable, some, yaml_comments
 
 _DAY = 86400
 _DRIFT = "Once the settings are in effect, give their file to --policy, so that they do not count as drift."
@@ -67,7 +67,7 @@ def settings_file(advice: Advice, vetted: dict[str, Vetted]) -> str:
 def _pool(pool: PoolAdvice, vetted: Vetted | None, window: int) -> Section:
     title = f"{pool_title(pool.pool)}: {count(pool.nodes, 'node')} now, {format_age(pool.history_seconds)} of history"
     if pool.unmeasured and not pool.peak:
-        cause = f"Use is missing for too much of the window on {_some(pool.unmeasured)}"
+        cause = f"Use is missing for too much of the window on {some(pool.unmeasured)}"
         return Section(title, [Note(f"No advice. {cause}. `check` tells why a kubelet cannot be read.", "warning")])
     if not pool.peak:
         return Section(
@@ -87,13 +87,9 @@ def _pool(pool: PoolAdvice, vetted: Vetted | None, window: int) -> Section:
     columns = [Column("A node's"), *numbers, Column("The pool's allocatable")]
     blocks: list[Block] = [Table(columns, rows), *_vetting(pool, vetted)] if vetted else []
     if pool.unmeasured:
-        gap = f"Use is missing for a time on {_some(pool.unmeasured)}, so the pool needs at least this much."
+        gap = f"Use is missing for a time on {some(pool.unmeasured)}, so the pool needs at least this much."
         blocks.insert(0, Note(gap, "warning"))
     return Section(title, [*blocks, *(_too_large(pool, resource) for resource in pool.too_large_for)])
-
-
-def _some(names: list[str]) -> str:
-    return ", ".join(names[:3]) + (f" and {len(names) - 3:,} more" if len(names) > 3 else "")
 
 
 def _too_large(pool: PoolAdvice, resource: str) -> Note:
@@ -119,7 +115,7 @@ def _vetting(pool: PoolAdvice, vetted: Vetted) -> list[Block]:
     costs = cost_entries(vetted.plan)
     blocks: list[Block] = []
     if vetted.unjudged:
-        text = f"Not tried on {_some(vetted.unjudged)}, for lack of figures. Preview it with `kube-headroom plan`."
+        text = f"Not tried on {some(vetted.unjudged)}, for lack of figures. Preview it with `kube-headroom plan`."
         blocks.append(Note(text, "warning"))
     elif pool.nodes and not costs:
         blocks.append(Note("At today's use and requests, this costs no pod.", "good"))
@@ -151,7 +147,7 @@ def _cluster(advice: Advice) -> Section:
     unmeasured = [name for pool in advice.pools for name in pool.unmeasured]
     for what, names in (("Use is", unmeasured), ("Requests are", advice.without_requests)):
         if names:
-            blocks.append(Note(f"{what} missing for {_some(names)}, so the real peak may be higher.", "warning"))
+            blocks.append(Note(f"{what} missing for {some(names)}, so the real peak may be higher.", "warning"))
     if "podsWithMargin" in memory and "requests" in memory:
         by_use, by_requests = memory["podsWithMargin"], memory["requests"]
         text = f"The cluster needs {amount_text(MEMORY, max(by_use, by_requests))} of allocatable memory"

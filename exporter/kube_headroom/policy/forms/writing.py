@@ -69,7 +69,7 @@ def _entries(running: KubeletSettings | None, key: str) -> dict[str, str] | None
 
 
 def _comments(lines: list[str]) -> str:
-    return yaml_comments(lines, COMMENT_WIDTH, break_words=False)
+    return yaml_comments(lines, COMMENT_WIDTH)
 
 
 class _Dumper(yaml.SafeDumper):
