@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from kube_headroom.assessment.reserve import Reserve
+from kube_headroom.model.change import GC_AGE, GC_HIGH, GC_LOW, written_gc
 from kube_headroom.model.expectation import Variant
 from kube_headroom.model.node import Node
 from kube_headroom.model.other_settings import meaning, running_value
@@ -73,7 +74,7 @@ def as_profile_says(reserve: Reserve, *, signals: tuple[str, ...] = (), image_gc
         return False
     asked = {("evictionHard", signal) for signal in signals}
     if image_gc:
-        asked |= {("imageGCHighThresholdPercent", ""), ("imageMaximumGCAge", "")}
+        asked |= {(GC_HIGH, ""), (GC_AGE, "")}
     return not any((each.setting, each.signal) in asked for each in differences(reserve))
 
 
@@ -105,14 +106,10 @@ def _reserve_differences(running: KubeletSettings, variant: Variant) -> list[Dif
 
 
 def _image_gc_differences(actual: ImageGCSettings, expected: ImageGCSettings) -> list[Difference]:
-    pairs = {
-        "imageGCHighThresholdPercent": (str(actual.high_percent), str(expected.high_percent)),
-        "imageMaximumGCAge": (f"{actual.maximum_age:.0f}s", f"{expected.maximum_age:.0f}s"),
-    }
+    has, wants = written_gc(actual), written_gc(expected)
     # A profile that lowers only the high mark can inherit a low one that no kubelet would start with.
-    if expected.low_percent < expected.high_percent:
-        pairs["imageGCLowThresholdPercent"] = (str(actual.low_percent), str(expected.low_percent))
-    return [Difference(setting, "", has, wants) for setting, (has, wants) in pairs.items() if has != wants]
+    keys = (GC_HIGH, GC_AGE, GC_LOW) if expected.low_percent < expected.high_percent else (GC_HIGH, GC_AGE)
+    return [Difference(key, "", has[key], wants[key]) for key in keys if has[key] != wants[key]]
 
 
 def _value(threshold: Threshold | None) -> tuple[int | None, float] | None:

@@ -61,5 +61,9 @@ def written(settings: KubeletSettings) -> dict[str, str]:
     if settings.reserved_cpus:
         found[CPU_SET] = f"{settings.reserved_cpus} CPUs"
     if gc := settings.image_gc:
-        found |= {GC_HIGH: str(gc.high_percent), GC_LOW: str(gc.low_percent), GC_AGE: f"{gc.maximum_age:.0f}s"}
+        found |= written_gc(gc)
     return found | settings.other
+
+
+def written_gc(gc: ImageGCSettings) -> dict[str, str]:
+    return {GC_HIGH: str(gc.high_percent), GC_LOW: str(gc.low_percent), GC_AGE: f"{gc.maximum_age:.0f}s"}

@@ -1,4 +1,4 @@
-"""Go durations and CPU sets, as kubelet settings write them."""
+"""Reads durations and CPU sets."""
 
 import re
 
@@ -7,16 +7,24 @@ from kube_headroom.text import shorten
 
 MAX_CPUS = 65536
 
-_SECONDS = {"ns": 1e-9, "us": 1e-6, "µs": 1e-6, "μs": 1e-6, "ms": 1e-3, "s": 1, "m": 60, "h": 3600}
-_TERM = r"([0-9]{1,20}(?:\.[0-9]{0,20})?|\.[0-9]{1,20})(ns|us|µs|μs|ms|s|m|h)"
+_GO_UNITS = {"ns": 1e-9, "us": 1e-6, "µs": 1e-6, "μs": 1e-6, "ms": 1e-3, "s": 1, "m": 60, "h": 3600}
+_SECONDS = _GO_UNITS | {"d": 86400, "w": 7 * 86400, "y": 365 * 86400}  # kubectl and Prometheus have these too
+_NUMBER = r"[0-9]{1,20}(?:\.[0-9]{0,20})?|\.[0-9]{1,20}"
+_GO_DURATION = re.compile(f"0|(?:(?:{_NUMBER})(?:{'|'.join(_GO_UNITS)})){{1,8}}")
+_TERM = re.compile(f"({_NUMBER})({'|'.join(_SECONDS)})")
 _CPU_RANGE = re.compile(r"\s*(\d{1,5})(?:-(\d{1,5}))?\s*", re.ASCII)
 
 
 def parse_duration(text: str) -> float:
-    """Seconds in a duration such as 2m0s."""
-    if text != "0" and not re.fullmatch(f"(?:{_TERM}){{1,8}}", text):
+    """Seconds in a Go duration such as 2m0s, as kubelet settings write them."""
+    if not _GO_DURATION.fullmatch(text):
         raise HeadroomError(f"{shorten(text)!r} is not a duration; write it like 90s or 1h30m")
-    return sum(float(number) * _SECONDS[unit] for number, unit in re.findall(_TERM, text))
+    return seconds_in(text)
+
+
+def seconds_in(duration: str) -> float:
+    """Adds up terms such as 1d12h. The caller has checked the form, since each notation allows other units."""
+    return sum(float(number) * _SECONDS[unit] for number, unit in _TERM.findall(duration))
 
 
 def count_cpus(cpu_set: str) -> int:

@@ -8,6 +8,7 @@ from kube_headroom.assessment.drift import compare
 from kube_headroom.assessment.reserve import Reserve
 from kube_headroom.checks.profile_settings import differences
 from kube_headroom.model.allocatable import SIGNAL_OF, allocatable
+from kube_headroom.model.change import GC_AGE, GC_HIGH, GC_LOW, written_gc
 from kube_headroom.model.default_thresholds import default_thresholds
 from kube_headroom.model.expectation import Variant
 from kube_headroom.model.node import Node
@@ -102,8 +103,8 @@ def _thresholds_and_gc(target: KubeletSettings, inherited: KubeletSettings) -> W
     if target.eviction_soft != inherited.eviction_soft:
         changes["evictionSoft"] = _written(target.eviction_soft)
     if (gc := target.image_gc) and gc != (inherited.image_gc or ImageGCSettings()):
-        changes |= {"imageGCHighThresholdPercent": gc.high_percent, "imageGCLowThresholdPercent": gc.low_percent}
-        changes |= {"imageMaximumGCAge": f"{gc.maximum_age:.0f}s"} if gc.maximum_age else {}
+        changes |= {GC_HIGH: gc.high_percent, GC_LOW: gc.low_percent}
+        changes |= {GC_AGE: written_gc(gc)[GC_AGE]} if gc.maximum_age else {}
     return changes
 
 

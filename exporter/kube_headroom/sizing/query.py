@@ -4,21 +4,20 @@ import json
 import re
 
 from kube_headroom.errors import HeadroomError
+from kube_headroom.model.notation import seconds_in
 from kube_headroom.text import shorten
 
 SHORTEST_WINDOW = 120
 LONGEST_WINDOW = 366 * 86400
 
-_SECONDS = {"w": 604800, "d": 86400, "h": 3600, "m": 60, "s": 1}
-_TERM = r"([0-9]{1,9})([wdhms])"
 _MATCHER = re.compile(r'\s*([a-zA-Z_]\w*)\s*(=~|!~|!=|=)\s*(?:"((?:[^"\\]|\\.)*)"|([^",{}\s]+))\s*(?:,|$)', re.ASCII)
 
 
 def parse_window(text: str) -> int:
     """Seconds."""
-    if not re.fullmatch(f"(?:{_TERM})+", text):
+    if not re.fullmatch("(?:[0-9]{1,9}[wdhms])+", text):
         raise HeadroomError(f"--window: {shorten(text)!r} is not a duration; write it like 7d, 36h or 1d12h")
-    seconds = sum(int(number) * _SECONDS[unit] for number, unit in re.findall(_TERM, text))
+    seconds = int(seconds_in(text))
     if not SHORTEST_WINDOW <= seconds <= LONGEST_WINDOW:
         raise HeadroomError("--window must be from 2m to 366d")
     return seconds

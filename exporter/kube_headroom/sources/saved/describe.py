@@ -11,6 +11,7 @@ from kube_headroom.errors import HeadroomError
 from kube_headroom.model.facts import Load
 from kube_headroom.model.mishap import NODE_REASONS, NodeEvent
 from kube_headroom.model.node import ROLE_PREFIX
+from kube_headroom.model.notation import seconds_in
 from kube_headroom.model.quantity import LARGEST, Written
 from kube_headroom.model.resources import CPU, MEMORY, PODS, RESERVABLE, RESOURCES, Amounts, amount
 from kube_headroom.model.threshold import CONDITION_OF
@@ -34,7 +35,6 @@ _EVENT = re.compile(
     r" kubelet(?:, \S+)? (?P<message>.*)",
     re.ASCII,
 )
-_SECONDS = {"y": 365 * 86400, "d": 86400, "h": 3600, "m": 60, "s": 1}
 _CONDITIONS = ("Ready", *CONDITION_OF.values())
 _SYSTEM_INFO = {
     "Boot ID": "boot_id",
@@ -203,7 +203,7 @@ def _totals(described: Described, content: str) -> None:
 
 def _event(described: Described, content: str) -> None:
     if (row := _EVENT.fullmatch(content)) and row["reason"] in NODE_REASONS:
-        age = sum(int(number) * _SECONDS[unit] for number, unit in re.findall(r"(\d+)(\D)", row["age"]))
+        age = seconds_in(row["age"])
         event = NodeEvent(
             uid=str(len(described.events)),
             node=described.node.metadata.name,
