@@ -21,30 +21,38 @@ class Verdict(StrEnum):
     UNKNOWN = "unknown"
 
 
+class PoolRoom(Struct, frozen=True):
+    """A pool's requests of one resource, and the room for them before and after the change."""
+
+    requested: int
+    before: int
+    after: int
+
+
 class PoolPlan(Struct, frozen=True):
     name: str
     previews: Sequence[Preview]
     others: Sequence[Assessment]  # selected nodes of the pool that the settings do not apply to
 
-    def totals(self, resource: str) -> tuple[int, int, int] | None:
-        """Requests, and the room for them before and after. A cordoned node takes no pods but its own."""
+    def room(self, resource: str) -> PoolRoom | None:
+        """None unless it is known for every node."""
         pairs = [(each.before, each.after or each.before) for each in self.previews]
         requested = before = after = 0
         for old, new in (*pairs, *zip(self.others, self.others, strict=True)):
             if old.load is None or resource not in old.load.requests.keys() & old.node.allocatable.keys():
                 return None
             own = old.load.requests[resource]
-            rooms = [each.node.allocatable[resource] for each in (old, new)]
-            rooms = [min(own, room) for room in rooms] if old.node.unschedulable else rooms
-            requested, before, after = requested + own, before + rooms[0], after + rooms[1]
-        return requested, before, after
+            had, has = old.node.allocatable[resource], new.node.allocatable[resource]
+            if old.node.unschedulable:  # it takes no pods but its own
+                had, has = min(own, had), min(own, has)
+            requested, before, after = requested + own, before + had, after + has
+        return PoolRoom(requested, before, after)
 
     def costs(self) -> Iterator[Cost]:
         for resource in RESOURCES:
-            requested, before, after = self.totals(resource) or (0, 0, 0)
-            if after < min(requested, before):
-                asked, room = format_amount(resource, requested), format_amount(resource, after)
-                yield Cost(CostKind.POOL_TOO_SMALL, f"Pods request {asked} of {resource}, and {room} would be left.")
+            if (room := self.room(resource)) and room.after < min(room.requested, room.before):
+                asked, left = format_amount(resource, room.requested), format_amount(resource, room.after)
+                yield Cost(CostKind.POOL_TOO_SMALL, f"Pods request {asked} of {resource}, and {left} would be left.")
 
 
 def verdict_of(previews: Sequence[Preview]) -> Verdict:

@@ -146,15 +146,12 @@ def _answer(answer: Answer, width: int) -> Iterator[Line]:
     yield from _wrapped(answer.text, "", width, "  ")
     indent = " " * (max(map(len, answer.facts), default=0) + 4)
     for label, text in answer.facts.items():
-        first, *rest = _wrapped(text, "", width, indent)
-        yield [(f"  {label}".ljust(len(indent)), "strong"), (first[0][0].lstrip(), "")]
-        yield from rest
+        yield from _labelled(f"  {label}".ljust(len(indent)), "strong", _wrapped(text, "", width, indent))
 
 
 def _entry(entry: Entry, width: int) -> Iterator[Line]:
-    first, *rest = _wrapped(entry.title, "strong", width - len(entry.label) - 1, "  ")
-    yield [(entry.label + " ", entry.tone), (first[0][0].lstrip(), "strong")]
-    yield from rest
+    title = _wrapped(entry.title, "strong", width - len(entry.label) - 1, "  ")
+    yield from _labelled(entry.label + " ", entry.tone, title)
     for case in entry.cases:
         yield from _wrapped(case.text, "", width, "  ")
         if case.nodes:
@@ -163,6 +160,12 @@ def _entry(entry: Entry, width: int) -> Iterator[Line]:
             )
     for fix in entry.fixes:
         yield from _wrapped(f"Fix: {fix}", "info", width, "  ")
+
+
+def _labelled(label: str, label_style: str, wrapped: list[Line]) -> list[Line]:
+    """The label takes the place of the first line's indentation."""
+    [(text, style)], *rest = wrapped
+    return [[(label, label_style), (text.lstrip(), style)], *rest]
 
 
 def _wrapped(text: str, style: str, width: int, indent: str = "", hanging: str = "") -> list[Line]:

@@ -52,7 +52,7 @@ def lay_over(
     other = other_settings(settings.as_written)
     check_other_settings(other, place)
     merged: dict[str, dict[str, Any]] = {
-        "parameters": {name: (each, place.at("parameters", name)) for name, each in settings.parameters.items()},
+        "parameters": {name: Placed(each, place.at("parameters", name)) for name, each in settings.parameters.items()},
         "kube_reserved": _reservation(settings, "kube_reserved", place.at("kubeReserved")),
         "system_reserved": _reservation(settings, "system_reserved", place.at("systemReserved")),
     }
@@ -105,7 +105,7 @@ def _reservation(settings: Settings, field: str, place: Place) -> dict[str, Plac
     written = getattr(settings, field)
     for resource in written:
         place.at(resource).require_known("resource", resource, (*RESERVABLE, "pid"))
-    return {resource: (written[resource], place.at(resource)) for resource in RESERVABLE if resource in written}
+    return {resource: Placed(written[resource], place.at(resource)) for resource in RESERVABLE if resource in written}
 
 
 def _replaced(settings: Settings, place: Place) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Every profile by name: the built-in ones and the user's, with `extends` followed."""
 
 from collections.abc import Collection, Iterable
+from typing import NamedTuple
 
 from msgspec import structs
 
@@ -17,11 +18,16 @@ MAX_PROFILES = 5100  # the built-in ones, and a pool for each node of the larges
 PolicyDocuments = list[tuple[PolicyDocument, Place]]
 
 
+class Definition(NamedTuple):
+    entry: ProfileEntry
+    place: Place
+
+
 class ProfileLibrary:
     """The user's profiles are checked at once. A built-in one is put together when a node first needs it."""
 
     def __init__(self, built_in: PolicyDocuments, users: PolicyDocuments, check_names: Collection[str]) -> None:
-        self.entries: dict[str, tuple[ProfileEntry, Place]] = {}
+        self.entries: dict[str, Definition] = {}
         self._parameters: dict[str, Placed] = {}
         self._profiles: dict[str, Profile] = {}
         self._check_names = check_names
@@ -36,7 +42,7 @@ class ProfileLibrary:
     def lay_over(self, layer: Layer, name: str, platform: str) -> list[Layer]:
         """What a profile says, over other settings. Those of the node's own platform are taken to be in them."""
         lineage = self._lineage(name)
-        if platform in lineage and not any(self.entries[each][0].parameters for each in self._own(lineage)):
+        if platform in lineage and not any(self.entries[each].entry.parameters for each in self._own(lineage)):
             lineage = self._own(lineage)
         layers, allowance = [structs.replace(layer, parameters=self.profile(name).layers[0].parameters)], Allowance()
         for each in reversed(lineage):
@@ -52,15 +58,15 @@ class ProfileLibrary:
                 here = place.at("parameters", name)
                 if name in self._parameters:
                     raise here.error("this parameter is already defined; to change it, set it inside a profile")
-                self._parameters[name] = (amount, here)
+                self._parameters[name] = Placed(amount, here)
             for index, entry in enumerate(document.profile):
                 here = place.at("profile", index)
                 if entry.name in self.entries:
-                    problem = f"the profile {entry.name!r} is already defined in {self.entries[entry.name][1].file}"
+                    problem = f"the profile {entry.name!r} is already defined in {self.entries[entry.name].place.file}"
                     raise here.at("name").error(f"{problem}; take another name, with `extends: {entry.name}`")
                 if len(self.entries) >= MAX_PROFILES:
                     raise here.error(f"the profiles are past the limit of {MAX_PROFILES}")
-                self.entries[entry.name] = (entry, here)
+                self.entries[entry.name] = Definition(entry, here)
 
     def _check(self, users: PolicyDocuments) -> None:
         allowance = Allowance()
@@ -90,8 +96,8 @@ class ProfileLibrary:
     def _lineage(self, name: str) -> list[str]:
         """The profile, then its parent, and so on."""
         names = [name]
-        while (parent := self.entries[names[-1]][0].extends) is not None:
-            place = self.entries[names[-1]][1].at("extends")
+        while (parent := self.entries[names[-1]].entry.extends) is not None:
+            place = self.entries[names[-1]].place.at("extends")
             place.require_known("profile", parent, self.entries)
             if parent in names:
                 raise place.error(f"`extends` forms a cycle: {' -> '.join((*names[names.index(parent) :], parent))}")

@@ -58,11 +58,6 @@ class Overlays:
         last = {each.form.name: each for each in found}
         return [each for each in found if not each.form.only_last_counts or each is last[each.form.name]]
 
-    def over(self, profile: Profile | None, overlays: Sequence[Overlay], node: Node) -> Profile:
-        """With no profile, they lie over the kubelet's defaults."""
-        steps = tuple((each, each.form.replaces(node)) for each in overlays)
-        return _laid_over(profile, steps, (node.version or _MERGES_DEFAULTS_SINCE) >= _MERGES_DEFAULTS_SINCE)
-
     def idle_notes(self, nodes: Sequence[Node]) -> list[str]:
         """A misspelt group would otherwise leave its nodes unchecked in silence."""
         named = dict.fromkeys((each.file, each.scope) for each in self.all if each.settings.as_written)
@@ -82,6 +77,12 @@ class Overlays:
             f"The {title} applies to {nodes}{'' if sets else ', and has no kubelet settings'}."
             for (title, nodes), sets in sets_any.items()
         ]
+
+
+def with_overlays(profile: Profile | None, overlays: Sequence[Overlay], node: Node) -> Profile:
+    """With no profile, they lie over the kubelet's defaults."""
+    steps = tuple((each, each.form.replaces(node)) for each in overlays)
+    return _laid_over(profile, steps, (node.version or _MERGES_DEFAULTS_SINCE) >= _MERGES_DEFAULTS_SINCE)
 
 
 @lru_cache(maxsize=1024)

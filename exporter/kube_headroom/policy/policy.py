@@ -18,7 +18,7 @@ from kube_headroom.policy.document import PoolSource
 from kube_headroom.policy.library import PolicyDocuments, ProfileLibrary
 from kube_headroom.policy.loading import policy_files, read_files
 from kube_headroom.policy.not_compared import not_compared
-from kube_headroom.policy.overlay import Overlay, Overlays
+from kube_headroom.policy.overlay import Overlay, Overlays, with_overlays
 from kube_headroom.policy.place import Allowance, not_known
 from kube_headroom.policy.profile import Profile, Traits
 from kube_headroom.policy.proposal import Proposal, layer_of, proposal
@@ -85,7 +85,7 @@ class Policy:
         profile = self.library.profile(chosen.profile) if chosen.profile else None
         if overlays := self.overlays.of(node, chosen.platform):
             files = dict.fromkeys(each.file for each in overlays)
-            profile = self.overlays.over(profile, overlays, node)
+            profile = with_overlays(profile, overlays, node)
             chosen = structs.replace(
                 chosen,
                 profile="+".join(filter(None, (chosen.profile, *files))),
@@ -110,7 +110,7 @@ class Policy:
             if name:
                 layers = self.library.lay_over(layers[0], name, chosen.platform.name)
             self._over_running[key] = Profile(layers, Traits(), Allowance())
-        profile = self.overlays.over(self._over_running[key], overlays, node)
+        profile = with_overlays(self._over_running[key], overlays, node)
         why = " and ".join(filter(None, (name and f"profile {name} ({chosen.why})", _in_words(overlays))))
         return proposal(node, running, profile.variants(node), why)
 
@@ -145,7 +145,8 @@ class Policy:
 
     def pool_marks(self, node: Node) -> list[Match]:
         """The labels or the annotation that put a node in its pool. Empty if it has none."""
-        return self._pool(node, self._profile_names(node, self._built_in_rule(node)))[1]
+        _, marks = self._pool(node, self._profile_names(node, self._built_in_rule(node)))
+        return marks
 
     def _unused_profiles(self) -> list[str]:
         entries = self.library.entries
@@ -161,7 +162,8 @@ class Policy:
     def _platform(self, node: Node, built_in: Rule | None) -> Platform:
         names = self._profile_names(node, built_in)
         virtual = any(self.library.profile(name).traits.virtual for name in names)
-        return Platform(built_in.profile if built_in else "", self._pool(node, names)[0], virtual)
+        pool, _ = self._pool(node, names)
+        return Platform(built_in.profile if built_in else "", pool, virtual)
 
     def _profile_names(self, node: Node, built_in: Rule | None) -> list[str]:
         """The user's profile, where the Node alone decides it, and then the built-in one."""
@@ -206,7 +208,8 @@ def load_policy(
 
 @cache
 def _built_in_documents() -> PolicyDocuments:
-    return read_files(policy_files([BUILT_IN]))[0]
+    documents, _ = read_files(policy_files([BUILT_IN]))
+    return documents
 
 
 def _in_words(overlays: Sequence[Overlay]) -> str:

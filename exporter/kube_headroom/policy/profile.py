@@ -139,13 +139,13 @@ class _Working(Struct, frozen=True):
         if resource == CPU and self.layer.reserved_cpus:
             return {}
         reserves = {"kubeReserved": self.layer.kube_reserved, "systemReserved": self.layer.system_reserved}
-        return {title: each[resource][0] for title, each in reserves.items() if resource in each}
+        return {title: each[resource].amount for title, each in reserves.items() if resource in each}
 
     def _reserves(self, resource: str, sheet: Worksheet) -> dict[str, Number]:
         return {title: sheet.amount(written) for title, written in self._written(resource).items()}
 
     def _sheet(self, resource: str, *, high: bool = False) -> Worksheet:
-        return Worksheet(resource, lambda name: self.layer.parameters[name][0], self.inputs, high=high)
+        return Worksheet(resource, lambda name: self.layer.parameters[name].amount, self.inputs, high=high)
 
     def _hard_thresholds(self) -> dict[str, Threshold] | None:
         written, defaults = self.layer.eviction_hard, default_thresholds(self.inputs.windows)

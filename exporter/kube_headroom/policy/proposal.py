@@ -90,7 +90,7 @@ def _memory_manager_refusals(node: Node, running: KubeletSettings, settings: Kub
 def _as_amounts(reservation: Reservation) -> dict[str, Placed]:
     """An assumed reserve is below zero on a node that holds back less than its assumed thresholds."""
     return {
-        resource: (
+        resource: Placed(
             f"{round(Fraction(max(0, value)) * (10**6 if resource == CPU else 10**9))}n",
             Place("/configz", "{}"),
         )

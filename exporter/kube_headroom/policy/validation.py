@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from kube_headroom.model import quantity
 from kube_headroom.model.node import KEPT_ANNOTATIONS
@@ -18,7 +19,10 @@ from kube_headroom.text import shorten
 
 MAX_NESTING = 24  # of formulas, counting those that parameters stand for
 
-Placed = tuple[Amount, Place]
+
+class Placed(NamedTuple):
+    amount: Amount
+    place: Place
 
 
 class Validator:
@@ -69,8 +73,8 @@ class Validator:
             raise place.error("a formula takes one rounding, to a step above zero")
         single = {"base": formula.base, "atLeast": formula.at_least, "atMost": formula.at_most}
         return [
-            *((part, place.at(key)) for key, part in single.items() if part is not None),
-            *((part, place.at("add", index)) for index, part in enumerate(formula.add)),
+            *(Placed(part, place.at(key)) for key, part in single.items() if part is not None),
+            *(Placed(part, place.at("add", index)) for index, part in enumerate(formula.add)),
             *self._cases(formula, place),
             *self._tiers(formula, place, unit),
         ]
@@ -85,7 +89,7 @@ class Validator:
                         raise here.error(f"`{key}` needs an input: add `of` to the formula")
             if case.match:
                 self.condition(Match(match=case.match), here)
-        return [(case.use, place.at("cases", index, "use")) for index, case in enumerate(formula.cases)]
+        return [Placed(case.use, place.at("cases", index, "use")) for index, case in enumerate(formula.cases)]
 
     def _tiers(self, formula: Formula, place: Place, unit: Unit) -> list[Placed]:
         tiers = tiers_of(formula)
@@ -109,7 +113,7 @@ class Validator:
             elif tier.each is not None and tier.share is None:
                 if input_unit == "bytes":
                     raise here.error(f"`each` needs an input that counts; for {formula.of}, use `share`")
-                rates.append((tier.each, here.at("each")))
+                rates.append(Placed(tier.each, here.at("each")))
             else:
                 raise here.error("give one rate: either `share` or `each`")
         return rates

@@ -2,6 +2,7 @@
 
 import itertools
 import re
+from typing import NamedTuple
 
 import msgspec
 from msgspec import structs
@@ -13,6 +14,13 @@ from kube_headroom.model.recommend import Match, Rule, Subject
 from kube_headroom.policy.document import VERSION
 from kube_headroom.policy.policy import Policy
 from kube_headroom.policy_writer.settings import Written, changes_for
+
+
+class _Alike(NamedTuple):
+    """Nodes of a pool that need the same changes."""
+
+    changes: Written
+    nodes: list[Node]
 
 
 def adopt_policy(reserves: list[Reserve], policy: Policy, *, freeze: bool) -> Written:
@@ -59,14 +67,14 @@ def _free_name(pool: str, taken: set[str]) -> str:
 def _profile(name: str, members: list[Reserve], freeze: bool) -> Written:
     parents = {each.expectation.profile if each.profile.variant else "" for each in members}
     parent = parents.pop() if len(parents) == 1 and not freeze else ""
-    kinds: dict[str, tuple[Written, list[Node]]] = {}
+    kinds: dict[str, _Alike] = {}
     for reserve in members:
         changes = changes_for(reserve, reserve.profile.variant if parent else None)
-        kinds.setdefault(repr(changes), (changes, []))[1].append(reserve.node)
+        kinds.setdefault(repr(changes), _Alike(changes, [])).nodes.append(reserve.node)
     profile: Written = {"name": name} | ({"extends": parent} if parent else {})
-    ordered = sorted(kinds.values(), key=lambda kind: (-len(kind[1]), kind[1][0].name))
+    ordered = sorted(kinds.values(), key=lambda kind: (-len(kind.nodes), kind.nodes[0].name))
     if len(ordered) == 1:
-        return profile | ordered[0][0]
+        return profile | ordered[0].changes
     by_type = len({each.node.instance_type for each in members}) > 1
     return profile | {"variants": [_variant(changes, nodes, by_type) for changes, nodes in ordered]}
 

@@ -18,22 +18,26 @@ from kube_headroom.report.wording import amount_text, pool_title, share
 from kube_headroom.text import count, listed
 
 _WORDS = {MEMORY: "memory", CPU: "CPU", STORAGE: "ephemeral storage", PODS: "pods"}
-_KINDS = {
-    CostKind.KUBELET_REFUSES: ("The kubelet would not start", "Correct the file."),
-    CostKind.CGROUP_BELOW_USE: (
-        "The pods' cgroup would lie below its use",
-        "Drain each node before its kubelet restarts.",
-    ),
-    CostKind.NOT_ADMITTED: ("Running pods would not be admitted again", "Drain each node before its kubelet restarts."),
-    CostKind.THRESHOLD_MET: ("A threshold would be met", ""),
-    CostKind.POOL_TOO_SMALL: ("The nodes could no longer hold their requests", "Add nodes first, or lower requests."),
-    CostKind.PID_LIMIT_BELOW_USE: ("Pods would meet their limit of processes", "Set a higher podPidsLimit."),
-    CostKind.GUARD_LOST: (
-        "A signal would lose its guard",
-        "List every signal in evictionHard; one that is left out is off.",
-    ),
-    CostKind.NEAR_EVICTION: ("Eviction would be near", ""),
-    CostKind.NEW_WARNING: ("The check {} would warn", ""),
+_TITLES = {
+    CostKind.KUBELET_REFUSES: "The kubelet would not start",
+    CostKind.CGROUP_BELOW_USE: "The pods' cgroup would lie below its use",
+    CostKind.NOT_ADMITTED: "Running pods would not be admitted again",
+    CostKind.THRESHOLD_MET: "A threshold would be met",
+    CostKind.POOL_TOO_SMALL: "The nodes could no longer hold their requests",
+    CostKind.PID_LIMIT_BELOW_USE: "Pods would meet their limit of processes",
+    CostKind.GUARD_LOST: "A signal would lose its guard",
+    CostKind.NEAR_EVICTION: "Eviction would be near",
+    CostKind.NEW_WARNING: "The check {} would warn",
+}
+_DRAIN = "Drain each node before its kubelet restarts."
+# The other kinds say how much to free, or give their finding's fix.
+_FIXES = {
+    CostKind.KUBELET_REFUSES: "Correct the file.",
+    CostKind.CGROUP_BELOW_USE: _DRAIN,
+    CostKind.NOT_ADMITTED: _DRAIN,
+    CostKind.POOL_TOO_SMALL: "Add nodes first, or lower requests.",
+    CostKind.PID_LIMIT_BELOW_USE: "Set a higher podPidsLimit.",
+    CostKind.GUARD_LOST: "List every signal in evictionHard; one that is left out is off.",
 }
 
 Row = list[Cell | str]
@@ -75,14 +79,15 @@ def _under(heading: str, rows: list[Row]) -> list[Row]:
 
 
 def _settings(previews: Sequence[Preview]) -> list[Row]:
-    values: defaultdict[str, tuple[set[str], set[str]]] = defaultdict(lambda: (set(), set()))
+    def shown(values: set[str]) -> str:
+        return " or ".join(sorted(values)) if len(values) <= 2 else "various"
+
+    before: defaultdict[str, set[str]] = defaultdict(set)
+    after: defaultdict[str, set[str]] = defaultdict(set)
     for change in (change for each in previews for change in each.changes):
-        values[change.setting][0].add(change.now or "not set")
-        values[change.setting][1].add(change.value or "not set")
-    shown = {
-        key: [" or ".join(sorted(side)) if len(side) <= 2 else "various" for side in values[key]] for key in values
-    }
-    return _under("Settings", [_row(setting, now, value) for setting, (now, value) in shown.items()])
+        before[change.setting].add(change.now or "not set")
+        after[change.setting].add(change.value or "not set")
+    return _under("Settings", [_row(setting, shown(before[setting]), shown(after[setting])) for setting in before])
 
 
 def _allocatable(before: list[Assessment], after: list[Assessment]) -> list[Row]:
@@ -97,10 +102,10 @@ def _allocatable(before: list[Assessment], after: list[Assessment]) -> list[Row]
 def _requests(pool: PoolPlan) -> list[Row]:
     rows = []
     for resource in RESOURCES:
-        requested, before, after = pool.totals(resource) or (0, 0, 0)
-        if requested and before != after:
-            tone: Tone = "danger" if requested > after else ""
-            rows.append(_row(_WORDS[resource], share(requested, before), share(requested, after), tone))
+        if (room := pool.room(resource)) and room.requested and room.before != room.after:
+            tone: Tone = "danger" if room.requested > room.after else ""
+            before, after = share(room.requested, room.before), share(room.requested, room.after)
+            rows.append(_row(_WORDS[resource], before, after, tone))
     return _under("Requested of all the nodes' allocatable", rows)
 
 
@@ -111,8 +116,8 @@ def _headroom(before: list[Assessment], after: list[Assessment]) -> list[Row]:
             for nodes in (before, after)
         )
         if old is not None or new is not None:
-            texts = ["none" if each is None else show(each) for each in (old, new)]
-            yield _row(label, texts[0], texts[1], "danger" if (new or 0) < min(0, old or 0) else "")
+            had, has = ("none" if each is None else show(each) for each in (old, new))
+            yield _row(label, had, has, "danger" if (new or 0) < min(0, old or 0) else "")
 
     def of_signal(name: str, mode: str) -> Iterator[Row]:
         def measure(each: Assessment) -> int | None:
@@ -135,9 +140,9 @@ def cost_entries(pool: PoolPlan) -> list[Block]:
             found[cost.kind, cost.finding.check if cost.finding else ""].append((each.before.node.name, cost))
     entries: dict[tuple[CostKind, str], Block] = {key: _entry(*key, found[key]) for key in found}
     if of_pool := [Case(cost.text) for cost in pool.costs()]:
-        title, fix = _KINDS[CostKind.POOL_TOO_SMALL]
+        title, fix = _TITLES[CostKind.POOL_TOO_SMALL], _FIXES[CostKind.POOL_TOO_SMALL]
         entries[CostKind.POOL_TOO_SMALL, ""] = Entry("cost", "danger", title, of_pool, [fix])
-    return [entries[key] for key in sorted(entries, key=lambda key: list(CostKind).index(key[0]))]
+    return [entry for gravest in CostKind for (kind, _), entry in entries.items() if kind == gravest]
 
 
 def _entry(kind: CostKind, check: str, costs: list[tuple[str, Cost]]) -> Entry:
@@ -147,7 +152,7 @@ def _entry(kind: CostKind, check: str, costs: list[tuple[str, Cost]]) -> Entry:
     cases = [case(text, alike[text], "") for text in list(alike)[:CASES_SHOWN]]
     if rest := list(dict.fromkeys(node for text in list(alike)[CASES_SHOWN:] for node in alike[text])):
         cases.append(case("Likewise, with other figures, which -o json gives.", rest, ""))
-    title = f"{_KINDS[kind][0].format(check)}: {count(len({node for node, _ in costs}), 'node')}"
+    title = f"{_TITLES[kind].format(check)}: {count(len({node for node, _ in costs}), 'node')}"
     return Entry("cost", "danger" if kind in GRAVE else "warning", title, cases, [_fix([cost for _, cost in costs])])
 
 
@@ -156,7 +161,7 @@ def _fix(costs: list[Cost]) -> str:
         amounts = listed(map(amount_to_free, most, most.values()))
         return f"First free {'up to ' * (len(costs) > len(most))}{amounts}, or hold back less."
     if (finding := costs[0].finding) is None:
-        return _KINDS[costs[0].kind][1]
+        return _FIXES.get(costs[0].kind, "")
     if finding.check in DRIFT_CHECKS:
         return "If that is meant, give a policy that says so, or this same file, to --policy."
     further = listed(f"`{each.setting}` to {each.value}" for each in finding.changes) if finding.changes else ""

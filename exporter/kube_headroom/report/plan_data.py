@@ -16,12 +16,12 @@ def plan_data(pools: Sequence[PoolPlan], notes: Sequence[str], gaps: Sequence[Ga
 
 
 def _pool(pool: PoolPlan) -> Data:
-    totals = {resource: pool.totals(resource) for resource in RESOURCES}
+    rooms = {resource: pool.room(resource) for resource in RESOURCES}
     return {
         "pool": pool.name or None,
         "totals": {
-            resource: each and {"requests": each[0], "roomBefore": each[1], "roomAfter": each[2]}
-            for resource, each in totals.items()
+            resource: each and {"requests": each.requested, "roomBefore": each.before, "roomAfter": each.after}
+            for resource, each in rooms.items()
         },
         "costs": list(map(cost_data, pool.costs())),
         "nodes": list(map(_node, pool.previews)),

@@ -16,11 +16,11 @@ def search_nodes(nodes: list[Assessment], text: str) -> tuple[list[Assessment], 
     found = [(each, _names(each)) for each in nodes]
     for word in words:
         part = word.removeprefix("node/").strip("*")
-        found = [pair for pair in found if part in pair[1]]
+        found = [(each, names) for each, names in found if part in names]
     containing = len(found)
     for word in words:
         whole = f" {word.removeprefix('node/')} "
-        found = [pair for pair in found if whole in pair[1]] or found
+        found = [(each, names) for each, names in found if whole in names] or found
     return [each for each, _ in found], containing - len(found)
 
 

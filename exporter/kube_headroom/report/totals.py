@@ -12,6 +12,7 @@ from kube_headroom.model.stats import Stats
 from kube_headroom.report.blocks import Cell, Column, Note, Section, Table
 from kube_headroom.report.wording import amount_text, share
 
+# By figure: its label, and the figure that it is a share of.
 _ROWS = {
     "capacity": ("Capacity", ""),
     "allocatable": ("Allocatable", "capacity"),
@@ -40,7 +41,8 @@ def cluster_totals(assessments: Iterable[Assessment]) -> dict[str, dict[str, Tot
     columns = dict(zip(_COLUMNS, zip(*rows, strict=True), strict=True)) if rows else {}
     totals: dict[str, dict[str, Total]] = {}
     for (name, resource), values in columns.items():
-        parts, wholes = values, columns[_ROWS[name][1] or name, resource]
+        _, against = _ROWS[name]
+        parts, wholes = values, columns[against or name, resource]
         if None in parts or None in wholes:
             known = [part is not None and whole is not None for part, whole in zip(parts, wholes, strict=True)]
             parts, wholes = tuple(compress(parts, known)), tuple(compress(wholes, known))

@@ -50,7 +50,7 @@ def without_mime(text: str) -> str:
 
 def find_overlays(documents: Sequence[tuple[object, Place]], allowance: Allowance) -> list[Overlay]:
     """For one file. Its other objects, such as kubeadm's ClusterConfiguration, are passed over."""
-    first = documents[0][1]
+    _, first = documents[0]
     # Talos states a machine's type in one document for all of the file.
     machine = next(filter(None, (value_at(written, ("machine",)) for written, _ in documents)), None)
     finder = _Finder(PurePath(first.file).name, allowance, {"machine": machine})
