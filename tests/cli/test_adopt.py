@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from kube_headroom.model.facts import NodeFacts
 from kube_headroom.model.resources import GI, MI
-from kube_headroom.policy_writer.text import policy_text
+from kube_headroom.policy_writer.policy_file import policy_text
 from support.captures import CAPTURES
 from support.command import command, live_command, refusal, report
 from support.nodes import AKS, BUILT_IN, EKS, GKE, OPENSHIFT, assess, assess_all, drift, kubelet, make_node, policy_of

@@ -8,9 +8,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from kube_headroom.assessment.node import Assessment
+from kube_headroom.change.changed_settings import assumed_settings
 from kube_headroom.change.costs import Cost, CostKind
 from kube_headroom.change.preview import Preview, baseline, preview
-from kube_headroom.change.settings import assumed_settings
 from kube_headroom.model.resources import RESOURCES, format_amount
 from kube_headroom.policy.policy import Policy
 

@@ -7,9 +7,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from kube_headroom.assessment.node import Assessment
+from kube_headroom.change.changed_settings import assumed_settings, with_changes
 from kube_headroom.change.costs import TOLD_BY_RESOURCE, most_to_free, new_findings
 from kube_headroom.change.preview import Preview, baseline, preview
-from kube_headroom.change.settings import assumed_settings, with_changes
 from kube_headroom.checks import gc_fell_short, pool_drift, profile_drift, settings_drift
 from kube_headroom.model.change import Change
 from kube_headroom.model.finding import Finding

@@ -1,7 +1,7 @@
 """The Node's allocatable is not what its running kubelet's settings give."""
 
 from kube_headroom.assessment.reserve import Reserve
-from kube_headroom.checks.wording import drift_in_words
+from kube_headroom.checks.drift_text import drift_in_words
 from kube_headroom.model.finding import Finding
 from kube_headroom.model.resources import PODS
 from kube_headroom.text import listed

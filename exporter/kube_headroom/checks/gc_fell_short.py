@@ -4,7 +4,7 @@ from kube_headroom.assessment.garbage_collection import GCVerdict
 from kube_headroom.assessment.garbage_collection_text import how_to_make_room, verdict
 from kube_headroom.assessment.incident import OF_GC, Kind
 from kube_headroom.assessment.node import Assessment
-from kube_headroom.checks.incidents import incident_finding
+from kube_headroom.checks.incident_findings import incident_finding
 from kube_headroom.model.finding import Finding
 
 NAME = "gc_fell_short"

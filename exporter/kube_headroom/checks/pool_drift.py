@@ -2,8 +2,8 @@
 
 from kube_headroom.assessment.pools import Side
 from kube_headroom.assessment.reserve import Reserve
+from kube_headroom.checks.drift_text import drift_in_words
 from kube_headroom.checks.profile_drift import towards_profile
-from kube_headroom.checks.wording import drift_in_words
 from kube_headroom.model.change import Change, change_of_total
 from kube_headroom.model.finding import Finding
 from kube_headroom.model.resources import NOISE, Amounts

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from kube_headroom.assessment.drift import Comparison
 from kube_headroom.assessment.reserve import Reserve
 from kube_headroom.checks.advised import advised_reserve, advised_threshold
-from kube_headroom.checks.wording import drift_in_words
+from kube_headroom.checks.drift_text import drift_in_words
 from kube_headroom.model.allocatable import SIGNAL_OF
 from kube_headroom.model.change import CPU_SET, OFF, Change, change_of_total, changes_to, written
 from kube_headroom.model.finding import Finding

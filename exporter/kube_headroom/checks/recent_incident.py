@@ -2,7 +2,7 @@
 
 from kube_headroom.assessment.incident import HARM
 from kube_headroom.assessment.node import Assessment
-from kube_headroom.checks.incidents import incident_finding
+from kube_headroom.checks.incident_findings import incident_finding
 from kube_headroom.model.finding import Finding
 
 NAME = "recent_incident"

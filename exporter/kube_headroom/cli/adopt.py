@@ -33,7 +33,7 @@ def adopt(
       kube-headroom adopt nodes.json --pool-label team.example/pool
     """
     from kube_headroom.cli.look import look, read_policy
-    from kube_headroom.policy_writer.text import policy_text
+    from kube_headroom.policy_writer.policy_file import policy_text
 
     built_in = read_policy((), profile, pool_label)
     seen = look(paths, access, built_in)

@@ -71,7 +71,7 @@ def calc(
         results = {name: calculate(library.profile(name), spec) for name in ([profile] if profile else library.entries)}
         if profile and not results[profile]:
             raise HeadroomError(f"the profile {profile} has no exact formula for {each_type or 'this machine'}")
-        machines.append(calculation.Calculated(spec, results))
+        machines.append(calculation.MachineResults(spec, results))
     if output == options.Output.JSON:
         show_json(calculation.calculation_data(machines))
     elif profile:

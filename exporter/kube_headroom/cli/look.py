@@ -21,7 +21,7 @@ from kube_headroom.sources.options import Access
 from kube_headroom.sources.saved.assembly import read_inventory
 from kube_headroom.sources.saved.files import STANDARD_INPUT
 
-Choice = Callable[[list[Node]], list[Node]]
+Chooser = Callable[[list[Node]], list[Node]]
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ def look(
     access: Access,
     policy: Policy,
     *,
-    choose: Choice = list,
+    choose: Chooser = list,
     tuned: bool = False,
     owners: bool | None = False,
 ) -> Seen:
@@ -63,7 +63,7 @@ def take_inventory(
     access: Access,
     policy: Policy,
     *,
-    choose: Choice = list,
+    choose: Chooser = list,
     tuned: bool,
     owners: bool | None,
 ) -> Inventory:

@@ -26,7 +26,7 @@ class Tier(Part, frozen=True, kw_only=True):
     each: "Amount | None" = None
 
 
-class Case(Part, frozen=True, kw_only=True):
+class FormulaCase(Part, frozen=True, kw_only=True):
     """An amount for nodes that match and whose input is within the bounds."""
 
     match: tuple[Match, ...] = ()
@@ -41,7 +41,7 @@ class Formula(Part, frozen=True, kw_only=True):
 
     of: str | None = None
     base: "Amount | None" = None
-    cases: tuple[Case, ...] = ()
+    cases: tuple[FormulaCase, ...] = ()
     share: str | None = None
     each: "Amount | None" = None
     tiers: tuple[Tier, ...] = ()

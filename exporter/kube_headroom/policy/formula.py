@@ -13,7 +13,7 @@ from kube_headroom.model import quantity
 from kube_headroom.model.expectation import Step
 from kube_headroom.model.recommend import Match
 from kube_headroom.model.resources import CPU, format_amount, format_bytes
-from kube_headroom.policy.document import UNKNOWN, Amount, Case, Formula, Tier
+from kube_headroom.policy.document import UNKNOWN, Amount, Formula, FormulaCase, Tier
 from kube_headroom.policy.inputs import INPUTS, Number, Reading, Unit
 from kube_headroom.text import shorten
 
@@ -126,7 +126,7 @@ class Worksheet:
             total, start = total + part, end
         return total
 
-    def _holds(self, case: Case, size: Number) -> bool:
+    def _holds(self, case: FormulaCase, size: Number) -> bool:
         outcome = self._inputs.outcomes[Match(match=case.match)] if case.match else True
         if outcome is None:
             raise NoValueError("unknown_version")

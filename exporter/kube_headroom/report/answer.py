@@ -18,7 +18,7 @@ from kube_headroom.assessment.outlook_text import (
 from kube_headroom.assessment.state import State
 from kube_headroom.change.fixes import fix_text
 from kube_headroom.checks import eviction_threshold_met, near_eviction, node_pressure, recent_incident
-from kube_headroom.checks.incidents import finding_for
+from kube_headroom.checks.incident_findings import finding_for
 from kube_headroom.model.age import format_age
 from kube_headroom.model.finding import Finding
 from kube_headroom.model.pod import Pod

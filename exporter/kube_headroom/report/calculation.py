@@ -13,12 +13,12 @@ _NAMES = {CPU: "CPU", MEMORY: "Memory", STORAGE: "Storage"}
 _MOST_USED = ("eks", "gke", "aks", "openshift")
 
 
-class Calculated(NamedTuple):
+class MachineResults(NamedTuple):
     spec: MachineSpec
     results: dict[str, list[Calculation]]  # by profile
 
 
-def one_profile(name: str, machines: list[Calculated]) -> list[Section]:
+def one_profile(name: str, machines: list[MachineResults]) -> list[Section]:
     sections = []
     for spec, results in machines:
         found = results[name]
@@ -34,11 +34,11 @@ def one_profile(name: str, machines: list[Calculated]) -> list[Section]:
     return [*sections, _notes(_all_caveats(machines))]
 
 
-def side_by_side(machines: list[Calculated]) -> list[Section]:
+def side_by_side(machines: list[MachineResults]) -> list[Section]:
     return [*map(_compared, machines), _notes([*_all_caveats(machines), "Add --profile NAME to see each step."])]
 
 
-def calculation_data(machines: list[Calculated]) -> dict[str, object]:
+def calculation_data(machines: list[MachineResults]) -> dict[str, object]:
     """Amounts are millicores and bytes."""
     return {
         "version": 1,
@@ -62,7 +62,7 @@ def calculation_data(machines: list[Calculated]) -> dict[str, object]:
     }
 
 
-def _compared(machine: Calculated) -> Section:
+def _compared(machine: MachineResults) -> Section:
     spec, resources = machine.spec, _resources(machine.spec)
     known = {name: [each for each in found if each.parts] for name, found in machine.results.items()}
     folded = sorted(
@@ -159,7 +159,7 @@ def _formula(result: Calculation) -> Table | None:
     return Table([Column("Formula"), Column("", numeric=True)], rows) if rows else None
 
 
-def _all_caveats(machines: list[Calculated]) -> list[str]:
+def _all_caveats(machines: list[MachineResults]) -> list[str]:
     notes = (_caveats(spec, [each for found in results.values() for each in found]) for spec, results in machines)
     return list(dict.fromkeys(note for of_machine in notes for note in of_machine))
 

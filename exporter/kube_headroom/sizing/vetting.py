@@ -4,19 +4,19 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from kube_headroom.audit import audit_once
+from kube_headroom.change.changed_settings import with_changes
 from kube_headroom.change.plan import PoolPlan
 from kube_headroom.change.preview import preview
-from kube_headroom.change.settings import with_changes
 from kube_headroom.model.change import Change
 from kube_headroom.model.facts import ClusterFacts
 from kube_headroom.model.resources import MEMORY, MI, STORAGE, Amounts, exact_quantity
 from kube_headroom.model.settings import KubeletSettings
 from kube_headroom.model.threshold import MEMORY_AVAILABLE
 from kube_headroom.policy.forms.managed import OPTIONS
-from kube_headroom.policy.forms.writing import Changes, stand_in, write_settings
+from kube_headroom.policy.forms.writing import ChangedMaps, stand_in, write_settings
 from kube_headroom.policy.policy import Policy
 from kube_headroom.sizing.advice import Advice, PoolAdvice
-from kube_headroom.sizing.history import ClusterHistory
+from kube_headroom.sizing.cluster_history import ClusterHistory
 from kube_headroom.sizing.present_nodes import PresentNode
 
 
@@ -59,7 +59,7 @@ def _for_service(reserves: dict[str, Amounts], name: str) -> dict[str, Amounts]:
     return {"kubeReserved": together}
 
 
-def _values(reserves: dict[str, Amounts], threshold: int | None) -> Changes:
+def _values(reserves: dict[str, Amounts], threshold: int | None) -> ChangedMaps:
     values = {key: {name: exact_quantity(name, size) for name, size in reserves[key].items()} for key in reserves}
     return values | ({"evictionHard": {MEMORY_AVAILABLE: exact_quantity(MEMORY, threshold)}} if threshold else {})
 

@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from kube_headroom.model.node import ROLE_PREFIX, Node
 from kube_headroom.model.recommend import Match
-from kube_headroom.policy.forms.paths import Path, Tree, put, value_at
+from kube_headroom.policy.forms.paths import KeyPath, Tree, put, value_at
 from kube_headroom.text import printable, shorten
 
 _CONTROL_PLANE = (Match(label=f"{ROLE_PREFIX}control-plane"), Match(label=f"{ROLE_PREFIX}master"))
@@ -46,7 +46,7 @@ class Naming:
 class ByName(Naming):
     """The platform puts the name in the file on each of its nodes, as a label."""
 
-    def __init__(self, label: str, path: Path = ("metadata", "name")) -> None:
+    def __init__(self, label: str, path: KeyPath = ("metadata", "name")) -> None:
         self.label = label
         self._path = path
 

@@ -2,18 +2,18 @@
 
 from typing import Any
 
-Path = tuple[str, ...]
+KeyPath = tuple[str, ...]
 Tree = dict[str, Any]
 
 
-def value_at(tree: object, path: Path) -> Any:
+def value_at(tree: object, path: KeyPath) -> Any:
     """None if any step is missing."""
     for key in path:
         tree = tree.get(key) if isinstance(tree, dict) else None
     return tree
 
 
-def put(tree: Tree, path: Path, value: object) -> None:
+def put(tree: Tree, path: KeyPath, value: object) -> None:
     for key in path[:-1]:
         tree = tree.setdefault(key, {})
     tree[path[-1]] = value

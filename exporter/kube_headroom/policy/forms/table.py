@@ -13,7 +13,7 @@ from kube_headroom.policy.forms.naming import (
     ByTalosType,
     Naming,
 )
-from kube_headroom.policy.forms.paths import Path
+from kube_headroom.policy.forms.paths import KeyPath
 from kube_headroom.policy.layers import ALL_BUT_RESERVES, EVERY_MAP
 
 Replaces = Callable[[Node], frozenset[str]]
@@ -25,11 +25,11 @@ class Form(Struct, frozen=True, kw_only=True, eq=False):
     api_version: str = ""  # any version of the same group is read
     kind: str = ""
     each_of: str = ""  # a list of node groups, to whose items the paths below refer
-    settings: Path | None = None
-    flags: Path | None = None  # the kubelet's command line, which wins over its file
-    embedded: Path | None = None  # text that can hold another of these files
+    settings: KeyPath | None = None
+    flags: KeyPath | None = None  # the kubelet's command line, which wins over its file
+    embedded: KeyPath | None = None  # text that can hold another of these files
     aliases: dict[str, str] = {}  # keys beside `settings` that stand for one of the kubelet's
-    unread: tuple[Path, ...] = ()  # also bears on the kubelet
+    unread: tuple[KeyPath, ...] = ()  # also bears on the kubelet
     naming: Naming = Naming()
     replaces: Replaces = lambda node: ALL_BUT_RESERVES  # the maps that it replaces whole; others merge by key
     completes: dict[str, dict[str, str]] = {}  # values for the entries that a given map leaves out

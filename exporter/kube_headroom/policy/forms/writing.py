@@ -16,10 +16,10 @@ FORMATS = (*dict.fromkeys(form.name for form in FORMS if form.name), *OPTIONS)
 COMMENT_WIDTH = 78  # a terminal shows the settings indented by two
 
 # Only what changes, as the kubelet spells it: entries of kubeReserved, systemReserved and evictionHard.
-Changes = dict[str, dict[str, str]]
+ChangedMaps = dict[str, dict[str, str]]
 
 
-def write_settings(name: str, changes: Changes, node: Node, running: KubeletSettings | None) -> str:
+def write_settings(name: str, changes: ChangedMaps, node: Node, running: KubeletSettings | None) -> str:
     """YAML for the pool that `node` is in. A map that the form would replace whole is completed from `running`."""
     if name in OPTIONS:
         return _comments(options_for(name, changes))

@@ -19,7 +19,7 @@ _LAST_CLOSING = re.compile(r"[}\]][ \t\r]*+\n(?!\s*\])[^{}\"]*+\Z")
 _PROSE_CHARACTERS = 4096
 
 
-class Metadata(Wire):
+class HeaderMetadata(Wire):
     namespace: str | None = None
     next_page: str | None = msgspec.field(default=None, name="continue")
 
@@ -27,10 +27,10 @@ class Metadata(Wire):
 class Header(Wire):
     kind: str = ""
     api_version: str = ""
-    metadata: Metadata | None = None
+    metadata: HeaderMetadata | None = None
 
 
-class Outline(Header):
+class DocumentOutline(Header):
     """Enough of a document to tell what it is."""
 
     items: list[Raw] | None = None
@@ -43,7 +43,7 @@ class Outline(Header):
 
 class SavedDocument(Struct):
     raw: Raw
-    outline: Outline
+    outline: DocumentOutline
 
 
 def json_documents(piece: Piece) -> list[SavedDocument]:
@@ -60,7 +60,7 @@ def json_documents(piece: Piece) -> list[SavedDocument]:
 def whole_json(text: str) -> SavedDocument | None:
     """The usual case, in one pass: the text is a single object and nothing else."""
     try:
-        return SavedDocument(Raw(text), msgspec.json.decode(text, type=Outline))
+        return SavedDocument(Raw(text), msgspec.json.decode(text, type=DocumentOutline))
     except msgspec.DecodeError:
         return None
 
@@ -91,9 +91,9 @@ def _documents(values: list[Raw]) -> list[SavedDocument]:
     found = []
     for raw in values:
         if is_object(raw):
-            found.append(SavedDocument(raw, decode(raw, Outline)))
+            found.append(SavedDocument(raw, decode(raw, DocumentOutline)))
         elif memoryview(raw)[0] == ord("["):  # `jq .items`
-            found.append(SavedDocument(raw, Outline(kind="List", items=decode(raw, list[Raw]))))
+            found.append(SavedDocument(raw, DocumentOutline(kind="List", items=decode(raw, list[Raw]))))
     return found
 
 

@@ -1,7 +1,5 @@
 """The settings that account for one node's allocatable, written as changes to a parent profile."""
 
-from typing import Any
-
 from msgspec import structs
 
 from kube_headroom.assessment.drift import compare
@@ -15,13 +13,12 @@ from kube_headroom.model.node import Node
 from kube_headroom.model.resources import CPU, MEMORY, MI, STORAGE, exact_quantity
 from kube_headroom.model.settings import ImageGCSettings, KubeletSettings
 from kube_headroom.model.threshold import Threshold, parse_threshold
-
-Written = dict[str, Any]
+from kube_headroom.policy.forms.paths import Tree
 
 _USUAL_THRESHOLDS = {MEMORY: ("100Mi", "0%"), STORAGE: ("10%", "5%", "15%", "20%", "0%")}
 
 
-def changes_for(reserve: Reserve, parent: Variant | None) -> Written:
+def changes_for(reserve: Reserve, parent: Variant | None) -> Tree:
     """`parent` is the variant that the node matched, or None for a profile that extends nothing."""
     node, running = reserve.node, reserve.running
     comparison = reserve.profile.comparison if parent else None
@@ -84,8 +81,8 @@ def _same_threshold(resource: str, one: KubeletSettings, other: KubeletSettings)
 
 def _reserves(
     resources: list[str], target: KubeletSettings, inherited: KubeletSettings, unknown: dict[str, str]
-) -> Written:
-    changes: Written = {}
+) -> Tree:
+    changes: Tree = {}
     for key, wanted, had in (
         ("kubeReserved", target.kube_reserved, inherited.kube_reserved),
         ("systemReserved", target.system_reserved, inherited.system_reserved),
@@ -96,8 +93,8 @@ def _reserves(
     return changes
 
 
-def _thresholds_and_gc(target: KubeletSettings, inherited: KubeletSettings) -> Written:
-    changes: Written = {}
+def _thresholds_and_gc(target: KubeletSettings, inherited: KubeletSettings) -> Tree:
+    changes: Tree = {}
     if target.eviction_hard != inherited.eviction_hard:
         changes["evictionHard"] = _written(target.eviction_hard or {})
     if target.eviction_soft != inherited.eviction_soft:

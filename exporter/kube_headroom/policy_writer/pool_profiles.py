@@ -12,18 +12,19 @@ from kube_headroom.model import recommend
 from kube_headroom.model.node import Node
 from kube_headroom.model.recommend import Match, Rule, Subject
 from kube_headroom.policy.document import VERSION
+from kube_headroom.policy.forms.paths import Tree
 from kube_headroom.policy.policy import Policy
-from kube_headroom.policy_writer.settings import Written, changes_for
+from kube_headroom.policy_writer.node_settings import changes_for
 
 
 class _Alike(NamedTuple):
     """Nodes of a pool that need the same changes."""
 
-    changes: Written
+    changes: Tree
     nodes: list[Node]
 
 
-def adopt_policy(reserves: list[Reserve], policy: Policy, *, freeze: bool) -> Written:
+def adopt_policy(reserves: list[Reserve], policy: Policy, *, freeze: bool) -> Tree:
     """`policy` holds only the built-in profiles, which the new ones extend where they can, unless they are frozen."""
     rules = _rules(reserves, policy)
     pools: dict[str, list[Reserve]] = {}
@@ -64,14 +65,14 @@ def _free_name(pool: str, taken: set[str]) -> str:
     return next(name for name in names if name not in taken)
 
 
-def _profile(name: str, members: list[Reserve], freeze: bool) -> Written:
+def _profile(name: str, members: list[Reserve], freeze: bool) -> Tree:
     parents = {each.expectation.profile if each.profile.variant else "" for each in members}
     parent = parents.pop() if len(parents) == 1 and not freeze else ""
     kinds: dict[str, _Alike] = {}
     for reserve in members:
         changes = changes_for(reserve, reserve.profile.variant if parent else None)
         kinds.setdefault(repr(changes), _Alike(changes, [])).nodes.append(reserve.node)
-    profile: Written = {"name": name} | ({"extends": parent} if parent else {})
+    profile: Tree = {"name": name} | ({"extends": parent} if parent else {})
     ordered = sorted(kinds.values(), key=lambda kind: (-len(kind.nodes), kind.nodes[0].name))
     if len(ordered) == 1:
         return profile | ordered[0].changes
@@ -79,8 +80,8 @@ def _profile(name: str, members: list[Reserve], freeze: bool) -> Written:
     return profile | {"variants": [_variant(changes, nodes, by_type) for changes, nodes in ordered]}
 
 
-def _variant(changes: Written, nodes: list[Node], by_type: bool) -> Written:
-    variant: Written = {"name": f"like {nodes[0].name}"}
+def _variant(changes: Tree, nodes: list[Node], by_type: bool) -> Tree:
+    variant: Tree = {"name": f"like {nodes[0].name}"}
     types = sorted({node.instance_type for node in nodes})
     # The platform's own formula stays open to every type, also to those that come later.
     if by_type and changes and all(types):

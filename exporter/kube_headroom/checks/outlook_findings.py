@@ -1,0 +1,12 @@
+"""Findings that tell of outlooks."""
+
+from kube_headroom.assessment.outlook import Outlook
+from kube_headroom.assessment.outlook_text import outlook_sentences, what_to_do
+from kube_headroom.model.finding import Finding
+
+
+def outlook_finding(check: str, outlooks: list[Outlook]) -> Finding | None:
+    if not outlooks:
+        return None
+    ordered = sorted(outlooks, key=lambda each: each.urgency)
+    return Finding(check, "warning", " ".join(map(outlook_sentences, ordered)), " ".join(map(what_to_do, ordered)))
