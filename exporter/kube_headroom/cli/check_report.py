@@ -5,12 +5,12 @@ import sys
 from kube_headroom.assessment.state import State
 from kube_headroom.audit import Audit
 from kube_headroom.checks.registry import cluster_findings
+from kube_headroom.cli.input_notes import idle_policy, input_notes
 from kube_headroom.cli.look import Seen
 from kube_headroom.cli.messages import print_error
 from kube_headroom.cli.terminal import make_console, show, show_json
 from kube_headroom.errors import HeadroomError
 from kube_headroom.model.finding import Severity
-from kube_headroom.model.owner import FOREGROUND
 from kube_headroom.report import data
 from kube_headroom.report.answer import at_risk, cluster_answers
 from kube_headroom.report.blocks import Answer, Block, Note, Section, outline
@@ -49,6 +49,7 @@ class CheckReport:
         answers = cluster_answers(worst_first(nodes), ANSWERS, complete="pods" not in self._seen.unread)
         unanswered = more(sum(map(at_risk, self._real)), ANSWERS, "`kube-headroom explain NODE` gives this for each.")
         whose = "Cluster" if len(nodes) == everyone else f"The {len(nodes):,} selected of {everyone:,} nodes"
+        notes = [Note(note, "quiet") for note in input_notes(self._seen, self._audit)]
         no_forecast = [Note(NO_FORECAST, "quiet")] * any(each.nearest for each in nodes)
         show(
             [
@@ -59,7 +60,7 @@ class CheckReport:
                 Section("Stuck deletions", outline(owner_lines(self._seen.cluster))),
                 Section(INFO, self._findings("info", answers)),
                 totals_section(nodes, whose),
-                Section("", [*self._limits(), *no_forecast, self._tally()]),
+                Section("", [*notes, *no_forecast, self._tally()]),
             ]
         )
 
@@ -69,7 +70,7 @@ class CheckReport:
                 "version": data.VERSION,
                 "complete": not self._gaps,
                 "notRead": self._gaps,
-                "notes": [note.text for note in self._limits()],
+                "notes": input_notes(self._seen, self._audit),
                 "totals": cluster_totals(self._nodes),
                 "clusterFindings": [data.finding_data(finding) for finding in self._cluster_findings],
                 "nodes": [data.node_data(each) for each in self._nodes],
@@ -91,8 +92,8 @@ class CheckReport:
         # Events only add to what pods show, and need a right of their own.
         if strict and (gap := next((each for each in self._gaps if each.what != "events"), None)):
             raise HeadroomError(f"could not read {gap.what}: {gap.detail}")
-        if strict and self._policy_is_idle():
-            raise HeadroomError(f"the policy applies to none of these nodes: {self._why_idle()}")
+        if strict and (idle := idle_policy(self._audit)):
+            raise HeadroomError(f"the policy applies to none of these nodes: {idle}")
         findings = [*self._cluster_findings, *(finding for each in self._nodes for finding in each.findings)]
         severities = {finding.severity for finding in findings}
         if any(each.state is State.NOT_READY for each in self._real):  # the one bad state that has no finding
@@ -117,49 +118,3 @@ class CheckReport:
         if warnings := sum(finding.severity == "warning" for finding in self._cluster_findings):
             text += f" {count(warnings, 'warning')} about other objects."
         return Note(text + " Not everything could be read." * bool(self._gaps), "strong")
-
-    def _limits(self) -> list[Note]:
-        """What the input never held, as opposed to what failed."""
-        without = {
-            "kubelet data (use, thresholds, settings)": [
-                not (each.pressure or each.reserve.running or unread(each)) for each in self._real
-            ],
-            "pods (requests, limits)": [each.load is None and not self._seen.unread for each in self._real],
-            "labels (some formulas test a role or an instance type)": [not each.node.labels for each in self._real],
-            "a profile or anything else to compare with": [not each.reserve.bases for each in self._real],
-        }
-        notes = [f"{count(sum(nodes), 'node')} without {what}." for what, nodes in without.items() if any(nodes)]
-        notes += self._audit.policy.notes()
-        if self._policy_is_idle():
-            notes.append(f"The policy applies to none of these nodes: {self._why_idle()}.")
-        owners = (self._seen.cluster.owners or {}).values()
-        if waiting := sum(each.held_by == FOREGROUND and not each.dependents_known for each in owners):
-            lacking = "without all the pods and workloads that they may wait for"
-            notes.append(f"{count(waiting, 'owner')} in deletion cannot be fully judged {lacking}.")
-        if skipped := self._seen.skipped:
-            notes.append(f"Skipped {count(len(skipped), 'file')} with nothing to check, such as {skipped[0]}.")
-        if self._seen.saved:
-            notes += self._namespace_notes()
-        return [Note(note, "quiet") for note in notes]
-
-    def _policy_is_idle(self) -> bool:
-        followed = any(each.reserve.expectation.from_user for each in self._nodes)
-        return self._audit.policy.has_own_profiles and not followed
-
-    def _why_idle(self) -> str:
-        if self._audit.policy.overlays.all:
-            return "its files name other nodes"
-        return "a profile needs a recommend rule or --profile"
-
-    def _namespace_notes(self) -> list[str]:
-        """kubectl saves one namespace unless told otherwise, and dumps add only the platform's own."""
-        namespaces = {pod.namespace for pods in self._seen.cluster.pods.values() for pod in pods.values()}
-        of_users = [name for name in namespaces if not name.startswith(("kube-", "openshift"))]
-        if not namespaces or len(of_users) > 1 or (len(self._nodes) == 1 and self._nodes[0].pressure):
-            return []
-        where = (
-            f"the namespace {min(namespaces)}"
-            if len(namespaces) == 1
-            else " or ".join([*of_users, "a system namespace"])
-        )
-        return [f"Every pod is in {where}, so requests may be too low. Were they saved with --all-namespaces?"]
