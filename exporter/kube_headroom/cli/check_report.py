@@ -46,7 +46,8 @@ class CheckReport:
         if limit is None:
             limit = TERMINAL_ROWS if make_console(sys.stdout).is_terminal else 0
         table = node_table(nodes[: limit or None], self._sort)
-        answers = cluster_answers(worst_first(nodes), ANSWERS, complete="pods" not in self._seen.unread)
+        complete = "pods" not in self._seen.unread and not self._seen.problems
+        answers = cluster_answers(worst_first(nodes), ANSWERS, complete=complete)
         unanswered = more(sum(map(at_risk, self._real)), ANSWERS, "`kube-headroom explain NODE` gives this for each.")
         whose = "Cluster" if len(nodes) == everyone else f"The {len(nodes):,} selected of {everyone:,} nodes"
         notes = [Note(note, "quiet") for note in input_notes(self._seen, self._audit)]
