@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from kube_headroom.assessment.assess_outlooks import assess_outlooks
 from kube_headroom.assessment.deletions import assess_deletions
 from kube_headroom.assessment.history import History
-from kube_headroom.assessment.images import ImageUse, assess_images
+from kube_headroom.assessment.images import ImageUse, assess_images, list_images
 from kube_headroom.assessment.incident import Incident
 from kube_headroom.assessment.load import assess_load
 from kube_headroom.assessment.node import Assessment, judge_state
@@ -129,7 +129,7 @@ class Audit:
 
     def _fill(self, assessment: Assessment, facts: NodeFacts, previous: Assessment | None) -> None:
         reserve = assessment.reserve
-        assessment.load = assess_load(facts)
+        _fill_from_pods(assessment, previous)
         assessment.endpoints = dict(facts.endpoints)
         if previous and previous.reserve is reserve and previous.pressure and previous.pressure.stats is facts.stats:
             assessment.pressure = previous.pressure
@@ -137,7 +137,8 @@ class Audit:
             assessment.pressure = assess_pressure(facts.node, facts.stats, reserve.settings, reserve.source)
         history = self._history(facts, previous)
         assessment.has_history = history is not None
-        images = assess_images(facts, facts.stats) if facts.stats else None
+        listed = assessment.listed_images
+        images = assess_images(listed, facts.stats) if listed and facts.stats else None
         if assessment.pressure:
             assessment.outlooks = assess_outlooks(facts, assessment.pressure, history, images)
             assessment.nearest = min(assessment.outlooks.values(), key=lambda each: each.urgency, default=None)
@@ -161,6 +162,15 @@ class Audit:
             self._pasts[name] = past
             if next_look := past.journal.next_look(assessment.now):
                 self._next_looks[name] = next_look
+
+
+def _fill_from_pods(assessment: Assessment, previous: Assessment | None) -> None:
+    facts = assessment.facts
+    assessment.pods = pods = None if facts.pods is None else tuple(facts.pods.values())
+    if previous and previous.node is facts.node and pods is not None and pods == previous.pods:
+        assessment.load, assessment.listed_images = previous.load, previous.listed_images
+    else:
+        assessment.load, assessment.listed_images = assess_load(facts), list_images(facts)
 
 
 def _is_another_machine(before: Node, now: Node) -> bool:

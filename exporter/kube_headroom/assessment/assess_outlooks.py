@@ -9,12 +9,13 @@ from msgspec.structs import replace
 from kube_headroom.assessment.causes import cause_of_growth, largest_user
 from kube_headroom.assessment.forecast import Forecast, forecast
 from kube_headroom.assessment.garbage_collection import GC_TURN_SECONDS
-from kube_headroom.assessment.history import History, first_name
+from kube_headroom.assessment.history import History
 from kube_headroom.assessment.images import ImageUse
 from kube_headroom.assessment.outlook import NAMED_FROM, STALLING_SHARE, Outlook
 from kube_headroom.assessment.pressure import Pressure
 from kube_headroom.assessment.victims import eviction_order, first_victim
 from kube_headroom.model.default_thresholds import default_thresholds
+from kube_headroom.model.disks import first_name
 from kube_headroom.model.eviction import Signal, thresholds_of
 from kube_headroom.model.facts import NodeFacts
 from kube_headroom.model.pod import Pod
@@ -30,17 +31,23 @@ SYSTEM_SPARE_SHARE = 0.01  # of the node's memory; no limit holds the system bac
 def assess_outlooks(
     facts: NodeFacts, pressure: Pressure, history: History | None, images: ImageUse | None
 ) -> dict[str, Outlook]:
-    """By resource. Without a history there is no forecast."""
-    survey = _Survey(facts, pressure, history, images)
+    """By resource. The history, without which there is no forecast, also notes how long each threshold is met."""
+    if history:
+        history.note_image_gc(pressure.stats.time or 0, due=_gc_is_due(pressure))
+    outlooks = _Outlooks(facts, pressure, history, images)
     nearest: dict[str, Outlook] = {}
-    for outlook in survey.by_signal():
+    for outlook in outlooks.by_signal():
         rival = nearest.get(outlook.resource)
         if rival is None or outlook.urgency < rival.urgency:
             nearest[outlook.resource] = outlook
-    return {resource: survey.with_names(each) if each.named else each for resource, each in nearest.items()}
+    return {resource: outlooks.with_names(each) if each.named else each for resource, each in nearest.items()}
 
 
-class _Survey:
+def _gc_is_due(pressure: Pressure) -> bool:
+    return pressure.image_gc is not None and pressure.image_gc.headroom < 0
+
+
+class _Outlooks:
     def __init__(self, facts: NodeFacts, pressure: Pressure, history: History | None, images: ImageUse | None) -> None:
         self._images = images
         self._facts = facts
@@ -55,7 +62,7 @@ class _Survey:
         gc_will_free = self._gc_will_free()
         by_disk: dict[str, Outlook] = {}
         for signal in self._pressure.signals.values():
-            outlook, name = self._level(signal, gc_will_free), first_name(signal.name, self._stats)
+            outlook, name = self._level(signal, gc_will_free), first_name(signal.name, self._stats.disks)
             if name not in by_disk or outlook.left < by_disk[name].left:
                 by_disk[name] = outlook
         for name, outlook in by_disk.items():
@@ -103,10 +110,7 @@ class _Survey:
         Where they are not known, all images do, up to what one pass frees. With no past, such a GC has had its turn
         once it is due.
         """
-        collection, history = self._pressure.image_gc, self._history
-        due = collection is not None and collection.headroom < 0
-        if history is not None:
-            history.gc_due_since = (history.gc_due_since or self._now) if due else None
+        collection, history, due = self._pressure.image_gc, self._history, _gc_is_due(self._pressure)
         if collection is None or (collection.eviction_margin or 0) < 0:
             return 0
         waiting = history is not None and self._now - (history.gc_due_since or 0) < GC_TURN_SECONDS
@@ -119,18 +123,14 @@ class _Survey:
         history, left = self._history, to_threshold + outlook.reclaimable
         if history is None:
             return replace(outlook, time_left=0) if left < 0 else outlook
-        if left < 0:
-            history.forget_peaks()
-            history.met_since.setdefault(name, self._now)
-        else:
-            history.met_since.pop(name, None)
+        met_for = history.note_threshold(name, self._now, met=left < 0)
         found = forecast(history, name, max(0, to_threshold), outlook.capacity, lambda user: self._room(outlook, user))
         if found:
             self._forecasts[outlook.signal] = found
         elif left >= 0:
             return outlook
         growth = found.rise.per_second if found else None
-        seconds = left / growth if growth and left >= 0 else history.met_since[name] - self._now
+        seconds = left / growth if growth and left >= 0 else -met_for
         return replace(
             outlook, growth=growth, time_left=max(0, min(seconds + self._grace(outlook), self._end(outlook, growth)))
         )
@@ -175,5 +175,6 @@ class _Survey:
             ceiling = pod.demand.on(version).memory_ceiling if pod.demand else None
             if ceiling is None:
                 return math.inf
-            room += max(0, ceiling - use.get(uid, 0))
+            if (more := ceiling - use.get(uid, 0)) > 0:
+                room += more
         return room if self._pods and use.keys() <= self._pods.keys() else math.inf

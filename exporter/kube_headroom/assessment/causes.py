@@ -3,8 +3,9 @@
 from operator import itemgetter
 
 from kube_headroom.assessment.forecast import Forecast
-from kube_headroom.assessment.history import History, first_name, images_in
+from kube_headroom.assessment.history import History, images_in
 from kube_headroom.assessment.outlook import Cause, Outlook
+from kube_headroom.model.disks import first_name
 from kube_headroom.model.facts import NodeFacts
 from kube_headroom.model.pod import Pod
 from kube_headroom.model.ranking import Candidate
@@ -37,11 +38,13 @@ def cause_of_growth(signal: str, found: Forecast, now: float, pods: dict[str, Po
 def largest_user(facts: NodeFacts, outlook: Outlook, order: list[Candidate], history: History | None) -> Cause | None:
     """Whoever has grown much of late, or else the workload or system part that is furthest above what it asked for."""
     if history and history.latest and history.latest.time:
-        name = first_name(outlook.signal, history.latest)
+        name = first_name(outlook.signal, history.latest.disks)
         growth = history.users(name).growth(history.latest.time - GROWTH_SECONDS)
-        cause = _largest_grower(growth, {each.pod.summary_uid: each.pod for each in order}, GROWTH_SECONDS)
-        if cause and cause.amount >= NOTABLE_GROWTH * outlook.capacity:
-            return cause
+        notable = NOTABLE_GROWTH * outlook.capacity
+        if sum(growth.values()) >= notable:
+            cause = _largest_grower(growth, {each.pod.summary_uid: each.pod for each in order}, GROWTH_SECONDS)
+            if cause and cause.amount >= notable:
+                return cause
     if not order:
         return None
     above_request = [(each.pod, (each.use or 0) if outlook.resource == INODES else each.excess) for each in order]
@@ -60,17 +63,16 @@ def _largest_workload(amounts: list[tuple[Pod, int]], seconds: float | None = No
     """The workload with the largest sum, if any is above 0, with the pod that has most of it."""
     sums: dict[str, int] = {}
     largest: dict[str, Pod] = {}
-    for pod, amount in sorted(amounts, key=itemgetter(1)):
-        if amount > 0:
-            workload = pod.workload
-            sums[workload] = sums.get(workload, 0) + amount
-            largest[workload] = pod
+    for pod, amount in sorted([(pod, amount) for pod, amount in amounts if amount > 0], key=itemgetter(1)):
+        workload = pod.workload
+        sums[workload] = sums.get(workload, 0) + amount
+        largest[workload] = pod
     first = max(sums, key=sums.__getitem__, default=None)
     return [] if first is None else [Cause(first, largest[first], sums[first], seconds)]
 
 
 def _outside_pods(facts: NodeFacts, outlook: Outlook, order: list[Candidate]) -> list[Cause]:
-    used, of_pods = outlook.capacity - outlook.available, sum(each.use or 0 for each in order)
+    used, of_pods = outlook.capacity - outlook.available, sum([each.use or 0 for each in order])
     if outlook.resource != MEMORY:
         images = images_in(outlook.signal, facts.stats) if facts.stats else 0
         return [Cause(_IMAGES, None, images), Cause(_REST[outlook.resource], None, used - of_pods - images)]

@@ -38,16 +38,15 @@ class Forecast(Struct, frozen=True, gc=False):
 
 
 def forecast(history: History, signal: str, left: int, capacity: int, room: Room) -> Forecast | None:
-    """`signal` is the name under which the history keeps the total."""
-    total = history.totals.get(signal)
+    """`signal` is the name under which the history keeps the total. The history notes whether there is a forecast."""
+    total = history.total(signal)
     if total is None:
         return None
-    search = _Search(history, signal, total, left, capacity, room)
-    found = max(search.forecasts(), key=lambda each: each.rise.per_second, default=None)
-    if found:
-        history.leaking.add(signal)
-    else:
-        history.leaking.discard(signal)
+    found = None
+    if total.latest - min(total.values) >= LEAST_RISE * capacity / 16:
+        search = _Search(history, signal, total, left, capacity, room)
+        found = max(search.forecasts(), key=lambda each: each.rise.per_second, default=None)
+    history.note_forecast(signal, found=found is not None)
     return found
 
 
@@ -61,8 +60,6 @@ class _Search(Struct):
 
     def forecasts(self) -> Iterator[Forecast]:
         """One user's growth shows through the noise of the others. The total's shows that of many, or of none known."""
-        if self.total.latest - min(self.total.values) < LEAST_RISE * self.capacity / 16:
-            return
         for user, track in self.history.users(self.signal).tracks.items():
             if self._counts(user) and (rise := self._steady_rise(track, user)) and self.room(user) >= self.left:
                 shows_in_total = self.total.latest - self.total.at(rise.since) >= rise.amount / 4

@@ -4,11 +4,11 @@ import sys
 from collections.abc import Mapping
 
 from kube_headroom.assessment.track import KEPT_SECONDS, Track
-from kube_headroom.model.disks import IMAGEFS, measures_of
+from kube_headroom.model.disks import first_name, measures_of
 from kube_headroom.model.pod import Pod
 from kube_headroom.model.pod_use import MEMORY_USE
 from kube_headroom.model.stats import Stats
-from kube_headroom.model.threshold import DISK, RESOURCE_OF
+from kube_headroom.model.threshold import DISK, IMAGEFS_AVAILABLE, RESOURCE_OF
 
 # A user gets a track once it has moved by this share of the capacity. Most pods never do, and cost almost nothing.
 MOVED_SHARE = 0.01
@@ -30,22 +30,28 @@ class Users:
         self._resting: dict[str, int] = {}
 
     def add(self, measures: tuple[str, ...], capacity: int, before: Stats, stats: Stats) -> None:
-        step, use, known = capacity / _STEPS, use_by_user(stats, measures), {*before.pods.uids, *SYSTEM_PARTS}
-        self.tracks = {user: track for user, track in self.tracks.items() if user in use}
-        resting: dict[str, int] = {}
+        step, use = capacity / _STEPS, use_by_user(stats, measures)
+        resting, far = self._resting, capacity * MOVED_SHARE
+        known = () if before is stats else {*before.pods.uids, *SYSTEM_PARTS}
+        for gone in self.tracks.keys() - use.keys():
+            del self.tracks[gone]
+        if not resting.keys() <= use.keys():
+            resting = self._resting = {user: level for user, level in resting.items() if user in use}
         for user, amount in use.items():
-            if track := self.tracks.get(user):
-                track.add(_measured_at(stats, measures, user), amount)
-                continue
-            level = self._resting.get(user, 0) if user in known and before is not stats else round(amount / step)
+            level = resting.get(user)
+            if level is None:
+                if track := self.tracks.get(user):
+                    track.add(_measured_at(stats, measures, user), amount)
+                    continue
+                level = 0 if user in known else round(amount / step)
+                if level:
+                    resting[user] = level
             moved = abs(amount - level * step)
-            if moved > capacity * MOVED_SHARE and self._make_room(moved, step, resting):
+            if moved > far and self._make_room(moved, step):
+                resting.pop(user, None)
                 self.tracks[user] = track = Track(capacity * _RESOLUTION, origin=level * step)
                 track.add(_measured_at(before, measures, user), use_by_user(before, measures).get(user, amount))
                 track.add(_measured_at(stats, measures, user), amount)
-            elif level:
-                resting[user] = level
-        self._resting = resting
 
     def growth(self, since: float) -> dict[str, float]:
         """Of those that have grown."""
@@ -60,26 +66,40 @@ class Users:
         others = [(name, each) for name, each in self.former.items() if name != workload]
         self.former = dict([*others, (workload, (time, peak))][-MAX_TRACKS:])
 
-    def _make_room(self, moved: float, step: float, resting: dict[str, int]) -> bool:
+    def _make_room(self, moved: float, step: float) -> bool:
         if len(self.tracks) < MAX_TRACKS:
             return True
         calmest = min(self.tracks, key=lambda user: self.tracks[user].span)
         if self.tracks[calmest].span >= moved:
             return False
-        resting[calmest] = self._resting[calmest] = round(self.tracks.pop(calmest).latest / step)
+        if level := round(self.tracks.pop(calmest).latest / step):
+            self._resting[calmest] = level
         return True
 
 
 class History:
+    __slots__ = (
+        "_met_since",
+        "_users",
+        "_workloads",
+        "arrivals",
+        "gc_due_since",
+        "images",
+        "latest",
+        "leaking",
+        "peaks_count_from",
+        "totals",
+    )
+
     def __init__(self) -> None:
         self.totals: dict[str, Track] = {}  # by signal; on a disk, without the images
         self.arrivals: dict[str, float] = {}  # when each pod that came since the first summary was first listed
         self.images: Track | None = None
         self.peaks_count_from = 0.0
-        self.leaking: set[str] = set()  # the signals that have a forecast
-        self.met_since: dict[str, float] = {}  # by signal, while it is past its nearest threshold
+        self.leaking: tuple[str, ...] = ()  # the signals that have a forecast
         self.gc_due_since: float | None = None
         self.latest: Stats | None = None
+        self._met_since: dict[str, float] = {}  # by signal, while it is past its nearest threshold
         self._users: dict[tuple[str, ...], Users] = {}
         self._workloads: tuple[str, ...] = ()  # of the latest summary's pods
 
@@ -90,18 +110,19 @@ class History:
         if before.time >= time and before is not stats:  # the clock was set back
             self.totals, self._users, self.arrivals, before = {}, {}, {}, stats
             self.images, self.peaks_count_from, self._workloads = None, 0, ()
-        if stats.pods.uids != before.pods.uids:
+        other_pods = stats.pods.uids != before.pods.uids
+        if other_pods:
             self._note_arrivals(time, before, stats)
             self._note_departures(time, before, stats)
-        if stats.pods.uids != before.pods.uids or not self._workloads:
+        if other_pods or not self._workloads:
             found = map(pods.get, stats.pods.uids) if pods else ()
             self._workloads = tuple(sys.intern(pod.workload) if pod else "" for pod in found)
-        if (disk := stats.signals.get(f"{IMAGEFS}.available")) and (images := stats.image_bytes) is not None:
+        if (disk := stats.signals.get(IMAGEFS_AVAILABLE)) and (images := stats.image_bytes) is not None:
             self.images = self.images or Track(disk.capacity * MOVED_SHARE)
             self.images.add(time, images)
         followed = set()
         for signal, seen in stats.signals.items():
-            if first_name(signal, stats) != signal:
+            if first_name(signal, stats.disks) != signal:
                 continue
             if signal not in self.totals:
                 self.totals[signal] = Track(seen.capacity * _RESOLUTION)
@@ -110,6 +131,9 @@ class History:
                 followed.add(measures)
                 self._follow(measures, seen.capacity, before, stats)
         self.latest = stats
+
+    def total(self, signal: str) -> Track | None:
+        return self.totals.get(first_name(signal, self.latest.disks)) if self.latest else None
 
     def users(self, signal: str) -> Users:
         return self._users.get(measures_of(signal, self.latest.disks if self.latest else {})) or Users()
@@ -124,6 +148,21 @@ class History:
         time, peak = self.users(signal).former.get(workload, (0, 0))
         return peak if time > max(self.peaks_count_from, now - KEPT_SECONDS) else 0
 
+    def note_forecast(self, signal: str, *, found: bool) -> None:
+        if found != (signal in self.leaking):
+            self.leaking = tuple({*self.leaking} ^ {signal})
+
+    def note_threshold(self, signal: str, now: float, *, met: bool) -> float:
+        """Gives the seconds for which the signal has been past its nearest threshold."""
+        if not met:
+            self._met_since.pop(signal, None)
+            return 0
+        self.forget_peaks()
+        return now - self._met_since.setdefault(signal, now)
+
+    def note_image_gc(self, now: float, *, due: bool) -> None:
+        self.gc_due_since = (self.gc_due_since or now) if due else None
+
     def forget_peaks(self) -> None:
         """After the node ran out, a level that it reached before is no proof that the level is safe."""
         self.peaks_count_from = (self.latest.time or 0) if self.latest else 0
@@ -135,23 +174,21 @@ class History:
     def _note_departures(self, time: float, before: Stats, stats: Stats) -> None:
         """A pod that was removed while it leaked shows nothing of where it would have stopped. A Job ends by itself."""
         workloads = zip(before.pods.uids, self._workloads, strict=False)
-        gone = {uid: workload for uid, workload in workloads if workload and uid not in stats.pods.uids}
+        staying = set(stats.pods.uids)
+        gone = {uid: workload for uid, workload in workloads if workload and uid not in staying}
         leaking = {measures_of(signal, before.disks) for signal in self.leaking}
         for measures, users in self._users.items() if gone else ():
             use = before.pods.by_uid(*measures) or {}
             for uid, workload in gone.items():
                 if measures not in leaking or workload.split("/")[1] in ("Job", "CronJob"):
-                    track = users.tracks.get(uid)
-                    if (
-                        peak := track.peak(self.peaks_count_from, time)
-                        if track
-                        else users.at_rest(uid) and use.get(uid)
-                    ):
+                    resting_use = use.get(uid, 0) if users.at_rest(uid) else 0
+                    peak = users.tracks[uid].peak(self.peaks_count_from, time) if uid in users.tracks else resting_use
+                    if peak:
                         users.remember(workload, time, peak)
 
     def _follow(self, measures: tuple[str, ...], capacity: int, before: Stats, stats: Stats) -> None:
         users = self._users.get(measures)
-        if users is None and max(stats.pods.added(measures) or (0,)) < capacity / _STEPS and measures != (MEMORY_USE,):
+        if users is None and measures != (MEMORY_USE,) and stats.pods.most(measures) < capacity / _STEPS:
             return
         if users is None:
             users = self._users[measures] = Users()
@@ -169,15 +206,10 @@ def use_by_user(stats: Stats, measures: tuple[str, ...]) -> dict[str, int]:
     use = stats.pods.by_uid(*measures) or {}
     if measures == (MEMORY_USE,):
         parts = stats.usage_by_component()
-        use |= {name: size for name in SYSTEM_PARTS if name in parts and (size := parts[name].working_set) is not None}
+        for name in SYSTEM_PARTS:
+            if name in parts and (size := parts[name].working_set) is not None:
+                use[name] = size
     return use
-
-
-def first_name(signal: str, stats: Stats) -> str:
-    """The signal under which its disk is first reported."""
-    disk, _, what = signal.partition(".")
-    first = stats.disks.get(disk, disk)
-    return signal if first == disk else f"{first}.{what}"
 
 
 def images_in(signal: str, stats: Stats) -> int:

@@ -4,10 +4,10 @@ from functools import lru_cache
 
 from msgspec import Struct
 
-from kube_headroom.model.disks import IMAGEFS
 from kube_headroom.model.facts import NodeFacts
 from kube_headroom.model.images import MAX_LISTED, Image, reference
 from kube_headroom.model.stats import Stats
+from kube_headroom.model.threshold import IMAGEFS_AVAILABLE
 
 _UNPACKS_TO = 2  # times its download, roughly
 _SANDBOXES = ("/pause", "-pause", "/pause-amd64", "/pause-arm64")  # the runtime pins these
@@ -22,9 +22,20 @@ class ImageUse(Struct, frozen=True, gc=False):
     idle: tuple[Image, ...]  # the unused ones that the Node lists
 
 
-def assess_images(facts: NodeFacts, stats: Stats) -> ImageUse | None:
-    images, disk = facts.node.images, stats.signals.get(f"{IMAGEFS}.available")
-    if not images or facts.pods is None or disk is None:
+class ListedImages(Struct, frozen=True, gc=False):
+    """The Node's list, held against its pods. Sizes are as listed."""
+
+    idle: tuple[Image, ...]
+    size: int
+    idle_size: int
+    shared_size: int  # of the idle images, what those in use are taken to hold too
+    largest: int
+    is_cut_off: bool
+
+
+def list_images(facts: NodeFacts) -> ListedImages | None:
+    images = facts.node.images
+    if not images or facts.pods is None:
         return None
     held = {name for pod in facts.pods.values() if pod.keeps_containers for name in pod.containers.images}
     in_use: set[str] = set()
@@ -37,25 +48,35 @@ def assess_images(facts: NodeFacts, stats: Stats) -> ImageUse | None:
             unheld.append((image, repository))
     if not in_use and any(not pod.finished and not pod.pending for pod in facts.pods.values()):
         return None  # the pods name their images otherwise than the Node does, or not at all
-    idle = [image for image, _ in unheld]
-    sizes = [image.size_bytes for image in images]
-    listed, listed_idle = sum(sizes), sum([image.size_bytes for image in idle])
-    if not listed or min(sizes) < 0:
+    idle, sizes = tuple([image for image, _ in unheld]), [image.size_bytes for image in images]
+    if not any(sizes) or min(sizes) < 0:
         return None
+    return ListedImages(
+        idle=idle,
+        size=sum(sizes),
+        idle_size=sum([image.size_bytes for image in idle]),
+        # An old version of an image that is in use shares layers with it, so only half of it is counted on.
+        shared_size=sum([image.size_bytes for image, repository in unheld if repository in in_use]) // 2,
+        largest=max(sizes),
+        is_cut_off=len(images) == MAX_LISTED,
+    )
 
+
+def assess_images(listed: ListedImages, stats: Stats) -> ImageUse | None:
+    disk = stats.signals.get(IMAGEFS_AVAILABLE)
+    if disk is None:
+        return None
     # CRI-O can report only its images' metadata as the store. Its listed sizes are unpacked, so they stand in.
     store = stats.image_bytes or 0
-    measured = store if store >= max(sizes) / 2 else None
-    total = min(measured or listed, max(0, disk.capacity - disk.available))
-    # An old version of an image that is in use shares layers with it, so only half of it is counted on.
-    shared = sum(image.size_bytes for image, repository in unheld if repository in in_use) // 2
+    measured = store if store >= listed.largest / 2 else None
+    total = min(measured or listed.size, max(0, disk.capacity - disk.available))
     # The store leaves out the downloads that containerd keeps beside the unpacked layers. Those go too.
-    downloads = listed_idle if measured else 0
-    at_most = total if len(images) == MAX_LISTED else total * listed_idle // listed
-    unused = total * (listed_idle - shared) // listed
+    downloads = listed.idle_size if measured else 0
+    at_most = total if listed.is_cut_off else total * listed.idle_size // listed.size
+    unused = total * (listed.idle_size - listed.shared_size) // listed.size
     if measured:  # a store that is small for its images shows that they share layers, which those in use keep
-        unused = max(0, min(unused, total - _UNPACKS_TO * (listed - listed_idle)))
-    return ImageUse(total, unused, at_most + downloads, tuple(idle))
+        unused = max(0, min(unused, total - _UNPACKS_TO * (listed.size - listed.idle_size)))
+    return ImageUse(total, unused, at_most + downloads, listed.idle)
 
 
 @lru_cache(maxsize=8192)

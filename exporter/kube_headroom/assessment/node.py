@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from kube_headroom.assessment.deletions import Deletions
 from kube_headroom.assessment.garbage_collection import Collection
+from kube_headroom.assessment.images import ListedImages
 from kube_headroom.assessment.incident import Incidents
 from kube_headroom.assessment.outlook import Outlook
 from kube_headroom.assessment.pressure import Pressure
@@ -25,7 +26,9 @@ class Assessment(Struct, kw_only=True):
     reserve: Reserve
     facts: NodeFacts
     again: "Callable[[NodeFacts], Assessment]"  # the same judgement on other facts, with no past and no pool
+    pods: tuple[Pod, ...] | None = None  # as they were then. While they stay so, the next two do.
     load: Load | None = None
+    listed_images: ListedImages | None = None
     pressure: Pressure | None = None
     outlooks: dict[str, Outlook] = {}  # by resource
     nearest: Outlook | None = None  # the one of them that is nearest to costing pods

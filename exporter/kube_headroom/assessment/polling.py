@@ -1,6 +1,6 @@
 """Which nodes are worth a closer look."""
 
-from kube_headroom.assessment.history import History, first_name
+from kube_headroom.assessment.history import History
 from kube_headroom.assessment.node import Assessment
 from kube_headroom.assessment.outlook import NEAR_SECONDS
 
@@ -10,7 +10,7 @@ _LEAST_RISE = 0.01  # of the capacity
 
 def polling_urgency(assessment: Assessment, history: History | None) -> float | None:
     """Lower is more urgent, and None is not at all. Any sharp rise counts, so that a leak is confirmed sooner."""
-    if history is None or history.latest is None:
+    if history is None:
         return None
     seconds = []
     for outlook in assessment.outlooks.values():
@@ -18,7 +18,7 @@ def polling_urgency(assessment: Assessment, history: History | None) -> float | 
             seconds.append(outlook.time_left)
         elif outlook.near:
             seconds.append(NEAR_SECONDS * (2 - min(outlook.ratio, 1)))
-        if total := history.totals.get(first_name(outlook.signal, history.latest)):
+        if total := history.total(outlook.signal):
             rise = total.latest - total.at(total.times[-1] - _LAST_SECONDS)
             if rise >= _LEAST_RISE * outlook.capacity:
                 seconds.append(max(0, outlook.left) / rise * _LAST_SECONDS)

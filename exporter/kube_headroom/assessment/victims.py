@@ -12,11 +12,10 @@ def eviction_order(facts: NodeFacts, signal: str) -> list[Candidate]:
     stats = facts.stats
     if facts.pods is None or stats is None or not (use := stats.pods.by_uid(*measures_of(signal, stats.disks))):
         return []
-    active = (pod for pod in facts.pods.values() if not pod.finished)
+    active = [pod for pod in facts.pods.values() if not pod.finished]
     pods = [pod for pod in active if pod.summary_uid in use or not _newer_than_summary(pod, facts, stats.time)]
-    if any(pod.demand is None for pod in pods):
-        return []
-    return rank(RESOURCE_OF[signal], pods, use, facts.node.version)
+    order = rank(RESOURCE_OF[signal], pods, use, facts.node.version)
+    return order if len(order) == len(pods) else []  # a pod whose requests are unknown has no place in it
 
 
 def first_victim(order: list[Candidate]) -> Pod | None:

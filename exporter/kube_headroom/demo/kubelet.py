@@ -74,7 +74,8 @@ class Kubelet:
 
     def reply(self, path: str) -> bytes | None:
         if path == "/stats/summary":
-            pods = b",".join(_pod_summary(uid, pod) for uid, pod in self.pods.items())
+            now = timestamp().encode()
+            pods = b",".join(_pod_summary(uid, pod, now) for uid, pod in self.pods.items())
             return b'{"node":%b,"pods":[%b]}' % (msgspec.json.encode(self.node_summary()), pods)
         if path == "/configz":
             return msgspec.json.encode({"kubeletconfig": _DEFAULTS | self.machine.kubelet})
@@ -91,7 +92,7 @@ class Kubelet:
             "inodes": 41_942_000,
         }
         images = disk | {"usedBytes": int(size * self.images) + sum(pod.layer * pod.containers for pod in running)}
-        busy = _about(30 * len(self.pods))
+        busy, processes = _about(30 * len(self.pods)), _about(900) + sum(pod.threads for pod in running)
         return {
             "nodeName": self.name,
             "systemContainers": [
@@ -101,7 +102,7 @@ class Kubelet:
             ],
             "fs": disk,
             "runtime": {"imageFs": images, "containerFs": images},
-            "rlimit": {"maxpid": 4194304, "curproc": _about(900) + sum(pod.threads for pod in running)},
+            "rlimit": {"time": timestamp(), "maxpid": 4194304, "curproc": processes},
         } | _cgroup(pods + kubelet + runtime + other, busy + 60, limit=amount(MEMORY, self.machine.capacity[MEMORY]))
 
 
@@ -128,11 +129,11 @@ def _cgroup(working_set: int, millicores: int, *, limit: int | None = None) -> O
     }
 
 
-def _pod_summary(uid: str, pod: RunningPod) -> bytes:
+def _pod_summary(uid: str, pod: RunningPod, now: bytes) -> bytes:
     reference = msgspec.json.encode({"name": pod.name, "uid": uid})
     working_set = pod.working_set + random.randrange(4096)
     bulk = _pod_bulk(pod.containers, pod.layer, pod.log, pod.volume, pod.files, pod.threads)
-    return b'{"podRef":%b,"memory":{"workingSetBytes":%d},%b' % (reference, working_set, bulk)
+    return b'{"podRef":%b,"memory":{"time":"%b","workingSetBytes":%d},%b' % (reference, now, working_set, bulk)
 
 
 @lru_cache(maxsize=64)

@@ -37,11 +37,21 @@ class Metric(Generic[Subject]):
 
     def endings(self, subject: Subject) -> bytes:
         """Each series without its name and first label: a line break, then `,unit="byte"} 5` or just `} 5`."""
-        text, names = "", self.labels
+        text, labels = "", self._labels
         for values, value in self.samples(subject):
             if value is not None:
-                text += f"\n,{label_text(names, values)}}} {value}" if names else f"\n}} {value}"
-        return text.encode(errors="replace")
+                text += f"{labels(values)}{value}"
+        return text.encode("utf-8", "replace")
+
+    @cached_property
+    def _labels(self) -> Callable[[tuple[str, ...]], str]:
+        """From a series' label values to its ending up to the value. Each metric keeps its own commonest."""
+
+        @lru_cache(maxsize=64)
+        def labels(values: tuple[str, ...]) -> str:
+            return f"\n,{label_text(self.labels, values)}}} " if values else "\n} "
+
+        return labels
 
     def render(self, subject: Subject, first_labels: str = "") -> bytes:
         """`first_labels` are already escaped."""
@@ -63,7 +73,6 @@ class MetricGroup:
     needs_node_watch: bool = False  # withheld once the watch of nodes has been dead too long
 
 
-@lru_cache(maxsize=4096)
 def label_text(names: tuple[str, ...], values: tuple[str, ...]) -> str:
     escaped = (value.replace("\\", r"\\").replace('"', r"\"").replace("\n", r"\n") for value in values)
     return ",".join(f'{name}="{value}"' for name, value in zip(names, escaped, strict=True))

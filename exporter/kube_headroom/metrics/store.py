@@ -14,6 +14,7 @@ _COLUMNS = [(metric, group) for group in NODE_GROUPS for metric in group.metrics
 # One node's lines, by metric. The format wants all lines of a metric together, so they cannot be one block.
 # They are kept without the metric's name and the node's, which are two thirds of the bytes.
 Row = tuple[bytes, ...]
+_EMPTY_ROW: Row = (b"",) * len(_COLUMNS)
 
 
 class Store:
@@ -22,16 +23,18 @@ class Store:
 
     def put(self, assessment: Assessment) -> None:
         name = assessment.node.name
-        previous, label, old_row = self._rendered.get(name) or (None, _node_label(name), ())
+        previous, label, old_row = self._rendered.get(name) or (None, _node_label(name), _EMPTY_ROW)
         cells: list[bytes] = []
         for group in NODE_GROUPS:
-            part, width = group.part(assessment), len(group.metrics)
+            part, old_cells = group.part(assessment), old_row[len(cells) : len(cells) + len(group.metrics)]
             if previous and part == group.part(previous):
-                cells += old_row[len(cells) : len(cells) + width]
+                cells += old_cells
             elif part is None:
-                cells += [b""] * width
+                cells += [b""] * len(group.metrics)
             else:
-                cells += [_shared(metric.endings(part)) for metric in group.metrics]
+                for metric, old in zip(group.metrics, old_cells, strict=True):
+                    new = metric.endings(part)
+                    cells.append(_shared(new) if not old else old if new == old else new)
         self._rendered[name] = (assessment, label, tuple(cells))
 
     def remove(self, name: str) -> None:
@@ -56,5 +59,5 @@ def _node_label(name: str) -> bytes:
 
 @lru_cache(maxsize=4096)
 def _shared(lines: bytes) -> bytes:
-    """Nodes of one kind have the same capacities, reserves and thresholds."""
+    """Nodes of one kind have the same capacities, reserves and thresholds. Lines that move are a node's own."""
     return lines

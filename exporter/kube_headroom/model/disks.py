@@ -6,6 +6,8 @@ from kube_headroom.model.stats import Observation
 from kube_headroom.model.threshold import MEMORY_SIGNALS, PID_AVAILABLE
 
 NODEFS, IMAGEFS, CONTAINERFS = DISKS = ("nodefs", "imagefs", "containerfs")
+SIGNALS_OF = {disk: (f"{disk}.available", f"{disk}.inodesFree") for disk in DISKS}
+_PLACE_OF = {signal: (disk, position) for disk in DISKS for position, signal in enumerate(SIGNALS_OF[disk])}
 
 # One disk is measured once for each of its names, a moment apart.
 _SAME_WITHIN = 0.01
@@ -17,10 +19,18 @@ def find_disks(signals: dict[str, Observation]) -> dict[str, str]:
     The summary names no device, so two are one if they agree in size and in what is free, of bytes and of inodes.
     """
     first_of: dict[str, str] = {}
-    for disk in DISKS:
-        if f"{disk}.available" in signals:
+    for disk, (space, _) in SIGNALS_OF.items():
+        if space in signals:
             first_of[disk] = next((first_of[other] for other in first_of if _same(signals, disk, other)), disk)
     return shared(first_of)
+
+
+def first_name(signal: str, disks: dict[str, str]) -> str:
+    """The signal under which its disk is first reported."""
+    if signal not in _PLACE_OF:
+        return signal
+    disk, position = _PLACE_OF[signal]
+    return SIGNALS_OF[disks.get(disk, disk)][position]
 
 
 def measures_of(signal: str, disks: dict[str, str]) -> tuple[str, ...]:
@@ -38,8 +48,7 @@ def measures_of(signal: str, disks: dict[str, str]) -> tuple[str, ...]:
 
 
 def _same(signals: dict[str, Observation], one: str, other: str) -> bool:
-    for what in ("available", "inodesFree"):
-        first, second = signals.get(f"{one}.{what}"), signals.get(f"{other}.{what}")
+    for first, second in zip(map(signals.get, SIGNALS_OF[one]), map(signals.get, SIGNALS_OF[other]), strict=True):
         if first is None or second is None:
             if first is not second:
                 return False

@@ -1,6 +1,7 @@
 """What we keep of a Node."""
 
 import re
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -45,8 +46,7 @@ class Node(Struct, frozen=True, kw_only=True):
 
     @property
     def version(self) -> tuple[int, int] | None:
-        match = _VERSION.match(self.kubelet_version)
-        return (int(match[1]), int(match[2])) if match else None
+        return _major_and_minor(self.kubelet_version)
 
     def held(self, resource: str) -> int:
         """What it keeps from pods. Both figures must be known."""
@@ -55,6 +55,12 @@ class Node(Struct, frozen=True, kw_only=True):
     def held_by_settings(self, resource: str) -> int:
         """The part of that which reserves and thresholds account for."""
         return self.held(resource) - (self.hugepages if resource == MEMORY else 0)
+
+
+@lru_cache(maxsize=64)
+def _major_and_minor(version: str) -> tuple[int, int] | None:
+    match = _VERSION.match(version)
+    return (int(match[1]), int(match[2])) if match else None
 
 
 # Profiles recognise platforms and pools by these. Other annotations can be large or hold secrets.

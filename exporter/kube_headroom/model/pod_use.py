@@ -35,5 +35,9 @@ class PodUse(Struct, frozen=True, gc=False):
         figures = self.added(measures)
         return None if figures is None else dict(zip(self.uids, figures, strict=True))
 
+    def most(self, measures: tuple[str, ...]) -> int:
+        """No pod's sum of these measures is larger."""
+        return sum([max(self.columns[measure]) for measure in measures if measure in self.columns])
+
     def total(self, measure: str) -> int:
         return sum(self.columns.get(measure, ()))

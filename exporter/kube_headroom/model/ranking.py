@@ -1,6 +1,7 @@
 """The order in which the kubelet evicts pods."""
 
 from collections.abc import Iterable
+from functools import partial
 
 from msgspec import Struct
 
@@ -14,21 +15,17 @@ class Candidate(Struct, frozen=True, gc=False):
     pod: Pod
     use: int | None  # None if the summary does not list the pod
     request: int
-
-    @property
-    def excess(self) -> int:
-        return 0 if self.use is None else self.use - self.request
+    excess: int  # of its use over its request
 
 
 def rank(resource: str, pods: Iterable[Pod], use: dict[str, int], version: tuple[int, int] | None) -> list[Candidate]:
     """Active pods, first victim first. Critical pods keep their place: the kubelet skips them as it goes."""
-    candidates = [
-        Candidate(pod, use.get(pod.summary_uid), _request(resource, pod.demand.on(version)))
-        for pod in pods
-        if pod.demand and not pod.finished
-    ]
-    # The kubelet leaves full ties undefined. Names settle them, so that replicas agree.
-    return sorted(candidates, key=lambda each: (_order(resource, each), each.pod.namespace, each.pod.name))
+    candidates = []
+    for pod in pods:
+        if pod.demand and not pod.finished:
+            used, request = use.get(pod.summary_uid), _request(resource, pod.demand.on(version))
+            candidates.append(Candidate(pod, used, request, 0 if used is None else used - request))
+    return sorted(candidates, key=partial(_order, resource))
 
 
 def _request(resource: str, demand: Demand) -> int:
@@ -37,10 +34,11 @@ def _request(resource: str, demand: Demand) -> int:
     return demand.eviction_request if resource == MEMORY else demand.storage_request
 
 
-def _order(resource: str, candidate: Candidate) -> tuple[int, ...]:
-    listed, priority, excess = candidate.use is not None, candidate.pod.priority, candidate.excess
+def _order(resource: str, candidate: Candidate) -> tuple[int | str, ...]:
+    """The kubelet leaves full ties undefined. Names settle them, so that replicas agree."""
+    pod, listed, excess = candidate.pod, candidate.use is not None, candidate.excess
     if resource == PIDS:
-        return priority, listed, -excess
+        return pod.priority, listed, -excess, pod.namespace, pod.name
     # Inodes cannot be requested, so any use is above the request. The last step still takes the request in bytes off.
     within_request = not candidate.use if resource == INODES else excess <= 0
-    return listed, within_request, priority, -excess
+    return listed, within_request, pod.priority, -excess, pod.namespace, pod.name

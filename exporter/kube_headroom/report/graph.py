@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from kube_headroom.assessment.history import History, first_name
+from kube_headroom.assessment.history import History
 from kube_headroom.assessment.outlook import NEAR_SECONDS, Outlook
 from kube_headroom.assessment.outlook_text import RESOURCE_WORDS
 from kube_headroom.model.age import format_age
@@ -27,7 +27,7 @@ class Graph(Struct, frozen=True, kw_only=True):
 
 def outlook_graph(outlook: Outlook, history: History | None) -> Graph | None:
     """In the unit of `Outlook.ratio`. Only changes are taken from the track, which leaves a disk's images out."""
-    track = history.totals.get(first_name(outlook.signal, history.latest)) if history and history.latest else None
+    track = history.total(outlook.signal) if history else None
     limit = outlook.capacity - outlook.threshold
     if track is None or len(track.times) < 2 or limit <= 0:
         return None

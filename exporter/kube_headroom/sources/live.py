@@ -1,6 +1,7 @@
 """The facts of a live cluster, kept current by watches and polls."""
 
 import asyncio
+import math
 import time
 from collections.abc import Callable, Iterable
 
@@ -32,7 +33,6 @@ class LiveCluster:
         self.facts = facts = ClusterFacts()
         self.changed: set[str] = set()  # nodes with new facts of any kind; the reader empties it
         self.changed_nodes: set[str] = set()  # those whose Node object came, went or changed
-        self.oldest_summary: float | None = None
         touch = self.changed.add
         self.nodes = Mirror(api, NODES, interval=interval, on_change=self._node_changed, required=True)
         self.pods = LivePods(api, facts, interval=interval, shard=shard, label_keys=pod_label_keys, on_change=touch)
@@ -43,6 +43,7 @@ class LiveCluster:
             if collector.per_node or shard.is_first
         ]
         self._interval = interval
+        self._no_summary_before = -math.inf  # so that they need not all be looked at in every tick
         self._shard = shard
         self._is_virtual = is_virtual
         self._polled: set[str] = set()
@@ -71,6 +72,11 @@ class LiveCluster:
         nodes, pods, *others = self.mirrors
         return [nodes, pods, *(mirror for mirror in others if not mirror.refused)]
 
+    @property
+    def oldest_summary(self) -> float | None:
+        times = (facts.stats.time for facts in self.facts.nodes.values() if facts.stats)
+        return min(filter(None, times), default=None)
+
     def refresh(self) -> None:
         """Take out what has grown too old, and hand over what the collectors found."""
         self.facts.now = now = time.time()
@@ -78,7 +84,7 @@ class LiveCluster:
         for collector in self.collectors:
             collector.refresh()
         self._hold_tuned_until_pods_have_its_labels()
-        self._drop_old_summaries(now - STALE_AFTER_INTERVALS * self._interval)
+        self._drop_old_summaries(now)
 
     def reconsider_nodes(self) -> None:
         """After a change of the policy, which can name pools and says which nodes are virtual."""
@@ -97,16 +103,15 @@ class LiveCluster:
             self.facts.pods_have_tuned_labels = usable
             self.changed.update(self.facts.nodes)
 
-    def _drop_old_summaries(self, limit: float) -> None:
-        oldest = None
+    def _drop_old_summaries(self, now: float) -> None:
+        limit = now - STALE_AFTER_INTERVALS * self._interval
+        if limit <= self._no_summary_before <= now:
+            return
         for name, facts in self.facts.nodes.items():
-            if facts.stats and (read_at := facts.stats.time):
-                if read_at < limit:
-                    facts.stats = None
-                    self.changed.add(name)
-                elif oldest is None or read_at < oldest:
-                    oldest = read_at
-        self.oldest_summary = oldest
+            if facts.stats and facts.stats.time and facts.stats.time < limit:
+                facts.stats = None
+                self.changed.add(name)
+        self._no_summary_before = min(now, self.oldest_summary or now)
 
     def _node_changed(self, old: Node | None, new: Node | None) -> None:
         if old and (new is None or new.uid != old.uid):  # nothing carries over to a node made again under its name

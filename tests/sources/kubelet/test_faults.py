@@ -272,7 +272,7 @@ async def test_an_address_that_is_no_nodes_is_refused_before_any_connection(addr
 
 
 async def test_a_name_is_judged_by_what_it_resolves_to():
-    assert (await safe_address("localhost", allow_loopback=True)).is_loopback
+    assert await safe_address("localhost", allow_loopback=True) in ("127.0.0.1", "::1")
     with pytest.raises(ReadError):
         await safe_address("localhost", allow_loopback=False)
 

@@ -74,7 +74,7 @@ def to_pod(wire: PodObject, label_keys: frozenset[str] = frozenset()) -> Pod:
     notes, labels = meta.annotations, meta.labels
     created, started = meta.creation_timestamp, epoch(status.start_time or meta.creation_timestamp)
     return Pod(
-        uid=sys.intern(meta.uid or f"{meta.namespace}/{meta.name}"),  # each summary names it again
+        uid=meta.uid or f"{meta.namespace}/{meta.name}",
         namespace=sys.intern(meta.namespace),
         name=meta.name,
         node=sys.intern(spec.node_name),

@@ -1,13 +1,13 @@
 """A kubelet's /stats/summary. Nearly every field is optional, and missing is not 0."""
 
-import sys
 from array import array
+from collections.abc import Sequence
 from datetime import datetime
 
 from msgspec import field
 
 from kube_headroom.model import pod_use
-from kube_headroom.model.disks import find_disks
+from kube_headroom.model.disks import SIGNALS_OF, find_disks
 from kube_headroom.model.stats import Observation, Stats, Swap, Usage
 from kube_headroom.model.threshold import ALLOCATABLE_MEMORY, MEMORY_AVAILABLE, PID_AVAILABLE
 from kube_headroom.sources.decode.meta import Wire, epoch
@@ -140,8 +140,9 @@ def to_stats(summary: Summary, *, windows: bool = False, read_at: float | None =
         readings[ALLOCATABLE_MEMORY] = _memory_reading(pods_memory, pods_memory.working_set_bytes)
     for name, disk in disks.items():
         if disk:
-            readings[f"{name}.available"] = (_signed(disk.available_bytes), _size(disk.capacity_bytes))
-            readings[f"{name}.inodesFree"] = (_signed(disk.inodes_free), _size(disk.inodes))
+            space, inodes = SIGNALS_OF[name]
+            readings[space] = (_signed(disk.available_bytes), _size(disk.capacity_bytes))
+            readings[inodes] = (_signed(disk.inodes_free), _size(disk.inodes))
     if node.rlimit and (most := _size(node.rlimit.maxpid)) and (running := _size(node.rlimit.curproc)) is not None:
         readings[PID_AVAILABLE] = (most - running, most)
 
@@ -178,13 +179,15 @@ def to_stats(summary: Summary, *, windows: bool = False, read_at: float | None =
 
 def _pod_use(pods: list[PodSummary], made: datetime | None) -> pod_use.PodUse:
     """As in the kubelet's ranking, a figure that one pod lacks is 0."""
-    columns = {pod_use.MEMORY_USE: [pod.memory.working_set_bytes or 0 if pod.memory else 0 for pod in pods]}
+    columns: dict[str, Sequence[int]] = {
+        pod_use.MEMORY_USE: [pod.memory.working_set_bytes or 0 if pod.memory else 0 for pod in pods]
+    }
     if any(pod.processes for pod in pods):
         columns[pod_use.PROCESSES] = [pod.processes.count or 0 if pod.processes else 0 for pod in pods]
     if any(pod.files or pod.containers for pod in pods):
-        columns |= zip(_ON_DISK, map(list, zip(*map(_on_disk, pods), strict=True)), strict=True)
+        columns |= zip(_ON_DISK, zip(*map(_on_disk, pods), strict=True), strict=True)
     return pod_use.PodUse(
-        tuple([sys.intern(pod.pod_ref.uid) for pod in pods]),
+        tuple([pod.pod_ref.uid for pod in pods]),
         {measure: _column(figures) for measure, figures in columns.items()} if pods else {},
         bytes([_age(pod.memory.time, made) if pod.memory else 0 for pod in pods]) if made else b"",
     )
@@ -193,7 +196,8 @@ def _pod_use(pods: list[PodSummary], made: datetime | None) -> pod_use.PodUse:
 def _age(measured: datetime | None, made: datetime | None) -> int:
     if measured is None or made is None or measured.tzinfo is not made.tzinfo or measured > made:
         return 0
-    return min((made - measured).seconds, _OLDEST_SECONDS)
+    seconds = (made - measured).seconds
+    return seconds if seconds < _OLDEST_SECONDS else _OLDEST_SECONDS
 
 
 _ON_DISK = (pod_use.LAYERS, pod_use.LOGS, pod_use.VOLUMES, pod_use.LAYER_INODES, pod_use.OTHER_INODES)
@@ -203,21 +207,22 @@ def _on_disk(pod: PodSummary) -> tuple[int, int, int, int, int]:
     """Volumes are what remains of the pod's total, since the summary does not say which of them lie on the disk."""
     layers = logs = layer_inodes = log_inodes = 0
     for container in pod.containers or ():
-        if container.rootfs:
-            layers += container.rootfs.used_bytes or 0
-            layer_inodes += container.rootfs.inodes_used or 0
-        if container.logs:
-            logs += container.logs.used_bytes or 0
-            log_inodes += container.logs.inodes_used or 0
+        if (layer := container.rootfs) is not None:
+            layers += layer.used_bytes or 0
+            layer_inodes += layer.inodes_used or 0
+        if (log := container.logs) is not None:
+            logs += log.used_bytes or 0
+            log_inodes += log.inodes_used or 0
     if pod.files is None:
         return layers, logs, 0, layer_inodes, log_inodes
-    hosts_file = bool(pod.containers)  # it is in the total, but the kubelet does not rank by it
+    hosts_file = 1 if pod.containers else 0  # it is in the total, but the kubelet does not rank by it
     volumes = (pod.files.used_bytes or 0) - layers - logs - hosts_file * _HOSTS_FILE_BYTES
     other_inodes = (pod.files.inodes_used or 0) - layer_inodes - hosts_file
-    return layers, logs, max(0, volumes), layer_inodes, max(log_inodes, other_inodes)
+    other_inodes = other_inodes if other_inodes > log_inodes else log_inodes
+    return layers, logs, volumes if volumes > 0 else 0, layer_inodes, other_inodes
 
 
-def _column(figures: list[int]) -> "array[int]":
+def _column(figures: Sequence[int]) -> "array[int]":
     try:
         return array("I", figures)  # half the room, and most figures fit
     except OverflowError:

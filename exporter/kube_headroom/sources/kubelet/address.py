@@ -2,6 +2,7 @@
 
 import asyncio
 import socket
+from functools import lru_cache
 from ipaddress import IPv4Address, IPv6Address, ip_address
 
 from kube_headroom.sources.replies import ReadError
@@ -21,22 +22,27 @@ def may_dial(address: Address, *, allow_loopback: bool) -> bool:
     return not (address.is_link_local or address.is_multicast or address.is_unspecified or address in _METADATA)
 
 
-async def safe_address(named: str, *, allow_loopback: bool) -> Address:
+async def safe_address(named: str, *, allow_loopback: bool) -> str:
     """A name is resolved here, so that what was checked is what is dialled."""
     try:
-        address = ip_address(named)
+        return _checked(named, allow_loopback)
     except ValueError:
-        address = await _resolve(named)
+        return _checked(await _resolve(named), allow_loopback)
+
+
+@lru_cache(maxsize=8192)
+def _checked(numeric: str, allow_loopback: bool) -> str:
+    address = ip_address(numeric)
     if not may_dial(address, allow_loopback=allow_loopback):
         raise ReadError("bad_address", f"the node names {address} as its address")
-    return address
+    return str(address)
 
 
-async def _resolve(name: str) -> Address:
+async def _resolve(name: str) -> str:
     if not name:
         raise ReadError("bad_address", "the node names no address")
     try:
         found = await asyncio.get_running_loop().getaddrinfo(name, None, type=socket.SOCK_STREAM)
     except (OSError, ValueError):
         raise ReadError("bad_address", f"the node's address {shorten(name)!r} does not resolve") from None
-    return ip_address(found[0][4][0])
+    return str(found[0][4][0])

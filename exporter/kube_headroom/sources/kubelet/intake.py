@@ -1,8 +1,7 @@
 """Bounds the bytes of kubelets' replies that are in memory at once, however many arrive together."""
 
 import asyncio
-import time
-from contextlib import AsyncExitStack
+from contextlib import ExitStack
 
 import aiohttp
 
@@ -26,21 +25,31 @@ class Intake:
         self._turns_after_failure = {size: asyncio.Semaphore(count) for size, count in TURNS_AFTER_FAILURE.items()}
 
     async def read(self, name: str, response: aiohttp.ClientResponse) -> bytearray:
-        """Waiting for a turn does not count against the kubelet's time."""
         turns = self._turns_after_failure if name in self._failed else self._turns
-        body, left = bytearray(), self._seconds
+        body = bytearray()
         self._failed.add(name)
-        async with AsyncExitStack() as held:
-            for size in (FREE_BYTES, *turns):
-                if size in turns:
-                    await held.enter_async_context(turns[size])
-                started = time.monotonic()
-                async with asyncio.timeout(left):
+        with ExitStack() as held:
+            async with asyncio.timeout(self._seconds) as limit:
+                for size in (FREE_BYTES, *turns):
+                    if size in turns:
+                        await _take(turns[size], limit)
+                        held.callback(turns[size].release)
                     if await read_up_to(response, body, size):
                         self._failed.discard(name)
                         return body
-                left -= time.monotonic() - started
         raise too_large(response, MAX_REPLY_BYTES)
 
     def forget(self, name: str) -> None:
         self._failed.discard(name)
+
+
+async def _take(turn: asyncio.Semaphore, limit: asyncio.Timeout) -> None:
+    """Waiting for a turn does not count against the kubelet's time."""
+    if not turn.locked():
+        await turn.acquire()
+        return
+    clock = asyncio.get_running_loop().time
+    left = (limit.when() or 0) - clock()
+    limit.reschedule(None)
+    await turn.acquire()
+    limit.reschedule(clock() + left)

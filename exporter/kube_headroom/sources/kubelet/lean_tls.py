@@ -90,6 +90,7 @@ class _Transport(asyncio.Transport):
         self._connection = connection
         self._protocol = protocol
         self._reading = False
+        self._watching = False
         self.idle = False
         self.resume_reading()
 
@@ -102,14 +103,15 @@ class _Transport(asyncio.Transport):
             self.abort(error)
 
     def pause_reading(self) -> None:
-        if self._reading:
-            self._reading = False
-            self._loop.remove_reader(self._connection.fileno())
+        """Every reply pauses after its first record and mostly resumes at once, so the selector is told later."""
+        self._reading = False
 
     def resume_reading(self) -> None:
         if not self._reading and not self.is_closing():
             self._reading = True
-            self._loop.add_reader(self._connection.fileno(), self._read)
+            if not self._watching:
+                self._watching = True
+                self._loop.add_reader(self._connection.fileno(), self._read)
 
     def is_closing(self) -> bool:
         return self._connection.fileno() < 0
@@ -119,12 +121,19 @@ class _Transport(asyncio.Transport):
 
     def abort(self, error: OSError | None = None) -> None:
         if not self.is_closing():
-            self.pause_reading()
+            self._stop_watching()
             self._connection.close()
             self._loop.call_soon(self._protocol.connection_lost, error)
 
+    def _stop_watching(self) -> None:
+        self._reading = self._watching = False
+        self._loop.remove_reader(self._connection.fileno())
+
     def _read(self) -> None:
         """Record by record, so that what the reader is not ready for stays in the socket."""
+        if not self._reading:
+            self._stop_watching()
+            return
         for _ in range(RECORDS_PER_TURN):
             try:
                 record = self._connection.recv(RECORD_BYTES)

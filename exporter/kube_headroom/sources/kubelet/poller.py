@@ -10,8 +10,12 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import aclosing
 from datetime import datetime
 
+from msgspec.structs import replace
+
+from kube_headroom.model.age import format_age
 from kube_headroom.model.facts import NodeFacts
 from kube_headroom.model.kubelet_status import KubeletFault
+from kube_headroom.model.stats import Stats
 from kube_headroom.sources.decode.summary import Summary
 from kube_headroom.sources.kubelet.endpoints import CONFIGZ, FLAGZ, SUMMARY, Endpoint
 from kube_headroom.sources.kubelet.pace import Pace
@@ -97,7 +101,7 @@ class Poller:
         answer = await anext(answers)
         fault = answer.fault or self._frozen(facts.node.name, answer.reply)
         if not fault:
-            facts.stats = answer.fact
+            facts.stats = _with_shared_uids(answer.fact, facts)
             facts.pods_since_stats -= newcomers
         self._record(facts, SUMMARY, fault)
         return fault
@@ -109,7 +113,7 @@ class Poller:
         if sampled is None or sampled != before:
             self._sampled[name] = (sampled, time.monotonic())
         elif time.monotonic() - since > FROZEN_AFTER_SECONDS:
-            return KubeletFault("frozen", f"its figures have not been renewed for {FROZEN_AFTER_SECONDS} s")
+            return KubeletFault("frozen", f"its figures have not been renewed for {format_age(FROZEN_AFTER_SECONDS)}")
         return None
 
     async def _read_settings(self, facts: NodeFacts, answers: AsyncIterator[KubeletAnswer], *, restarted: bool) -> bool:
@@ -141,3 +145,13 @@ class Poller:
             self._failing[before.reason] -= 1
             if not self._failing[before.reason]:
                 log.info("no kubelet fails with %s any more", before.reason)
+
+
+def _with_shared_uids(stats: Stats, facts: NodeFacts) -> Stats:
+    """Each summary names every pod again. A second copy of 150,000 UIDs would take 14 MB."""
+    uids, pods = stats.pods.uids, facts.pods or {}
+    if facts.stats and facts.stats.pods.uids == uids:
+        uids = facts.stats.pods.uids
+    else:
+        uids = tuple([pods[uid].uid if uid in pods else uid for uid in uids])
+    return replace(stats, pods=replace(stats.pods, uids=uids))

@@ -128,7 +128,8 @@ class DirectRoute(Route):
         with network_errors():
             async with asyncio.timeout(self._timeout):
                 address = await safe_address(node.address, allow_loopback=self._local_cluster)
-                url = URL.build(scheme="https", host=str(address), port=port, path=path)
+                host = f"[{address}]" if ":" in address else address
+                url = URL.build(scheme="https", host=host, port=port, path=path, encoded=True)
                 response = await self._session.get(
                     url, headers=headers, ssl=self._tls.current(), server_hostname=server_name, allow_redirects=False
                 )
