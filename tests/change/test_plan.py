@@ -72,6 +72,7 @@ def test_a_harmless_change_moves_allocatable_and_the_pods_own_signal(planned):
         (reserved("800Mi"), {"threshold_met", "not_admitted", "pool_too_small"}),
         (reserved("1100Mi"), {"cgroup_below_use", "threshold_met", "not_admitted", "pool_too_small"}),
         (reserved("2Gi"), {"kubelet_refuses"}),
+        ({"containerLogMaxFiles": 1}, {"kubelet_refuses"}),
         ({"maxPods": 2}, {"not_admitted", "pool_too_small"}),
         ({"evictionHard": {"memory.available": "100Mi"}}, {"guard_lost"}),
         ({"enforceNodeAllocatable": ["none"]}, {"guard_lost"}),
@@ -109,6 +110,11 @@ def test_a_soft_threshold_waits_for_its_grace_period(planned):
         ({"summary": None}, reserved("530Mi"), "use was not measured"),
         ({"pods": None}, reserved("530Mi"), "requests are not known"),
         ({"pods": lambda pods: pods.update(items=pods["items"][:1])}, reserved("530Mi"), "requests are not known"),
+        ({}, {"evictionMaxPodGracePeriod": "60s"}, "evictionMaxPodGracePeriod cannot be previewed"),
+        ({}, {"profile": [{"name": "a", "maxPods": "${PODS}"}], "recommend": [{"profile": "a"}]}, "maxPods cannot be"),
+        ({}, {"kind": "NodeConfig", "spec": {"kubelet": {"maxPodsExpression": "2"}}}, "maxPodsExpression cannot be"),
+        ({}, {"kind": "KubeletConfig", "spec": {"autoSizingReserved": True}}, "autoSizingReserved cannot be"),
+        ({}, {"kind": "EC2NodeClass", "spec": {"userData": "bootstrap.sh --max-pods=2"}}, "userData cannot be"),
         ({}, {"cpuManagerPolicy": "static"}, "cpuManagerPolicy cannot be previewed"),
         (
             {"summary": lambda summary: summary["node"].pop("rlimit")},
@@ -122,6 +128,10 @@ def test_a_node_that_cannot_be_judged_is_named_and_is_not_harmless(plan, tmp_pat
     assert outcome.code == 2
     assert reason in words(outcome.stdout)
     assert "On node1" in outcome.stdout
+
+
+def test_keys_that_do_not_bear_on_resources_leave_a_change_harmless(plan):
+    assert plan(reserved("530Mi", clusterDNS=["10.0.0.10"], cgroupDriver="systemd"), BUSY).code == 0
 
 
 def test_a_change_that_only_loosens_needs_no_figures_of_use(plan, tmp_path):

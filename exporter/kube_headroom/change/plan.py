@@ -12,7 +12,10 @@ from kube_headroom.change.changed_settings import assumed_settings
 from kube_headroom.change.costs import Cost, CostKind
 from kube_headroom.change.preview import Preview, baseline, preview
 from kube_headroom.model.resources import RESOURCES, format_amount
+from kube_headroom.model.settings import KubeletSettings
 from kube_headroom.policy.policy import Policy
+from kube_headroom.policy.proposal import Proposal
+from kube_headroom.text import listed
 
 
 class Verdict(StrEnum):
@@ -80,6 +83,14 @@ def _plan_node(assessment: Assessment, proposed: Policy) -> Preview | None:
     proposal = proposed.propose(assessment.node, None if pods is None else pods.values(), running)
     if proposal is None:
         return None
+    seen = _preview_of(assessment, running, proposal)
+    if proposal.unread:
+        return replace(seen, unknown=[*seen.unknown, f"the file's {listed(proposal.unread)} cannot be previewed"])
+    return seen
+
+
+def _preview_of(assessment: Assessment, running: KubeletSettings, proposal: Proposal) -> Preview:
+    reserve = assessment.reserve
     if proposal.settings is None:
         return Preview(assessment, unknown=[proposal.why])
     if reserve.running:

@@ -13,7 +13,7 @@ _CGROUP_OF = {"kube-reserved": "kubeReservedCgroup", "system-reserved": "systemR
 
 def why_refused(node: Node, settings: KubeletSettings) -> list[str]:
     """Each reason completes "The kubelet would not start: "."""
-    return [*_thresholds(settings), *_reserves(node, settings), *_enforcement(settings)]
+    return [*_thresholds(settings), *_reserves(node, settings), *_enforcement(settings), *_logs(settings)]
 
 
 def newly_refused(node: Node, running: KubeletSettings, settings: KubeletSettings) -> list[str]:
@@ -58,3 +58,8 @@ def _enforcement(settings: KubeletSettings) -> Iterator[str]:
             yield f"enforceNodeAllocatable has {entry}, and {key} is not set"
         if settings.other.get(key) and settings.reserved_cpus:
             yield f"reservedSystemCPUs cannot be used with {key}"
+
+
+def _logs(settings: KubeletSettings) -> Iterator[str]:
+    if "containerLogMaxFiles" in settings.other and int(settings.other["containerLogMaxFiles"]) < 2:
+        yield "containerLogMaxFiles is below 2"

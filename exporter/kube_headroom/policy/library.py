@@ -41,7 +41,7 @@ class ProfileLibrary:
 
     def lay_over(self, layer: Layer, name: str, platform: str) -> list[Layer]:
         """What a profile says, over other settings. Those of the node's own platform are taken to be in them."""
-        lineage = self._lineage(name)
+        lineage = self.lineage(name)
         if platform in lineage and not any(self.entries[each].entry.parameters for each in self._own(lineage)):
             lineage = self._own(lineage)
         layers, allowance = [structs.replace(layer, parameters=self.profile(name).layers[0].parameters)], Allowance()
@@ -85,7 +85,7 @@ class ProfileLibrary:
 
     def _build(self, name: str, allowance: Allowance) -> Profile:
         layers, traits = [Layer(parameters=self._parameters)], Traits()
-        for each in reversed(self._lineage(name)):
+        for each in reversed(self.lineage(name)):
             if each not in self._profiles:
                 entry, place = self.entries[each]
                 layers = lay_over(layers, entry, place, allowance)
@@ -93,7 +93,7 @@ class ProfileLibrary:
             layers, traits = self._profiles[each].layers, self._profiles[each].traits
         return self._profiles[name]
 
-    def _lineage(self, name: str) -> list[str]:
+    def lineage(self, name: str) -> list[str]:
         """The profile, then its parent, and so on."""
         names = [name]
         while (parent := self.entries[names[-1]].entry.extends) is not None:

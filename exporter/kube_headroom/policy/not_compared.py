@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from kube_headroom.model.other_settings import other_settings
+from kube_headroom.model.other_settings import KEYS, other_settings
 from kube_headroom.policy.document import Settings
 from kube_headroom.policy.kubelet_keys import OTHER_KUBELET_KEYS
 from kube_headroom.policy.library import PolicyDocuments
@@ -23,6 +23,11 @@ def not_compared(documents: PolicyDocuments, overlays: Iterable[Overlay]) -> lis
         for file, each in keys.items()
         if each
     ]
+
+
+def malformed(settings: Settings) -> list[str]:
+    """Keys that would be compared, had they a value of the right form."""
+    return [key for key in _keys(settings) if key in KEYS]
 
 
 def _keys(settings: Settings) -> Iterator[str]:

@@ -25,6 +25,7 @@ class Overlay(Struct, frozen=True, kw_only=True, eq=False):
     settings: Settings
     place: Place
     unread: tuple[str, ...] = ()  # what the file says of the kubelet beyond `settings`
+    opaque: tuple[str, ...] = ()  # those of them that may set reserves, thresholds or the pod limit
 
     @property
     def title(self) -> str:

@@ -17,7 +17,7 @@ from kube_headroom.model.settings import KubeletSettings
 from kube_headroom.policy.document import PoolSource
 from kube_headroom.policy.library import PolicyDocuments, ProfileLibrary
 from kube_headroom.policy.loading import policy_files, read_files
-from kube_headroom.policy.not_compared import not_compared
+from kube_headroom.policy.not_compared import malformed, not_compared
 from kube_headroom.policy.overlay import Overlay, Overlays, with_overlays
 from kube_headroom.policy.place import Allowance, not_known
 from kube_headroom.policy.profile import Profile, Traits
@@ -112,7 +112,14 @@ class Policy:
             self._over_running[key] = Profile(layers, Traits(), Allowance())
         profile = with_overlays(self._over_running[key], overlays, node)
         why = " and ".join(filter(None, (name and f"profile {name} ({chosen.why})", _in_words(overlays))))
-        return proposal(node, running, profile.variants(node), why)
+        return structs.replace(
+            proposal(node, running, profile.variants(node), why), unread=self._unread(name, overlays)
+        )
+
+    def _unread(self, profile: str, overlays: Sequence[Overlay]) -> list[str]:
+        entries = [self.library.entries[name].entry for name in self.library.lineage(profile)] if profile else []
+        keys = [key for settings in (*entries, *(each.settings for each in overlays)) for key in malformed(settings)]
+        return sorted({*keys, *(key for each in overlays for key in each.opaque)})
 
     def _choose(self, node: Node, pods: Iterable[Pod] | None) -> Expectation:
         """The node's profile and the reason for it, with no variants yet."""

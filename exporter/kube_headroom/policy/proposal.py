@@ -23,6 +23,7 @@ class Proposal(Struct, frozen=True):
     settings: KubeletSettings | None  # None if they cannot be told
     why: str  # what was laid over the node's settings, or why they cannot be told
     refusals: list[str] = []  # reasons that the kubelet would not start
+    unread: list[str] = []  # keys of the user's files that may change the settings further
 
 
 def layer_of(running: KubeletSettings) -> Layer:

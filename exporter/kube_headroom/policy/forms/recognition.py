@@ -89,19 +89,19 @@ class _Finder:
         scope = outer or form.naming.read(group)
         if form is NODEADM and (labels := pairs_in(str(flags.pop("node-labels", "")))) and scope == ALL:
             scope = labelled(dict(list(labels.items())[:MAX_NODE_LABELS]))
-        unread = [".".join(path) for path in form.unread if value_at(group, path) is not None]
+        opaque = [".".join(path) for path in form.opaque if value_at(group, path) not in (None, "false")]
         if form.embedded and outer is None and isinstance(text := value_at(group, form.embedded), str):
             inner = list(self._in_text(text, place.at(*form.embedded), scope))
             yield from inner
             if (not inner or _MIME_PART.search(text)) and _SPEAKS_OF_SETTINGS.search(_MIME_PART.sub("", text)):
-                unread.append(".".join(form.embedded))
+                opaque.append(".".join(form.embedded))
         written = None if form.settings is None else value_at(group, form.settings)
         if written is not None or form.name:
             here = place.at(*form.settings or ())
             if not isinstance(written, dict | None):
                 raise here.error("expected a mapping of kubelet settings")
             aliased = {key: value_at(group, (alias,)) for alias, key in form.aliases.items()}
-            yield self._overlay(form, scope, aliased | (written or {}), here, unread)
+            yield self._overlay(form, scope, aliased | (written or {}), here, opaque)
         if flags and form.flags:
             on_command_line = structs.replace(form, replaces=lambda node: EVERY_MAP)
             yield self._overlay(on_command_line, scope, settings_of(flags), place.at(*form.flags), [])
@@ -118,7 +118,8 @@ class _Finder:
         for index, written in enumerate(documents):
             yield from self.in_document(written, Place(name, text, index), scope)
 
-    def _overlay(self, form: Form, scope: Scope, written: Tree, place: Place, unread: list[str]) -> Overlay:
+    def _overlay(self, form: Form, scope: Scope, written: Tree, place: Place, opaque: list[str]) -> Overlay:
+        unread = list(opaque)
         written = {key: value for key, value in written.items() if value is not None}
         if form.maps_as_text:
             written = from_text(written)
@@ -135,7 +136,15 @@ class _Finder:
                 unread += [f"{key}.{each}" for each in given if given[each] == UNKNOWN]
         settings = convert(written, Settings, place, self._allowance)
         Profile(lay_over([Layer()], settings, place, self._allowance), Traits(), self._allowance)  # raises if bad
-        return Overlay(file=self._file, form=form, scope=scope, settings=settings, place=place, unread=tuple(unread))
+        return Overlay(
+            file=self._file,
+            form=form,
+            scope=scope,
+            settings=settings,
+            place=place,
+            unread=tuple(unread),
+            opaque=tuple(opaque),
+        )
 
 
 def _forms_of(document: Tree) -> list[Form]:
