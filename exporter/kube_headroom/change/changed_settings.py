@@ -59,7 +59,7 @@ def _with_change(settings: KubeletSettings, change: Change) -> KubeletSettings:
 
 
 def _holding_more(settings: KubeletSettings, resource: str, more: int) -> KubeletSettings:
-    """In kubeReserved, as far as it goes."""
+    """Changes kubeReserved. What cannot be taken from it is taken from systemReserved."""
     kube, system = settings.kube_reserved.get(resource, 0), settings.system_reserved.get(resource, 0)
     if resource == CPU and settings.reserved_cpus:
         kube, system, settings = settings.reserved_cpus * 1000, 0, replace(settings, reserved_cpus=0)

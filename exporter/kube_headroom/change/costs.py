@@ -103,7 +103,7 @@ def _warning(after: Assessment, finding: Finding) -> Cost:
 
 
 def _to_be_calm(outlook: Outlook) -> dict[str, int]:
-    """So that the node is neither at the threshold nor near it."""
+    """What must be freed so that the node is neither at the threshold nor near it."""
     excess = (outlook.ratio - NEAR_RATIO[outlook.resource]) * (outlook.capacity - outlook.threshold)
     return {outlook.resource: max(-outlook.left, round(excess) + 1)}
 

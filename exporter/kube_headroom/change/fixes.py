@@ -61,6 +61,7 @@ def _requested(resource: str, assessment: Assessment) -> float:
 
 
 def _care(trial: Trial) -> tuple[int, ...]:
+    """The highest is the node on which the fix needs the most care."""
     most = max(trial.to_free.values(), default=0)
     doubts = len(trial.preview.costs), len(trial.preview.unknown)
     return not trial.possible, len(trial.raises), trial.drain, most, *doubts, len(trial.changes)

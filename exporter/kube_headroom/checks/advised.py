@@ -27,7 +27,7 @@ def advised_threshold(reserve: Reserve, signal: str) -> bool:
 
 
 def advised_image_gc(reserve: Reserve) -> bool:
-    """It comes earlier than the platform's."""
+    """Image GC that starts earlier than the platform's, as image_gc_after_eviction asks."""
     running, stock = reserve.running, _stock(reserve)
     if not (stock and running and stock.image_gc and running.image_gc):
         return False
@@ -35,14 +35,14 @@ def advised_image_gc(reserve: Reserve) -> bool:
 
 
 def advised_reserve(reserve: Reserve, resource: str, more: int) -> bool:
-    """Whether so much more than the platform holds back is accounted for."""
+    """Whether other checks' fixes explain why the node holds back `more` than its platform does."""
     node, running, variant, stock = reserve.node, reserve.running, reserve.profile.variant, _stock(reserve)
     if stock is None or variant is None or more < 0:
         return False
     if resource != STORAGE and not reserves_something(stock):
         return True
     if resource == MEMORY and running and (running.enforces_kube_reserved or running.enforces_system_reserved):
-        return True  # it is a limit, so it has to follow use
+        return True  # an enforced reserve is a limit, which reserve_nearly_used raises as use grows
     if resource == MEMORY and variant.pod_sizing and (needed := variant.pod_sizing.needed) > reserved_memory(stock):
         beyond = reserved_memory(running) - needed if running else more + reserved_memory(stock) - needed
         return beyond < NOISE[MEMORY]

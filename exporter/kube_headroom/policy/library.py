@@ -40,7 +40,7 @@ class ProfileLibrary:
         return self._profiles.get(name) or self._build(name, Allowance())
 
     def lay_over(self, layer: Layer, name: str, platform: str) -> list[Layer]:
-        """What a profile says, over other settings. Those of the node's own platform are taken to be in them."""
+        """Lays a profile over a node's running settings, which already hold what it inherits from their platform."""
         lineage = self.lineage(name)
         if platform in lineage and not any(self.entries[each].entry.parameters for each in self._own(lineage)):
             lineage = self._own(lineage)

@@ -91,7 +91,7 @@ class _Working(Struct, frozen=True):
                 ends = [self._reserves(resource, self._sheet(resource, high=high)) for high in {False, ranged}]
             except NoValueError as error:
                 unknown[resource] = error.args[0]
-                # One reserve can still be compared with the kubelet's own settings.
+                # The total is unknown, but a reserve that is a plain amount can still be compared with the kubelet's.
                 for reservation, title in ((kube, "kubeReserved"), (system, "systemReserved")):
                     written = self._written(resource).get(title)
                     if isinstance(written, str) and written != UNKNOWN and not parameter_in(written):

@@ -94,7 +94,7 @@ def recent_harm(assessment: Assessment) -> str:
 
 
 def node_answers(assessment: Assessment, victim: Pod | None = None) -> list[Answer]:
-    """One for the node, and one for each further resource that is short. A calm outlook names no `victim` itself."""
+    """One for the node, and one for each further resource that is short. Pass the `victim` if the node is calm."""
     name, outlook = assessment.node.name, leading_outlook(assessment)
     if assessment.virtual:
         return [Answer(name, "is a virtual node", "quiet", "Its capacity is nominal, so nothing is judged or counted.")]

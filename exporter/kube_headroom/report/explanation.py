@@ -78,7 +78,7 @@ def identity(assessment: Assessment) -> str:
 
 
 def _timeline(assessment: Assessment) -> Section:
-    """A detail if the answer tells its only entry."""
+    """It is shown only on request if the answer above it already tells of its only incident."""
     section = timeline_section(assessment)
     told = (
         bool(recent_harm(assessment)) and assessment.incidents is not None and len(assessment.incidents.timeline) == 1
