@@ -18,7 +18,7 @@ MAX_PROFILES = 5100  # the built-in ones, and a pool for each node of the larges
 PolicyDocuments = list[tuple[PolicyDocument, Place]]
 
 
-class Definition(NamedTuple):
+class PlacedProfile(NamedTuple):
     entry: ProfileEntry
     place: Place
 
@@ -27,7 +27,7 @@ class ProfileLibrary:
     """The user's profiles are checked at once. A built-in one is put together when a node first needs it."""
 
     def __init__(self, built_in: PolicyDocuments, users: PolicyDocuments, check_names: Collection[str]) -> None:
-        self.entries: dict[str, Definition] = {}
+        self.entries: dict[str, PlacedProfile] = {}
         self._parameters: dict[str, Placed] = {}
         self._profiles: dict[str, Profile] = {}
         self._check_names = check_names
@@ -66,7 +66,7 @@ class ProfileLibrary:
                     raise here.at("name").error(f"{problem}; take another name, with `extends: {entry.name}`")
                 if len(self.entries) >= MAX_PROFILES:
                     raise here.error(f"the profiles are past the limit of {MAX_PROFILES}")
-                self.entries[entry.name] = Definition(entry, here)
+                self.entries[entry.name] = PlacedProfile(entry, here)
 
     def _check(self, users: PolicyDocuments) -> None:
         allowance = Allowance()
