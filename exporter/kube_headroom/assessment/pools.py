@@ -9,12 +9,14 @@ from kube_headroom.assessment.drift import Comparison
 from kube_headroom.model.expectation import Platform
 from kube_headroom.model.node import ROLE_PREFIX, Node
 from kube_headroom.model.resources import CPU, GI, MEMORY, NOISE, PODS, RESERVABLE, STORAGE, Amounts
+from kube_headroom.model.sharing import sharer
 
 MIN_PEERS = 3
 MEMORY_SPREAD = 0.05  # among machines with no instance type
 DISK_SPREAD = 0.01
 
 _RELEASES_NAMED = 3
+_shared = sharer(1024)
 
 
 class Side(Struct, frozen=True):
@@ -73,7 +75,7 @@ class Pools:
         if platform.virtual:
             self.remove(node.name)
             return
-        place = group, shape = _group(node, platform), _shape(node)
+        place = group, shape = _shared(_group(node, platform)), _shared(_shape(node))
         if self._places.get(node.name) != place:
             self._leave(node.name)
             self._places[node.name] = place

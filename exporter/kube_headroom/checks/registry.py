@@ -39,6 +39,7 @@ from kube_headroom.checks import (
 )
 from kube_headroom.model.facts import ClusterFacts
 from kube_headroom.model.finding import Finding
+from kube_headroom.model.sharing import sharer
 
 
 class SettingsCheck(Protocol):
@@ -96,6 +97,7 @@ STATE_CHECKS: tuple[StateCheck, ...] = (
 )
 CLUSTER_CHECKS: tuple[ClusterCheck, ...] = (tuned_never_wins, tuned_unmanaged, stuck_owner)
 
+_shared = sharer(1024)  # the nodes of a pool have the same settings
 _SETTINGS_NAMES = frozenset(each.NAME for each in SETTINGS_CHECKS)
 NAMES = _SETTINGS_NAMES | {each.NAME for each in STATE_CHECKS} | {each.NAME for each in CLUSTER_CHECKS}
 
@@ -108,7 +110,7 @@ def node_findings(assessment: Assessment, previous: Assessment | None = None) ->
     if previous and previous.reserve is reserve:
         found = [finding for finding in previous.findings if finding.check in _SETTINGS_NAMES]
     else:
-        found = [each.check(reserve) for each in SETTINGS_CHECKS if each.NAME not in disabled]
+        found = [_shared(each.check(reserve)) for each in SETTINGS_CHECKS if each.NAME not in disabled]
     found += [each.check(assessment) for each in STATE_CHECKS if each.NAME not in disabled]
     return tuple(filter(None, found))
 

@@ -1,11 +1,11 @@
 """Series are rendered when their facts change, so a scrape only puts the names in and joins bytes."""
 
 from collections.abc import Iterator
-from functools import lru_cache
 
 from kube_headroom.assessment.node import Assessment
 from kube_headroom.metrics.catalog import NODE_GROUPS
 from kube_headroom.metrics.metric import label_text
+from kube_headroom.model.sharing import sharer
 
 NODES_PER_CHUNK = 250
 
@@ -15,6 +15,7 @@ _COLUMNS = [(metric, group) for group in NODE_GROUPS for metric in group.metrics
 # They are kept without the metric's name and the node's, which are two thirds of the bytes.
 Row = tuple[bytes, ...]
 _EMPTY_ROW: Row = (b"",) * len(_COLUMNS)
+_shared = sharer(4096)  # nodes of one kind have the same capacities, reserves and thresholds
 
 
 class Store:
@@ -55,9 +56,3 @@ class Store:
 
 def _node_label(name: str) -> bytes:
     return label_text(("node",), (name,)).encode(errors="replace")
-
-
-@lru_cache(maxsize=4096)
-def _shared(lines: bytes) -> bytes:
-    """Nodes of one kind have the same capacities, reserves and thresholds. Lines that move are a node's own."""
-    return lines

@@ -1,6 +1,7 @@
 """Urgent nodes are polled more often, within a budget. The clock is simulated."""
 
 import asyncio
+import math
 from collections import Counter
 from itertools import pairwise
 from types import SimpleNamespace
@@ -19,25 +20,20 @@ def polls(monkeypatch, nodes, story):
         clock.now += seconds
         return []
 
-    async def follow(pace, name):
-        while True:
-            seen.append((clock.now, name))
-            await asyncio.sleep(0.01)
-            await pace.next_turn(name)
-
     async def run():
-        pace = Pace(30)
-        names = [f"n{number}" for number in range(nodes)]
-        for name in names:
-            pace.add(name)
-        async with asyncio.TaskGroup() as group:
-            tasks = [group.create_task(each) for each in (pace.run(), *(follow(pace, name) for name in names))]
-            await story(pace)
-            for task in tasks:
-                task.cancel()
+        def poll(name):
+            seen.append((clock.now, name))
+            asyncio.get_running_loop().call_later(0.01, pace.rest, name)
 
-    monkeypatch.setattr(module, "time", SimpleNamespace(monotonic=lambda: clock.now))
-    monkeypatch.setattr(module, "random", SimpleNamespace(uniform=lambda low, high: 1.0))
+        pace = Pace(30, on_turn=poll)
+        for number in range(nodes):
+            pace.add(f"n{number}")
+        running = asyncio.create_task(pace.run())
+        await story(pace)
+        running.cancel()
+
+    monkeypatch.setattr(module, "FIRST_POLLS_PER_SECOND", math.inf)
+    monkeypatch.setattr(module, "random", SimpleNamespace(randrange=lambda groups: groups // 30))  # at 1 s
     with asyncio.Runner() as runner:
         runner.get_loop().time = lambda: clock.now
         runner.get_loop()._selector.select = jump
@@ -77,3 +73,15 @@ def test_only_the_most_urgent_are_hurried(monkeypatch, nodes, budget):
 
     counts = Counter(name for time, name in polls(monkeypatch, nodes, story) if time)
     assert counts == {f"n{number}": 3 if number < budget else 1 for number in range(nodes)}
+
+
+def test_a_node_that_is_added_again_starts_over_and_a_forgotten_one_gets_no_turn(monkeypatch):
+    async def story(pace):
+        await asyncio.sleep(20)
+        pace.add("n0")
+        pace.forget("n1")
+        await asyncio.sleep(45)
+
+    seen = polls(monkeypatch, 2, story)
+    assert [time for time, name in seen if name == "n0"] == pytest.approx([0, 1, 20, 31, 61])
+    assert [time for time, name in seen if name == "n1"] == pytest.approx([0, 1])

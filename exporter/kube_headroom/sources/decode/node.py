@@ -2,7 +2,6 @@
 
 import sys
 from datetime import datetime
-from functools import lru_cache
 
 from msgspec import field
 
@@ -11,11 +10,12 @@ from kube_headroom.model.images import Image
 from kube_headroom.model.node import KEPT_ANNOTATIONS, Node
 from kube_headroom.model.quantity import LARGEST, Written
 from kube_headroom.model.resources import MEMORY, RESOURCES, Amounts, amount
-from kube_headroom.model.sharing import shared
+from kube_headroom.model.sharing import shared, sharer
 from kube_headroom.model.threshold import CONDITION_OF
 from kube_headroom.sources.decode.meta import Wire, epoch
 
 _ADDRESS_ORDER = ("InternalIP", "ExternalIP", "InternalDNS", "Hostname", "ExternalDNS")
+_shared = sharer(8192)  # most images are on many nodes
 
 
 class NodeMetadata(Wire):
@@ -49,12 +49,12 @@ class Address(Wire):
     address: str = ""
 
 
-class Endpoint(Wire):
+class KubeletPort(Wire):
     port: int = field(default=0, name="Port")
 
 
 class DaemonEndpoints(Wire):
-    kubelet_endpoint: Endpoint = field(default_factory=Endpoint)
+    kubelet_endpoint: KubeletPort = field(default_factory=KubeletPort)
 
 
 class NodeStatus(Wire):
@@ -69,12 +69,6 @@ class NodeStatus(Wire):
     def __post_init__(self) -> None:
         if self.images:
             self.images = tuple(map(_shared, self.images))
-
-
-@lru_cache(maxsize=8192)
-def _shared(image: Image) -> Image:
-    """Most images are on many nodes."""
-    return image
 
 
 class NodeObject(Wire):

@@ -4,7 +4,6 @@ import re
 import sys
 from datetime import datetime
 from functools import lru_cache
-from typing import TypeVar
 
 from msgspec import field
 
@@ -12,10 +11,11 @@ from kube_headroom.errors import HeadroomError
 from kube_headroom.model.demand import Container, ContainerStatus, PodResources, Requirements, ResourceList, demand
 from kube_headroom.model.mishap import Mishap
 from kube_headroom.model.pod import OwnerReference, Pod
+from kube_headroom.model.sharing import sharer
 from kube_headroom.sources.decode.meta import Wire, epoch
 from kube_headroom.sources.decode.pod_status import Endings, PodStatus, end_by_kubelet, oom_kills, read_containers
 
-Shared = TypeVar("Shared")
+_shared = sharer(4096)  # replicas have the same owners, finalizers and labels
 
 
 class PodAnnotations(Wire):
@@ -116,9 +116,3 @@ def _controller(owners: tuple[OwnerReference, ...], template_hash: str) -> str:
     if owner.kind == "Job" and (scheduled := _SCHEDULED_JOB.fullmatch(owner.name)):
         return f"CronJob/{scheduled[1]}"
     return f"{owner.kind}/{owner.name}" if owner.name and owner.kind not in ("", "Node") else ""
-
-
-@lru_cache(maxsize=4096)
-def _shared(value: tuple[Shared, ...]) -> tuple[Shared, ...]:
-    """Gives replicas of one workload the same tuple instead of a copy each."""
-    return value

@@ -35,7 +35,7 @@ class StatusCondition(Wire):
     message: str = ""
 
 
-class Status(Wire):
+class TuningStatus(Wire):
     tuned_profile: str = ""
     conditions: tuple[StatusCondition, ...] | None = None
 
@@ -69,7 +69,7 @@ class TunedSpec(Wire):
 class TunedObject(Wire):
     metadata: TunedMetadata
     spec: TunedSpec = field(default_factory=TunedSpec)
-    status: Status | None = None
+    status: TuningStatus | None = None
 
 
 class ProfileConfig(Wire):
@@ -83,7 +83,7 @@ class ProfileSpec(Wire):
 class ProfileObject(Wire):
     metadata: Metadata
     spec: ProfileSpec = field(default_factory=ProfileSpec)
-    status: Status | None = None
+    status: TuningStatus | None = None
 
 
 class PoolSpec(Wire):
@@ -154,7 +154,7 @@ def _matches(items: tuple[TunedMatch, ...] | None, depth: int) -> tuple[Match, .
     )
 
 
-def _condition(status: Status | None, name: str) -> Condition:
+def _condition(status: TuningStatus | None, name: str) -> Condition:
     for each in (status and status.conditions) or ():
         if each.type == name:
             holds = {"True": True, "False": False}.get(each.status)

@@ -8,6 +8,7 @@ import time
 from collections import Counter
 from collections.abc import AsyncIterator, Callable
 from contextlib import aclosing
+from dataclasses import dataclass
 from datetime import datetime
 
 from msgspec.structs import replace
@@ -25,10 +26,21 @@ log = logging.getLogger(__name__)
 
 CONCURRENT_POLLS = 1024
 CONCURRENT_RETRIES = 256
-FIRST_POLLS_PER_SECOND = 200
 SETTINGS_REREAD_SECONDS = 600
 SUMMARY_HELD_SECONDS = 2
 FROZEN_AFTER_SECONDS = 180  # a healthy kubelet samples the node at least once a minute
+
+
+@dataclass(slots=True)
+class _Followed:
+    """A node has a task only while it is polled, since 5,000 sleeping ones would take 10 MB."""
+
+    facts: NodeFacts
+    poll: asyncio.Task[None] | None = None
+    settings_due: float = -math.inf
+    kubelet_started: str = ""
+    sample_time: datetime | None = None  # by the kubelet's clock
+    sample_first_seen: float = 0  # by ours
 
 
 class Poller:
@@ -38,12 +50,10 @@ class Poller:
         self._kubelets = kubelets
         self._tasks = asyncio.TaskGroup()
         self._interval = interval
-        self._pace = Pace(interval)
+        self._pace = Pace(interval, on_turn=self._start_poll)
         self._on_change = on_change
-        self._following: dict[str, asyncio.Task[None]] = {}
+        self._followed: dict[str, _Followed] = {}
         self._failing: Counter[str] = Counter()  # endpoints, by reason
-        self._next_start = 0.0
-        self._sampled: dict[str, tuple[datetime | None, float]] = {}  # by its clock, and first seen by ours
         # Kubelets that failed last time wait in a lane of their own, so those that hang cannot hold up the rest.
         self._healthy_lane = asyncio.Semaphore(CONCURRENT_POLLS)
         self._failing_lane = asyncio.Semaphore(CONCURRENT_RETRIES)
@@ -59,62 +69,55 @@ class Poller:
 
     def follow(self, facts: NodeFacts) -> None:
         """Start polling, or start over with a new look at the settings."""
-        name = facts.node.name
-        if name in self._following:
-            self._following[name].cancel()
-        self._pace.add(name)
-        self._next_start = max(time.monotonic(), self._next_start + 1 / FIRST_POLLS_PER_SECOND)
-        self._following[name] = self._tasks.create_task(self._poll_for_ever(facts, self._next_start))
+        followed = self._followed.setdefault(facts.node.name, _Followed(facts))
+        if followed.poll:
+            followed.poll.cancel()
+        followed.settings_due, followed.kubelet_started = -math.inf, ""
+        self._pace.add(facts.node.name)
 
     def forget(self, facts: NodeFacts) -> None:
-        if task := self._following.pop(facts.node.name, None):
-            task.cancel()
+        if followed := self._followed.pop(facts.node.name, None):
+            if followed.poll:
+                followed.poll.cancel()
             self._pace.forget(facts.node.name)
-            self._sampled.pop(facts.node.name, None)
             self._kubelets.route.forget(facts.node.name)
             self._failing.subtract(fault.reason for fault in facts.endpoints.values() if fault)
 
-    async def _poll_for_ever(self, facts: NodeFacts, start: float) -> None:
-        settings_due, kubelet_started = -math.inf, ""
-        await asyncio.sleep(start - time.monotonic())
-        while True:
-            lane = self._failing_lane if facts.endpoints.get(SUMMARY.name) else self._healthy_lane
-            async with lane, aclosing(self._kubelets.answers(facts.node)) as answers:
-                # One start for each turn of the event loop. Short of CPU, polls then start later, not time out.
-                async with self._turnstile:
-                    await asyncio.sleep(0)
-                fault = await self._read_summary(facts, answers)
-                started = facts.stats.kubelet_started if facts.stats else ""
-                restarted = bool(started and kubelet_started and started != kubelet_started)
-                kubelet_started = started or kubelet_started
-                if fault or restarted or time.monotonic() >= settings_due:  # after a fault, it may be restarting
-                    lasting = await self._read_settings(facts, answers, restarted=restarted)
-                    pause = SETTINGS_REREAD_SECONDS * random.uniform(0.8, 1) - self._interval
-                    settings_due = time.monotonic() + pause if lasting and not fault else -math.inf
-            self._on_change(facts.node.name)
-            await self._pace.next_turn(facts.node.name)
+    def _start_poll(self, name: str) -> None:
+        followed = self._followed[name]
+        followed.poll = self._tasks.create_task(self._poll(followed))
 
-    async def _read_summary(self, facts: NodeFacts, answers: AsyncIterator[KubeletAnswer]) -> KubeletFault | None:
+    async def _poll(self, followed: _Followed) -> None:
+        facts = followed.facts
+        lane = self._failing_lane if facts.endpoints.get(SUMMARY.name) else self._healthy_lane
+        async with lane, aclosing(self._kubelets.answers(facts.node)) as answers:
+            # One start for each turn of the event loop. Short of CPU, polls then start later, not time out.
+            async with self._turnstile:
+                await asyncio.sleep(0)
+            fault = await self._read_summary(followed, answers)
+            before, started = followed.kubelet_started, facts.stats.kubelet_started if facts.stats else ""
+            restarted = bool(started and before and started != before)
+            followed.kubelet_started = started or before
+            if fault or restarted or time.monotonic() >= followed.settings_due:  # after a fault, it may be restarting
+                lasting = await self._read_settings(facts, answers, restarted=restarted)
+                pause = SETTINGS_REREAD_SECONDS * random.uniform(0.8, 1) - self._interval
+                followed.settings_due = time.monotonic() + pause if lasting and not fault else -math.inf
+        followed.poll = None
+        self._on_change(facts.node.name)
+        self._pace.rest(facts.node.name)
+
+    async def _read_summary(self, followed: _Followed, answers: AsyncIterator[KubeletAnswer]) -> KubeletFault | None:
         self.polls += 1
+        facts = followed.facts
         # A pod that arrives from here on may be too new for this summary.
         newcomers = set(facts.pods_since_stats)
         answer = await anext(answers)
-        fault = answer.fault or self._frozen(facts.node.name, answer.reply)
+        fault = answer.fault or _frozen(followed, answer.reply)
         if not fault:
             facts.stats = _with_shared_uids(answer.fact, facts)
             facts.pods_since_stats -= newcomers
         self._record(facts, SUMMARY, fault)
         return fault
-
-    def _frozen(self, name: str, summary: Summary) -> KubeletFault | None:
-        """A kubelet whose statistics are stuck still answers. Comparing its times needs no trust in its clock."""
-        sampled = summary.node.memory.time if summary.node.memory else None
-        before, since = self._sampled.get(name, (None, 0))
-        if sampled is None or sampled != before:
-            self._sampled[name] = (sampled, time.monotonic())
-        elif time.monotonic() - since > FROZEN_AFTER_SECONDS:
-            return KubeletFault("frozen", f"its figures have not been renewed for {format_age(FROZEN_AFTER_SECONDS)}")
-        return None
 
     async def _read_settings(self, facts: NodeFacts, answers: AsyncIterator[KubeletAnswer], *, restarted: bool) -> bool:
         """Settings hold until the kubelet restarts. Says whether there is no point in asking again soon."""
@@ -145,6 +148,16 @@ class Poller:
             self._failing[before.reason] -= 1
             if not self._failing[before.reason]:
                 log.info("no kubelet fails with %s any more", before.reason)
+
+
+def _frozen(followed: _Followed, summary: Summary) -> KubeletFault | None:
+    """A kubelet whose statistics are stuck still answers. Comparing its times needs no trust in its clock."""
+    sampled = summary.node.memory.time if summary.node.memory else None
+    if sampled is None or sampled != followed.sample_time:
+        followed.sample_time, followed.sample_first_seen = sampled, time.monotonic()
+    elif time.monotonic() - followed.sample_first_seen > FROZEN_AFTER_SECONDS:
+        return KubeletFault("frozen", f"its figures have not been renewed for {format_age(FROZEN_AFTER_SECONDS)}")
+    return None
 
 
 def _with_shared_uids(stats: Stats, facts: NodeFacts) -> Stats:
