@@ -4,9 +4,7 @@ from contextlib import AsyncExitStack
 import pytest
 from hypothesis import settings
 
-from kube_headroom.sources.api import credentials
 from support.cluster import Site
-from support.plain_login import ask_kubeconfig
 from support.program import RunningExporter
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -32,9 +30,8 @@ def pytest_collection_modifyitems(items):
 
 
 @pytest.fixture
-async def site(tmp_path, monkeypatch):
+async def site(tmp_path):
     """An empty simulated cluster on loopback, behind TLS."""
-    monkeypatch.setattr(credentials, "_ask_kubeconfig", ask_kubeconfig)
     async with Site(tmp_path) as started:
         yield started
 

@@ -8,8 +8,6 @@ import sys
 
 from kube_headroom.cli.main import main
 from kube_headroom.server import exporter, reloading
-from kube_headroom.sources.api import credentials
-from support.plain_login import ask_kubeconfig
 
 _CONTEXT = multiprocessing.get_context("forkserver")
 _CONTEXT.set_forkserver_preload(["kube_headroom.cli.main", "kube_headroom.server.serving"])
@@ -54,7 +52,6 @@ def _run(arguments, patch, environment, stderr):
     os.environ.clear()
     os.environ.update(environment)
     signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell has its background jobs ignore it
-    credentials._ask_kubeconfig = ask_kubeconfig
     exporter.TICK_SECONDS, reloading.LOOK_EVERY_SECONDS = 0.1, 0.25
     exec(patch, {})
     sys.argv = ["kube-headroom", *arguments]

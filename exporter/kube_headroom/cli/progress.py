@@ -19,11 +19,11 @@ def progress_bar() -> Iterator[Progress]:
 
     columns = ("Reading {task.description}", progress.BarColumn(), progress.MofNCompleteColumn())
     with progress.Progress(*columns, console=make_console(sys.stderr), transient=True, redirect_stdout=False) as bar:
+        tasks: dict[str, progress.TaskID] = {}
 
         def show(what: str, done: int, total: int | None) -> None:
-            for task in bar.tasks:
-                if task.description != what:
-                    bar.remove_task(task.id)
-            bar.update(bar.task_ids[0] if bar.task_ids else bar.add_task(what, total=None), completed=done, total=total)
+            if what not in tasks:
+                tasks[what] = bar.add_task(what, total=None)
+            bar.update(tasks[what], completed=done, total=total, visible=done != total)
 
         yield show

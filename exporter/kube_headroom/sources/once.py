@@ -41,10 +41,11 @@ async def read_cluster(access: Access, scope: PassScope, progress: Progress, say
         chosen = scope.choose(await reading.nodes())
         # Only then can the pods of other nodes not matter: they may be what holds up a deletion.
         alone = len(chosen) == 1 and all(collector.per_node for collector in scope.collectors)
-        for collector in scope.collectors:
-            await reading.collect(collector)
-        await reading.pods(chosen[0].name if alone else "")
-        await reading.kubelets([node for node in chosen if scope.polls(node)])
+        # A large list of pods keeps the API server busy for seconds, in which the kubelets can be read.
+        await asyncio.gather(
+            reading.objects(scope.collectors, chosen[0].name if alone else ""),
+            reading.kubelets([node for node in chosen if scope.polls(node)]),
+        )
         return reading.inventory
 
 
@@ -67,7 +68,12 @@ class _Pass:
         self.inventory.problems += [f"{node.name}: {problem}" for node in nodes for problem in node.problems]
         return nodes
 
-    async def pods(self, only_on: str) -> None:
+    async def objects(self, collectors: Iterable[Collector], pods_only_on: str) -> None:
+        for collector in collectors:
+            await self._collect(collector)
+        await self._pods(pods_only_on)
+
+    async def _pods(self, only_on: str) -> None:
         inventory = self.inventory
         # Taken before the list: judged by a later time, a pod that has since gone on time would look overdue.
         inventory.taken_at = time.time()
@@ -78,7 +84,7 @@ class _Pass:
         except ReadError as error:
             inventory.unread[PODS.resource] = str(error)
 
-    async def collect(self, collector: Collector) -> None:
+    async def _collect(self, collector: Collector) -> None:
         found = {}
         for kind in collector.kinds:
             try:
@@ -103,14 +109,17 @@ class _Pass:
         await asyncio.gather(*(work() for _ in range(CONCURRENT_READS)))
 
     async def _list(self, kind: ObjectKind, field_selector: str = "") -> list[Any]:
-        for attempt in range(LIST_RETRIES):
-            try:
-                return await self._list_once(kind, field_selector)
-            except ReadError as error:
-                if error.reason not in _PASSING_FAULTS:
-                    raise
-                await asyncio.sleep(min(error.retry_after or 0.2 * 4**attempt, LONGEST_PAUSE_SECONDS))
-        return await self._list_once(kind, field_selector)
+        try:
+            for attempt in range(LIST_RETRIES):
+                try:
+                    return await self._list_once(kind, field_selector)
+                except ReadError as error:
+                    if error.reason not in _PASSING_FAULTS:
+                        raise
+                    await asyncio.sleep(min(error.retry_after or 0.2 * 4**attempt, LONGEST_PAUSE_SECONDS))
+            return await self._list_once(kind, field_selector)
+        finally:
+            self._progress(kind.resource, 0, 0)
 
     async def _list_once(self, kind: ObjectKind, field_selector: str) -> list[Any]:
         items, problems = [], []

@@ -40,9 +40,8 @@ def write(path, *, current=None, **named):
     return path
 
 
-def test_the_first_file_that_sets_a_context_wins_and_empty_ones_are_passed_over():
-    context = choose_context(SAMPLES / f"{name}.yaml" for name in ("empty", "no-context", "first", "second"))
-    login = read_login(context)
+async def test_the_first_file_that_sets_a_context_wins_and_empty_ones_are_passed_over():
+    login = await read_login([str(SAMPLES / f"{name}.yaml") for name in ("empty", "no-context", "first", "second")], "")
     assert (login.context, login.server) == ("first", "https://first.invalid")
     assert dict(login.headers) == {"Authorization": "Bearer not-a-token-first", "Impersonate-User": "read-only-user"}
 

@@ -76,20 +76,21 @@ class Api:
         self._session = session
         self.credentials = credentials
         self._asking_readiness = asyncio.Lock()
-        self._readiness: tuple[float, str | None] = (-math.inf, None)
+        self._readiness_known_at = -math.inf
+        self._unready: str | None = None
 
     async def unready(self) -> str | None:
         """Why the server does not say that it is ready. Callers that come together share one request."""
         asked_at = time.monotonic()
         async with self._asking_readiness:
-            if asked_at - self._readiness[0] > READINESS_KEPT_SECONDS:
+            if asked_at - self._readiness_known_at > READINESS_KEPT_SECONDS:
                 try:
                     async with self.request("/readyz", accept="*/*", seconds=READINESS_SECONDS):
                         reason = None
                 except ReadError as error:
                     reason = None if error.reason == "not_found" else error.reason  # a gateway may hide the path
-                self._readiness = (time.monotonic(), reason)
-        return self._readiness[1]
+                self._readiness_known_at, self._unready = time.monotonic(), reason
+        return self._unready
 
     async def pages(self, kind: ObjectKind, *, field_selector: str = "") -> AsyncIterator[Page]:
         """One consistent list."""
@@ -160,10 +161,10 @@ class Api:
         """
 
         async def send(login: Login) -> aiohttp.ClientResponse:
-            url = URL(str(URL(login.server)).rstrip("/") + path, encoded=True)
+            url = URL(login.server.rstrip("/") + path, encoded=True)
             sending = self._session.request(
                 "GET" if post is None else "POST",
-                url.with_query({name: value for name, value in (query or {}).items() if value}),
+                url.with_query({name: value for name, value in query.items() if value}) if query else url,
                 json=post,
                 headers=[("Accept", accept), *login.headers],
                 ssl=self.credentials.tls,

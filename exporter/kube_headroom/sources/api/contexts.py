@@ -36,7 +36,12 @@ def choose_context(paths: Iterable[Path], name: str = "") -> Context:
     cluster = entries.get(("cluster", context.get("cluster", "")), {})
     if "server" not in cluster:
         raise HeadroomError(f"the cluster of the context {name!r} is missing or names no server")
-    return Context(name, cluster, entries.get(("user", context.get("user", "")), {}))
+    if "://" not in cluster["server"]:
+        cluster["server"] = f"https://{cluster['server']}"
+    user = entries.get(("user", context.get("user", "")), {})
+    if "tokenFile" in user:  # kubectl prefers it, as the fresher one
+        user.pop("token", None)
+    return Context(name, cluster, user)
 
 
 def _entries(config: Fields, path: Path) -> dict[tuple[str, str], Fields]:

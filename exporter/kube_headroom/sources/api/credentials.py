@@ -3,16 +3,12 @@
 import asyncio
 import math
 import os
-import signal
 import ssl
-import sys
 import time
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-import msgspec
-
+from kube_headroom.sources.api.kubeconfig import read_login
 from kube_headroom.sources.api.login import Login
 from kube_headroom.sources.http import client_tls
 from kube_headroom.sources.options import Access
@@ -20,7 +16,6 @@ from kube_headroom.sources.replies import ReadError
 
 SERVICE_ACCOUNT = Path("/var/run/secrets/kubernetes.io/serviceaccount")
 TOKEN_REREAD_SECONDS = 60
-PLUGIN_TIMEOUT_SECONDS = 120
 RENEWAL_PAUSE_SECONDS = 10  # a renewal can run a cloud's CLI, so refusals must not cause one each
 
 
@@ -80,10 +75,7 @@ async def _find_login(access: Access) -> Login:
         raise ReadError(
             "unauthorized", f"there is no kubeconfig at {os.pathsep.join(paths)}; name one with --kubeconfig"
         )
-    answer = await _ask_kubeconfig(found, access.context or "")
-    if isinstance(answer, str):
-        raise ReadError("unauthorized", f"cannot use the kubeconfig {os.pathsep.join(found)}: {answer}")
-    return answer
+    return await read_login(found, access.context or "")
 
 
 def _in_cluster_login() -> Login:
@@ -98,29 +90,3 @@ def _in_cluster_login() -> Login:
         )
     except OSError as error:
         raise ReadError("unauthorized", f"cannot read the pod's ServiceAccount: {error}") from None
-
-
-async def _ask_kubeconfig(paths: list[str], context: str) -> Login | str:
-    # -P keeps the current folder off the child's import path.
-    command = (sys.executable, "-P", "-m", "kube_headroom.sources.api.kubeconfig", context, *paths)
-    child = await asyncio.create_subprocess_exec(*command, stdout=asyncio.subprocess.PIPE, start_new_session=True)
-    try:
-        output, _ = await asyncio.wait_for(child.communicate(), PLUGIN_TIMEOUT_SECONDS)
-        answer: Login | str = msgspec.json.decode(output, type=Login | str)
-    except TimeoutError:
-        return "its credential plugin did not finish; if it asks you to log in, run kubectl once first"
-    except msgspec.DecodeError as error:
-        return f"a value in it has the wrong type: {error}"
-    finally:
-        if child.returncode is None:
-            _kill_with_plugin(child)
-            await child.wait()
-    return answer
-
-
-def _kill_with_plugin(child: asyncio.subprocess.Process) -> None:
-    with suppress(ProcessLookupError):
-        if sys.platform == "win32":
-            child.kill()
-        else:
-            os.killpg(child.pid, signal.SIGKILL)

@@ -1,72 +1,78 @@
-"""Prints the login that a kubeconfig gives, or else the error, as JSON.
-
-This runs as a short-lived child process. The official client then does not keep its 40 MB in the exporter, and a
-credential plugin that hangs can be stopped.
-"""
+"""The login that a kubeconfig gives."""
 
 import base64
-import logging
-import sys
+import os
 from contextlib import suppress
-from logging.handlers import BufferingHandler
 from pathlib import Path
 from urllib.parse import quote
+from urllib.request import getproxies
 
 import msgspec
 import yaml
-from kubernetes.client import Configuration
-from kubernetes.config.config_exception import ConfigException
-from kubernetes.config.kube_config import KubeConfigLoader
-from requests.utils import get_environ_proxies, select_proxy
 from yarl import URL
 
 from kube_headroom.errors import HeadroomError
-from kube_headroom.sources.api.contexts import Context, Fields, choose_context
-from kube_headroom.sources.api.login import Login, is_loopback
+from kube_headroom.sources.api.contexts import Fields, choose_context
+from kube_headroom.sources.api.login import Login, Proof, is_loopback
+from kube_headroom.sources.api.plugin import ask_plugin
+from kube_headroom.sources.replies import ReadError
 
 _IMPERSONATION = {"as": "Impersonate-User", "as-uid": "Impersonate-Uid"}
 
 
-def read_login(context: Context) -> Login:
-    address = context.cluster["server"]
-    url = _web_address("server", address if "://" in address else f"https://{address}")
+async def read_login(paths: list[str], context: str) -> Login:
+    try:
+        return await _login(paths, context)
+    except yaml.MarkedYAMLError as error:  # its full text quotes the line, which may hold a token
+        problem = f"it is not valid YAML at line {error.problem_mark.line + 1 if error.problem_mark else 1}"
+    except (HeadroomError, OSError) as error:
+        problem = str(error)
+    except msgspec.DecodeError as error:
+        problem = f"a value in it has the wrong type: {error}"
+    except Exception as error:  # nothing has checked the file's shape
+        problem = f"it is not laid out like a kubeconfig ({type(error).__name__})"
+    raise ReadError("unauthorized", f"cannot use the kubeconfig {os.pathsep.join(paths)}: {problem}")
+
+
+async def _login(paths: list[str], context: str) -> Login:
+    name, cluster, user = choose_context(map(Path, paths), context)
+    url = _web_address("server", cluster["server"])
     server = str(url.with_user(None).with_query(None).with_fragment(None))
-    user = dict(context.user) if url.scheme == "https" else {}  # kubectl sends no credentials in the clear either
-    if "tokenFile" in user:  # kubectl prefers it, as the fresher one
-        user.pop("token", None)
-    loader, config = _load(context.cluster | {"server": server}, user)
-    authorization = getattr(loader, "token", "").strip() or None
-    if url.user:
-        authorization = "Basic " + base64.b64encode(f"{url.user}:{url.password or ''}".encode()).decode()
-    client = [Path(path).read_text() for path in (config.cert_file, config.key_file) if path]
-    expiry = getattr(loader, "expiry", None)
-    proxy = context.cluster.get("proxy-url") or _proxy_from_environment(server)
+    proof, authorities = Proof(), None
+    if url.scheme == "https":  # kubectl sends no credentials in the clear either
+        authorities = _pem(cluster, "certificate-authority")
+        proof = await ask_plugin(paths, name) if "exec" in user or "auth-provider" in user else _written_proof(user)
+    proxy = cluster.get("proxy-url") or _proxy_from_environment(server)
     return Login(
-        context=context.name,
+        context=msgspec.convert(name, str),
         server=server,
-        authorities=Path(config.ssl_ca_cert).read_text() if config.ssl_ca_cert else None,
-        verify=config.verify_ssl,
-        server_name=config.tls_server_name,
+        authorities=authorities,
+        verify=not cluster.get("insecure-skip-tls-verify"),
+        server_name=msgspec.convert(cluster.get("tls-server-name"), str | None),
         proxy=str(_web_address("proxy-url", proxy)) if proxy else None,
-        authorization=authorization,
-        impersonation=_impersonation(context.user),
-        client_pem="\n".join(client) or None,
-        expires=expiry.timestamp() if expiry else None,
+        authorization=_basic(url.user, url.password or "") if url.user else proof.authorization,
+        impersonation=msgspec.convert(_impersonation(user), tuple[tuple[str, str], ...]),
+        client_pem=proof.client_pem,
+        expires=proof.expires,
     )
 
 
-def _load(cluster: Fields, user: Fields) -> tuple[KubeConfigLoader, Configuration]:
-    # The library only logs a credential plugin's failure, and carries on without credentials.
-    complaints = BufferingHandler(capacity=100)
-    complaints.setLevel(logging.ERROR)
-    logging.getLogger().addHandler(complaints)
-    entries = {"cluster": cluster, "user": user, "context": {"cluster": "chosen", "user": "chosen"}}
-    document = {f"{kind}s": [{"name": "chosen", kind: fields}] for kind, fields in entries.items()}
-    loader, config = KubeConfigLoader(document, active_context="chosen"), Configuration(host="")
-    loader.load_and_set(config)
-    if complaints.buffer:
-        raise HeadroomError(f"its credential plugin failed: {complaints.buffer[0].getMessage()}")
-    return loader, config
+def _written_proof(user: Fields) -> Proof:
+    """The official client would give the same, but takes half a second to load."""
+    token = Path(user["tokenFile"]).read_text() if "tokenFile" in user else user.get("token")
+    password = _basic(user["username"], user["password"]) if "username" in user and "password" in user else None
+    pems = filter(None, (_pem(user, "client-certificate"), _pem(user, "client-key")))
+    return Proof(authorization=f"Bearer {token}".strip() if token else password, client_pem="\n".join(pems) or None)
+
+
+def _pem(fields: Fields, name: str) -> str | None:
+    if f"{name}-data" in fields:
+        return base64.b64decode(fields[f"{name}-data"]).decode()
+    return Path(fields[name]).read_text() if name in fields else None
+
+
+def _basic(user: str, password: str) -> str:
+    return "Basic " + base64.b64encode(f"{user}:{password}".encode()).decode()
 
 
 def _web_address(field: str, text: str) -> URL:
@@ -95,20 +101,9 @@ def _strings(value: object) -> list[str]:
 
 def _proxy_from_environment(server: str) -> str | None:
     """As kubectl does: HTTPS_PROXY unless NO_PROXY names the host or its network, and never for loopback."""
-    proxy = None if is_loopback(server) else select_proxy(server, get_environ_proxies(server))
+    if is_loopback(server) or not getproxies():
+        return None
+    from requests.utils import get_environ_proxies, select_proxy  # slow to load
+
+    proxy = select_proxy(server, get_environ_proxies(server))
     return f"http://{proxy}" if proxy and "://" not in proxy else proxy
-
-
-def _answer(context: str, *paths: str) -> Login | str:
-    try:
-        return read_login(choose_context(map(Path, paths), context))
-    except yaml.MarkedYAMLError as error:  # its full text quotes the line, which may hold a token
-        return f"it is not valid YAML at line {error.problem_mark.line + 1 if error.problem_mark else 1}"
-    except (HeadroomError, ConfigException, OSError) as error:
-        return str(error)
-    except Exception as error:  # the library does not check the file's shape
-        return f"it is not laid out like a kubeconfig ({type(error).__name__})"
-
-
-if __name__ == "__main__":
-    sys.stdout.buffer.write(msgspec.json.encode(_answer(*sys.argv[1:])))

@@ -9,21 +9,26 @@ from urllib.parse import urlsplit
 import msgspec
 
 
-class Login(msgspec.Struct, frozen=True, kw_only=True):
+class Proof(msgspec.Struct, frozen=True, kw_only=True):
+    """Of who we are."""
+
+    authorization: str | None = None
+    client_pem: str | None = None  # certificate and key
+    expires: float | None = None
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}(...)"  # keeps the token out of tracebacks
+
+
+class Login(Proof, frozen=True, kw_only=True):
     context: str = ""  # none in a pod
     server: str
     authorities: str | None = None  # PEM
     verify: bool = True
     server_name: str | None = None
     proxy: str | None = None
-    authorization: str | None = None
     impersonation: tuple[tuple[str, str], ...] = ()  # headers
-    client_pem: str | None = None  # certificate and key
-    expires: float | None = None
     in_cluster: bool = False
-
-    def __repr__(self) -> str:
-        return "Login(...)"  # keeps the token out of tracebacks
 
     @property
     def headers(self) -> list[tuple[str, str]]:
