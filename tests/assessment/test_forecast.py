@@ -4,8 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kube_headroom.assessment.forecast import forecast
-from kube_headroom.assessment.history import MAX_TRACKS, History
+from kube_headroom.assessment.history import History
 from kube_headroom.assessment.track import KEPT_SECONDS, MAX_POINTS, Track
+from kube_headroom.assessment.users import MAX_TRACKS
 from kube_headroom.sources.decode.summary import to_stats
 from support.replay import Actor, Story, assessments, summary_at
 from support.stories import HOUR, ramp, steady

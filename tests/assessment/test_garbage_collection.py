@@ -8,7 +8,7 @@ from kube_headroom.assessment.garbage_collection_text import verdict
 from kube_headroom.model.images import Containers, Image
 from kube_headroom.model.resources import GI
 from support.checks import PLAIN, disks
-from support.nodes import assess, kubelet
+from support.nodes import assess, kubelet, policy_of
 from support.pods import running_pod
 from support.watched import Watched
 
@@ -95,3 +95,11 @@ def test_a_gc_that_stays_due_is_no_longer_believed():
     assert follow(node, both, 15).verdict == GCVerdict.WILL_DO
     assert follow(node, both, 15, seconds=450).verdict == GCVerdict.FALLS_SHORT
     assert node.assessment.outlooks["disk"].reclaimable == 0
+
+
+def test_gc_is_not_called_off_where_a_profile_names_its_marks_and_no_thresholds(tmp_path):
+    text = "profile: [{name: mine, unlistedSettings: unknown, imageGCHighThresholdPercent: 90}]"
+    policy = policy_of(tmp_path, text, profile="mine")
+    assessment = assess(PLAIN, policy, stats=disks(available=15 * GI))
+    assert assessment.reserve.settings.image_gc.enabled
+    assert assessment.collection is None

@@ -11,7 +11,9 @@ from kube_headroom.assessment.incident import Kind
 from kube_headroom.assessment.incident_fixes import what_to_change
 from kube_headroom.assessment.incident_text import incident_sentences
 from kube_headroom.assessment.timeline import MAX_ENTRIES
-from kube_headroom.model.resources import GI
+from kube_headroom.model.resources import GI, MI
+from kube_headroom.model.stats import Observation
+from support.nodes import make_node
 from support.watched import Watched
 
 SYSTEM_OOM = ("SystemOOM", "System OOM encountered, victim process: java, pid: 7")
@@ -97,6 +99,19 @@ def test_a_leap_that_no_summary_saw_is_known_from_the_kubelets_message():
     node.poll(steady=9, web=1)
     node.evict("web", "The node was low on resource: memory. Container main was using 7Gi, request is 0, has larger")
     assert node.after(5).timeline[0].cause.name == "default/Job/web"
+
+
+def test_the_system_is_told_what_to_reserve_even_if_the_nodes_memory_cannot_be_read():
+    node = Watched()
+    node.facts.node = make_node(held=("0", "100Mi", "10Gi"), hugepages={"hugepages-2Mi": "many"})
+    node.facts.settings = None
+    node.poll(web=1)
+    full = {"memory.available": Observation(50 * MI, 16 * GI)}
+    node.facts.stats = structs.replace(node.facts.stats, time=node.cluster.now + 30, signals=full)
+    node.after(30)
+    node.evict("web")
+    (incident,) = node.after(5).timeline
+    assert "more memory for the system" in what_to_change(incident, node.assessment).text
 
 
 def test_a_running_pod_that_a_restarted_kubelet_ends_is_told_from_a_new_one():

@@ -8,8 +8,9 @@ from itertools import pairwise
 
 from msgspec import Struct
 
-from kube_headroom.assessment.history import SYSTEM_PARTS, History, images_in
+from kube_headroom.assessment.history import History, images_in
 from kube_headroom.assessment.track import Track
+from kube_headroom.assessment.users import SYSTEM_PARTS
 from kube_headroom.model.threshold import ALLOCATABLE_MEMORY, DISK, INODES, RESOURCE_OF
 
 SHORTEST_RISE_SECONDS = 80

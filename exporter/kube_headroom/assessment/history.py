@@ -1,88 +1,25 @@
-"""A node's recent past: the use of each signal, and of those pods and system parts whose use moves."""
+"""A node's recent past: the use of each signal, its users, and the pods that came and went."""
 
 import sys
-from collections.abc import Mapping
+from array import array
+from collections.abc import Mapping, Sequence
+from itertools import zip_longest
 
-from kube_headroom.assessment.track import KEPT_SECONDS, Track
+from kube_headroom.assessment.track import KEPT_SECONDS, RESOLUTION, Track
+from kube_headroom.assessment.users import MOVED_SHARE, STEPS, Users, use_by_user
 from kube_headroom.model.disks import first_name, measures_of
 from kube_headroom.model.pod import Pod
 from kube_headroom.model.pod_use import MEMORY_USE
 from kube_headroom.model.stats import Stats
 from kube_headroom.model.threshold import DISK, IMAGEFS_AVAILABLE, RESOURCE_OF
 
-# A user gets a track once it has moved by this share of the capacity. Most pods never do, and cost almost nothing.
-MOVED_SHARE = 0.01
-MAX_TRACKS = 16  # for each resource of a node
-SYSTEM_PARTS = ("kubelet", "runtime", "other")
-
-_RESOLUTION = 0.002
-_STEPS = 2 / MOVED_SHARE  # in a capacity, so that a resting level is a small int, which Python does not allocate
-
-
-class Users:
-    """The users of one resource, by a pod's UID in the summary or by one of SYSTEM_PARTS."""
-
-    __slots__ = ("_resting", "former", "tracks")
-
-    def __init__(self) -> None:
-        self.tracks: dict[str, Track] = {}
-        self.former: dict[str, tuple[float, float]] = {}  # by workload: when its last pod left, and that pod's peak
-        self._resting: dict[str, int] = {}
-
-    def add(self, measures: tuple[str, ...], capacity: int, before: Stats, stats: Stats) -> None:
-        step, use = capacity / _STEPS, use_by_user(stats, measures)
-        resting, far = self._resting, capacity * MOVED_SHARE
-        known = () if before is stats else {*before.pods.uids, *SYSTEM_PARTS}
-        for gone in self.tracks.keys() - use.keys():
-            del self.tracks[gone]
-        if not resting.keys() <= use.keys():
-            resting = self._resting = {user: level for user, level in resting.items() if user in use}
-        for user, amount in use.items():
-            level = resting.get(user)
-            if level is None:
-                if track := self.tracks.get(user):
-                    track.add(_measured_at(stats, measures, user), amount)
-                    continue
-                level = 0 if user in known else round(amount / step)
-                if level:
-                    resting[user] = level
-            moved = abs(amount - level * step)
-            if moved > far and self._make_room(moved, step):
-                resting.pop(user, None)
-                self.tracks[user] = track = Track(capacity * _RESOLUTION, origin=level * step)
-                track.add(_measured_at(before, measures, user), use_by_user(before, measures).get(user, amount))
-                track.add(_measured_at(stats, measures, user), amount)
-
-    def growth(self, since: float) -> dict[str, float]:
-        """Of those that have grown."""
-        changes = ((user, track.growth(since)) for user, track in self.tracks.items())
-        return {user: change for user, change in changes if change > 0}
-
-    def at_rest(self, user: str) -> bool:
-        """It uses enough to be of note, and has not moved."""
-        return user in self._resting
-
-    def remember(self, workload: str, time: float, peak: float) -> None:
-        others = [(name, each) for name, each in self.former.items() if name != workload]
-        self.former = dict([*others, (workload, (time, peak))][-MAX_TRACKS:])
-
-    def _make_room(self, moved: float, step: float) -> bool:
-        if len(self.tracks) < MAX_TRACKS:
-            return True
-        calmest = min(self.tracks, key=lambda user: self.tracks[user].span)
-        if self.tracks[calmest].span >= moved:
-            return False
-        if level := round(self.tracks.pop(calmest).latest / step):
-            self._resting[calmest] = level
-        return True
-
 
 class History:
     __slots__ = (
+        "_arrivals",
         "_met_since",
         "_users",
         "_workloads",
-        "arrivals",
         "gc_due_since",
         "images",
         "latest",
@@ -93,7 +30,6 @@ class History:
 
     def __init__(self) -> None:
         self.totals: dict[str, Track] = {}  # by signal; on a disk, without the images
-        self.arrivals: dict[str, float] = {}  # when each pod that came since the first summary was first listed
         self.images: Track | None = None
         self.peaks_count_from = 0.0
         self.leaking: tuple[str, ...] = ()  # the signals that have a forecast
@@ -102,13 +38,14 @@ class History:
         self._met_since: dict[str, float] = {}  # by signal, while it is past its nearest threshold
         self._users: dict[tuple[str, ...], Users] = {}
         self._workloads: tuple[str, ...] = ()  # of the latest summary's pods
+        self._arrivals: Sequence[float] = ()  # of the same; 0 for those of the first summary
 
     def add(self, stats: Stats, pods: Mapping[str, Pod] | None = None) -> None:
         before, time = self.latest or stats, stats.time
         if time is None or before.time is None or stats is self.latest:
             return
         if before.time >= time and before is not stats:  # the clock was set back
-            self.totals, self._users, self.arrivals, before = {}, {}, {}, stats
+            self.totals, self._users, self._arrivals, before = {}, {}, (), stats
             self.images, self.peaks_count_from, self._workloads = None, 0, ()
         other_pods = stats.pods.uids != before.pods.uids
         if other_pods:
@@ -125,12 +62,18 @@ class History:
             if first_name(signal, stats.disks) != signal:
                 continue
             if signal not in self.totals:
-                self.totals[signal] = Track(seen.capacity * _RESOLUTION)
+                self.totals[signal] = Track(seen.capacity * RESOLUTION)
             self.totals[signal].add(time - seen.age, seen.capacity - seen.available - images_in(signal, stats))
             if (measures := measures_of(signal, stats.disks)) not in followed:
                 followed.add(measures)
                 self._follow(measures, seen.capacity, before, stats)
         self.latest = stats
+
+    @property
+    def arrivals(self) -> dict[str, float]:
+        """When each pod that came since the first summary was first listed."""
+        uids = self.latest.pods.uids if self.latest else ()
+        return {uid: time for uid, time in zip(uids, self._arrivals, strict=False) if time}
 
     def total(self, signal: str) -> Track | None:
         return self.totals.get(first_name(signal, self.latest.disks)) if self.latest else None
@@ -145,8 +88,7 @@ class History:
         """How high the pod before this one in its workload went, or 0."""
         uids, now = (self.latest.pods.uids, self.latest.time or 0) if self.latest else ((), 0)
         workload = dict(zip(uids, self._workloads, strict=False)).get(uid, "")
-        time, peak = self.users(signal).former.get(workload, (0, 0))
-        return peak if time > max(self.peaks_count_from, now - KEPT_SECONDS) else 0
+        return self.users(signal).former_peak(workload, since=max(self.peaks_count_from, now - KEPT_SECONDS))
 
     def note_forecast(self, signal: str, *, found: bool) -> None:
         if found != (signal in self.leaking):
@@ -168,8 +110,8 @@ class History:
         self.peaks_count_from = (self.latest.time or 0) if self.latest else 0
 
     def _note_arrivals(self, time: float, before: Stats, stats: Stats) -> None:
-        known, arrivals = set(before.pods.uids), self.arrivals
-        self.arrivals = {uid: arrivals.get(uid, time) for uid in stats.pods.uids if uid in arrivals or uid not in known}
+        known = dict(zip_longest(before.pods.uids, self._arrivals, fillvalue=0))
+        self._arrivals = array("d", [known.get(uid, time) for uid in stats.pods.uids])
 
     def _note_departures(self, time: float, before: Stats, stats: Stats) -> None:
         """A pod that was removed while it leaked shows nothing of where it would have stopped. A Job ends by itself."""
@@ -188,28 +130,11 @@ class History:
 
     def _follow(self, measures: tuple[str, ...], capacity: int, before: Stats, stats: Stats) -> None:
         users = self._users.get(measures)
-        if users is None and measures != (MEMORY_USE,) and stats.pods.most(measures) < capacity / _STEPS:
+        if users is None and measures != (MEMORY_USE,) and stats.pods.most(measures) < capacity / STEPS:
             return
         if users is None:
             users = self._users[measures] = Users()
         users.add(measures, capacity, before, stats)
-
-
-def _measured_at(stats: Stats, measures: tuple[str, ...], user: str) -> float:
-    """A kubelet's memory figures are up to 15 s old, which would make even growth look as if it came in fits."""
-    pods = stats.pods
-    stale = measures == (MEMORY_USE,) and pods.memory_ages and user in pods.uids
-    return (stats.time or 0) - (pods.memory_ages[pods.uids.index(user)] if stale else 0)
-
-
-def use_by_user(stats: Stats, measures: tuple[str, ...]) -> dict[str, int]:
-    use = stats.pods.by_uid(*measures) or {}
-    if measures == (MEMORY_USE,):
-        parts = stats.usage_by_component()
-        for name in SYSTEM_PARTS:
-            if name in parts and (size := parts[name].working_set) is not None:
-                use[name] = size
-    return use
 
 
 def images_in(signal: str, stats: Stats) -> int:

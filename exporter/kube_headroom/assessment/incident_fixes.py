@@ -153,6 +153,8 @@ def _for_system(part: str, amount: int, scene: Scene, assessment: Assessment) ->
         size = figure(resource, min(amount, max(0, -outlook.left) + SPARE * outlook.capacity))
         return Remedy(f"Cut the {part} down by {size}, or give the node more {RESOURCE_WORDS[resource]}.")
     leak = f"If {part} leaks, mend that instead."
+    if running is None and MEMORY not in assessment.reserve.budgets:  # the Node does not say what it holds back
+        return Remedy(f"Reserve {_up(amount)} more memory for the system. {leak}")
     if running is None:
         return Remedy(leak, (change_of_total(assessment.node, MEMORY, math.ceil(amount / MI) * MI),))
     value = _up(float(running.system_reserved.get(MEMORY, 0)) + amount)

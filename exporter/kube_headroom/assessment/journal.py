@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -35,8 +36,17 @@ _KIND_OF_EVENT = {
     reasons.CONTAINER_GC_FAILED: (Kind.CONTAINER_GC, DISK),
 }
 
-# A pod's mishap, and when it was noticed. That is None if it was there from the start, and then it is not counted.
-_Waiting = tuple[Pod, Mishap, float | None]
+
+class _Waiting(NamedTuple):
+    pod: Pod
+    mishap: Mishap
+    noticed: float | None  # None if it was there from the start, and then it is not counted
+
+
+class _Occurrences(NamedTuple):
+    event: NodeEvent
+    more: int  # than were known
+    are_news: bool
 
 
 class Journal:
@@ -99,13 +109,13 @@ class Journal:
     def _take_mishaps(self, facts: NodeFacts, now: float, *, live: bool) -> None:
         found: list[_Waiting] = []
         if live and facts.new_mishaps:
-            found = [(pod, each, now) for pod, each in facts.new_mishaps]
+            found = [_Waiting(pod, each, now) for pod, each in facts.new_mishaps]
             facts.new_mishaps.clear()
         if not self._began and (facts.pods is not None or found):
             self._counts, self._began = self._counts or {}, now
             new = {(pod.uid, each.identity) for pod, each, _ in found}
-            old = [(pod, each, None) for pod in (facts.pods or {}).values() for each in pod.mishaps]
-            found += [each for each in old if (each[0].uid, each[1].identity) not in new]
+            old = [_Waiting(pod, each, None) for pod in (facts.pods or {}).values() for each in pod.mishaps]
+            found += [each for each in old if (each.pod.uid, each.mishap.identity) not in new]
         if found:
             self._waiting = [*self._waiting, *found]
 
@@ -122,8 +132,7 @@ class Journal:
         self._waiting = [*self._waiting[most:], *unsettled] or ()
         return ready
 
-    def _new_events(self, events: Sequence[NodeEvent] | None, now: float) -> Iterator[tuple[NodeEvent, int, bool]]:
-        """Each with its further occurrences, and whether those are news."""
+    def _new_events(self, events: Sequence[NodeEvent] | None, now: float) -> Iterator[_Occurrences]:
         if events is None or events is self._events:
             return
         before, self._events = self._events, events
@@ -133,14 +142,14 @@ class Journal:
                 time = event.time or now - event.age
                 # A kubelet starts work before its Node exists. Older events are of an earlier node of this name.
                 since_joining = self._joined is not None and time >= self._joined - SAME_SECONDS
-                yield replace(event, time=time), more, before is not None or since_joining
+                yield _Occurrences(replace(event, time=time), more, before is not None or since_joining)
 
-    def _record_all(self, turn: Turn, mishaps: list[_Waiting], events: list[tuple[NodeEvent, int, bool]]) -> None:
+    def _record_all(self, turn: Turn, mishaps: list[_Waiting], events: list[_Occurrences]) -> None:
         """What is certain goes first, since the rest is judged by it."""
         for pod, mishap, noticed in mishaps:
             if not turn.is_bound_kill(mishap):
                 self._record_mishap(turn, pod, mishap, noticed)
-        for event, count, is_news in sorted(events, key=lambda each: (not each[0].pod, each[0].reason)):
+        for event, count, is_news in sorted(events, key=lambda each: (not each.event.pod, each.event.reason)):
             if incident := self._of_event(turn, event, count, is_news=is_news):
                 self._record(turn, incident, turn.now if is_news else None)
         for pod, mishap, noticed in mishaps:
@@ -234,7 +243,8 @@ class Journal:
         self._timeline = tuple(each for each in self._timeline if now - (each.time or now) <= TIMELINE_SECONDS)
         self._unpaired = tuple(each for each in self._unpaired if now - (each.time or 0) <= EVENT_SECONDS)
         oldest = (now - ALERTING_SECONDS) / _TICK_SECONDS
-        self._noticed = {key: count for key, count in self._noticed.items() if key[2] >= oldest}
+        noticed = self._noticed.items()
+        self._noticed = {(kind, resource, tick): count for (kind, resource, tick), count in noticed if tick >= oldest}
 
     def _view(self, now: float, *, has_events: bool) -> Incidents:
         if not self._timeline and not self._counts:

@@ -42,7 +42,7 @@ class Past:
         if history and any(each.kind in (Kind.EVICTION, Kind.NODE_OOM) for each in news):
             history.forget_peaks()
         self._sweeps.add(facts.node.images, facts.stats, now)
-        if pressure and (settings := assessment.reserve.settings) and settings.image_gc:
+        if pressure and pressure.source and (settings := assessment.reserve.settings) and settings.image_gc:
             assessment.collection = assess_collection(
                 pressure,
                 images,

@@ -5,6 +5,7 @@ from bisect import bisect_right
 
 MAX_POINTS = 48
 KEPT_SECONDS = 2 * 86400  # so that a daily peak is remembered when it comes round
+RESOLUTION = 0.002  # of a capacity
 _SAME_READING_SECONDS = 2  # a kubelet gives its times in whole seconds
 
 

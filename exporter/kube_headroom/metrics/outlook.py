@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from msgspec import Struct
+
 from kube_headroom.assessment.outlook import NAMED_FROM, Outlook
 from kube_headroom.assessment.state import State
 from kube_headroom.metrics.metric import Metric, MetricGroup, Sample
@@ -9,6 +11,11 @@ from kube_headroom.model.resources import MEMORY
 from kube_headroom.model.threshold import DISK, RESOURCE_OF_CONDITION, counts_bytes
 
 Outlooks = dict[str, Outlook]
+
+
+class _Standing(Struct, frozen=True, gc=False):
+    state: State
+    pressures: tuple[str, ...]
 
 
 def _used(outlooks: Outlooks) -> Iterator[Sample]:
@@ -38,19 +45,19 @@ def _names(outlooks: Outlooks) -> Iterator[Sample]:
 
 STATE = MetricGroup(
     title="State and outlook",
-    part=lambda assessment: None if assessment.virtual else (assessment.state, assessment.node.pressures),
+    part=lambda assessment: None if assessment.virtual else _Standing(assessment.state, assessment.node.pressures),
     metrics=(
         Metric(
             "headroom_node_state",
             f"1 for the node's state, which is the first of these that holds: {', '.join(State)}.",
             ("state",),
-            lambda part: [((part[0].value,), 1)],
+            lambda part: [((part.state.value,), 1)],
         ),
         Metric(
             "headroom_node_pressure_condition",
             "1 while the Node reports pressure on memory, disk or pids.",
             ("resource",),
-            lambda part: [((RESOURCE_OF_CONDITION[condition],), 1) for condition in part[1]],
+            lambda part: [((RESOURCE_OF_CONDITION[condition],), 1) for condition in part.pressures],
         ),
     ),
 )

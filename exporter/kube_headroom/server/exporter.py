@@ -68,7 +68,7 @@ class Exporter:
         self._cluster_series = _NO_CLUSTER_SERIES
         self._cluster_series_due = 0.0
         self._assessment_errors = 0
-        self._failing: set[str] = set()  # nodes whose last assessment threw
+        self._failing: dict[str, type[Exception]] = {}  # what the last assessment of a node threw
 
     async def run(self) -> None:
         """Ends only with an error. Nothing is kept current after that, so nothing more is served."""
@@ -168,11 +168,11 @@ class Exporter:
             else:
                 self._store.remove(name)
                 self._totals.remove(name)
-            self._failing.discard(name)
-        except Exception:  # one bad node must not take the others' figures away, nor resolve its own alerts
-            if not self._failing:
+            self._failing.pop(name, None)
+        except Exception as error:  # one bad node must not take the others' figures away, nor resolve its own alerts
+            if type(error) not in self._failing.values():
                 log.exception("cannot assess %s", name)
-            self._failing.add(name)
+            self._failing[name] = type(error)
             self._assessment_errors += 1
             self._withdraw_ok(name)
 
