@@ -15,9 +15,9 @@ from support.series import Series
 GI = 2**30
 
 
-def node(name, used=None, pool="main", **traits):
+def node(name, used=None, pool="main", held=("100m", "1Gi"), **traits):
     """16 GiB, of which 15 are allocatable. The system uses 1 GiB beside the pods' `used` GiB."""
-    built = make_node(held=("100m", "1Gi"), name=name, labels={"cloud.google.com/gke-nodepool": pool}, **traits)
+    built = make_node(held=held, name=name, labels={"cloud.google.com/gke-nodepool": pool}, **traits)
     if used is None:
         return assess(built)
     pods = {"name": "pods", "memory": {"workingSetBytes": used * GI}, "cpu": {"usageNanoCores": 250_000_000}}
@@ -46,6 +46,8 @@ def test_each_measure_covers_the_nodes_where_it_is_known():
         ("allocatable", "memory"): 45 * GI,
         ("allocatable", "cpu"): 11.7,
         ("allocatable", "pods"): 330,
+        ("schedulable", "memory"): 0,  # none of them says that it is Ready
+        ("schedulable", "cpu"): 0,
         ("measured_allocatable", "memory"): 30 * GI,
         ("measured_allocatable", "cpu"): 7.8,
         ("pods_use", "memory"): 13 * GI,
@@ -62,6 +64,52 @@ def test_each_measure_covers_the_nodes_where_it_is_known():
     by_pool = served(totals, "pool_amount", "pool", "measure", "resource")
     assert by_pool["main", "pods_use", "memory"] == 13 * GI
     assert {measure for pool, measure, _ in by_pool if pool == "other"} == {"allocatable"}
+
+
+def test_cordoned_and_dead_nodes_offer_no_room():
+    def with_memory(name, gibibytes, **changes):
+        built = structs.replace(make_node(name=name), ready=True)
+        return assess(structs.replace(built, allocatable=built.allocatable | {"memory": gibibytes * GI}, **changes))
+
+    totals = totals_of(
+        with_memory("small", 4),
+        with_memory("large", 8),
+        with_memory("cordoned", 12, unschedulable=True),
+        with_memory("dead", 14, ready=False),
+    )
+    assert served(totals, "shard_amount", "measure", "resource")["schedulable", "memory"] == 12 * GI
+    assert served(totals, "shard_largest_schedulable", "resource")["memory",] == 8 * GI
+    totals.put(with_memory("large", 8, unschedulable=True))
+    totals.put(with_memory("small", 4, ready=False))
+    assert served(totals, "shard_amount", "measure", "resource")["schedulable", "memory"] == 0
+    assert served(totals, "shard_largest_schedulable", "resource")["memory",] == 0
+
+
+def test_the_range_held_back_is_that_of_one_instance_type():
+    totals = totals_of(
+        node("a", type="m5"), node("b", type="m5", held=("80m", "3Gi")), node("c", type="m6", held=("1", "5Gi"))
+    )
+    assert served(totals, "pool_held_back_range", "instance_type", "resource", "bound") == {
+        ("m5", "memory", "min"): GI,
+        ("m5", "memory", "max"): 3 * GI,
+        ("m5", "cpu", "min"): 0.08,
+        ("m5", "cpu", "max"): 0.1,
+        ("m6", "memory", "min"): 5 * GI,
+        ("m6", "memory", "max"): 5 * GI,
+        ("m6", "cpu", "min"): 1,
+        ("m6", "cpu", "max"): 1,
+    }
+
+
+def test_a_pool_is_as_far_above_its_reserve_as_its_worst_measured_node():
+    """Of what a node holds back, 1 GiB is its eviction threshold, which is no reserve."""
+    totals = totals_of(
+        node("bare", 2),
+        node("covered", 2, held=("100m", "4Gi")),
+        node("roomy", 2, pool="roomy", held=("100m", "4Gi")),
+        node("silent", pool="unknown"),
+    )
+    assert served(totals, "pool_system_above_reserve_bytes", "pool") == {("main",): GI, ("roomy",): -2 * GI}
 
 
 def test_a_node_counts_once_and_not_after_it_has_left():
