@@ -1,18 +1,11 @@
 groups:
   - name: kube-headroom.capacity
     rules:
-      # The sum less the largest. The same nodes are selected twice, since recording them would take two series each.
-      # Ready is above unschedulable only on a node that is Ready and not cordoned.
       - record: cluster_resource:headroom_node_allocatable:without_largest
         expr: |
           sum by (cluster, resource) (
-            max by (cluster, node, resource) (last_over_time(headroom_node_allocatable{resource=~"cpu|memory"}[4m]))
-            and on (cluster, node) last_over_time(headroom_node_ready[4m]) > last_over_time(headroom_node_unschedulable[4m])
-          )
-          - max by (cluster, resource) (
-            last_over_time(headroom_node_allocatable{resource=~"cpu|memory"}[4m])
-            and on (cluster, node) last_over_time(headroom_node_ready[4m]) > last_over_time(headroom_node_unschedulable[4m])
-          )
+            max by (cluster, shard, resource) (last_over_time(headroom_shard_amount{measure="schedulable"}[4m])))
+          - max by (cluster, resource) (last_over_time(headroom_shard_largest_schedulable[4m]))
 
       - record: cluster_resource:headroom_node_demand:sum
         expr: |

@@ -4,7 +4,7 @@ groups:
       - alert: KubeHeadroomPodsOverdue
         expr: |
           max by (cluster, node) (last_over_time(headroom_node_overdue_pod_age_seconds[4m])) > 900 # threshold
-          and on (cluster, node) node:headroom_node_info:live
+          unless on (cluster, node) node:headroom_node_info:gone
         for: 5m
         labels:
           severity: warning

@@ -3,8 +3,19 @@
 groups:
   - name: kube-headroom.eviction
     rules:
+      # These two find a node that hovers around the threshold for memory, and read two hours only of nodes that are
+      # high. Inside the alert, so long a range would make all its selectors search the blocks on disk.
+      - record: node:headroom_node_outlook_used_ratio:memory_high
+        expr: |
+          max by (cluster, node, resource) (headroom_node_outlook_used_ratio{resource="memory", limits_fit="false"} >= 0.85)
+
+      - record: node:headroom_node_outlook_used_ratio:memory_hovering
+        expr: |
+          node:headroom_node_outlook_used_ratio:memory_high
+          and max_over_time(node:headroom_node_outlook_used_ratio:memory_high[2h]) >= 0.9
+
       # A forecast must not wait, so there is no `for`; what has to last looks back itself. The last term keeps one
-      # ticket open on a node that hovers around the threshold.
+      # ticket open on a node that hovers.
       - alert: KubeHeadroomMemoryPressureHigh
         expr: |
           group by (cluster, node, resource) (
@@ -15,11 +26,10 @@ groups:
                 and headroom_node_stall_ratio{resource="memory"} offset 3m)
             or (headroom_node_pressure_condition{resource="memory"}
                 and headroom_node_pressure_condition{resource="memory"} offset 7m)
-            or (max_over_time(headroom_node_outlook_used_ratio{resource="memory", limits_fit="false"}[2h]) >= 0.9
-                and headroom_node_outlook_used_ratio{resource="memory"} >= 0.85
+            or (node:headroom_node_outlook_used_ratio:memory_hovering
                 and on (cluster, node) ALERTS{alertname="KubeHeadroomMemoryPressureHigh", alertstate="firing"})
           )
-          and on (cluster, node) node:headroom_node_info:live
+          unless on (cluster, node) node:headroom_node_info:gone
         keep_firing_for: 30m
         labels:
           severity: warning
@@ -60,13 +70,13 @@ groups:
         expr: |
           group by (cluster, node, resource) (
             headroom_node_outlook_time_left_seconds{resource="disk"} <= 3600
-            or (1 - min_over_time(headroom_node_outlook_used_ratio{resource="disk"}[5m]) <= 0.05 # threshold
+            or (min_over_time(headroom_node_outlook_used_ratio{resource="disk"}[5m]) >= 1 - 0.05 # threshold
                 and headroom_node_outlook_used_ratio{resource="disk"} offset 5m)
             or (headroom_node_pressure_condition{resource="disk"}
                 and headroom_node_pressure_condition{resource="disk"} offset 7m
                 unless on (cluster, node) headroom_node_outlook_used_ratio{resource="inodes"} >= 0.95)
           )
-          and on (cluster, node) node:headroom_node_info:live
+          unless on (cluster, node) node:headroom_node_info:gone
         keep_firing_for: 30m
         labels:
           severity: warning
@@ -79,10 +89,10 @@ groups:
         expr: |
           group by (cluster, node, resource) (
             headroom_node_outlook_time_left_seconds{resource="inodes"} <= 3600
-            or (1 - min_over_time(headroom_node_outlook_used_ratio{resource="inodes"}[5m]) <= 0.05 # threshold
+            or (min_over_time(headroom_node_outlook_used_ratio{resource="inodes"}[5m]) >= 1 - 0.05 # threshold
                 and headroom_node_outlook_used_ratio{resource="inodes"} offset 5m)
           )
-          and on (cluster, node) node:headroom_node_info:live
+          unless on (cluster, node) node:headroom_node_info:gone
         keep_firing_for: 30m
         labels:
           severity: warning
@@ -95,12 +105,12 @@ groups:
         expr: |
           group by (cluster, node, resource) (
             headroom_node_outlook_time_left_seconds{resource="pids"} <= 3600
-            or (1 - min_over_time(headroom_node_outlook_used_ratio{resource="pids"}[5m]) <= 0.1 # threshold
+            or (min_over_time(headroom_node_outlook_used_ratio{resource="pids"}[5m]) >= 1 - 0.1 # threshold
                 and headroom_node_outlook_used_ratio{resource="pids"} offset 5m)
             or (headroom_node_pressure_condition{resource="pids"}
                 and headroom_node_pressure_condition{resource="pids"} offset 7m)
           )
-          and on (cluster, node) node:headroom_node_info:live
+          unless on (cluster, node) node:headroom_node_info:gone
         keep_firing_for: 30m
         labels:
           severity: warning
@@ -134,7 +144,7 @@ groups:
               unless on (cluster, node) max_over_time(headroom_node_kubelet_up{kubelet_endpoint="summary"}[1m]) == 1
             )
           )
-          and on (cluster, node) node:headroom_node_info:live
+          unless on (cluster, node) node:headroom_node_info:gone
           unless on (cluster, node, resource) (
             label_replace(ALERTS{alertname="KubeHeadroomNodeOOMKill", alertstate="firing"}, "resource", "memory", "", "")
             unless on (cluster, node, resource) ALERTS{alertname="KubeHeadroomEvictionImminent"})

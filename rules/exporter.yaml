@@ -19,12 +19,12 @@ groups:
             unless on (cluster, node, kubelet_endpoint) max_over_time(headroom_node_kubelet_up[4m]) == 1
           )
           and on (cluster, node) min_over_time(headroom_node_ready[4m]) == 1
-          and on (cluster, node) time() - last_over_time(headroom_node_created_timestamp_seconds[4m]) > 240
+          unless on (cluster, node) node:headroom_node_created_timestamp_seconds:recent >= time() - 240
 
       - alert: KubeHeadroomKubeletsUnreadable
         expr: |
           count by (cluster, reason) (
-            node_reason:headroom_node_kubelet_error_info:lasting and on (cluster, node) node:headroom_node_info:live)
+            node_reason:headroom_node_kubelet_error_info:lasting unless on (cluster, node) node:headroom_node_info:gone)
         for: 4m
         labels:
           severity: warning

@@ -64,7 +64,7 @@ groups:
             or (last_over_time(headroom_node_recent_incidents{kind=~"image_gc|container_gc"}[4m])
                 and on (cluster, node) last_over_time(headroom_node_finding{check="gc_fell_short"}[4m]))
           )
-          and on (cluster, node) node:headroom_node_info:live
+          unless on (cluster, node) node:headroom_node_info:gone
           unless on (cluster, node) ALERTS{alertname="KubeHeadroomDiskHeadroomLow"}
         for: 15m
         labels:

@@ -14,17 +14,30 @@ groups:
       - record: pool_type_resource:headroom_node_held_back:max
         expr: |
           max by (cluster, pool, instance_type, resource) (
-            node_resource:headroom_node_held_back:max{resource!="ephemeral_storage", instance_type!~"|k3s|rke2"})
+            headroom_pool_held_back_range{bound="max", instance_type!~"|k3s|rke2"})
 
       - record: pool_type_resource:headroom_node_held_back:min
         expr: |
           min by (cluster, pool, instance_type, resource) (
-            node_resource:headroom_node_held_back:max{resource!="ephemeral_storage", instance_type!~"|k3s|rke2"})
+            headroom_pool_held_back_range{bound="min", instance_type!~"|k3s|rke2"})
+
+      # A query that read both days would search every block between them for every node, once for each selector.
+      - record: node_resource:headroom_node_held_back:yesterday
+        expr: |
+          node_resource:headroom_node_held_back:max offset 1d
+
+      - record: node_resource:headroom_node_held_back:changed
+        expr: |
+          node_resource:headroom_node_held_back:max != node_resource:headroom_node_held_back:yesterday
+
+      - record: node_resource:headroom_node_held_back:change1d
+        expr: |
+          node_resource:headroom_node_held_back:changed - node_resource:headroom_node_held_back:yesterday
 
       # A node against itself, and an instance type against its range, which outlives a replacement of every node.
       - record: pool_resource:headroom_node_held_back:change1d
         expr: |
-          node_resource:headroom_node_held_back:max - node_resource:headroom_node_held_back:max offset 1d != 0
+          node_resource:headroom_node_held_back:change1d
           or pool_type_resource:headroom_node_held_back:min - min_over_time(pool_type_resource:headroom_node_held_back:min[1h] offset 1d) < 0
           or pool_type_resource:headroom_node_held_back:max - max_over_time(pool_type_resource:headroom_node_held_back:max[1h] offset 1d) > 0
 
@@ -33,7 +46,7 @@ groups:
           min by (cluster, pool, resource) (
             last_over_time(pool_resource:headroom_node_held_back:change1d[4m])
             and abs(last_over_time(pool_resource:headroom_node_held_back:change1d[4m]))
-                / (last_over_time(node_resource:headroom_node_held_back:max[4m])
+                / (last_over_time(node_resource:headroom_node_held_back:changed[4m])
                    or last_over_time(pool_type_resource:headroom_node_held_back:max[4m])) > 0.03 # threshold
           )
         for: 15m

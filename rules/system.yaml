@@ -21,14 +21,7 @@ groups:
       # Only info, because it always holds on platforms that reserve nothing.
       - alert: KubeHeadroomSystemAboveReserve
         expr: |
-          max by (cluster, pool) (
-            max by (cluster, node) (
-              sum by (cluster, job, instance, node) (
-                last_over_time(headroom_node_component_working_set_bytes{component!="pods"}[4m]))
-              - on (cluster, job, instance, node) last_over_time(headroom_node_system_reserve{resource="memory"}[4m])
-            )
-            * on (cluster, node) group_left (pool) node:headroom_node_info:live
-          ) > 0 # threshold
+          max by (cluster, pool) (last_over_time(headroom_pool_system_above_reserve_bytes[4m])) > 0 # threshold
         for: 30m
         labels:
           severity: info

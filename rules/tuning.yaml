@@ -6,7 +6,7 @@ groups:
         expr: |
           count by (cluster, pool) (
             node_check:headroom_node_finding:live{check="tuned_wrong_profile"}
-            and on (cluster, node) time() - last_over_time(headroom_node_created_timestamp_seconds[4m]) > 900
+            unless on (cluster, node) node:headroom_node_created_timestamp_seconds:recent >= time() - 900
           )
         for: 15m
         labels:
@@ -25,7 +25,7 @@ groups:
         expr: |
           count by (cluster, pool) (
             node_check:headroom_node_finding:live{check="tuned_degraded"}
-            and on (cluster, node) time() - last_over_time(headroom_node_created_timestamp_seconds[4m]) > 900
+            unless on (cluster, node) node:headroom_node_created_timestamp_seconds:recent >= time() - 900
           )
         for: 15m
         labels:

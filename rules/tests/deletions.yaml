@@ -10,6 +10,8 @@ tests:
       - {series: 'headroom_node_overdue_pod_age_seconds{node="held"}', values: '960+60x9 stale'}
       - {series: 'headroom_node_overdue_pod_requests{node="held", resource="memory"}', values: '2147483648x9 stale'}
       - {series: 'headroom_node_overdue_pod_age_seconds{node="near-miss"}', values: '600+60x5 stale'}
+      - {series: 'headroom_node_info{node="virtual", profile="virtual"}', values: '1x60'}
+      - {series: 'headroom_node_overdue_pod_age_seconds{node="virtual"}', values: '960+60x9 stale'}
     alert_rule_test:
       - {eval_time: 4m, alertname: KubeHeadroomPodsOverdue}
       - eval_time: 5m

@@ -175,6 +175,22 @@ tests:
               runbook_url: docs/runbooks/KubeHeadroomPidHeadroomLow.md
       - {eval_time: 41m, alertname: KubeHeadroomPidHeadroomLow}
 
+  - name: A node that is deleted before its level has lasted raises nothing
+    interval: 1m
+    input_series:
+      - {series: 'headroom_ready', values: '1x20'}
+      - {series: 'headroom_watch_up{resource="nodes"}', values: '1x20'}
+      - {series: 'headroom_node_info{node="a"}', values: '1x3 stale'}
+      - {series: 'headroom_node_outlook_used_ratio{node="a", resource="memory", limits_fit="false"}', values: '0.99x3 stale'}
+      - {series: 'headroom_node_outlook_used_ratio{node="a", resource="disk", limits_fit="false"}', values: '0.99x3 stale'}
+      - {series: 'headroom_node_outlook_used_ratio{node="a", resource="inodes", limits_fit="false"}', values: '0.99x3 stale'}
+      - {series: 'headroom_node_outlook_used_ratio{node="a", resource="pids", limits_fit="false"}', values: '0.99x3 stale'}
+    alert_rule_test:
+      - {eval_time: 15m, alertname: KubeHeadroomMemoryPressureHigh}
+      - {eval_time: 15m, alertname: KubeHeadroomDiskHeadroomLow}
+      - {eval_time: 15m, alertname: KubeHeadroomInodeHeadroomLow}
+      - {eval_time: 15m, alertname: KubeHeadroomPidHeadroomLow}
+
   - name: "KubeHeadroomEvictionImminent: one page, through an eviction and the next"
     interval: 1m
     input_series:

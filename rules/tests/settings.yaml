@@ -119,6 +119,8 @@ tests:
       - {series: 'headroom_node_info{node="new", pool="web", instance_type="m5"}', values: '_x1450 1x17 stale'}
       - {series: 'headroom_node_capacity{node="new", resource="memory"}', values: '_x1450 17179869184x17 stale'}
       - {series: 'headroom_node_allocatable{node="new", resource="memory"}', values: '_x1450 13958643712x17 stale'}
+      - {series: 'headroom_pool_held_back_range{pool="web", instance_type="m5", resource="memory", bound="min"}', values: '1073741824x1449 3221225472x17 stale'}
+      - {series: 'headroom_pool_held_back_range{pool="web", instance_type="m5", resource="memory", bound="max"}', values: '1073741824x1449 3221225472x17 stale'}
       - {series: 'headroom_node_info{node="metal", pool="rack", instance_type=""}', values: '1x1480'}
       - {series: 'headroom_node_capacity{node="metal", resource="cpu"}', values: '4x1480'}
       - {series: 'headroom_node_allocatable{node="metal", resource="cpu"}', values: '3.5x1449 3.9x17 3.5x12'}
@@ -129,9 +131,13 @@ tests:
       - {series: 'headroom_node_info{node="like", pool="db", instance_type="m5"}', values: '_x1450 1x30'}
       - {series: 'headroom_node_capacity{node="like", resource="memory"}', values: '_x1450 17179869184x30'}
       - {series: 'headroom_node_allocatable{node="like", resource="memory"}', values: '_x1450 16106127360x30'}
+      - {series: 'headroom_pool_held_back_range{pool="db", instance_type="m5", resource="memory", bound="min"}', values: '1073741824x1480'}
+      - {series: 'headroom_pool_held_back_range{pool="db", instance_type="m5", resource="memory", bound="max"}', values: '1073741824x1449 1094713344x30'}
       - {series: 'headroom_node_info{node="larger", pool="db", instance_type="m6"}', values: '_x1450 1x30'}
       - {series: 'headroom_node_capacity{node="larger", resource="memory"}', values: '_x1450 68719476736x30'}
       - {series: 'headroom_node_allocatable{node="larger", resource="memory"}', values: '_x1450 64424509440x30'}
+      - {series: 'headroom_pool_held_back_range{pool="db", instance_type="m6", resource="memory", bound="min"}', values: '_x1450 4294967296x30'}
+      - {series: 'headroom_pool_held_back_range{pool="db", instance_type="m6", resource="memory", bound="max"}', values: '_x1450 4294967296x30'}
       - {series: 'headroom_node_info{node="small-disk", pool="logs", instance_type="m5"}', values: '1x1449 stale'}
       - {series: 'headroom_node_capacity{node="small-disk", resource="ephemeral_storage"}', values: '107374182400x1449 stale'}
       - {series: 'headroom_node_allocatable{node="small-disk", resource="ephemeral_storage"}', values: '95563022336x1449 stale'}
@@ -144,6 +150,8 @@ tests:
       - {series: 'headroom_node_info{node="large", pool="edge", instance_type="k3s"}', values: '_x1450 1x30'}
       - {series: 'headroom_node_capacity{node="large", resource="memory"}', values: '_x1450 68719476736x30'}
       - {series: 'headroom_node_allocatable{node="large", resource="memory"}', values: '_x1450 64424509440x30'}
+      - {series: 'headroom_pool_held_back_range{pool="edge", instance_type="k3s", resource="memory", bound="min"}', values: '1073741824x1449 4294967296x30'}
+      - {series: 'headroom_pool_held_back_range{pool="edge", instance_type="k3s", resource="memory", bound="max"}', values: '1073741824x1449 4294967296x30'}
     alert_rule_test:
       - {eval_time: 1464m, alertname: KubeHeadroomReserveChanged}
       - eval_time: 1465m

@@ -26,26 +26,10 @@ tests:
   - name: "KubeHeadroomSystemAboveReserve: one alert a pool, also where nothing is reserved"
     interval: 1m
     input_series:
-      - {series: 'headroom_node_info{node="a", pool="web"}', values: '1x60'}
-      - {series: 'headroom_node_info{node="b", pool="web"}', values: '1x60'}
-      - {series: 'headroom_node_info{node="bare", pool="kubeadm"}', values: '1x60'}
-      - {series: 'headroom_node_info{node="near-miss", pool="db"}', values: '1x60'}
-      - {series: 'headroom_node_component_working_set_bytes{node="a", component="pods"}', values: '4294967296x60'}
-      - {series: 'headroom_node_component_working_set_bytes{node="a", component="kubelet"}', values: '104857600x60'}
-      - {series: 'headroom_node_component_working_set_bytes{node="a", component="other"}', values: '629145600x34 0x9'}
-      - {series: 'headroom_node_component_working_set_bytes{node="b", component="pods"}', values: '4294967296x60'}
-      - {series: 'headroom_node_component_working_set_bytes{node="b", component="kubelet"}', values: '104857600x60'}
-      - {series: 'headroom_node_component_working_set_bytes{node="b", component="other"}', values: '471859200x34 0x9'}
-      - {series: 'headroom_node_component_working_set_bytes{node="bare", component="pods"}', values: '4294967296x60'}
-      - {series: 'headroom_node_component_working_set_bytes{node="bare", component="kubelet"}', values: '104857600x34 stale'}
-      - {series: 'headroom_node_component_working_set_bytes{node="bare", component="other"}', values: '209715200x34 stale'}
-      - {series: 'headroom_node_component_working_set_bytes{node="near-miss", component="pods"}', values: '4294967296x60'}
-      - {series: 'headroom_node_component_working_set_bytes{node="near-miss", component="kubelet"}', values: '104857600x60'}
-      - {series: 'headroom_node_component_working_set_bytes{node="near-miss", component="other"}', values: '418381824x60'}
-      - {series: 'headroom_node_system_reserve{node="a", resource="memory"}', values: '524288000x60'}
-      - {series: 'headroom_node_system_reserve{node="b", resource="memory"}', values: '524288000x60'}
-      - {series: 'headroom_node_system_reserve{node="bare", resource="memory"}', values: '0x60'}
-      - {series: 'headroom_node_system_reserve{node="near-miss", resource="memory"}', values: '524288000x60'}
+      - {series: 'headroom_pool_system_above_reserve_bytes{shard="0", pool="web"}', values: '209715200x34 -419430400x9'}
+      - {series: 'headroom_pool_system_above_reserve_bytes{shard="1", pool="web"}', values: '52428800x34 -419430400x9'}
+      - {series: 'headroom_pool_system_above_reserve_bytes{shard="0", pool="kubeadm"}', values: '314572800x34 stale'}
+      - {series: 'headroom_pool_system_above_reserve_bytes{shard="0", pool="near-miss"}', values: '-1048576x60'}
     alert_rule_test:
       - {eval_time: 29m, alertname: KubeHeadroomSystemAboveReserve}
       - eval_time: 30m

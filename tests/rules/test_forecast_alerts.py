@@ -57,5 +57,5 @@ def test_a_machine_that_runs_full_for_half_a_day_is_one_ticket(tmp_path):
 def test_the_rules_call_near_what_the_state_does(resource):
     expression, ratio = ALERTS[f"KubeHeadroom{TICKETS[resource]}"]["expr"], NEAR_RATIO[resource]
     assert f"<= {NEAR_SECONDS}" in expression
-    assert (f">= {ratio} # threshold" if resource == "memory" else f"<= {1 - ratio:.2g} # threshold") in expression
+    assert (f">= {ratio} # threshold" if resource == "memory" else f">= 1 - {1 - ratio:.2g} # threshold") in expression
     assert resource != "memory" or f">= {STALLING_SHARE}" in expression

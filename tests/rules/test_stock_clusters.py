@@ -158,9 +158,10 @@ def test_a_healthy_stock_cluster_fires_nothing_above_info(platform, size, tmp_pa
     assert recognised.startswith(platform) or (platform, recognised) == ("unrecognised-kubeadm", "")
 
     # Silence proves nothing unless the rules saw the nodes.
-    only_when_unwell = ("silent", "error_info", "change1d", "incomplete", "finding", "pool_type", "page")
+    seldom = ("error_info", "change", "incomplete", "finding", "pool_type", "page", "memory_h", "gone", "recent")
+    seldom += ("yesterday",)  # the replay is shorter than a day
     records = {rule["record"] for rule in RULES if "record" in rule}
-    seen = {f"group({name})": ["{}"] for name in records if not any(word in name for word in only_when_unwell)}
+    seen = {f"group({name})": ["{}"] for name in records if not any(word in name for word in seldom)}
     replay(frames, {EVER_ABOVE_INFO: [], **seen}, tmp_path)
 
 

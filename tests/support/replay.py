@@ -162,8 +162,8 @@ def alerts_raised(recordings, folder):
     steps = max(each.steps for each in recordings)
     inputs = []
     for number, recording in enumerate(recordings):
-        live = {("node:headroom_node_info:live", ()): dict.fromkeys(range(recording.steps), 1)}
-        for (name, labels), values in (recording.series | live).items():
+        gone = {("node:headroom_node_info:gone", ()): dict.fromkeys(range(recording.steps, steps + 1), 1)}
+        for (name, labels), values in (recording.series | gone).items():
             points = (values.get(step, "stale" if step - 1 in values else "_") for step in range(max(values) + 2))
             inputs.append(
                 {"series": with_labels(name, node=number, **dict(labels)), "values": " ".join(map(str, points))}
