@@ -2,6 +2,7 @@
 
 import json
 import re
+import signal
 import subprocess
 import time
 from urllib.error import HTTPError, URLError
@@ -31,6 +32,16 @@ def backfill(folder, lines, block="2h"):
     run("promtool", "tsdb", "create-blocks-from", f"--max-block-duration={block}", "openmetrics", text, folder / "data")
 
 
+def _config(jobs, rule_files, interval):
+    return json.dumps(
+        {
+            "global": {"scrape_interval": interval, "evaluation_interval": interval},
+            "scrape_configs": list(jobs),
+            "rule_files": [str(path) for path in rule_files],
+        }
+    )
+
+
 class Prometheus:
     """For use in `with`. Its calls block, so beside a simulated cluster they belong in `asyncio.to_thread`.
 
@@ -40,15 +51,11 @@ class Prometheus:
     def __init__(self, folder, jobs=(), *, rule_files=(), interval="1s", flags=()):
         self._folder = folder
         self._flags = flags
-        self._config = {
-            "global": {"scrape_interval": interval, "evaluation_interval": interval},
-            "scrape_configs": list(jobs),
-            "rule_files": [str(path) for path in rule_files],
-        }
+        self._config = _config(jobs, rule_files, interval)
 
     def __enter__(self):
         config, self._log = self._folder / "prometheus.json", self._folder / "prometheus.log"
-        config.write_text(json.dumps(self._config))
+        config.write_text(self._config)
         flags = [f"--config.file={config}", f"--storage.tsdb.path={self._folder / 'data'}", *self._flags]
         with self._log.open("w") as log:
             self.process = subprocess.Popen(["prometheus", *flags, "--web.listen-address=127.0.0.1:0"], stderr=log)
@@ -62,6 +69,10 @@ class Prometheus:
     def __exit__(self, *_):
         self.process.kill()
         self.process.wait()
+
+    def reconfigure(self, jobs=(), *, rule_files=(), interval="1s"):
+        (self._folder / "prometheus.json").write_text(_config(jobs, rule_files, interval))
+        self.process.send_signal(signal.SIGHUP)
 
     def api(self, path, **parameters):
         """The `data` of a reply from /api/v1/`path`."""
