@@ -163,7 +163,8 @@ class Totals:
         counts = {(kind, cause): count for kind, each in by_kind.items() for cause, count in (each or {}).items()}
         before = self._counted.get(name, {})
         self._incidents.update({key: max(0, count - before.get(key, 0)) for key, count in counts.items()})
-        self._counted[name] = before | counts
+        if any(counts.values()):
+            self._counted[name] = before | {key: count for key, count in counts.items() if count}
 
     def remove(self, name: str) -> None:
         self._shares.pop(name, None)
