@@ -26,6 +26,8 @@ class Store:
         name = assessment.node.name
         previous, label, old_row = self._rendered.get(name) or (None, _node_label(name), _EMPTY_ROW)
         cells: list[bytes] = []
+        # While the settings stay, a line that changes is a measurement, which no other node would share.
+        settled = previous is not None and previous.reserve is assessment.reserve
         for group in NODE_GROUPS:
             part, old_cells = group.part(assessment), old_row[len(cells) : len(cells) + len(group.metrics)]
             if previous and part == group.part(previous):
@@ -35,7 +37,7 @@ class Store:
             else:
                 for metric, old in zip(group.metrics, old_cells, strict=True):
                     new = metric.endings(part)
-                    cells.append(_shared(new) if not old else old if new == old else new)
+                    cells.append(old if new == old else new if old and settled else _shared(new))
         self._rendered[name] = (assessment, label, tuple(cells))
 
     def remove(self, name: str) -> None:

@@ -162,7 +162,8 @@ class Totals:
         by_kind = {"eviction": incidents.evictions, "oom_kill": incidents.oom_kills}
         counts = {(kind, cause): count for kind, each in by_kind.items() for cause, count in (each or {}).items()}
         before = self._counted.get(name, {})
-        self._incidents.update({key: max(0, count - before.get(key, 0)) for key, count in counts.items()})
+        for key, count in counts.items():
+            self._incidents[key] += max(0, count - before.get(key, 0))
         if any(counts.values()):
             self._counted[name] = before | {key: count for key, count in counts.items() if count}
 

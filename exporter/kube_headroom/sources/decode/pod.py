@@ -8,14 +8,21 @@ from functools import lru_cache
 from msgspec import field
 
 from kube_headroom.errors import HeadroomError
-from kube_headroom.model.demand import Container, ContainerStatus, PodResources, Requirements, ResourceList, demand
+from kube_headroom.model.demand import (
+    Container,
+    ContainerStatus,
+    PodResources,
+    Requirements,
+    ResourceList,
+    demand,
+)
 from kube_headroom.model.mishap import Mishap
 from kube_headroom.model.pod import OwnerReference, Pod
 from kube_headroom.model.sharing import sharer
 from kube_headroom.sources.decode.meta import Wire, epoch
 from kube_headroom.sources.decode.pod_status import Endings, PodStatus, end_by_kubelet, oom_kills, read_containers
 
-_shared = sharer(4096)  # replicas have the same owners, finalizers and labels
+_shared = sharer(4096)  # replicas have the same finalizers and labels
 
 
 class PodAnnotations(Wire):
@@ -72,25 +79,27 @@ def to_pod(wire: PodObject, label_keys: frozenset[str] = frozenset()) -> Pod:
     except HeadroomError:
         asked = None
     notes, labels = meta.annotations, meta.labels
-    created, started = meta.creation_timestamp, epoch(status.start_time or meta.creation_timestamp)
+    created = epoch(meta.creation_timestamp)
+    started = epoch(status.start_time) or created
+    owners, controller = _owned_by(meta.owner_references or (), labels.get("pod-template-hash", "") if labels else "")
     return Pod(
         uid=meta.uid or f"{meta.namespace}/{meta.name}",
         namespace=sys.intern(meta.namespace),
         name=meta.name,
         node=sys.intern(spec.node_name),
         demand=asked,
-        controller=_controller(meta.owner_references, _template_hash(labels)) if meta.owner_references else "",
+        controller=controller,
         started=started,
-        waited=int(started - (epoch(created) or started)) if started else 0,
+        waited=int(started - created) if started and created else 0,
         pending=status.phase == "Pending",
         finished=status.phase in ("Succeeded", "Failed"),
         priority=spec.priority or 0,
         static_uid=notes.config_hash or notes.config_mirror if notes and notes.config_mirror else None,
         mishaps=_mishaps(spec, status, endings) if endings or status.reason or status.conditions else (),
         containers=containers,
-        deletion_deadline=epoch(meta.deletion_timestamp),
+        deletion_deadline=epoch(meta.deletion_timestamp) if meta.deletion_timestamp else None,
         finalizers=_shared(meta.finalizers) if meta.finalizers else (),
-        owners=_shared(meta.owner_references) if meta.owner_references else (),
+        owners=owners,
         labels=_shared(tuple(sorted((key, labels[key]) for key in label_keys & labels.keys())))
         if label_keys and labels
         else (),
@@ -103,11 +112,12 @@ def _mishaps(spec: PodSpec, status: PodStatus, endings: Endings) -> tuple[Mishap
     return (*kills, *end_by_kubelet(status, endings))
 
 
-def _template_hash(labels: dict[str, str] | None) -> str:
-    return labels.get("pod-template-hash", "") if labels else ""
-
-
 @lru_cache(maxsize=4096)
+def _owned_by(owners: tuple[OwnerReference, ...], template_hash: str) -> tuple[tuple[OwnerReference, ...], str]:
+    """The owners, in a tuple that replicas share, and the workload."""
+    return owners, _controller(owners, template_hash) if owners else ""
+
+
 def _controller(owners: tuple[OwnerReference, ...], template_hash: str) -> str:
     """Deployments and CronJobs name their children after themselves, so no right to read those is needed."""
     owner = next((each for each in owners if each.controller), owners[0])
