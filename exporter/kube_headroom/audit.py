@@ -18,6 +18,7 @@ from kube_headroom.assessment.tuning import assess_tuning
 from kube_headroom.checks.registry import node_findings
 from kube_headroom.model.facts import ClusterFacts, NodeFacts
 from kube_headroom.model.node import Node
+from kube_headroom.model.sharing import shared
 from kube_headroom.policy.policy import Policy
 
 
@@ -130,7 +131,7 @@ class Audit:
     def _fill(self, assessment: Assessment, facts: NodeFacts, previous: Assessment | None) -> None:
         reserve = assessment.reserve
         _fill_from_pods(assessment, previous)
-        assessment.endpoints = dict(facts.endpoints)
+        assessment.endpoints = shared(facts.endpoints)
         if previous and previous.reserve is reserve and previous.pressure and previous.pressure.stats is facts.stats:
             assessment.pressure = previous.pressure
         elif facts.stats:
@@ -140,7 +141,7 @@ class Audit:
         listed = assessment.listed_images
         images = assess_images(listed, facts.stats) if listed and facts.stats else None
         if assessment.pressure:
-            assessment.outlooks = assess_outlooks(facts, assessment.pressure, history, images)
+            assessment.outlooks = assess_outlooks(facts, assessment.pressure, assessment.load, history, images)
             assessment.nearest = min(assessment.outlooks.values(), key=lambda each: each.urgency, default=None)
         self._fill_past(assessment, images, history)
         if self._deletions:

@@ -4,7 +4,6 @@ import copy
 import inspect
 import random
 import re
-from array import array
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
@@ -91,7 +90,7 @@ class World:
         )
         pods = {"app": running_pod("app", memory=self.requested)}
         pods |= {"gone": running_pod("gone", evicted=True)} if self.has_evicted else {}
-        stats = replace(stats, time=NOW, pods=PodUse(("app",), {MEMORY_USE: array("q", [self.pods_use])}))
+        stats = replace(stats, time=NOW, pods=PodUse(("app",), (MEMORY_USE,), [self.pods_use]))
         return NodeFacts(node, pods, stats=stats, settings=settings if self.configz else None, saved_at=NOW)
 
     def follow(self, text):

@@ -28,7 +28,7 @@ def check(*pods, late=600, ready="True", working_sets=None):
     cluster = read_objects(node, *pods)
     cluster.now = None if late is None else datetime.fromisoformat(DEADLINE).timestamp() + late
     cluster.nodes["n"].stats = working_sets and Stats(
-        pods=PodUse(tuple(working_sets), {"memory": list(working_sets.values())})
+        pods=PodUse(tuple(working_sets), ("memory",), list(working_sets.values()))
     )
     return Checked(cluster)
 

@@ -17,7 +17,7 @@ from kube_headroom.assessment.victims import eviction_order, first_victim
 from kube_headroom.model.default_thresholds import default_thresholds
 from kube_headroom.model.disks import first_name
 from kube_headroom.model.eviction import Signal, thresholds_of
-from kube_headroom.model.facts import NodeFacts
+from kube_headroom.model.facts import Load, NodeFacts
 from kube_headroom.model.pod import Pod
 from kube_headroom.model.pod_use import MEMORY_USE
 from kube_headroom.model.resources import MEMORY
@@ -29,12 +29,12 @@ SYSTEM_SPARE_SHARE = 0.01  # of the node's memory; no limit holds the system bac
 
 
 def assess_outlooks(
-    facts: NodeFacts, pressure: Pressure, history: History | None, images: ImageUse | None
+    facts: NodeFacts, pressure: Pressure, load: Load | None, history: History | None, images: ImageUse | None
 ) -> dict[str, Outlook]:
     """By resource. The history, without which there is no forecast, also notes how long each threshold is met."""
     if history:
         history.note_image_gc(pressure.stats.time or 0, due=_gc_is_due(pressure))
-    outlooks = _Outlooks(facts, pressure, history, images)
+    outlooks = _Outlooks(facts, pressure, load, history, images)
     nearest: dict[str, Outlook] = {}
     for outlook in outlooks.by_signal():
         rival = nearest.get(outlook.resource)
@@ -48,7 +48,10 @@ def _gc_is_due(pressure: Pressure) -> bool:
 
 
 class _Outlooks:
-    def __init__(self, facts: NodeFacts, pressure: Pressure, history: History | None, images: ImageUse | None) -> None:
+    def __init__(
+        self, facts: NodeFacts, pressure: Pressure, load: Load | None, history: History | None, images: ImageUse | None
+    ) -> None:
+        self._limits = load.limits if load else {}
         self._images = images
         self._facts = facts
         self._pressure = pressure
@@ -166,6 +169,8 @@ class _Outlooks:
 
     def _limits_fit(self, outlook: Outlook) -> bool:
         spare = outlook.capacity * SYSTEM_SPARE_SHARE if outlook.signal == MEMORY_AVAILABLE else 0
+        if self._limits.get(MEMORY, 0) - self._stats.pods.total(MEMORY_USE) > outlook.left:
+            return False  # as on most nodes, with no need to look at each pod
         return self._room_of_all_pods + spare <= outlook.left
 
     @cached_property

@@ -1,6 +1,8 @@
 """The recent past of those pods and system parts whose use of one resource moves."""
 
 from array import array
+from collections.abc import Callable, Iterator
+from itertools import chain
 
 from kube_headroom.assessment.track import RESOLUTION, Track
 from kube_headroom.model.pod_use import MEMORY_USE
@@ -17,7 +19,7 @@ STEPS = 2 / MOVED_SHARE  # in a capacity, so that a resting level is a small int
 class Users:
     """The users of one resource, by a pod's UID in the summary or by one of SYSTEM_PARTS."""
 
-    __slots__ = ("_former", "_former_peaks", "_left_at", "_resting", "tracks")
+    __slots__ = ("_former", "_former_peaks", "_left_at", "_levels", "_uids", "tracks")
 
     def __init__(self) -> None:
         self.tracks: dict[str, Track] = {}
@@ -25,29 +27,24 @@ class Users:
         self._former: list[str] = []
         self._left_at = array("d")
         self._former_peaks = array("d")
-        self._resting: dict[str, int] = {}
+        self._uids: tuple[str, ...] = ()
+        self._levels: list[int] = []  # at which each user with no track rests, in the order of `_users`
 
     def add(self, measures: tuple[str, ...], capacity: int, before: Stats, stats: Stats) -> None:
         step, use = capacity / STEPS, use_by_user(stats, measures)
-        resting, far = self._resting, capacity * MOVED_SHARE
-        known = () if before is stats else {*before.pods.uids, *SYSTEM_PARTS}
-        for gone in self.tracks.keys() - use.keys():
-            del self.tracks[gone]
-        if not resting.keys() <= use.keys():
-            resting = self._resting = {user: level for user, level in resting.items() if user in use}
-        for user, amount in use.items():
-            level = resting.get(user)
-            if level is None:
-                if track := self.tracks.get(user):
-                    track.add(_measured_at(stats, measures, user), amount)
-                    continue
-                level = 0 if user in known else round(amount / step)
-                if level:
-                    resting[user] = level
-            moved = abs(amount - level * step)
-            if moved > far and self._make_room(moved, step):
-                resting.pop(user, None)
-                self.tracks[user] = track = Track(capacity * RESOLUTION, origin=level * step)
+        tracks, far = self.tracks, capacity * MOVED_SHARE
+        if stats.pods.uids != self._uids or not self._levels:
+            self._line_up(before, stats, lambda user: round(use.get(user, 0) / step))
+        for gone in tracks.keys() - use.keys():
+            del tracks[gone]
+        for index, (user, level) in enumerate(zip(self._users(), self._levels, strict=True)):
+            if (amount := use.get(user)) is None:
+                continue
+            if user in tracks:
+                tracks[user].add(_measured_at(stats, measures, user), amount)
+            elif (moved := abs(amount - level * step)) > far and self._make_room(moved, step):
+                self._levels[index] = 0
+                tracks[user] = track = Track(capacity * RESOLUTION, origin=level * step)
                 track.add(_measured_at(before, measures, user), use_by_user(before, measures).get(user, amount))
                 track.add(_measured_at(stats, measures, user), amount)
 
@@ -58,7 +55,7 @@ class Users:
 
     def at_rest(self, user: str) -> bool:
         """It uses enough to be of note, and has not moved."""
-        return user in self._resting
+        return dict(zip(self._users(), self._levels, strict=False)).get(user, 0) != 0
 
     def remember(self, workload: str, time: float, peak: float) -> None:
         if workload in self._former or len(self._former) == MAX_TRACKS:
@@ -75,14 +72,23 @@ class Users:
         index = self._former.index(workload)
         return self._former_peaks[index] if self._left_at[index] > since else 0
 
+    def _users(self) -> Iterator[str]:
+        return chain(SYSTEM_PARTS, self._uids)
+
+    def _line_up(self, before: Stats, stats: Stats, first_level: Callable[[str], int]) -> None:
+        """A user that is new rests where it is first seen."""
+        levels = dict(zip(self._users(), self._levels, strict=False))
+        known = () if before is stats else {*SYSTEM_PARTS, *before.pods.uids}
+        self._uids = stats.pods.uids
+        self._levels = [levels.get(user, 0) if user in known else first_level(user) for user in self._users()]
+
     def _make_room(self, moved: float, step: float) -> bool:
         if len(self.tracks) < MAX_TRACKS:
             return True
         calmest = min(self.tracks, key=lambda user: self.tracks[user].span)
         if self.tracks[calmest].span >= moved:
             return False
-        if level := round(self.tracks.pop(calmest).latest / step):
-            self._resting[calmest] = level
+        self._levels[list(self._users()).index(calmest)] = round(self.tracks.pop(calmest).latest / step)
         return True
 
 

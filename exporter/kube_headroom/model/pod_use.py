@@ -1,6 +1,5 @@
 """What each pod on a node uses, by the kubelet's summary."""
 
-from array import array
 from collections.abc import Sequence
 
 from msgspec import Struct
@@ -15,18 +14,16 @@ LAYER_INODES, OTHER_INODES = "layer inodes", "other inodes"
 
 
 class PodUse(Struct, frozen=True, gc=False):
-    """One column of figures for each measure, since an object for each of 150,000 pods would take four times the room.
-
-    A measure that no pod reports has no column.
-    """
+    """All figures lie in one array, since an object for each of 150,000 pods would take four times the room."""
 
     uids: tuple[str, ...] = ()
-    columns: "dict[str, array[int]]" = {}
+    measures: tuple[str, ...] = ()  # those that some pod reports
+    figures: Figures = ()  # each pod's first measure, then each pod's second, and so on
     memory_ages: bytes = b""  # seconds by which each pod's memory figure is older than the summary
 
     def added(self, measures: tuple[str, ...]) -> Figures | None:
         """Each pod's sum of these measures, in the order of `uids`. None if the summary has none of them."""
-        columns = [self.columns[measure] for measure in measures if measure in self.columns]
+        columns = [self._column(measure) for measure in measures if measure in self.measures]
         if not columns:
             return None if measures else [0] * len(self.uids)
         return columns[0] if len(columns) == 1 else list(map(sum, zip(*columns, strict=True)))
@@ -37,7 +34,11 @@ class PodUse(Struct, frozen=True, gc=False):
 
     def most(self, measures: tuple[str, ...]) -> int:
         """No pod's sum of these measures is larger."""
-        return sum([max(self.columns[measure]) for measure in measures if measure in self.columns])
+        return sum([max(self._column(measure)) for measure in measures if measure in self.measures])
 
     def total(self, measure: str) -> int:
-        return sum(self.columns.get(measure, ()))
+        return sum(self._column(measure)) if measure in self.measures else 0
+
+    def _column(self, measure: str) -> Figures:
+        start = self.measures.index(measure) * len(self.uids)
+        return self.figures[start : start + len(self.uids)]

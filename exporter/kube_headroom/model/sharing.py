@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from functools import lru_cache
 from typing import Protocol, TypeVar, cast
 
-Value = TypeVar("Value", int, str)
+Value = TypeVar("Value", bound=Hashable)
 Frozen = TypeVar("Frozen", bound=Hashable)
 
 

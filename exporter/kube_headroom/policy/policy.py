@@ -1,6 +1,7 @@
 """A loaded policy: the user's profiles and rules, ahead of the built-in ones."""
 
 import copy
+import sys
 from collections.abc import Collection, Iterable, Sequence
 from functools import cache
 from pathlib import Path
@@ -224,4 +225,4 @@ def _in_words(overlays: Sequence[Overlay]) -> str:
 
 
 def _why(rule: Rule, subject: Subject, whose: str) -> str:
-    return f"{whose}: {recommend.reason(rule.match, subject) or 'it applies to every node'}"
+    return sys.intern(f"{whose}: {recommend.reason(rule.match, subject) or 'it applies to every node'}")

@@ -18,7 +18,7 @@ from kube_headroom.sources.kubelet.routes import DirectRoute, NoRoute, ProxyRout
 from kube_headroom.sources.options import Access, KubeletAccess
 
 IDLE_SECONDS = 80  # kubelets close idle connections after 90
-READ_BUFFER_BYTES = 2**20
+READ_BUFFER_BYTES = 2**18
 
 
 @asynccontextmanager

@@ -120,7 +120,7 @@ class Mirror:
 
     async def _list(self) -> None:
         # Changes are set aside and applied in one step, so a scrape never sees half a list.
-        changed, gone, version = {}, set(self.items), ""
+        changed, gone, version = {}, dict.fromkeys(self.items), ""  # a set would take twice the room
         unreadable: set[str] = set()
         async for page in self._api.pages(self.kind):
             version = page.metadata.resource_version
@@ -129,7 +129,7 @@ class Mirror:
             for item in (*map(self.kind.convert, page.items), *filter(None, salvaged.values())):
                 if self._keep(item):
                     key = self.kind.key(item)
-                    gone.discard(key)
+                    gone.pop(key, None)
                     if self.items.get(key) != item:
                         changed[key] = item
         self.unreadable = unreadable

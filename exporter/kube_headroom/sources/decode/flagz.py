@@ -1,6 +1,7 @@
 """A kubelet's /flagz, read only for the settings that /configz never shows."""
 
 import re
+from functools import lru_cache
 
 from kube_headroom.errors import HeadroomError
 from kube_headroom.model.notation import parse_duration
@@ -21,6 +22,7 @@ def used_flags(text: str) -> dict[str, str]:
     return {match[1]: match[2] for match in matches if match}
 
 
+@lru_cache(maxsize=64)  # most kubelets have the same
 def to_flags(text: str) -> KubeletFlags:
     flags = used_flags(text)
     if not flags:

@@ -1,8 +1,8 @@
 """A kubelet's /stats/summary. Nearly every field is optional, and missing is not 0."""
 
 from array import array
-from collections.abc import Sequence
 from datetime import datetime
+from itertools import chain
 
 from msgspec import field
 
@@ -179,16 +179,20 @@ def to_stats(summary: Summary, *, windows: bool = False, read_at: float | None =
 
 def _pod_use(pods: list[PodSummary], made: datetime | None) -> pod_use.PodUse:
     """As in the kubelet's ranking, a figure that one pod lacks is 0."""
-    columns: dict[str, Sequence[int]] = {
-        pod_use.MEMORY_USE: [pod.memory.working_set_bytes or 0 if pod.memory else 0 for pod in pods]
-    }
+    if not pods:
+        return pod_use.PodUse()
+    measures: tuple[str, ...] = (pod_use.MEMORY_USE,)
+    figures = [pod.memory.working_set_bytes or 0 if pod.memory else 0 for pod in pods]
     if any(pod.processes for pod in pods):
-        columns[pod_use.PROCESSES] = [pod.processes.count or 0 if pod.processes else 0 for pod in pods]
+        measures += (pod_use.PROCESSES,)
+        figures += [pod.processes.count or 0 if pod.processes else 0 for pod in pods]
     if any(pod.files or pod.containers for pod in pods):
-        columns |= zip(_ON_DISK, zip(*map(_on_disk, pods), strict=True), strict=True)
+        measures += _ON_DISK
+        figures += chain(*zip(*map(_on_disk, pods), strict=True))
     return pod_use.PodUse(
         tuple([pod.pod_ref.uid for pod in pods]),
-        {measure: _column(figures) for measure, figures in columns.items()} if pods else {},
+        measures,
+        _packed(figures),
         bytes([_age(pod.memory.time, made) if pod.memory else 0 for pod in pods]) if made else b"",
     )
 
@@ -222,9 +226,9 @@ def _on_disk(pod: PodSummary) -> tuple[int, int, int, int, int]:
     return layers, logs, volumes if volumes > 0 else 0, layer_inodes, other_inodes
 
 
-def _column(figures: Sequence[int]) -> "array[int]":
+def _packed(figures: list[int]) -> "array[int]":
     try:
-        return array("I", figures)  # half the room, and most figures fit
+        return array("I", figures)  # half the room, where no pod uses 4Gi of anything
     except OverflowError:
         return array("q", [each if 0 <= each <= _LARGEST_POD_FIGURE else 0 for each in figures])
 

@@ -84,6 +84,8 @@ async def _shake_hands(connection: ssl.SSLSocket) -> None:
 
 
 class _Transport(asyncio.Transport):
+    __slots__ = ("_connection", "_loop", "_protocol", "_reading", "_watching", "idle")
+
     def __init__(self, connection: ssl.SSLSocket, protocol: asyncio.Protocol) -> None:
         super().__init__()
         self._loop = asyncio.get_running_loop()
