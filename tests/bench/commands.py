@@ -56,7 +56,7 @@ async def commands():
         report("adopt on that file", seconds(PROGRAM, "adopt", saved, runs=1) / loading, "times")
         async with simulated(Shape(1000)) as simulation:
             live, snapshot = ("--kubeconfig", simulation.kubeconfig), Path(folder, "snapshot")
-            report("check, 1,000 live nodes", seconds(PROGRAM, "check", *live, runs=1), "s")
+            report("check, 1,000 live nodes", seconds(PROGRAM, "check", *live, runs=3), "s", 2.5)
             report("explain, one of them", seconds(PROGRAM, "explain", node, *live, runs=1), "s")
             report("snapshot of them", seconds(PROGRAM, "snapshot", snapshot, *live, runs=1), "s")
             report("check on that snapshot", checking := seconds(PROGRAM, "check", snapshot, runs=3), "s")

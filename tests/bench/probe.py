@@ -23,7 +23,7 @@ def report(label, value, unit="", target=None):
 
 
 def cpu_seconds(pid):
-    """With that of finished children, such as the one that reads the kubeconfig."""
+    """With that of finished children, such as one that runs a credential plugin."""
     fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
     return sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK")
 

@@ -8,6 +8,7 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from contextlib import aclosing, suppress
+from itertools import chain
 from typing import Any
 
 from msgspec import Raw
@@ -126,12 +127,13 @@ class Mirror:
             version = page.metadata.resource_version
             salvaged = dict(self._salvage(*each) for each in page.unreadable)
             unreadable.update(salvaged)
-            for item in (*map(self.kind.convert, page.items), *filter(None, salvaged.values())):
+            for item in chain(map(self.kind.convert, page.items), filter(None, salvaged.values())):
                 if self._keep(item):
                     key = self.kind.key(item)
                     gone.pop(key, None)
                     if self.items.get(key) != item:
                         changed[key] = item
+            page.items.clear()  # or they would be held while the next page is read
         self.unreadable = unreadable
         for key in gone:
             self._store(key, None)
