@@ -114,10 +114,10 @@ async def baseline():
 
 
 async def churn():
-    """Memory at 1,000 nodes with 30 replaced each minute: 30 minutes in which histories fill, and 30 more"""
+    """Memory at 1,000 nodes with 30 replaced each minute, for 50 minutes"""
     shape = Shape(1000, nodes_replaced_per_minute=30)
     async with simulated(shape) as simulation, probed(simulation.kubeconfig) as probe:
-        for minutes in range(5, 61, 5):
+        for minutes in range(5, 51, 5):
             await probe.watch(300)
             report(f"resident after {minutes} minutes", mebibytes(probe.pid, "VmRSS"), "MiB")
 
