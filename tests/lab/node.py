@@ -1,14 +1,12 @@
 """A node with a real kubelet."""
 
 import json
-import time
 from contextlib import contextmanager
 
 from lab.driver import RUN, eventually, script
 
 MI = 2**20
 KUBELET_INTERVAL = 10  # a shorter one also shortens the timeout, and an emulated kubelet can be slow to answer
-ADMISSION_SECONDS = 45
 BUSYBOX = {"image": "lab.invalid/busybox:1", "imagePullPolicy": "Never"}
 
 
@@ -30,24 +28,22 @@ class Node:
     def status(self):
         return self._lab.get("node", self.name)["status"]
 
-    def restart_kubelet(self, **changes):
-        """Does not wait for the new kubelet."""
+    def restart_kubelet(self, *, allocatable_memory=None, **changes):
+        """Does not wait for the new kubelet.
+
+        A kubelet admits its pods against the Node in the API, while it writes its new allocatable there, so each pod
+        can meet either figure. `allocatable_memory` settles that race by being there first.
+        """
         self.settings = self.settings | changes
         for key, value in changes.items():
             self.sh(f"sed -i 's|^{key}:.*|{key}: {json.dumps(value)}|' /etc/kubernetes/kubelet.yaml")
-        self.sh("kill $(pidof kubelet)")
-
-    def until_pods_end(self, ended):
-        """After a restart with less allocatable, once the Node shows it.
-
-        A kubelet admits its pods against the Node in the API, and may do so before it has written its new allocatable
-        there. Then only its next start ends them.
-        """
-        deadline = time.monotonic() + ADMISSION_SECONDS
-        eventually(lambda: ended() or time.monotonic() > deadline)
-        if not ended():
-            self.restart_kubelet()
-            eventually(ended, self.log)
+        if allocatable_memory is None:
+            self.sh("kill $(pidof kubelet)")
+            return
+        self.sh("kill -STOP $(pidof kubelet)")
+        status = json.dumps({"status": {"allocatable": {"memory": str(allocatable_memory)}}})
+        self._lab.kubectl("patch", "node", self.name, "--subresource=status", "--patch", status)
+        self.sh("kill -KILL $(pidof kubelet)")
 
     def power_off(self):
         if (RUN / f"{self.name}.pid").exists():

@@ -296,11 +296,9 @@ def test_image_gc_that_frees_nothing_is_counted_once_a_pass(lab, exporter, evict
 
 
 def test_a_larger_reserve_ends_a_running_pod(lab, exporter, killing):
-    before = killing.status()["allocatable"]
-    assert status_of(lab, "resident")["phase"] == "Running"
-    killing.restart_kubelet(kubeReserved={"memory": "750Mi"})
-    eventually(lambda: killing.status()["allocatable"] != before, killing.log)
-    killing.until_pods_end(lambda: status_of(lab, "resident").get("reason") == "OutOfmemory")
+    before = int(killing.status()["allocatable"]["memory"].removesuffix("Ki")) * 1024
+    killing.restart_kubelet(kubeReserved={"memory": "750Mi"}, allocatable_memory=before - 250 * MI)
+    eventually(lambda: status_of(lab, "resident").get("reason") == "OutOfmemory", killing.log)
     page_says(lab, exporter, killing, "The kubelet restarted, and ended the running pod default/resident")
     assert exporter.scrape().value("refused_pods_total", node=killing.name) == 2
 

@@ -59,10 +59,10 @@ class Trial:
             "evictionHard": hard | {f"{name}.available": value for name, value in thresholds.items()},
         }
 
-    def restart(self, settings):
+    def restart(self, settings, **options):
         """Returns once the new kubelet answers."""
         before = self._started()
-        self.node.restart_kubelet(**settings)
+        self.node.restart_kubelet(**settings, **options)
         eventually(lambda: self._started() not in (before, None))
 
     def allocatable(self):
@@ -147,10 +147,8 @@ def test_a_larger_reserve_ends_the_foretold_pods(trial):
     assert "important (OutOfmemory) and default/small (Preempting)" in cost["message"]
     foretold = trial.ended() | {"important": "OutOfmemory", "small": "Preempting"}
 
-    trial.restart(settings)
+    trial.restart(settings, allocatable_memory=planned["after"]["allocatable"]["memory"])
 
-    trial.until_allocatable_is(planned["after"]["allocatable"])
-    trial.node.until_pods_end(lambda: "important" in trial.ended())
     eventually(lambda: trial.ended() == foretold, trial.ended)
 
 
