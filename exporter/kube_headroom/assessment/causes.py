@@ -5,7 +5,6 @@ from operator import itemgetter
 from kube_headroom.assessment.forecast import Forecast
 from kube_headroom.assessment.history import History, images_in
 from kube_headroom.assessment.outlook import Cause, Outlook
-from kube_headroom.model.disks import first_name
 from kube_headroom.model.facts import NodeFacts
 from kube_headroom.model.pod import Pod
 from kube_headroom.model.ranking import Candidate
@@ -38,8 +37,7 @@ def cause_of_growth(signal: str, found: Forecast, now: float, pods: dict[str, Po
 def largest_user(facts: NodeFacts, outlook: Outlook, order: list[Candidate], history: History | None) -> Cause | None:
     """Whoever has grown much of late, or else the workload or system part that is furthest above what it asked for."""
     if history and history.latest and history.latest.time:
-        name = first_name(outlook.signal, history.latest.disks)
-        growth = history.users(name).growth(history.latest.time - GROWTH_SECONDS)
+        growth = history.users(outlook.signal).growth(history.latest.time - GROWTH_SECONDS)
         notable = NOTABLE_GROWTH * outlook.capacity
         if sum(growth.values()) >= notable:
             cause = _largest_grower(growth, {each.pod.summary_uid: each.pod for each in order}, GROWTH_SECONDS)

@@ -44,8 +44,8 @@ def _ages(health: Health) -> Iterator[Sample]:
     for resource, mirror in health.watches.items():
         if mirror.lists:
             yield (resource,), round(mirror.age, 3)
-    if health.live.oldest_summary is not None:
-        yield ("summaries",), round(time.time() - health.live.oldest_summary, 3)
+    if (oldest := health.live.oldest_summary) is not None:
+        yield ("summaries",), round(time.time() - oldest, 3)
 
 
 def _watch_errors(health: Health) -> Iterator[Sample]:
