@@ -33,7 +33,7 @@ def assess_outlooks(
 ) -> dict[str, Outlook]:
     """By resource. The history, without which there is no forecast, also notes how long each threshold is met."""
     if history:
-        history.note_image_gc(pressure.stats.time or 0, due=_gc_is_due(pressure))
+        history.note_image_gc(pressure.stats.time or 0, due=bool(pressure.image_gc and pressure.image_gc.due))
     outlooks = _Outlooks(facts, pressure, load, history, images)
     nearest: dict[str, Outlook] = {}
     for outlook in outlooks.by_signal():
@@ -41,10 +41,6 @@ def assess_outlooks(
         if rival is None or outlook.urgency < rival.urgency:
             nearest[outlook.resource] = outlook
     return {resource: outlooks.with_names(each) if each.named else each for resource, each in nearest.items()}
-
-
-def _gc_is_due(pressure: Pressure) -> bool:
-    return pressure.image_gc is not None and pressure.image_gc.headroom < 0
 
 
 class _Outlooks:
@@ -113,13 +109,13 @@ class _Outlooks:
         Where they are not known, all images do, up to what one pass frees. With no past, such a GC has had its turn
         once it is due.
         """
-        collection, history, due = self._pressure.image_gc, self._history, _gc_is_due(self._pressure)
+        collection, history = self._pressure.image_gc, self._history
         if collection is None or (collection.eviction_margin or 0) < 0:
             return 0
         waiting = history is not None and self._now - (history.gc_due_since or 0) < GC_TURN_SECONDS
         if self._images:
-            return self._images.unused if waiting or not due or history is None else 0
-        return min(collection.span, self._stats.image_bytes or 0) if waiting or not due else 0
+            return self._images.unused if waiting or not collection.due or history is None else 0
+        return min(collection.span, self._stats.image_bytes or 0) if waiting or not collection.due else 0
 
     def _with_time(self, name: str, outlook: Outlook) -> Outlook:
         to_threshold = outlook.available if outlook.disproved else outlook.left

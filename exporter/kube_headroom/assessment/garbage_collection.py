@@ -113,7 +113,7 @@ def assess_collection(
     failure = next((each for each in failures if now - (each.time or 0) < GC_TURN_SECONDS), None)
     if gc is None:
         verdict = GCVerdict.OFF
-    elif gc.headroom >= 0:
+    elif not gc.due:
         verdict = GCVerdict.NOT_NEEDED
     elif failure or (due_for or 0) > GC_TURN_SECONDS:
         verdict = GCVerdict.FALLS_SHORT

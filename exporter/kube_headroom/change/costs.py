@@ -98,7 +98,7 @@ def new_findings(before: Assessment, after: Assessment) -> list[Finding]:
 
 def _warning(after: Assessment, finding: Finding) -> Cost:
     gc = after.pressure.image_gc if after.pressure and finding.check == gc_fell_short.NAME else None
-    to_free = {DISK: -gc.headroom} if gc and gc.headroom < 0 else {}
+    to_free = {DISK: -gc.headroom} if gc and gc.due else {}
     return Cost(CostKind.NEW_WARNING, f"{finding.check}: {finding.message}", to_free=to_free, finding=finding)
 
 

@@ -15,6 +15,10 @@ class ImageGC(Struct, frozen=True, gc=False):
     eviction_margin: int | None  # None where no hard threshold guards the disk
     eviction_signal: str | None  # the signal that sets the margin
 
+    @property
+    def due(self) -> bool:
+        return self.headroom < 0
+
 
 def image_gc(stats: Stats, settings: KubeletSettings) -> ImageGC | None:
     """None where it is off, its settings are unknown, or the image disk is not measured."""

@@ -33,7 +33,7 @@ def collection_section(assessment: Assessment) -> Section:
         )
         blocks += [*_record(collection, assessment), *_contents(collection)]
     blocks += [_settings(assessment), _containers(assessment)]
-    active = collection and (collection.last_sweep or (collection.gc and collection.gc.headroom < 0))
+    active = collection and (collection.last_sweep or (collection.gc and collection.gc.due))
     return Section("Garbage collection", blocks, detail=not active)
 
 
