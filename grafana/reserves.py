@@ -5,7 +5,7 @@ from collections.abc import Callable
 from grafana.panels import BYTES, CORES, COUNT, RED_BELOW_ZERO, Levels, Panel
 from grafana.promql import CPU, MEMORY, STORAGE, Scope, best_source, tag
 from grafana.tables import Label, Value, listing
-from kube_headroom.model.expectation import MISSING
+from kube_headroom.assessment.reserve.expectation import MISSING
 
 RESOURCES = (("Memory", MEMORY, BYTES), ("CPU", CPU, CORES), ("Disk", STORAGE, BYTES))
 DRIFT = "Drift is expected minus actual allocatable. If it is negative, the node holds back too little."

@@ -5,13 +5,13 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
+from kube_headroom.assessment.reserve.expectation import MISSING
+from kube_headroom.facts.kubelet_status import FIXES
 from kube_headroom.metrics.catalog import CLUSTER_FINDING, NODE_GROUPS
 from kube_headroom.metrics.deletions import OWNERS
 from kube_headroom.metrics.health import HEALTH
 from kube_headroom.metrics.metric import Metric
 from kube_headroom.metrics.totals import TOTALS
-from kube_headroom.model.expectation import MISSING
-from kube_headroom.model.kubelet_status import FIXES
 from kube_headroom.text import listed
 
 PAGE = Path(__file__).parent.parent / "docs" / "metrics.md"

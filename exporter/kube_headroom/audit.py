@@ -3,22 +3,22 @@
 import math
 from collections.abc import Callable, Iterable
 
-from kube_headroom.assessment.assess_outlooks import assess_outlooks
-from kube_headroom.assessment.deletions import assess_deletions
-from kube_headroom.assessment.history import History
-from kube_headroom.assessment.images import ImageUse, assess_images, list_images
-from kube_headroom.assessment.incident import Incident
-from kube_headroom.assessment.load import assess_load
+from kube_headroom.assessment.deletions.pods import assess_deletions
+from kube_headroom.assessment.gc.images import ImageUse, assess_images, list_images
+from kube_headroom.assessment.incidents.incident import Incident
+from kube_headroom.assessment.incidents.past import Past
 from kube_headroom.assessment.node import Assessment, judge_state
-from kube_headroom.assessment.past import Past
-from kube_headroom.assessment.pools import Pools
-from kube_headroom.assessment.pressure import assess_pressure
-from kube_headroom.assessment.reserve import Reserve, assess_reserve
+from kube_headroom.assessment.outlook.assess import assess_outlooks
+from kube_headroom.assessment.outlook.pressure import assess_pressure
+from kube_headroom.assessment.reserve.budget import Reserve, assess_reserve
+from kube_headroom.assessment.reserve.load import assess_load
+from kube_headroom.assessment.reserve.pools import Pools
 from kube_headroom.assessment.tuning import assess_tuning
 from kube_headroom.checks.registry import node_findings
-from kube_headroom.model.facts import ClusterFacts, NodeFacts
-from kube_headroom.model.node import Node
-from kube_headroom.model.sharing import shared
+from kube_headroom.facts.cluster import ClusterFacts, NodeFacts
+from kube_headroom.facts.node import Node
+from kube_headroom.facts.sharing import shared
+from kube_headroom.history.usage import History
 from kube_headroom.policy.policy import Policy
 
 
@@ -86,7 +86,7 @@ class Audit:
             assessment.findings = node_findings(assessment, previous)
             assessment.state = judge_state(assessment)
         elif self._keeps_history:
-            facts.new_mishaps.clear()
+            facts.new_terminations.clear()
         self.assessments[name] = assessment
         return assessment
 

@@ -6,13 +6,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kube_headroom.assessment.victims import eviction_order
-from kube_headroom.model.image_gc import image_gc
-from kube_headroom.model.kubelet_messages import starved_resource
-from kube_headroom.model.quantity import parse
-from kube_headroom.model.resources import GI
-from kube_headroom.model.settings import ImageGCSettings, KubeletSettings
-from kube_headroom.model.stats import Observation, Stats
+from kube_headroom.assessment.outlook.victims import eviction_order
+from kube_headroom.facts.settings import ImageGCSettings, KubeletSettings
+from kube_headroom.facts.stats import Observation, Stats
+from kube_headroom.kubelet.image_gc import image_gc
+from kube_headroom.kubelet.messages import starved_resource
+from kube_headroom.units.quantity import parse
+from kube_headroom.units.resources import GI
 from support.captures import CAPTURES, NAMES, read, series_of, varied
 from support.saved_objects import read_paths
 

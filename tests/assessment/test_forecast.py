@@ -3,10 +3,10 @@ import math
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kube_headroom.assessment.forecast import forecast
-from kube_headroom.assessment.history import History
-from kube_headroom.assessment.track import KEPT_SECONDS, MAX_POINTS, Track
-from kube_headroom.assessment.users import MAX_TRACKS
+from kube_headroom.assessment.outlook.forecast import forecast
+from kube_headroom.history.series import KEPT_SECONDS, MAX_POINTS, Series
+from kube_headroom.history.usage import History
+from kube_headroom.history.users import MAX_TRACKS
 from kube_headroom.sources.decode.summary import to_stats
 from support.replay import Actor, Story, assessments, summary_at
 from support.stories import HOUR, ramp, steady
@@ -79,7 +79,7 @@ def test_the_history_is_bounded_however_many_pods_move():
 
 @given(st.lists(st.tuples(st.integers(5, 600), st.integers(0, 1000)), min_size=2, max_size=200))
 def test_thinning_keeps_the_peak_and_the_latest_value(steps):
-    track, time = Track(resolution=0.5), 0
+    track, time = Series(resolution=0.5), 0
     for seconds, value in steps:
         time += seconds
         track.add(time, value)

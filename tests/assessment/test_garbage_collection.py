@@ -3,10 +3,10 @@
 import pytest
 from msgspec import structs
 
-from kube_headroom.assessment.garbage_collection import GCVerdict
-from kube_headroom.assessment.garbage_collection_text import verdict
-from kube_headroom.model.images import Containers, Image
-from kube_headroom.model.resources import GI
+from kube_headroom.assessment.gc.image_gc import GCVerdict
+from kube_headroom.facts.images import Containers, Image
+from kube_headroom.units.resources import GI
+from kube_headroom.wording.image_gc import verdict
 from support.checks import PLAIN, disks
 from support.nodes import assess, kubelet, policy_of
 from support.pods import running_pod

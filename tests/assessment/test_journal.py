@@ -7,12 +7,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec import structs
 
-from kube_headroom.assessment.incident import Kind
-from kube_headroom.assessment.incident_fixes import what_to_change
-from kube_headroom.assessment.incident_text import incident_sentences
-from kube_headroom.assessment.timeline import MAX_ENTRIES
-from kube_headroom.model.resources import GI, MI
-from kube_headroom.model.stats import Observation
+from kube_headroom.assessment.incidents.fixes import what_to_change
+from kube_headroom.assessment.incidents.incident import Kind
+from kube_headroom.assessment.incidents.timeline import MAX_ENTRIES
+from kube_headroom.facts.stats import Observation
+from kube_headroom.units.resources import GI, MI
+from kube_headroom.wording.incidents import incident_sentences
 from support.nodes import make_node
 from support.watched import Watched
 

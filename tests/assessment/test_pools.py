@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kube_headroom.assessment.pools import Pools
-from kube_headroom.model.expectation import Platform
-from kube_headroom.model.resources import GI, MI
+from kube_headroom.assessment.reserve.expectation import Platform
+from kube_headroom.assessment.reserve.pools import Pools
+from kube_headroom.units.resources import GI, MI
 from support.nodes import make_node
 
 PLATFORM = Platform("some", "main")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from kube_headroom.model.resources import GI, MI
+from kube_headroom.units.resources import GI, MI
 from support.captures import CAPTURES, read, series_of, varied
 
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from kube_headroom.model.resources import GI, MI
+from kube_headroom.units.resources import GI, MI
 from support.captures import CAPTURES, series_of, varied
 from support.checks import KUBEADM, disks
 from support.command import command, report, words

@@ -10,7 +10,7 @@ from kube_headroom.demo.machines import OPENSHIFT
 from kube_headroom.demo.objects import node_object, pod_object
 from kube_headroom.demo.openshift import MACHINE_CONFIG_ROLE, ROLE, default_tuned, machine_config_pool, tuned_object
 from kube_headroom.demo.workloads import finished
-from kube_headroom.model.label_selector import LabelSelector, Requirement
+from kube_headroom.facts.label_selector import LabelSelector, Requirement
 from support.saved_objects import Checked, check_objects, read_objects
 
 ELASTICSEARCH = "tuned.openshift.io/elasticsearch"

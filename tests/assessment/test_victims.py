@@ -3,11 +3,11 @@
 import msgspec
 import pytest
 
-from kube_headroom.assessment.victims import eviction_order
-from kube_headroom.model.facts import NodeFacts
-from kube_headroom.model.resources import GI
+from kube_headroom.assessment.outlook.victims import eviction_order
+from kube_headroom.facts.cluster import NodeFacts
 from kube_headroom.sources.decode.pod import PodObject, to_pod
 from kube_headroom.sources.decode.summary import Summary, to_stats
+from kube_headroom.units.resources import GI
 from support.captures import CAPTURES, series_of, varied
 from support.command import command, words
 from support.nodes import make_node

@@ -15,8 +15,8 @@ from kube_headroom.demo.cluster import SimulatedCluster
 from kube_headroom.demo.extras import add_extras
 from kube_headroom.demo.incidents import oom_killed
 from kube_headroom.demo.objects import pod_object
-from kube_headroom.model.resources import MI
 from kube_headroom.server.process import allow_many_connections
+from kube_headroom.units.resources import MI
 from support.cluster import Site
 
 LOW_ON_MEMORY = "The node was low on resource: memory. "

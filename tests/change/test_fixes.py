@@ -3,12 +3,12 @@
 import pytest
 
 from kube_headroom.audit import audit_once
-from kube_headroom.change import trial
+from kube_headroom.change import fix_preview as trial
 from kube_headroom.change.fixes import ALL_TRIED, shared_fix_text
 from kube_headroom.demo.machines import EKS, EKS_DRIFTED
+from kube_headroom.facts.cluster import ClusterFacts, NodeFacts
 from kube_headroom.metrics.exposition import render_audit
-from kube_headroom.model.facts import ClusterFacts, NodeFacts
-from kube_headroom.model.resources import GI
+from kube_headroom.units.resources import GI
 from support.checks import KUBEADM, disks
 from support.nodes import BUILT_IN, DEFAULT_HARD, assess, assess_all, finding, fix, kubelet, make_node
 from support.pods import running_pod

@@ -12,12 +12,12 @@ from msgspec.structs import replace
 
 from kube_headroom.change.fixes import fix_text
 from kube_headroom.checks.registry import SETTINGS_CHECKS, STATE_CHECKS
-from kube_headroom.model.allocatable import allocatable
-from kube_headroom.model.change import written
-from kube_headroom.model.facts import NodeFacts
-from kube_headroom.model.images import Image
-from kube_headroom.model.pod_use import MEMORY_USE, PodUse
-from kube_headroom.model.resources import GI, MI, amount
+from kube_headroom.facts.cluster import NodeFacts
+from kube_headroom.facts.images import Image
+from kube_headroom.facts.pod_use import MEMORY_USE, PodUse
+from kube_headroom.kubelet.allocatable import allocatable
+from kube_headroom.kubelet.change import written
+from kube_headroom.units.resources import GI, MI, amount
 from support.checks import M5_LARGE, OWN_EKS
 from support.nodes import AKS, BUILT_IN, GKE, OPENSHIFT, assess_all, kubelet, make_node, policy_of, summary
 from support.pods import running_pod

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from kube_headroom.model.resources import MI
+from kube_headroom.units.resources import MI
 from support.captures import CAPTURES, read, varied
 from support.checks import M5_LARGE
 from support.command import command, hostile_capture, refusal, words

@@ -1,4 +1,4 @@
-from kube_headroom.model.resources import MI
+from kube_headroom.units.resources import MI
 from support.checks import (
     EKS_HARD,
     EKS_RESERVED,

@@ -1,6 +1,6 @@
 import pytest
 
-from kube_headroom.model.settings import ContainerGCSettings, KubeletFlags
+from kube_headroom.facts.settings import ContainerGCSettings, KubeletFlags
 from support.checks import (
     PLAIN,
     severity,

@@ -1,4 +1,4 @@
-from kube_headroom.model.resources import GI, MI
+from kube_headroom.units.resources import GI, MI
 from support.checks import (
     KUBEADM,
     severity,

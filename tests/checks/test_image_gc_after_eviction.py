@@ -1,6 +1,6 @@
 import pytest
 
-from kube_headroom.model.resources import GI
+from kube_headroom.units.resources import GI
 from support.checks import (
     KUBEADM,
     disks,

@@ -1,6 +1,6 @@
 from msgspec.structs import replace
 
-from kube_headroom.model.resources import GI, MI
+from kube_headroom.units.resources import GI, MI
 from support.captures import CAPTURES
 from support.checks import KUBEADM, PLAIN, disks, severity
 from support.command import command, words

@@ -5,10 +5,10 @@ import pytest
 from kube_headroom.demo.machines import EKS
 from kube_headroom.demo.objects import node_object, pod_object
 from kube_headroom.demo.workloads import finished
-from kube_headroom.model.age import format_age
-from kube_headroom.model.pod_use import PodUse
-from kube_headroom.model.stats import Stats
+from kube_headroom.facts.pod_use import PodUse
+from kube_headroom.facts.stats import Stats
 from kube_headroom.report.deletions import deletion_lines
+from kube_headroom.units.age import format_age
 from support.saved_objects import Checked, read_objects
 
 MI = 2**20

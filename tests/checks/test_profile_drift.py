@@ -1,6 +1,6 @@
 import pytest
 
-from kube_headroom.model.resources import MI
+from kube_headroom.units.resources import MI
 from support.checks import (
     M5_LARGE,
     OWN_EKS,

@@ -4,7 +4,7 @@ from pathlib import Path
 from kube_headroom import checks
 from kube_headroom.audit import audit_once
 from kube_headroom.checks.registry import NAMES
-from kube_headroom.model.facts import ClusterFacts, NodeFacts
+from kube_headroom.facts.cluster import ClusterFacts, NodeFacts
 from support.nodes import BUILT_IN, finding, kubelet, make_node, summary
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from kube_headroom.model.resources import GI, MI
+from kube_headroom.units.resources import GI, MI
 from support.checks import KUBEADM
 from support.nodes import assess, fix, kubelet, summary
 

@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 
 from kube_headroom.cli.main import build_app
 from kube_headroom.errors import HeadroomError
-from kube_headroom.model.resources import GI, MI
+from kube_headroom.units.resources import GI, MI
 
 
 def calc(arguments):

@@ -3,7 +3,7 @@
 import pytest
 
 from kube_headroom.demo import openshift
-from kube_headroom.model.tuned import NAMESPACE
+from kube_headroom.facts.tuning.tuned import NAMESPACE
 from lab.driver import definition, eventually, rule
 from support.program import PROGRAM
 

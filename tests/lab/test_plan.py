@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from kube_headroom.model.resources import amount
+from kube_headroom.units.resources import amount
 from lab import image
 from lab.driver import eventually
 from lab.node import BUSYBOX, MI
@@ -27,7 +27,7 @@ def pod(name, priority=None, memory=0, **container):
     return {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": name, "labels": {"for": "plan"}}, "spec": spec}
 
 
-class Trial:
+class FixPreview:
     def __init__(self, lab, node, folder):
         self.lab, self.node, self.file = lab, node, folder / "proposed.json"
         self.original = node.settings
@@ -90,7 +90,7 @@ class Trial:
 @pytest.fixture(scope="module")
 def trial(lab, node, tmp_path_factory):
     """Five pods that leave 100Mi of allocatable unrequested."""
-    trial = Trial(lab, node, tmp_path_factory.mktemp("plan"))
+    trial = FixPreview(lab, node, tmp_path_factory.mktemp("plan"))
     allocatable = trial.allocatable()
     for name, value in PRIORITIES.items():
         lab.kubectl("create", "priorityclass", name, f"--value={value}")

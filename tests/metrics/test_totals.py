@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec import structs
 
-from kube_headroom.assessment.incident import Incidents, Kind
-from kube_headroom.assessment.outlook import Outlook
+from kube_headroom.assessment.incidents.incident import Incidents, Kind
+from kube_headroom.assessment.outlook.outlook import Outlook
 from kube_headroom.assessment.state import State
 from kube_headroom.metrics.totals import Totals
 from kube_headroom.metrics.urgency import URGENCY

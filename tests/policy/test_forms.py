@@ -8,10 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kube_headroom.errors import HeadroomError
-from kube_headroom.model.resources import GI, MI, RESERVABLE, exact_amount
 from kube_headroom.policy.forms.managed import OPTIONS
 from kube_headroom.policy.forms.table import FORMS
 from kube_headroom.policy.forms.writing import FORMATS, stand_in, write_settings
+from kube_headroom.units.resources import GI, MI, RESERVABLE, exact_amount
 from support.command import command, report, words
 from support.nodes import EKS, GKE, OPENSHIFT, assess, finding, kubelet, make_node, policy_of
 

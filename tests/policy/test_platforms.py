@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from kube_headroom.model.resources import GI, MI
 from kube_headroom.policy.instance_types import instance_type
+from kube_headroom.units.resources import GI, MI
 from support.nodes import AKS, BUILT_IN, EKS, GKE, OPENSHIFT, assess, drift, make_node
 
 CONTROL_PLANE = {"node-role.kubernetes.io/control-plane": ""}

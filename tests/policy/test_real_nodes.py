@@ -6,8 +6,8 @@ import pytest
 import yaml
 from msgspec import structs
 
-from kube_headroom.model.resources import MI
 from kube_headroom.policy.policy import load_policy
+from kube_headroom.units.resources import MI
 from support.nodes import assess, drift, make_node, warnings
 
 ROWS = yaml.safe_load(Path(__file__).with_name("real_nodes.yaml").read_text())

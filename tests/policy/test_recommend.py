@@ -3,8 +3,8 @@
 import msgspec
 import pytest
 
-from kube_headroom.model.pod import Pod
-from kube_headroom.model.recommend import Choice, Match, Rule, Subject, applies, choose, in_order, pod_label_keys
+from kube_headroom.facts.pod import Pod
+from kube_headroom.facts.tuning.recommend import Choice, Match, Rule, Subject, applies, choose, in_order, pod_label_keys
 from support.nodes import make_node
 
 NODE = make_node(labels={"zone": "a", "empty": ""})

@@ -5,9 +5,9 @@ import json
 import pytest
 import yaml
 
-from kube_headroom.model.pod import Pod
-from kube_headroom.model.resources import GI, MI
+from kube_headroom.facts.pod import Pod
 from kube_headroom.policy.policy import load_policy, policy_files
+from kube_headroom.units.resources import GI, MI
 from support.captures import CAPTURES, read
 from support.nodes import BUILT_IN, EKS, GKE, assess, finding, make_node, policy_of
 from support.saved_objects import read_paths

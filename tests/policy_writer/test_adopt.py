@@ -8,9 +8,9 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kube_headroom.model.facts import NodeFacts
-from kube_headroom.model.resources import GI, MI
+from kube_headroom.facts.cluster import NodeFacts
 from kube_headroom.policy_writer.policy_file import policy_text
+from kube_headroom.units.resources import GI, MI
 from support.captures import CAPTURES
 from support.command import command, live_command, refusal, report
 from support.nodes import AKS, BUILT_IN, EKS, GKE, OPENSHIFT, assess, assess_all, drift, kubelet, make_node, policy_of

@@ -2,7 +2,7 @@
 
 import pytest
 
-from kube_headroom.assessment.outlook import NEAR_RATIO, NEAR_SECONDS, STALLING_SHARE
+from kube_headroom.assessment.outlook.outlook import NEAR_RATIO, NEAR_SECONDS, STALLING_SHARE
 from support import stories
 from support.replay import SCRAPE, Actor, Story, alerts_raised, record
 from support.rule_files import ALERTS

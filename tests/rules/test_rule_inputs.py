@@ -6,14 +6,14 @@ import re
 import pytest
 import typer
 
-from kube_headroom.assessment.incident import Kind
+from kube_headroom.assessment.incidents.incident import Kind
 from kube_headroom.checks import registry
 from kube_headroom.cli.main import build_app
+from kube_headroom.facts.kubelet_status import FIXES
 from kube_headroom.metrics.catalog import CLUSTER_FINDING, NODE_GROUPS
 from kube_headroom.metrics.deletions import OWNERS
 from kube_headroom.metrics.health import HEALTH
 from kube_headroom.metrics.totals import TOTALS
-from kube_headroom.model.kubelet_status import FIXES
 from support.dashboards import dashboards
 from support.rule_files import REPOSITORY, RULES
 

@@ -10,7 +10,7 @@ import pytest
 from kube_headroom.demo.api_server import KUBELET_TOKEN
 from kube_headroom.demo.machines import EKS, EKS_DRIFTED
 from kube_headroom.demo.objects import pod_object, timestamp
-from kube_headroom.model.resources import GI, MI
+from kube_headroom.units.resources import GI, MI
 from support.cluster import encoded
 from support.program import eventually
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from kube_headroom.demo.api_server import KUBELET_TOKEN
 from kube_headroom.demo.machines import EKS
 from kube_headroom.demo.objects import pod_object
-from kube_headroom.model.resources import GI
+from kube_headroom.units.resources import GI
 from support.program import eventually
 
 NASTY = 'a"} 1\nforged{x="\\n <script>\x1b[2J/../?#%'

@@ -9,8 +9,8 @@ from aiohttp import web
 from kube_headroom.audit import Audit
 from kube_headroom.demo.api_server import status
 from kube_headroom.demo.objects import pod_object
-from kube_headroom.model.resources import MI
 from kube_headroom.sources.kubelet import tls, token
+from kube_headroom.units.resources import MI
 from support.cluster import server_tls
 from support.in_process import exporting
 from support.program import eventually

@@ -9,7 +9,6 @@ from aiohttp import web
 
 from kube_headroom.demo.objects import pod_object
 from kube_headroom.errors import HeadroomError
-from kube_headroom.model.resources import MI
 from kube_headroom.sources.api import client
 from kube_headroom.sources.connection import connect
 from kube_headroom.sources.decode.node import NodeObject, to_node
@@ -17,6 +16,7 @@ from kube_headroom.sources.kinds import PODS
 from kube_headroom.sources.kubelet import intake
 from kube_headroom.sources.options import Access, KubeletAccess
 from kube_headroom.sources.replies import ReadError, decode
+from kube_headroom.units.resources import MI
 from support.program import eventually
 
 

@@ -1,6 +1,6 @@
 """Stock nodes and kubelets that the tests of several checks start from."""
 
-from kube_headroom.model.resources import GI
+from kube_headroom.units.resources import GI
 from support.nodes import EKS, assess, finding, kubelet, make_node, summary
 
 PLAIN = make_node(held=("0", "100Mi", "10Gi"))

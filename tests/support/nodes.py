@@ -5,12 +5,12 @@ import msgspec
 from kube_headroom.audit import audit_once
 from kube_headroom.change.fixes import fix_text
 from kube_headroom.checks.registry import NAMES
-from kube_headroom.model.facts import ClusterFacts, NodeFacts
-from kube_headroom.model.resources import RESERVABLE, RESOURCES, amount
+from kube_headroom.facts.cluster import ClusterFacts, NodeFacts
 from kube_headroom.policy.policy import load_policy
 from kube_headroom.sources.decode.configz import Configz, to_settings
 from kube_headroom.sources.decode.node import NodeObject, to_node
 from kube_headroom.sources.decode.summary import Summary, to_stats
+from kube_headroom.units.resources import RESERVABLE, RESOURCES, amount
 
 BUILT_IN = load_policy(check_names=NAMES)
 

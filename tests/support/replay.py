@@ -11,13 +11,13 @@ from datetime import UTC, datetime
 import msgspec
 import yaml
 
-from kube_headroom.assessment.polling import polling_urgency
+from kube_headroom.assessment.outlook.polling import polling_urgency
 from kube_headroom.audit import Audit
+from kube_headroom.facts.cluster import ClusterFacts, NodeFacts
 from kube_headroom.metrics.outlook import OUTLOOK
-from kube_headroom.model.facts import ClusterFacts, NodeFacts
-from kube_headroom.model.resources import GI, MI
 from kube_headroom.sources.decode import summary as wire
 from kube_headroom.sources.decode.pod import PodObject, to_pod
+from kube_headroom.units.resources import GI, MI
 from support.nodes import BUILT_IN, DEFAULT_HARD, kubelet, make_node
 from support.rule_files import GROUPS, with_labels
 

@@ -13,14 +13,14 @@ from kube_headroom.audit import Audit
 from kube_headroom.demo.cluster import SimulatedCluster
 from kube_headroom.demo.machines import EKS, EKS_DRIFTED
 from kube_headroom.demo.objects import pod_object, timestamp
-from kube_headroom.model.facts import ClusterFacts, NodeFacts
-from kube_headroom.model.kubelet_status import KubeletFault
-from kube_headroom.model.resources import MI
+from kube_headroom.facts.cluster import ClusterFacts, NodeFacts
+from kube_headroom.facts.kubelet_status import KubeletFault
 from kube_headroom.server import page
 from kube_headroom.sources.decode.configz import Configz, to_settings
 from kube_headroom.sources.decode.node import NodeObject, to_node
 from kube_headroom.sources.decode.pod import PodObject, to_pod
 from kube_headroom.sources.decode.summary import Summary, to_stats
+from kube_headroom.units.resources import MI
 from support.nodes import BUILT_IN
 
 POOL = "prod-general-m5-xlarge-20260105143012345600000012"  # as Terraform's EKS module names a node group
@@ -72,7 +72,7 @@ class Fleet:
             self._simulated.evict(pods[1], "The node was low on resource: memory. ")
             evicted = to_pod(msgspec.convert(pods[1], PodObject))
             facts.pods[evicted.uid] = evicted
-            facts.new_mishaps += [(evicted, mishap) for mishap in evicted.mishaps]
+            facts.new_terminations += [(evicted, termination) for termination in evicted.terminations]
             self.audit.assess(name)
         return name
 

@@ -5,11 +5,11 @@ from datetime import UTC, datetime
 import msgspec
 
 from kube_headroom.audit import Audit
-from kube_headroom.model.facts import ClusterFacts, NodeFacts
-from kube_headroom.model.mishap import NodeEvent
-from kube_headroom.model.resources import GI, MI
+from kube_headroom.facts.cluster import ClusterFacts, NodeFacts
+from kube_headroom.facts.terminations import NodeEvent
 from kube_headroom.sources.decode.pod import PodObject, to_pod
 from kube_headroom.sources.decode.summary import Summary, to_stats
+from kube_headroom.units.resources import GI, MI
 from support.nodes import BUILT_IN, kubelet, make_node
 
 START = 1_800_000_000
@@ -49,7 +49,7 @@ class Watched:
         meta = {"name": name, "uid": name, "ownerReferences": [{"kind": "Job", "name": owner or name}]}
         wire = {"metadata": meta, "spec": {"containers": [container], **(spec or {})}, "status": status}
         pod = self.facts.pods[name] = to_pod(msgspec.convert(wire, PodObject))
-        self.facts.new_mishaps += [(pod, each) for each in pod.mishaps]
+        self.facts.new_terminations += [(pod, each) for each in pod.terminations]
 
     def evict(self, name, message=LOW_ON_MEMORY, **traits):
         self.put(name, phase="Failed", reason="Evicted", message=message, **traits)

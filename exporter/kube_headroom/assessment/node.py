@@ -4,22 +4,22 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
-from kube_headroom.assessment.deletions import Deletions
-from kube_headroom.assessment.garbage_collection import Collection
-from kube_headroom.assessment.images import ListedImages
-from kube_headroom.assessment.incident import Incidents
-from kube_headroom.assessment.outlook import Outlook
-from kube_headroom.assessment.pressure import Pressure
-from kube_headroom.assessment.reserve import Reserve
+from kube_headroom.assessment.deletions.pods import Deletions
+from kube_headroom.assessment.finding import Finding
+from kube_headroom.assessment.gc.image_gc import ImageGCStatus
+from kube_headroom.assessment.gc.images import ListedImages
+from kube_headroom.assessment.incidents.incident import Incidents
+from kube_headroom.assessment.outlook.outlook import Outlook
+from kube_headroom.assessment.outlook.pressure import Pressure
+from kube_headroom.assessment.reserve.budget import Reserve
 from kube_headroom.assessment.state import State
 from kube_headroom.assessment.tuning import Tuning
-from kube_headroom.model.facts import Load, NodeFacts
-from kube_headroom.model.finding import Finding
-from kube_headroom.model.kubelet_status import KubeletFault
-from kube_headroom.model.node import Node
-from kube_headroom.model.pod import Pod
-from kube_headroom.model.resources import MEMORY
-from kube_headroom.model.threshold import DISK
+from kube_headroom.facts.cluster import Load, NodeFacts
+from kube_headroom.facts.kubelet_status import KubeletFault
+from kube_headroom.facts.node import Node
+from kube_headroom.facts.pod import Pod
+from kube_headroom.facts.threshold import DISK
+from kube_headroom.units.resources import MEMORY
 
 
 class Assessment(Struct, kw_only=True):
@@ -35,7 +35,7 @@ class Assessment(Struct, kw_only=True):
     has_history: bool = False  # without one there is no forecast
     now: float = 0  # when it was judged; 0 for files that give no time
     incidents: Incidents | None = None
-    collection: Collection | None = None
+    collection: ImageGCStatus | None = None
     endpoints: dict[str, KubeletFault | None] = {}
     tuning: Tuning | None = None
     deletions: Deletions | None = None

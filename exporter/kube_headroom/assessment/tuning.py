@@ -4,12 +4,12 @@ from functools import partial
 
 from msgspec import Struct
 
-from kube_headroom.model import recommend
-from kube_headroom.model.facts import NodeFacts
-from kube_headroom.model.machine_config_pool import MachineConfigPool, pools_of
-from kube_headroom.model.node import Node
-from kube_headroom.model.recommend import Rule, Subject
-from kube_headroom.model.tuned import MAX_MATCH_DEPTH, NodeProfile, RuleSet, TunedObjects, rule_in_words
+from kube_headroom.facts.cluster import NodeFacts
+from kube_headroom.facts.node import Node
+from kube_headroom.facts.tuning import recommend
+from kube_headroom.facts.tuning.machine_config_pool import MachineConfigPool, pools_of
+from kube_headroom.facts.tuning.recommend import Rule, Subject
+from kube_headroom.facts.tuning.tuned import MAX_MATCH_DEPTH, NodeProfile, RuleSet, TunedObjects, rule_in_words
 
 
 class Selection(Struct, frozen=True):

@@ -4,16 +4,16 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from kube_headroom.assessment.reserve import Reserve
-from kube_headroom.model.allocatable import held_back
-from kube_headroom.model.change import CPU_SET, GC_AGE, GC_HIGH, GC_LOW, TOTAL, Change
-from kube_headroom.model.default_thresholds import default_thresholds
-from kube_headroom.model.notation import parse_duration
-from kube_headroom.model.resources import CPU, amount, exact_amount
-from kube_headroom.model.settings import ImageGCSettings, KubeletSettings
-from kube_headroom.model.threshold import parse_threshold
+from kube_headroom.assessment.reserve.budget import Reserve
+from kube_headroom.facts.settings import ImageGCSettings, KubeletSettings
+from kube_headroom.facts.threshold import parse_threshold
+from kube_headroom.kubelet.allocatable import held_back
+from kube_headroom.kubelet.change import CPU_SET, GC_AGE, GC_HIGH, GC_LOW, TOTAL, Change
+from kube_headroom.kubelet.default_thresholds import default_thresholds
 from kube_headroom.policy.layers import RESERVES
 from kube_headroom.policy.proposal import with_other_settings
+from kube_headroom.units.notation import parse_duration
+from kube_headroom.units.resources import CPU, amount, exact_amount
 
 _THRESHOLDS = {"evictionHard": "eviction_hard", "evictionSoft": "eviction_soft"}
 

@@ -5,10 +5,10 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+from kube_headroom.assessment.finding import Finding
 from kube_headroom.assessment.node import Assessment
-from kube_headroom.assessment.outlook import NEAR_RATIO, Outlook
-from kube_headroom.assessment.outlook_text import RESOURCE_WORDS, figure
-from kube_headroom.assessment.victims import eviction_order
+from kube_headroom.assessment.outlook.outlook import NEAR_RATIO, Outlook
+from kube_headroom.assessment.outlook.victims import eviction_order
 from kube_headroom.checks import (
     eviction_threshold_met,
     gc_fell_short,
@@ -17,16 +17,16 @@ from kube_headroom.checks import (
     recent_incident,
     unguarded_signal,
 )
-from kube_headroom.model.admission import ended_by_restart
-from kube_headroom.model.change import PID_LIMIT
-from kube_headroom.model.eviction import thresholds_of
-from kube_headroom.model.finding import Finding
-from kube_headroom.model.pod import Pod
-from kube_headroom.model.pod_use import PROCESSES
-from kube_headroom.model.resources import GI, MEMORY, MI, RESOURCES, format_amount, format_bytes
-from kube_headroom.model.settings import KubeletSettings
-from kube_headroom.model.threshold import ALLOCATABLE_MEMORY, DISK, INODES, MEMORY_AVAILABLE, SETTABLE
+from kube_headroom.facts.pod import Pod
+from kube_headroom.facts.pod_use import PROCESSES
+from kube_headroom.facts.settings import KubeletSettings
+from kube_headroom.facts.threshold import ALLOCATABLE_MEMORY, DISK, INODES, MEMORY_AVAILABLE, SETTABLE
+from kube_headroom.kubelet.admission import ended_by_restart
+from kube_headroom.kubelet.change import PID_LIMIT
+from kube_headroom.kubelet.eviction import thresholds_of
 from kube_headroom.text import listed, some
+from kube_headroom.units.resources import GI, MEMORY, MI, RESOURCES, format_amount, format_bytes
+from kube_headroom.wording.outlook import RESOURCE_WORDS, figure
 
 TOLD_BY_RESOURCE = (eviction_threshold_met.NAME, near_eviction.NAME)  # their costs come from the outlooks
 

@@ -4,16 +4,16 @@ import heapq
 from collections.abc import Sequence
 from functools import partial
 
+from kube_headroom.assessment.finding import Finding
 from kube_headroom.assessment.node import Assessment
 from kube_headroom.change.costs import CostKind, amount_to_free
+from kube_headroom.change.fix_preview import FixPreview, try_fix
 from kube_headroom.change.preview import THREADS_UNKNOWN
-from kube_headroom.change.trial import Trial, try_fix
-from kube_headroom.model.allocatable import SIGNAL_OF
-from kube_headroom.model.change import TOTAL, Change
-from kube_headroom.model.finding import Finding
-from kube_headroom.model.resources import CPU, MI, RESOURCES, amount, exact_quantity
-from kube_headroom.model.threshold import CONDITION_OF
+from kube_headroom.facts.threshold import CONDITION_OF
+from kube_headroom.kubelet.allocatable import SIGNAL_OF
+from kube_headroom.kubelet.change import TOTAL, Change
 from kube_headroom.text import listed
+from kube_headroom.units.resources import CPU, MI, RESOURCES, amount, exact_quantity
 
 ALL_TRIED = 20  # nodes; of a larger group only the fullest are
 FULLEST = 3  # by each resource's use, and by its requests
@@ -60,14 +60,14 @@ def _requested(resource: str, assessment: Assessment) -> float:
     return requests.get(resource, 0) / (assessment.node.allocatable.get(resource) or 1)
 
 
-def _care(trial: Trial) -> tuple[int, ...]:
+def _care(trial: FixPreview) -> tuple[int, ...]:
     """The highest is the node on which the fix needs the most care."""
     most = max(trial.to_free.values(), default=0)
     doubts = len(trial.preview.costs), len(trial.preview.unknown)
     return not trial.possible, len(trial.raises), trial.drain, most, *doubts, len(trial.changes)
 
 
-def _beforehand(trial: Trial, *, alone: bool) -> str:
+def _beforehand(trial: FixPreview, *, alone: bool) -> str:
     seen = trial.preview
     node = "the node" if alone else seen.before.node.name
     steps = [f"drain {node}"] * trial.drain
@@ -94,7 +94,7 @@ def _in_words(change: Change) -> str:
     return f"{listed(f'`{each}`' for each in parts)} add up to {now}; make that {value}."
 
 
-def _notes(trial: Trial) -> list[str]:
+def _notes(trial: FixPreview) -> list[str]:
     notes, expectation = [], trial.preview.before.reserve.expectation
     if any(each.setting.startswith("evictionHard") for each in trial.changes):
         notes.append("Keep the other entries of `evictionHard`, since one that is left out is off.")

@@ -11,11 +11,11 @@ from kube_headroom.assessment.node import Assessment
 from kube_headroom.change.changed_settings import assumed_settings
 from kube_headroom.change.costs import Cost, CostKind
 from kube_headroom.change.preview import Preview, baseline, preview
-from kube_headroom.model.resources import RESOURCES, format_amount
-from kube_headroom.model.settings import KubeletSettings
+from kube_headroom.facts.settings import KubeletSettings
 from kube_headroom.policy.policy import Policy
 from kube_headroom.policy.proposal import Proposal
 from kube_headroom.text import listed
+from kube_headroom.units.resources import RESOURCES, format_amount
 
 
 class Verdict(StrEnum):

@@ -9,13 +9,13 @@ from msgspec.structs import replace
 from kube_headroom.assessment.node import Assessment
 from kube_headroom.change.costs import Cost, CostKind, costs_of, lowered_pid_limit
 from kube_headroom.change.restart import kept_from_pods, restarted
-from kube_headroom.model.change import PID_LIMIT, Change, changes_to, written
-from kube_headroom.model.eviction import thresholds_of
-from kube_headroom.model.refusal import newly_refused
-from kube_headroom.model.resources import CPU
-from kube_headroom.model.settings import KubeletSettings
-from kube_headroom.model.threshold import ALLOCATABLE_MEMORY, SETTABLE
+from kube_headroom.facts.settings import KubeletSettings
+from kube_headroom.facts.threshold import ALLOCATABLE_MEMORY, SETTABLE
+from kube_headroom.kubelet.change import PID_LIMIT, Change, changes_to, written
+from kube_headroom.kubelet.eviction import thresholds_of
+from kube_headroom.kubelet.refusal import newly_refused
 from kube_headroom.text import listed
+from kube_headroom.units.resources import CPU
 
 # Of the settings that are kept as text, these are either judged or cannot end a pod.
 _UNDERSTOOD = (

@@ -4,13 +4,13 @@ import dataclasses
 
 from msgspec.structs import replace
 
-from kube_headroom.model.allocatable import allocatable, held_back, ignores_thresholds
-from kube_headroom.model.facts import NodeFacts
-from kube_headroom.model.node import Node
-from kube_headroom.model.resources import MEMORY, PODS
-from kube_headroom.model.settings import KubeletSettings
-from kube_headroom.model.stats import Observation
-from kube_headroom.model.threshold import ALLOCATABLE_MEMORY
+from kube_headroom.facts.cluster import NodeFacts
+from kube_headroom.facts.node import Node
+from kube_headroom.facts.settings import KubeletSettings
+from kube_headroom.facts.stats import Observation
+from kube_headroom.facts.threshold import ALLOCATABLE_MEMORY
+from kube_headroom.kubelet.allocatable import allocatable, held_back, ignores_thresholds
+from kube_headroom.units.resources import MEMORY, PODS
 
 
 def restarted(facts: NodeFacts, running: KubeletSettings, settings: KubeletSettings) -> NodeFacts:

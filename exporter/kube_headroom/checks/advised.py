@@ -3,12 +3,12 @@
 A user's policy is taken at its word, and there a fix says to change the policy too.
 """
 
-from kube_headroom.assessment.reserve import Reserve
-from kube_headroom.model.allocatable import SIGNAL_OF
-from kube_headroom.model.default_thresholds import default_thresholds
-from kube_headroom.model.resources import CPU, MEMORY, NOISE, STORAGE
-from kube_headroom.model.settings import KubeletSettings
-from kube_headroom.model.threshold import MEMORY_AVAILABLE
+from kube_headroom.assessment.reserve.budget import Reserve
+from kube_headroom.facts.settings import KubeletSettings
+from kube_headroom.facts.threshold import MEMORY_AVAILABLE
+from kube_headroom.kubelet.allocatable import SIGNAL_OF
+from kube_headroom.kubelet.default_thresholds import default_thresholds
+from kube_headroom.units.resources import CPU, MEMORY, NOISE, STORAGE
 
 
 def reserves_something(settings: KubeletSettings) -> bool:

@@ -1,10 +1,10 @@
 """The Node's allocatable is not what its running kubelet's settings give."""
 
-from kube_headroom.assessment.reserve import Reserve
+from kube_headroom.assessment.finding import Finding
+from kube_headroom.assessment.reserve.budget import Reserve
 from kube_headroom.checks.drift_text import drift_in_words
-from kube_headroom.model.finding import Finding
-from kube_headroom.model.resources import PODS
 from kube_headroom.text import listed
+from kube_headroom.units.resources import PODS
 
 NAME = "config_drift"
 

@@ -1,7 +1,7 @@
 """The kubelet's flags keep every dead container."""
 
-from kube_headroom.assessment.reserve import Reserve
-from kube_headroom.model.finding import Finding
+from kube_headroom.assessment.finding import Finding
+from kube_headroom.assessment.reserve.budget import Reserve
 
 NAME = "dead_containers_unlimited"
 

@@ -1,9 +1,9 @@
 """Drift in words, for the checks on each basis."""
 
-from kube_headroom.assessment.drift import Comparison
-from kube_headroom.model.node import Node
-from kube_headroom.model.resources import PODS, format_amount
+from kube_headroom.assessment.reserve.drift import Comparison
+from kube_headroom.facts.node import Node
 from kube_headroom.text import listed
+from kube_headroom.units.resources import PODS, format_amount
 
 
 def drift_in_words(node: Node, comparison: Comparison) -> str:

@@ -1,7 +1,7 @@
 """The kubelet reports a disk with a capacity of 0."""
 
+from kube_headroom.assessment.finding import Finding
 from kube_headroom.assessment.node import Assessment
-from kube_headroom.model.finding import Finding
 from kube_headroom.text import listed
 
 NAME = "empty_disk"

@@ -1,8 +1,8 @@
 """One of the kubelet's own eviction thresholds is met now."""
 
+from kube_headroom.assessment.finding import Finding
 from kube_headroom.assessment.node import Assessment
 from kube_headroom.checks.outlook_findings import outlook_finding
-from kube_headroom.model.finding import Finding
 
 NAME = "eviction_threshold_met"
 

@@ -1,11 +1,11 @@
 """Image GC is due and cannot free enough, or container GC fails."""
 
-from kube_headroom.assessment.garbage_collection import GCVerdict
-from kube_headroom.assessment.garbage_collection_text import how_to_make_room, verdict
-from kube_headroom.assessment.incident import OF_GC, Kind
+from kube_headroom.assessment.finding import Finding
+from kube_headroom.assessment.gc.image_gc import GCVerdict
+from kube_headroom.assessment.incidents.incident import OF_GC, Kind
 from kube_headroom.assessment.node import Assessment
 from kube_headroom.checks.incident_findings import incident_finding
-from kube_headroom.model.finding import Finding
+from kube_headroom.wording.image_gc import how_to_make_room, verdict
 
 NAME = "gc_fell_short"
 

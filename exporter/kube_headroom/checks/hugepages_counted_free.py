@@ -1,13 +1,13 @@
 """memory.available counts hugepages as free, so memory runs out before the threshold is met."""
 
-from kube_headroom.assessment.reserve import Reserve
+from kube_headroom.assessment.finding import Finding
+from kube_headroom.assessment.reserve.budget import Reserve
 from kube_headroom.checks.profile_settings import as_profile_says
-from kube_headroom.model.change import changes_to, in_whole_mi
-from kube_headroom.model.default_thresholds import default_thresholds
-from kube_headroom.model.eviction import thresholds_of
-from kube_headroom.model.finding import Finding
-from kube_headroom.model.resources import MEMORY, format_bytes
-from kube_headroom.model.threshold import MEMORY_AVAILABLE
+from kube_headroom.facts.threshold import MEMORY_AVAILABLE
+from kube_headroom.kubelet.change import changes_to, in_whole_mi
+from kube_headroom.kubelet.default_thresholds import default_thresholds
+from kube_headroom.kubelet.eviction import thresholds_of
+from kube_headroom.units.resources import MEMORY, format_bytes
 
 NAME = "hugepages_counted_free"
 

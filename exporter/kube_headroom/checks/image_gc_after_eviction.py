@@ -2,13 +2,13 @@
 
 import math
 
+from kube_headroom.assessment.finding import Finding
 from kube_headroom.assessment.node import Assessment
 from kube_headroom.checks.profile_settings import as_profile_says
-from kube_headroom.model.change import gc_changes
-from kube_headroom.model.eviction import hard_thresholds
-from kube_headroom.model.finding import Finding
-from kube_headroom.model.resources import format_bytes
-from kube_headroom.model.threshold import IMAGEFS_AVAILABLE
+from kube_headroom.facts.threshold import IMAGEFS_AVAILABLE
+from kube_headroom.kubelet.change import gc_changes
+from kube_headroom.kubelet.eviction import hard_thresholds
+from kube_headroom.units.resources import format_bytes
 
 NAME = "image_gc_after_eviction"
 

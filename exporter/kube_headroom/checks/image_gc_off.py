@@ -1,10 +1,10 @@
 """The kubelet never collects images."""
 
-from kube_headroom.assessment.reserve import Reserve
+from kube_headroom.assessment.finding import Finding
+from kube_headroom.assessment.reserve.budget import Reserve
 from kube_headroom.checks.profile_settings import as_profile_says
-from kube_headroom.model.change import gc_changes
-from kube_headroom.model.finding import Finding
-from kube_headroom.model.threshold import IMAGEFS_AVAILABLE, NODEFS_AVAILABLE
+from kube_headroom.facts.threshold import IMAGEFS_AVAILABLE, NODEFS_AVAILABLE
+from kube_headroom.kubelet.change import gc_changes
 
 NAME = "image_gc_off"
 

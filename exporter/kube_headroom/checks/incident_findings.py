@@ -1,10 +1,10 @@
 """Findings that tell of incidents."""
 
-from kube_headroom.assessment.incident import Incident, Kind
-from kube_headroom.assessment.incident_fixes import what_to_change
-from kube_headroom.assessment.incident_text import incident_sentences
+from kube_headroom.assessment.finding import Finding, Severity
+from kube_headroom.assessment.incidents.fixes import what_to_change
+from kube_headroom.assessment.incidents.incident import Incident, Kind
 from kube_headroom.assessment.node import Assessment
-from kube_headroom.model.finding import Finding, Severity
+from kube_headroom.wording.incidents import incident_sentences
 
 
 def incident_finding(check: str, severity: Severity, assessment: Assessment, kinds: tuple[Kind, ...]) -> Finding | None:

@@ -1,7 +1,7 @@
 """The node spends much of its time waiting for its disks."""
 
+from kube_headroom.assessment.finding import Finding
 from kube_headroom.assessment.node import Assessment
-from kube_headroom.model.finding import Finding
 
 NAME = "io_stall"
 

@@ -1,8 +1,8 @@
 """A resource is nearly gone, or is going fast."""
 
+from kube_headroom.assessment.finding import Finding
 from kube_headroom.assessment.node import Assessment
 from kube_headroom.checks.outlook_findings import outlook_finding
-from kube_headroom.model.finding import Finding
 
 NAME = "near_eviction"
 

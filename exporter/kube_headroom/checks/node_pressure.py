@@ -1,8 +1,8 @@
 """The Node itself reports pressure."""
 
+from kube_headroom.assessment.finding import Finding
 from kube_headroom.assessment.node import Assessment
-from kube_headroom.model.finding import Finding
-from kube_headroom.model.threshold import CONDITION_OF
+from kube_headroom.facts.threshold import CONDITION_OF
 from kube_headroom.text import listed
 
 NAME = "node_pressure"

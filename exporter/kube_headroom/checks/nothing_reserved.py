@@ -1,11 +1,11 @@
 """Pods may take all CPU and memory, leaving none for the kubelet, the runtime and the system."""
 
-from kube_headroom.assessment.reserve import Reserve
+from kube_headroom.assessment.finding import Finding
+from kube_headroom.assessment.reserve.budget import Reserve
 from kube_headroom.checks.advised import reserves_something
 from kube_headroom.checks.profile_drift import towards_profile
-from kube_headroom.model.change import Change, change_of_total, changes_to
-from kube_headroom.model.finding import Finding
-from kube_headroom.model.resources import CPU, MEMORY, MI, PODS, exact_quantity, format_bytes
+from kube_headroom.kubelet.change import Change, change_of_total, changes_to
+from kube_headroom.units.resources import CPU, MEMORY, MI, PODS, exact_quantity, format_bytes
 
 NAME = "nothing_reserved"
 

@@ -1,8 +1,8 @@
 """Findings that tell of outlooks."""
 
-from kube_headroom.assessment.outlook import Outlook
-from kube_headroom.assessment.outlook_text import outlook_sentences, what_to_do
-from kube_headroom.model.finding import Finding
+from kube_headroom.assessment.finding import Finding
+from kube_headroom.assessment.outlook.outlook import Outlook
+from kube_headroom.wording.outlook import outlook_sentences, what_to_do
 
 
 def outlook_finding(check: str, outlooks: list[Outlook]) -> Finding | None:

@@ -1,9 +1,9 @@
 """Deleted pods are still on a node long after their deadline."""
 
-from kube_headroom.assessment.deletions import STUCK_AFTER_SECONDS, how_to_free, what_holds
+from kube_headroom.assessment.deletions.pods import STUCK_AFTER_SECONDS, how_to_free, what_holds
+from kube_headroom.assessment.finding import Finding
 from kube_headroom.assessment.node import Assessment
-from kube_headroom.model.age import format_age
-from kube_headroom.model.finding import Finding
+from kube_headroom.units.age import format_age
 
 NAME = "overdue_pods"
 

@@ -1,13 +1,13 @@
 """The node holds back something other than most of its peers do."""
 
-from kube_headroom.assessment.pools import Side
-from kube_headroom.assessment.reserve import Reserve
+from kube_headroom.assessment.finding import Finding
+from kube_headroom.assessment.reserve.budget import Reserve
+from kube_headroom.assessment.reserve.pools import Side
 from kube_headroom.checks.drift_text import drift_in_words
 from kube_headroom.checks.profile_drift import towards_profile
-from kube_headroom.model.change import Change, change_of_total
-from kube_headroom.model.finding import Finding
-from kube_headroom.model.resources import NOISE, Amounts
+from kube_headroom.kubelet.change import Change, change_of_total
 from kube_headroom.text import count, listed
+from kube_headroom.units.resources import NOISE, Amounts
 
 NAME = "pool_drift"
 

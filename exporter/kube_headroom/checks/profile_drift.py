@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable
 
-from kube_headroom.assessment.drift import Comparison
-from kube_headroom.assessment.reserve import Reserve
+from kube_headroom.assessment.finding import Finding
+from kube_headroom.assessment.reserve.budget import Reserve
+from kube_headroom.assessment.reserve.drift import Comparison
 from kube_headroom.checks.advised import advised_reserve, advised_threshold
 from kube_headroom.checks.drift_text import drift_in_words
-from kube_headroom.model.allocatable import SIGNAL_OF
-from kube_headroom.model.change import CPU_SET, OFF, Change, change_of_total, changes_to, written
-from kube_headroom.model.finding import Finding
-from kube_headroom.model.resources import CPU, format_amount
+from kube_headroom.kubelet.allocatable import SIGNAL_OF
+from kube_headroom.kubelet.change import CPU_SET, OFF, Change, change_of_total, changes_to, written
+from kube_headroom.units.resources import CPU, format_amount
 
 NAME = "profile_drift"
 

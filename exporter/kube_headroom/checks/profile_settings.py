@@ -2,15 +2,15 @@
 
 from msgspec import Struct
 
-from kube_headroom.assessment.reserve import Reserve
-from kube_headroom.model.change import GC_AGE, GC_HIGH, GC_LOW, written_gc
-from kube_headroom.model.expectation import Variant
-from kube_headroom.model.node import Node
-from kube_headroom.model.other_settings import meaning, running_value
-from kube_headroom.model.resources import CPU, MEMORY, NOISE, PODS, STORAGE, exact_quantity
-from kube_headroom.model.settings import ImageGCSettings, KubeletSettings
-from kube_headroom.model.threshold import MEMORY_AVAILABLE, NODEFS_AVAILABLE, SETTABLE, Threshold
+from kube_headroom.assessment.reserve.budget import Reserve
+from kube_headroom.assessment.reserve.expectation import Variant
+from kube_headroom.facts.node import Node
+from kube_headroom.facts.other_settings import meaning, running_value
+from kube_headroom.facts.settings import ImageGCSettings, KubeletSettings
+from kube_headroom.facts.threshold import MEMORY_AVAILABLE, NODEFS_AVAILABLE, SETTABLE, Threshold
+from kube_headroom.kubelet.change import GC_AGE, GC_HIGH, GC_LOW, written_gc
 from kube_headroom.text import shorten
+from kube_headroom.units.resources import CPU, MEMORY, NOISE, PODS, STORAGE, exact_quantity
 
 _RESOURCE_OF = {MEMORY_AVAILABLE: MEMORY, NODEFS_AVAILABLE: STORAGE}
 

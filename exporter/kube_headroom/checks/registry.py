@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 from typing import Protocol
 
+from kube_headroom.assessment.finding import Finding
 from kube_headroom.assessment.node import Assessment
-from kube_headroom.assessment.reserve import Reserve
+from kube_headroom.assessment.reserve.budget import Reserve
 from kube_headroom.checks import (
     config_drift,
     dead_containers_unlimited,
@@ -37,9 +38,8 @@ from kube_headroom.checks import (
     unguarded_signal,
     unreadable_field,
 )
-from kube_headroom.model.facts import ClusterFacts
-from kube_headroom.model.finding import Finding
-from kube_headroom.model.sharing import sharer
+from kube_headroom.facts.cluster import ClusterFacts
+from kube_headroom.facts.sharing import sharer
 
 
 class SettingsCheck(Protocol):

@@ -1,10 +1,10 @@
 """The memory reserve follows a pod limit that is below the number of pods the node accepts."""
 
-from kube_headroom.assessment.reserve import Reserve
+from kube_headroom.assessment.finding import Finding
+from kube_headroom.assessment.reserve.budget import Reserve
 from kube_headroom.checks.advised import reserved_memory
-from kube_headroom.model.change import change_of_total, changes_to, in_whole_mi
-from kube_headroom.model.finding import Finding
-from kube_headroom.model.resources import MEMORY, NOISE, PODS, format_bytes
+from kube_headroom.kubelet.change import change_of_total, changes_to, in_whole_mi
+from kube_headroom.units.resources import MEMORY, NOISE, PODS, format_bytes
 
 NAME = "reserve_for_fewer_pods"
 

@@ -1,11 +1,11 @@
 """A reserve that is enforced as a cgroup limit is nearly used up."""
 
+from kube_headroom.assessment.finding import Finding
 from kube_headroom.assessment.node import Assessment
-from kube_headroom.model.change import changes_to, in_whole_mi
-from kube_headroom.model.finding import Finding
-from kube_headroom.model.resources import MEMORY, format_bytes
-from kube_headroom.model.settings import KubeletSettings
-from kube_headroom.model.stats import Stats
+from kube_headroom.facts.settings import KubeletSettings
+from kube_headroom.facts.stats import Stats
+from kube_headroom.kubelet.change import changes_to, in_whole_mi
+from kube_headroom.units.resources import MEMORY, format_bytes
 
 NAME = "reserve_nearly_used"
 

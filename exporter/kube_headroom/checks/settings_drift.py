@@ -1,11 +1,11 @@
 """The kubelet's settings differ from the profile's."""
 
-from kube_headroom.assessment.reserve import Reserve
+from kube_headroom.assessment.finding import Finding
+from kube_headroom.assessment.reserve.budget import Reserve
 from kube_headroom.checks.advised import advised_image_gc, advised_threshold
 from kube_headroom.checks.profile_settings import Difference, differences, not_shown
-from kube_headroom.model.change import GC_HIGH, GC_LOW, OFF, Change, gc_changes
-from kube_headroom.model.finding import Finding
-from kube_headroom.model.settings import KubeletSettings
+from kube_headroom.facts.settings import KubeletSettings
+from kube_headroom.kubelet.change import GC_HIGH, GC_LOW, OFF, Change, gc_changes
 from kube_headroom.text import listed
 
 NAME = "settings_drift"

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from kube_headroom.assessment.deletions import FINALIZER_ADVICE, STUCK_AFTER_SECONDS, how_to_free
-from kube_headroom.assessment.owners import Link, node_ready, state_in_words, stuck_owners
-from kube_headroom.model.age import format_age
-from kube_headroom.model.facts import ClusterFacts
-from kube_headroom.model.finding import Finding
-from kube_headroom.model.pod import Pod
+from kube_headroom.assessment.deletions.owners import Link, node_ready, state_in_words, stuck_owners
+from kube_headroom.assessment.deletions.pods import FINALIZER_ADVICE, STUCK_AFTER_SECONDS, how_to_free
+from kube_headroom.assessment.finding import Finding
+from kube_headroom.facts.cluster import ClusterFacts
+from kube_headroom.facts.pod import Pod
+from kube_headroom.units.age import format_age
 
 NAME = "stuck_owner"
 

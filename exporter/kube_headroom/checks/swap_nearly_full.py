@@ -1,8 +1,8 @@
 """The node has swap, and little of it is left."""
 
+from kube_headroom.assessment.finding import Finding
 from kube_headroom.assessment.node import Assessment
-from kube_headroom.model.finding import Finding
-from kube_headroom.model.resources import format_bytes
+from kube_headroom.units.resources import format_bytes
 
 NAME = "swap_nearly_full"
 

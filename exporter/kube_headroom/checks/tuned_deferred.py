@@ -1,7 +1,7 @@
 """A change to a node's tuning waits for a reboot."""
 
+from kube_headroom.assessment.finding import Finding
 from kube_headroom.assessment.node import Assessment
-from kube_headroom.model.finding import Finding
 
 NAME = "tuned_deferred"
 

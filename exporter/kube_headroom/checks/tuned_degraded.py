@@ -1,8 +1,8 @@
 """TuneD could not apply all of a node's profile."""
 
+from kube_headroom.assessment.finding import Finding
 from kube_headroom.assessment.node import Assessment
-from kube_headroom.model.finding import Finding
-from kube_headroom.model.tuned import NAMESPACE
+from kube_headroom.facts.tuning.tuned import NAMESPACE
 
 NAME = "tuned_degraded"
 

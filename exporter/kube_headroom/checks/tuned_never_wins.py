@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from kube_headroom.model.facts import ClusterFacts
-from kube_headroom.model.finding import Finding
-from kube_headroom.model.recommend import Rule
-from kube_headroom.model.tuned import DEFAULT_TUNED, RuleSet, rule_in_words
+from kube_headroom.assessment.finding import Finding
+from kube_headroom.facts.cluster import ClusterFacts
+from kube_headroom.facts.tuning.recommend import Rule
+from kube_headroom.facts.tuning.tuned import DEFAULT_TUNED, RuleSet, rule_in_words
 
 NAME = "tuned_never_wins"
 

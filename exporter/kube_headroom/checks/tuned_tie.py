@@ -1,8 +1,8 @@
 """Entries of equal priority name different TuneD profiles for one node."""
 
+from kube_headroom.assessment.finding import Finding
 from kube_headroom.assessment.node import Assessment
-from kube_headroom.model.finding import Finding
-from kube_headroom.model.tuned import rule_in_words
+from kube_headroom.facts.tuning.tuned import rule_in_words
 
 NAME = "tuned_tie"
 

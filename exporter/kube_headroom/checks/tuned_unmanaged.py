@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from kube_headroom.model.facts import ClusterFacts
-from kube_headroom.model.finding import Finding
-from kube_headroom.model.tuned import DEFAULT_TUNED
+from kube_headroom.assessment.finding import Finding
+from kube_headroom.facts.cluster import ClusterFacts
+from kube_headroom.facts.tuning.tuned import DEFAULT_TUNED
 
 NAME = "tuned_unmanaged"
 

@@ -1,9 +1,9 @@
 """A node runs another TuneD profile than the Tuned objects select."""
 
+from kube_headroom.assessment.finding import Finding
 from kube_headroom.assessment.node import Assessment
 from kube_headroom.assessment.tuning import Tuning
-from kube_headroom.model.finding import Finding
-from kube_headroom.model.tuned import NAMESPACE, rule_in_words
+from kube_headroom.facts.tuning.tuned import NAMESPACE, rule_in_words
 
 NAME = "tuned_wrong_profile"
 

@@ -1,11 +1,11 @@
 """A signal that the kubelet guards by default has no hard threshold."""
 
-from kube_headroom.assessment.reserve import Reserve
+from kube_headroom.assessment.finding import Finding
+from kube_headroom.assessment.reserve.budget import Reserve
 from kube_headroom.checks.profile_settings import predates
-from kube_headroom.model.change import Change
-from kube_headroom.model.default_thresholds import default_thresholds
-from kube_headroom.model.eviction import hard_thresholds
-from kube_headroom.model.finding import Finding
+from kube_headroom.kubelet.change import Change
+from kube_headroom.kubelet.default_thresholds import default_thresholds
+from kube_headroom.kubelet.eviction import hard_thresholds
 from kube_headroom.text import listed
 
 NAME = "unguarded_signal"

@@ -1,7 +1,7 @@
 """A quantity in the Node's status could not be read."""
 
-from kube_headroom.assessment.reserve import Reserve
-from kube_headroom.model.finding import Finding
+from kube_headroom.assessment.finding import Finding
+from kube_headroom.assessment.reserve.budget import Reserve
 
 NAME = "unreadable_field"
 

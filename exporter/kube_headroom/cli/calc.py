@@ -44,10 +44,10 @@ def calc(
           --label node-role.kubernetes.io/control-plane
     """
     from kube_headroom.cli.terminal import show, show_json
-    from kube_headroom.model.resources import CPU, MEMORY, STORAGE
     from kube_headroom.policy.calculator import MachineSpec, calculate
     from kube_headroom.policy.policy import load_policy
     from kube_headroom.report import calculation
+    from kube_headroom.units.resources import CPU, MEMORY, STORAGE
 
     if not re.fullmatch(r"v?[0-9]{1,3}\.[0-9]{1,3}(\.[0-9]{1,3})?", kubernetes):
         raise HeadroomError(f"--kubernetes: {shorten(kubernetes)!r} is not a version; write it like 1.34")
@@ -97,7 +97,7 @@ def _sizes_of(name: str) -> tuple[str, str]:
 
 
 def _size(flag: str, resource: str, text: str) -> int:
-    from kube_headroom.model.resources import CPU, GI, MI, amount
+    from kube_headroom.units.resources import CPU, GI, MI, amount
 
     try:
         value = amount(resource, text)

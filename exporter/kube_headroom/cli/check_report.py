@@ -2,6 +2,7 @@
 
 import sys
 
+from kube_headroom.assessment.finding import Severity
 from kube_headroom.assessment.state import State
 from kube_headroom.audit import Audit
 from kube_headroom.checks.registry import cluster_findings
@@ -10,7 +11,6 @@ from kube_headroom.cli.look import Seen
 from kube_headroom.cli.messages import print_error
 from kube_headroom.cli.terminal import make_console, show, show_json
 from kube_headroom.errors import HeadroomError
-from kube_headroom.model.finding import Severity
 from kube_headroom.report import data
 from kube_headroom.report.answer import at_risk, cluster_answers
 from kube_headroom.report.blocks import Answer, Block, Note, Section, outline

@@ -3,7 +3,7 @@
 from kube_headroom.assessment.node import Assessment
 from kube_headroom.audit import Audit
 from kube_headroom.cli.look import Seen
-from kube_headroom.model.owner import FOREGROUND
+from kube_headroom.facts.owner import FOREGROUND
 from kube_headroom.report.ordering import unread
 from kube_headroom.text import count
 

@@ -11,8 +11,8 @@ from kube_headroom.checks.registry import NAMES
 from kube_headroom.cli.messages import print_error
 from kube_headroom.cli.progress import progress_bar
 from kube_headroom.errors import HeadroomError
-from kube_headroom.model.facts import ClusterFacts
-from kube_headroom.model.node import Node
+from kube_headroom.facts.cluster import ClusterFacts
+from kube_headroom.facts.node import Node
 from kube_headroom.policy.policy import Policy, load_policy
 from kube_headroom.sources.decode.node import to_node
 from kube_headroom.sources.inventory import Inventory

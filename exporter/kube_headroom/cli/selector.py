@@ -5,8 +5,8 @@ from collections.abc import Callable
 from difflib import get_close_matches
 
 from kube_headroom.errors import HeadroomError
-from kube_headroom.model.label_selector import Requirement
-from kube_headroom.model.node import Node
+from kube_headroom.facts.label_selector import Requirement
+from kube_headroom.facts.node import Node
 from kube_headroom.text import shorten
 
 _KEY = r"[A-Za-z0-9][\w./-]*"

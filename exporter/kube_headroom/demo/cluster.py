@@ -9,7 +9,7 @@ import msgspec
 from kube_headroom.demo.kubelet import Kubelet, RunningPod
 from kube_headroom.demo.machines import EKS, Machine
 from kube_headroom.demo.objects import Object, node_object, pod_object
-from kube_headroom.model.resources import MI
+from kube_headroom.units.resources import MI
 
 _BUILT_IN = ("nodes", "pods", "events", "deployments", "replicasets", "statefulsets", "daemonsets", "jobs", "cronjobs")
 HISTORY = 10_000

@@ -7,8 +7,8 @@ from kube_headroom.demo.cluster import SimulatedCluster
 from kube_headroom.demo.machines import OPENSHIFT
 from kube_headroom.demo.objects import pod_object
 from kube_headroom.demo.workloads import deleted, finished, owned_by, workload_object
-from kube_headroom.model.owner import FOREGROUND
-from kube_headroom.model.resources import MI
+from kube_headroom.facts.owner import FOREGROUND
+from kube_headroom.units.resources import MI
 
 STOCK_NODE = "openshift-worker"
 STUCK_SECONDS = 45 * 60

@@ -3,7 +3,7 @@
 from kube_headroom.demo.cluster import SimulatedCluster
 from kube_headroom.demo.objects import IMAGES_IN_USE, Object, image_object, node_event, pod_object, timestamp
 from kube_headroom.demo.workloads import owned_by, workload_object
-from kube_headroom.model.resources import GI, MI
+from kube_headroom.units.resources import GI, MI
 
 RAN_OUT, COLLECTING = "ran-out", "gc-working"
 SWEEP_AT = 120  # seconds into the demo

@@ -9,7 +9,7 @@ import msgspec
 
 from kube_headroom.demo.machines import Machine
 from kube_headroom.demo.objects import Object, timestamp
-from kube_headroom.model.resources import MEMORY, MI, STORAGE, amount
+from kube_headroom.units.resources import MEMORY, MI, STORAGE, amount
 
 _DEFAULTS = {
     "evictionHard": {

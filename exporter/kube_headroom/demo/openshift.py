@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from kube_headroom.demo.objects import Object, timestamp
-from kube_headroom.model.tuned import NAMESPACE
+from kube_headroom.facts.tuning.tuned import NAMESPACE
 
 ROLE = "node-role.kubernetes.io/"
 MACHINE_CONFIG_ROLE = "machineconfiguration.openshift.io/role"

@@ -5,15 +5,15 @@ import time
 
 import msgspec
 
-from kube_headroom.assessment.history import History
 from kube_headroom.demo import incidents
 from kube_headroom.demo.cluster import SimulatedCluster
 from kube_headroom.demo.extras import add_extras
 from kube_headroom.demo.machines import EKS_DRIFTED
 from kube_headroom.demo.objects import Object, pod_object, timestamp
 from kube_headroom.demo.workloads import owned_by, workload_object
-from kube_headroom.model.resources import KI, MI, STORAGE, amount
+from kube_headroom.history.usage import History
 from kube_headroom.sources.decode.summary import Summary, to_stats
+from kube_headroom.units.resources import KI, MI, STORAGE, amount
 
 PODS_PER_NODE = 18
 NODES_FOR_EXTRAS = 12  # a smaller demo shows only the main story

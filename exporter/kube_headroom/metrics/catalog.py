@@ -1,5 +1,6 @@
 """All metrics of nodes and of the cluster, in the order in which they are served."""
 
+from kube_headroom.assessment.finding import Finding
 from kube_headroom.metrics.deletions import DELETIONS
 from kube_headroom.metrics.garbage_collection import GC_SETTINGS, IMAGE_GC, UNUSED_IMAGES
 from kube_headroom.metrics.incidents import INCIDENTS
@@ -10,7 +11,6 @@ from kube_headroom.metrics.pressure import EVICTION, USAGE
 from kube_headroom.metrics.reserve import IDENTITY, NODE, RESERVE
 from kube_headroom.metrics.tuning import TUNING
 from kube_headroom.metrics.urgency import URGENCY
-from kube_headroom.model.finding import Finding
 
 FINDINGS = MetricGroup(
     title="Findings and faults",

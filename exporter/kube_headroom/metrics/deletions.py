@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from kube_headroom.assessment.owners import MAX_BLOCKERS, MAX_OWNERS, Link, StuckOwners
+from kube_headroom.assessment.deletions.owners import MAX_BLOCKERS, MAX_OWNERS, Link, StuckOwners
+from kube_headroom.facts.owner import Owner
 from kube_headroom.metrics.metric import Metric, MetricGroup, Sample, by_resource, single
-from kube_headroom.model.owner import Owner
 
 DELETIONS = MetricGroup(
     title="Stuck deletions",

@@ -1,12 +1,12 @@
 """The text exposition of a whole audit."""
 
-from kube_headroom.assessment.owners import stuck_owners
+from kube_headroom.assessment.deletions.owners import stuck_owners
 from kube_headroom.audit import Audit
 from kube_headroom.checks.registry import cluster_findings
+from kube_headroom.facts.cluster import ClusterFacts
 from kube_headroom.metrics.catalog import CLUSTER_FINDING
 from kube_headroom.metrics.deletions import OWNERS
 from kube_headroom.metrics.store import Store
-from kube_headroom.model.facts import ClusterFacts
 
 
 def render_cluster(cluster: ClusterFacts) -> bytes:

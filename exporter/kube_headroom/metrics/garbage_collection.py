@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from kube_headroom.assessment.reserve import Reserve
+from kube_headroom.assessment.reserve.budget import Reserve
 from kube_headroom.metrics.metric import Metric, MetricGroup, Sample, single
 
 

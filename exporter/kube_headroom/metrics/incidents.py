@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from kube_headroom.assessment.incident import ALERTING_SECONDS, CAUSES, Incidents, Kind
+from kube_headroom.assessment.incidents.incident import ALERTING_SECONDS, CAUSES, Incidents, Kind
 from kube_headroom.metrics.metric import Metric, MetricGroup, Sample, single
 
 

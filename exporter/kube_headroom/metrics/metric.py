@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any, Generic, TypeVar
 
-from kube_headroom.model.resources import CPU, MEMORY, PODS, STORAGE, Amounts
+from kube_headroom.units.resources import CPU, MEMORY, PODS, STORAGE, Amounts
 
 Subject = TypeVar("Subject")
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from kube_headroom.assessment.outlook import NAMED_FROM, Outlook
+from kube_headroom.assessment.outlook.outlook import NAMED_FROM, Outlook
 from kube_headroom.assessment.state import State
+from kube_headroom.facts.threshold import DISK, RESOURCE_OF_CONDITION, counts_bytes
 from kube_headroom.metrics.metric import Metric, MetricGroup, Sample
-from kube_headroom.model.resources import MEMORY
-from kube_headroom.model.threshold import DISK, RESOURCE_OF_CONDITION, counts_bytes
+from kube_headroom.units.resources import MEMORY
 
 Outlooks = dict[str, Outlook]
 

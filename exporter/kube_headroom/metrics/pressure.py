@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from kube_headroom.assessment.pressure import Pressure
+from kube_headroom.assessment.outlook.pressure import Pressure
+from kube_headroom.facts.stats import Usage
+from kube_headroom.facts.threshold import SIGNALS, counts_bytes
 from kube_headroom.metrics.metric import Metric, MetricGroup, Sample, single
-from kube_headroom.model.stats import Usage
-from kube_headroom.model.threshold import SIGNALS, counts_bytes
 
 _LABELS = {signal: (signal, "byte" if counts_bytes(signal) else "integer") for signal in SIGNALS}
 

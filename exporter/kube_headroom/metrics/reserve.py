@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from kube_headroom.assessment.reserve import Reserve
+from kube_headroom.assessment.reserve.budget import Reserve
 from kube_headroom.metrics.metric import Metric, MetricGroup, Sample, by_resource, resource_label, single
-from kube_headroom.model.resources import CPU, MEMORY
+from kube_headroom.units.resources import CPU, MEMORY
 
 
 def _info(reserve: Reserve) -> Iterator[Sample]:

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from kube_headroom.assessment.node import Assessment
+from kube_headroom.facts.sharing import sharer
 from kube_headroom.metrics.catalog import NODE_GROUPS
 from kube_headroom.metrics.metric import label_text
-from kube_headroom.model.sharing import sharer
 
 NODES_PER_CHUNK = 250
 

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 from msgspec import Struct
 
-from kube_headroom.assessment.incident import Incidents
+from kube_headroom.assessment.incidents.incident import Incidents
 from kube_headroom.assessment.node import Assessment
-from kube_headroom.assessment.outlook import NEAR_RATIO
-from kube_headroom.assessment.reserve import Reserve
+from kube_headroom.assessment.outlook.outlook import NEAR_RATIO
+from kube_headroom.assessment.reserve.budget import Reserve
+from kube_headroom.facts.stats import Stats, Usage
 from kube_headroom.metrics.metric import Metric, Sample, by_resource, label_text
-from kube_headroom.model.resources import CPU, MEMORY, PODS, RESERVABLE
-from kube_headroom.model.stats import Stats, Usage
+from kube_headroom.units.resources import CPU, MEMORY, PODS, RESERVABLE
 
 Column = tuple[str, str]  # a measure and a resource
 Figures = dict[Column, float]

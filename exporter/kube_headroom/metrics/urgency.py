@@ -3,7 +3,7 @@
 import math
 
 from kube_headroom.assessment.node import Assessment
-from kube_headroom.assessment.outlook import NEAR_SECONDS, Outlook
+from kube_headroom.assessment.outlook.outlook import NEAR_SECONDS, Outlook
 from kube_headroom.assessment.state import State
 from kube_headroom.metrics.metric import Metric, MetricGroup, Sample
 

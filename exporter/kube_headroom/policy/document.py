@@ -4,8 +4,8 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, field
 
-from kube_headroom.model.quantity import Written
-from kube_headroom.model.recommend import Match
+from kube_headroom.facts.tuning.recommend import Match
+from kube_headroom.units.quantity import Written
 
 VERSION = 1
 UNKNOWN = "unknown"  # in place of an amount

@@ -8,14 +8,14 @@ from functools import lru_cache
 
 from msgspec import Struct
 
+from kube_headroom.assessment.reserve.expectation import Step
 from kube_headroom.errors import HeadroomError
-from kube_headroom.model import quantity
-from kube_headroom.model.expectation import Step
-from kube_headroom.model.recommend import Match
-from kube_headroom.model.resources import CPU, format_amount, format_bytes
+from kube_headroom.facts.tuning.recommend import Match
 from kube_headroom.policy.document import UNKNOWN, Amount, Formula, FormulaCase, Tier
 from kube_headroom.policy.inputs import INPUTS, Number, Reading, Unit
 from kube_headroom.text import shorten
+from kube_headroom.units import quantity
+from kube_headroom.units.resources import CPU, format_amount, format_bytes
 
 _HALF = Fraction(1, 2)
 

@@ -8,9 +8,9 @@ from typing import Literal
 
 from msgspec import Struct
 
-from kube_headroom.model.node import Node
-from kube_headroom.model.resources import CPU, GI, MEMORY, MI, PODS, STORAGE
+from kube_headroom.facts.node import Node
 from kube_headroom.policy.instance_types import instance_type
+from kube_headroom.units.resources import CPU, GI, MEMORY, MI, PODS, STORAGE
 
 Number = Fraction | int
 Unit = Literal["cores", "bytes", "pods", "disks"]

@@ -4,14 +4,14 @@ from typing import Any
 
 from msgspec import Struct, structs
 
-from kube_headroom.model.notation import count_cpus, parse_duration
-from kube_headroom.model.other_settings import MAPS, OtherSettings, other_settings
-from kube_headroom.model.recommend import Match
-from kube_headroom.model.resources import CPU, RESERVABLE
-from kube_headroom.model.threshold import SIGNALS, Threshold, parse_threshold
+from kube_headroom.facts.other_settings import MAPS, OtherSettings, other_settings
+from kube_headroom.facts.threshold import SIGNALS, Threshold, parse_threshold
+from kube_headroom.facts.tuning.recommend import Match
 from kube_headroom.policy.document import UNKNOWN, Settings, VariantEntry
 from kube_headroom.policy.place import Allowance, Place
 from kube_headroom.policy.validation import Placed, check_other_settings
+from kube_headroom.units.notation import count_cpus, parse_duration
+from kube_headroom.units.resources import CPU, RESERVABLE
 
 MAX_VARIANTS = 2048
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from msgspec import structs
 
-from kube_headroom.model.node import KEPT_ANNOTATIONS
+from kube_headroom.facts.node import KEPT_ANNOTATIONS
 from kube_headroom.policy.document import PolicyDocument, ProfileEntry, Settings
 from kube_headroom.policy.layers import Layer, lay_over
 from kube_headroom.policy.place import Allowance, Place, not_known

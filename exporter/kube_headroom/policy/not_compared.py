@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from kube_headroom.model.other_settings import KEYS, other_settings
+from kube_headroom.facts.other_settings import KEYS, other_settings
 from kube_headroom.policy.document import Settings
 from kube_headroom.policy.kubelet_keys import OTHER_KUBELET_KEYS
 from kube_headroom.policy.library import PolicyDocuments

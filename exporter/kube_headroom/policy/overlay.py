@@ -5,9 +5,9 @@ from functools import lru_cache
 
 from msgspec import Struct, structs
 
-from kube_headroom.model.expectation import Platform
-from kube_headroom.model.node import Node
-from kube_headroom.model.recommend import Subject, any_holds
+from kube_headroom.assessment.reserve.expectation import Platform
+from kube_headroom.facts.node import Node
+from kube_headroom.facts.tuning.recommend import Subject, any_holds
 from kube_headroom.policy.document import Settings
 from kube_headroom.policy.forms.naming import Scope
 from kube_headroom.policy.forms.table import Form

@@ -8,13 +8,13 @@ from pathlib import Path
 
 from msgspec import structs
 
+from kube_headroom.assessment.reserve.expectation import Expectation, Platform
 from kube_headroom.errors import HeadroomError
-from kube_headroom.model import recommend
-from kube_headroom.model.expectation import Expectation, Platform
-from kube_headroom.model.node import Node
-from kube_headroom.model.pod import Pod
-from kube_headroom.model.recommend import Match, Rule, Subject
-from kube_headroom.model.settings import KubeletSettings
+from kube_headroom.facts.node import Node
+from kube_headroom.facts.pod import Pod
+from kube_headroom.facts.settings import KubeletSettings
+from kube_headroom.facts.tuning import recommend
+from kube_headroom.facts.tuning.recommend import Match, Rule, Subject
 from kube_headroom.policy.document import PoolSource
 from kube_headroom.policy.library import PolicyDocuments, ProfileLibrary
 from kube_headroom.policy.loading import policy_files, read_files

@@ -6,20 +6,20 @@ from functools import lru_cache
 
 from msgspec import Struct, structs
 
-from kube_headroom.model.allocatable import SIGNAL_OF
-from kube_headroom.model.default_thresholds import default_thresholds
-from kube_headroom.model.expectation import PodSizing, Step, Variant
-from kube_headroom.model.node import Node
-from kube_headroom.model.recommend import Subject, holds
-from kube_headroom.model.resources import CPU, MEMORY, RESERVABLE
-from kube_headroom.model.settings import ImageGCSettings, KubeletSettings, Reservation
-from kube_headroom.model.threshold import Threshold
+from kube_headroom.assessment.reserve.expectation import PodSizing, Step, Variant
+from kube_headroom.facts.node import Node
+from kube_headroom.facts.settings import ImageGCSettings, KubeletSettings, Reservation
+from kube_headroom.facts.threshold import Threshold
+from kube_headroom.facts.tuning.recommend import Subject, holds
+from kube_headroom.kubelet.allocatable import SIGNAL_OF
+from kube_headroom.kubelet.default_thresholds import default_thresholds
 from kube_headroom.policy.document import UNKNOWN, Amount, PoolSource
 from kube_headroom.policy.formula import NodeInputs, NoValueError, Worksheet, parameter_in
 from kube_headroom.policy.inputs import INPUTS, Number, Reading
 from kube_headroom.policy.layers import Layer, Thresholds
 from kube_headroom.policy.place import Allowance
 from kube_headroom.policy.validation import Validator
+from kube_headroom.units.resources import CPU, MEMORY, RESERVABLE
 
 
 class Traits(Struct, frozen=True, kw_only=True):

@@ -5,18 +5,18 @@ from fractions import Fraction
 
 from msgspec import Struct, structs
 
-from kube_headroom.model.allocatable import held_back
-from kube_headroom.model.expectation import MISSING, Variant
-from kube_headroom.model.node import Node
-from kube_headroom.model.notation import parse_duration
-from kube_headroom.model.other_settings import entries
-from kube_headroom.model.refusal import newly_refused
-from kube_headroom.model.resources import CPU, MEMORY
-from kube_headroom.model.settings import KubeletSettings, Reservation
-from kube_headroom.model.threshold import parse_reclaims
+from kube_headroom.assessment.reserve.expectation import MISSING, Variant
+from kube_headroom.facts.node import Node
+from kube_headroom.facts.other_settings import entries
+from kube_headroom.facts.settings import KubeletSettings, Reservation
+from kube_headroom.facts.threshold import parse_reclaims
+from kube_headroom.kubelet.allocatable import held_back
+from kube_headroom.kubelet.refusal import newly_refused
 from kube_headroom.policy.layers import Layer
 from kube_headroom.policy.place import Place
 from kube_headroom.policy.validation import Placed
+from kube_headroom.units.notation import parse_duration
+from kube_headroom.units.resources import CPU, MEMORY
 
 
 class Proposal(Struct, frozen=True):

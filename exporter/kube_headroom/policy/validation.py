@@ -4,18 +4,18 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from kube_headroom.model import quantity
-from kube_headroom.model.node import KEPT_ANNOTATIONS
-from kube_headroom.model.notation import parse_duration
-from kube_headroom.model.other_settings import OtherSettings
-from kube_headroom.model.recommend import FIELDS, Match, version_in, walk
-from kube_headroom.model.resources import KI
-from kube_headroom.model.threshold import SIGNALS, parse_reclaims
+from kube_headroom.facts.node import KEPT_ANNOTATIONS
+from kube_headroom.facts.other_settings import OtherSettings
+from kube_headroom.facts.threshold import SIGNALS, parse_reclaims
+from kube_headroom.facts.tuning.recommend import FIELDS, Match, version_in, walk
 from kube_headroom.policy.document import UNKNOWN, Amount, Formula
 from kube_headroom.policy.formula import ROUNDINGS, parameter_in, parse_share, tiers_of
 from kube_headroom.policy.inputs import INPUTS, Number, Unit
 from kube_headroom.policy.place import Allowance, Place
 from kube_headroom.text import shorten
+from kube_headroom.units import quantity
+from kube_headroom.units.notation import parse_duration
+from kube_headroom.units.resources import KI
 
 MAX_NESTING = 24  # of formulas, counting those that parameters stand for
 

@@ -2,18 +2,18 @@
 
 from msgspec import structs
 
-from kube_headroom.assessment.drift import compare
-from kube_headroom.assessment.reserve import Reserve
+from kube_headroom.assessment.reserve.budget import Reserve
+from kube_headroom.assessment.reserve.drift import compare
+from kube_headroom.assessment.reserve.expectation import Variant
 from kube_headroom.checks.profile_settings import differences
-from kube_headroom.model.allocatable import SIGNAL_OF, allocatable
-from kube_headroom.model.change import GC_AGE, GC_HIGH, GC_LOW, written_gc
-from kube_headroom.model.default_thresholds import default_thresholds
-from kube_headroom.model.expectation import Variant
-from kube_headroom.model.node import Node
-from kube_headroom.model.resources import CPU, MEMORY, MI, STORAGE, exact_quantity
-from kube_headroom.model.settings import ImageGCSettings, KubeletSettings
-from kube_headroom.model.threshold import Threshold, parse_threshold
+from kube_headroom.facts.node import Node
+from kube_headroom.facts.settings import ImageGCSettings, KubeletSettings
+from kube_headroom.facts.threshold import Threshold, parse_threshold
+from kube_headroom.kubelet.allocatable import SIGNAL_OF, allocatable
+from kube_headroom.kubelet.change import GC_AGE, GC_HIGH, GC_LOW, written_gc
+from kube_headroom.kubelet.default_thresholds import default_thresholds
 from kube_headroom.policy.forms.paths import Tree
+from kube_headroom.units.resources import CPU, MEMORY, MI, STORAGE, exact_quantity
 
 _USUAL_THRESHOLDS = {MEMORY: ("100Mi", "0%"), STORAGE: ("10%", "5%", "15%", "20%", "0%")}
 

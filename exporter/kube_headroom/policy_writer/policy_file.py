@@ -2,7 +2,7 @@
 
 import yaml
 
-from kube_headroom.assessment.reserve import Reserve
+from kube_headroom.assessment.reserve.budget import Reserve
 from kube_headroom.policy.policy import Policy
 from kube_headroom.policy_writer.pool_profiles import adopt_policy
 from kube_headroom.text import yaml_comments

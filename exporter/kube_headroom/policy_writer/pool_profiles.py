@@ -7,10 +7,10 @@ from typing import NamedTuple
 import msgspec
 from msgspec import structs
 
-from kube_headroom.assessment.reserve import Reserve
-from kube_headroom.model import recommend
-from kube_headroom.model.node import Node
-from kube_headroom.model.recommend import Match, Rule, Subject
+from kube_headroom.assessment.reserve.budget import Reserve
+from kube_headroom.facts.node import Node
+from kube_headroom.facts.tuning import recommend
+from kube_headroom.facts.tuning.recommend import Match, Rule, Subject
 from kube_headroom.policy.document import VERSION
 from kube_headroom.policy.forms.paths import Tree
 from kube_headroom.policy.policy import Policy

@@ -3,11 +3,24 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from kube_headroom.assessment.incident import HARM, Incident, Kind
-from kube_headroom.assessment.incident_text import repeats, what_happened
+from kube_headroom.assessment.finding import Finding
+from kube_headroom.assessment.incidents.incident import HARM, Incident, Kind
 from kube_headroom.assessment.node import Assessment
-from kube_headroom.assessment.outlook import Outlook
-from kube_headroom.assessment.outlook_text import (
+from kube_headroom.assessment.outlook.outlook import Outlook
+from kube_headroom.assessment.state import State
+from kube_headroom.change.fixes import fix_text
+from kube_headroom.checks import eviction_threshold_met, near_eviction, node_pressure, recent_incident
+from kube_headroom.checks.incident_findings import finding_for
+from kube_headroom.facts.pod import Pod
+from kube_headroom.facts.threshold import CONDITION_OF
+from kube_headroom.report.blocks import Answer, Tone
+from kube_headroom.report.ordering import warning_count
+from kube_headroom.text import count, listed
+from kube_headroom.units.age import format_age
+from kube_headroom.units.resources import MEMORY
+from kube_headroom.wording.figures import ago, percent
+from kube_headroom.wording.incidents import repeats, what_happened
+from kube_headroom.wording.outlook import (
     RESOURCE_WORDS,
     cause_in_words,
     how_soon,
@@ -15,19 +28,6 @@ from kube_headroom.assessment.outlook_text import (
     what_is_left,
     what_to_do,
 )
-from kube_headroom.assessment.state import State
-from kube_headroom.change.fixes import fix_text
-from kube_headroom.checks import eviction_threshold_met, near_eviction, node_pressure, recent_incident
-from kube_headroom.checks.incident_findings import finding_for
-from kube_headroom.model.age import format_age
-from kube_headroom.model.finding import Finding
-from kube_headroom.model.pod import Pod
-from kube_headroom.model.resources import MEMORY
-from kube_headroom.model.threshold import CONDITION_OF
-from kube_headroom.report.blocks import Answer, Tone
-from kube_headroom.report.ordering import warning_count
-from kube_headroom.report.wording import ago, percent
-from kube_headroom.text import count, listed
 
 STATE_TONES: dict[State, Tone] = {
     State.EVICTING: "danger",

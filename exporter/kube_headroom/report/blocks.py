@@ -7,8 +7,6 @@ from msgspec import Struct
 
 Tone = Literal["", "good", "info", "warning", "danger", "quiet", "strong"]
 
-UNKNOWN = "-"
-
 
 class Bar(Struct, frozen=True):
     """Shares of a whole, by component of the budget."""

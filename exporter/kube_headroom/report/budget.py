@@ -1,11 +1,11 @@
 """Where one resource of a node went, what was expected, and how the formula gets there."""
 
-from kube_headroom.assessment.reserve import Reserve
-from kube_headroom.model.allocatable import SIGNAL_OF
-from kube_headroom.model.expectation import MISSING
-from kube_headroom.model.resources import CPU
+from kube_headroom.assessment.reserve.budget import Reserve
+from kube_headroom.assessment.reserve.expectation import MISSING
+from kube_headroom.kubelet.allocatable import SIGNAL_OF
 from kube_headroom.report.blocks import Bar, Block, Cell, Column, Note, Section, Table
-from kube_headroom.report.wording import RESOURCE_NAMES, amount_text, signed
+from kube_headroom.units.resources import CPU
+from kube_headroom.wording.figures import RESOURCE_NAMES, amount_text, signed
 
 COMPONENTS = {
     "kube": "kubeReserved",

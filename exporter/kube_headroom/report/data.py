@@ -2,10 +2,10 @@
 
 from typing import Any
 
+from kube_headroom.assessment.finding import Finding
 from kube_headroom.assessment.node import Assessment
-from kube_headroom.assessment.outlook import Outlook
-from kube_headroom.assessment.pressure import Pressure
-from kube_headroom.model.finding import Finding
+from kube_headroom.assessment.outlook.outlook import Outlook
+from kube_headroom.assessment.outlook.pressure import Pressure
 from kube_headroom.report.findings import with_whole_fixes
 from kube_headroom.report.garbage_collection import collection_data
 from kube_headroom.report.timeline import incident_data

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from kube_headroom.assessment.deletions import Deletions, what_holds
-from kube_headroom.assessment.owners import Link, state_in_words, stuck_owners
-from kube_headroom.model.age import format_age
-from kube_headroom.model.facts import ClusterFacts
-from kube_headroom.model.pod import Pod
-from kube_headroom.model.resources import format_amount, format_bytes
+from kube_headroom.assessment.deletions.owners import Link, state_in_words, stuck_owners
+from kube_headroom.assessment.deletions.pods import Deletions, what_holds
+from kube_headroom.facts.cluster import ClusterFacts
+from kube_headroom.facts.pod import Pod
 from kube_headroom.text import printable
+from kube_headroom.units.age import format_age
+from kube_headroom.units.resources import format_amount, format_bytes
 
 MAX_PODS = 10
 MAX_LINES_AN_OWNER = 40

@@ -3,19 +3,20 @@
 from functools import partial
 
 from kube_headroom.assessment.node import Assessment
-from kube_headroom.assessment.outlook import Outlook
-from kube_headroom.assessment.outlook_text import RESOURCE_WORDS, figure
-from kube_headroom.assessment.pressure import Pressure
-from kube_headroom.assessment.victims import eviction_order
-from kube_headroom.model.eviction import Signal
-from kube_headroom.model.facts import NodeFacts
-from kube_headroom.model.ranking import Candidate
-from kube_headroom.model.resources import MEMORY
-from kube_headroom.model.threshold import DISK, INODES, PIDS, RESOURCE_OF
+from kube_headroom.assessment.outlook.outlook import Outlook
+from kube_headroom.assessment.outlook.pressure import Pressure
+from kube_headroom.assessment.outlook.victims import eviction_order
+from kube_headroom.facts.cluster import NodeFacts
+from kube_headroom.facts.threshold import DISK, INODES, PIDS, RESOURCE_OF
+from kube_headroom.kubelet.eviction import Signal
+from kube_headroom.kubelet.ranking import Candidate
 from kube_headroom.report.answer import is_short
-from kube_headroom.report.blocks import UNKNOWN, Block, Cell, Column, Note, Section, Table
+from kube_headroom.report.blocks import Block, Cell, Column, Note, Section, Table
 from kube_headroom.report.overview import outlook_tone, time_cell, used_cell
 from kube_headroom.text import count
+from kube_headroom.units.resources import MEMORY
+from kube_headroom.wording.figures import UNKNOWN
+from kube_headroom.wording.outlook import RESOURCE_WORDS, figure
 
 PODS_LISTED = 5
 NOTABLE_SHARE = 0.01  # of what is in use; a smaller pod is not worth naming

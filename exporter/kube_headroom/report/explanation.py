@@ -3,11 +3,10 @@
 from msgspec.structs import replace
 
 from kube_headroom.assessment.node import Assessment
-from kube_headroom.assessment.victims import eviction_order, first_victim
+from kube_headroom.assessment.outlook.victims import eviction_order, first_victim
+from kube_headroom.assessment.reserve.expectation import MISSING
 from kube_headroom.checks import gc_fell_short, own_limit_kill, recent_incident
-from kube_headroom.model.expectation import MISSING
-from kube_headroom.model.facts import NodeFacts
-from kube_headroom.model.resources import CPU, MEMORY, PODS, STORAGE
+from kube_headroom.facts.cluster import NodeFacts
 from kube_headroom.report.answer import further_findings, leading_outlook, node_answers, recent_harm
 from kube_headroom.report.blocks import Block, Cell, Column, Note, Section, Table, outline
 from kube_headroom.report.budget import COMPONENTS, budget_section
@@ -19,7 +18,8 @@ from kube_headroom.report.garbage_collection import collection_section
 from kube_headroom.report.overview import drift_cell
 from kube_headroom.report.timeline import timeline_section
 from kube_headroom.report.tuning import tuning_lines
-from kube_headroom.report.wording import amount_text, moment, pool_name, share
+from kube_headroom.units.resources import CPU, MEMORY, PODS, STORAGE
+from kube_headroom.wording.figures import amount_text, moment, pool_name, share
 
 INFO = "Worth knowing"
 NO_FORECAST = "One pass has no history, so there is no forecast. The exporter makes one."

@@ -7,16 +7,16 @@ from itertools import chain
 
 from msgspec.structs import replace
 
+from kube_headroom.assessment.finding import Finding, Severity
 from kube_headroom.assessment.node import Assessment
 from kube_headroom.assessment.state import State
 from kube_headroom.change.fixes import fix_text, shared_fix_text
 from kube_headroom.checks import recent_incident
-from kube_headroom.model.finding import Finding, Severity
 from kube_headroom.report.answer import ANSWERED
 from kube_headroom.report.blocks import Block, Case, Entry, Note
 from kube_headroom.report.ordering import pool_of
-from kube_headroom.report.wording import pool_name
 from kube_headroom.text import count
+from kube_headroom.wording.figures import pool_name
 
 NODES_NAMED = 4
 CASES_SHOWN = 3

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from msgspec import Struct
 
-from kube_headroom.model.kubelet_status import FIXES, KubeletFault
+from kube_headroom.facts.kubelet_status import FIXES, KubeletFault
 from kube_headroom.report.blocks import Block, Entry
 from kube_headroom.report.findings import case
 from kube_headroom.text import count

@@ -4,18 +4,18 @@ import heapq
 from collections.abc import Iterator
 from typing import Any
 
-from kube_headroom.assessment.garbage_collection import Collection, GCVerdict
-from kube_headroom.assessment.garbage_collection_text import how_to_make_room, verdict
-from kube_headroom.assessment.incident import Kind
-from kube_headroom.assessment.incident_text import what_happened
+from kube_headroom.assessment.gc.image_gc import GCVerdict, ImageGCStatus
+from kube_headroom.assessment.incidents.incident import Kind
 from kube_headroom.assessment.node import Assessment
-from kube_headroom.model.age import format_age
-from kube_headroom.model.images import Image
-from kube_headroom.model.resources import format_bytes
-from kube_headroom.model.threshold import IMAGEFS_AVAILABLE
+from kube_headroom.facts.images import Image
+from kube_headroom.facts.threshold import IMAGEFS_AVAILABLE
 from kube_headroom.report.blocks import Block, Cell, Column, Note, Section, Table, Tone
-from kube_headroom.report.wording import ago, percent
 from kube_headroom.text import count
+from kube_headroom.units.age import format_age
+from kube_headroom.units.resources import format_bytes
+from kube_headroom.wording.figures import ago, percent
+from kube_headroom.wording.image_gc import how_to_make_room, verdict
+from kube_headroom.wording.incidents import what_happened
 
 IMAGES_NAMED = 3
 
@@ -37,7 +37,7 @@ def collection_section(assessment: Assessment) -> Section:
     return Section("Garbage collection", blocks, detail=not active)
 
 
-def collection_data(collection: Collection) -> dict[str, Any]:
+def collection_data(collection: ImageGCStatus) -> dict[str, Any]:
     images, sweep = collection.images, collection.last_sweep
     return {
         "verdict": collection.verdict.value,
@@ -49,7 +49,7 @@ def collection_data(collection: Collection) -> dict[str, Any]:
     }
 
 
-def _record(collection: Collection, assessment: Assessment) -> Iterator[Note]:
+def _record(collection: ImageGCStatus, assessment: Assessment) -> Iterator[Note]:
     sentences = []
     if collection.due_for:
         sentences.append(f"It has been due for {format_age(collection.due_for)}.")
@@ -63,7 +63,7 @@ def _record(collection: Collection, assessment: Assessment) -> Iterator[Note]:
         yield Note(" ".join(sentences))
 
 
-def _contents(collection: Collection) -> Iterator[Block]:
+def _contents(collection: ImageGCStatus) -> Iterator[Block]:
     capacity, images = collection.stats.signals[IMAGEFS_AVAILABLE].capacity, collection.images
     rows: list[list[Cell | str]] = []
     for part, size in collection.parts.items():

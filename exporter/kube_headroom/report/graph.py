@@ -2,11 +2,11 @@
 
 from msgspec import Struct
 
-from kube_headroom.assessment.history import History
-from kube_headroom.assessment.outlook import NEAR_SECONDS, Outlook
-from kube_headroom.assessment.outlook_text import RESOURCE_WORDS
-from kube_headroom.model.age import format_age
-from kube_headroom.report.wording import percent
+from kube_headroom.assessment.outlook.outlook import NEAR_SECONDS, Outlook
+from kube_headroom.history.usage import History
+from kube_headroom.units.age import format_age
+from kube_headroom.wording.figures import percent
+from kube_headroom.wording.outlook import RESOURCE_WORDS
 
 PAST_SECONDS = 1800
 LEAST_RANGE = 0.1  # so that noise just under the line does not look like a climb

@@ -7,7 +7,7 @@ from typing import Any
 
 from kube_headroom.assessment.node import Assessment
 from kube_headroom.assessment.state import STATE_RANK, State
-from kube_headroom.model.resources import MEMORY
+from kube_headroom.units.resources import MEMORY
 
 
 def worst_first(assessments: Iterable[Assessment], by: str = "worst") -> list[Assessment]:

@@ -6,13 +6,10 @@ from collections.abc import Callable, Sequence
 from msgspec.structs import replace
 
 from kube_headroom.assessment.node import Assessment
-from kube_headroom.assessment.outlook import Outlook
-from kube_headroom.assessment.outlook_text import figure
+from kube_headroom.assessment.outlook.outlook import Outlook
 from kube_headroom.assessment.state import State
 from kube_headroom.checks import recent_incident
-from kube_headroom.model.age import format_age
-from kube_headroom.model.resources import CPU, MEMORY, PODS, STORAGE
-from kube_headroom.model.threshold import DISK, INODES, PIDS
+from kube_headroom.facts.threshold import DISK, INODES, PIDS
 from kube_headroom.report import ordering
 from kube_headroom.report.answer import (
     STATE_TONES,
@@ -22,8 +19,11 @@ from kube_headroom.report.answer import (
     recent_harm,
     why_not_measured,
 )
-from kube_headroom.report.blocks import UNKNOWN, Cell, Column, Table, Tone
-from kube_headroom.report.wording import amount_text, percent, signed
+from kube_headroom.report.blocks import Cell, Column, Table, Tone
+from kube_headroom.units.age import format_age
+from kube_headroom.units.resources import CPU, MEMORY, PODS, STORAGE
+from kube_headroom.wording.figures import UNKNOWN, amount_text, percent, signed
+from kube_headroom.wording.outlook import figure
 
 _SHORT_WORDS = {MEMORY: "memory", DISK: "disk", INODES: "inodes", PIDS: "PIDs"}
 _DRIFT_PREFIXES = {MEMORY: "", CPU: "cpu ", STORAGE: "disk ", PODS: "pods "}

@@ -4,18 +4,18 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
 from kube_headroom.assessment.node import Assessment
-from kube_headroom.assessment.outlook_text import figure
 from kube_headroom.change.costs import GRAVE, Cost, CostKind, amount_to_free, most_to_free
+from kube_headroom.change.fix_preview import DRIFT_CHECKS
 from kube_headroom.change.plan import PoolPlan, Verdict, verdict_of
 from kube_headroom.change.preview import Preview
-from kube_headroom.change.trial import DRIFT_CHECKS
-from kube_headroom.model.resources import CPU, MEMORY, PODS, RESOURCES, STORAGE, format_bytes
-from kube_headroom.model.threshold import RESOURCE_OF, SIGNALS
-from kube_headroom.report.blocks import UNKNOWN, Block, Case, Cell, Column, Entry, Note, Section, Table, Tone
+from kube_headroom.facts.threshold import RESOURCE_OF, SIGNALS
+from kube_headroom.report.blocks import Block, Case, Cell, Column, Entry, Note, Section, Table, Tone
 from kube_headroom.report.findings import CASES_SHOWN, case
 from kube_headroom.report.gaps import Gap, gap_entries
-from kube_headroom.report.wording import amount_text, pool_title, share
 from kube_headroom.text import count, listed
+from kube_headroom.units.resources import CPU, MEMORY, PODS, RESOURCES, STORAGE, format_bytes
+from kube_headroom.wording.figures import UNKNOWN, amount_text, pool_title, share
+from kube_headroom.wording.outlook import figure
 
 _WORDS = {MEMORY: "memory", CPU: "CPU", STORAGE: "ephemeral storage", PODS: "pods"}
 _TITLES = {

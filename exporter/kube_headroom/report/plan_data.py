@@ -6,9 +6,9 @@ from kube_headroom.assessment.node import Assessment
 from kube_headroom.change.costs import Cost
 from kube_headroom.change.plan import PoolPlan, Verdict, verdict_of
 from kube_headroom.change.preview import Preview
-from kube_headroom.model.resources import RESOURCES
 from kube_headroom.report.data import VERSION, Data
 from kube_headroom.report.gaps import Gap
+from kube_headroom.units.resources import RESOURCES
 
 
 def plan_data(pools: Sequence[PoolPlan], notes: Sequence[str], gaps: Sequence[Gap], verdict: Verdict) -> Data:

@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from kube_headroom.assessment.incident import HARM, WORKLOADS_OWN, Incident, Kind
+from kube_headroom.assessment.incidents.incident import HARM, WORKLOADS_OWN, Incident, Kind
 from kube_headroom.assessment.node import Assessment
 from kube_headroom.change.fixes import fix_text
 from kube_headroom.checks import recent_incident
 from kube_headroom.checks.incident_findings import finding_for
 from kube_headroom.report.blocks import Block, Case, Entry, Note, Section
 from kube_headroom.report.findings import more
-from kube_headroom.report.wording import ago, moment
+from kube_headroom.wording.figures import ago, moment
 
 SHOWN = 8
 

@@ -6,11 +6,11 @@ from itertools import compress
 from msgspec import Struct
 
 from kube_headroom.assessment.node import Assessment
-from kube_headroom.model.facts import Load
-from kube_headroom.model.resources import CPU, MEMORY
-from kube_headroom.model.stats import Stats
+from kube_headroom.facts.cluster import Load
+from kube_headroom.facts.stats import Stats
 from kube_headroom.report.blocks import Cell, Column, Note, Section, Table
-from kube_headroom.report.wording import amount_text, share
+from kube_headroom.units.resources import CPU, MEMORY
+from kube_headroom.wording.figures import amount_text, share
 
 # By figure: its label, and the figure that it is a share of.
 _ROWS = {

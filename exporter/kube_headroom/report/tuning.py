@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from kube_headroom.assessment.tuning import Tuning
-from kube_headroom.model.tuned import Condition, rule_in_words
+from kube_headroom.facts.tuning.tuned import Condition, rule_in_words
 from kube_headroom.text import printable
 
 

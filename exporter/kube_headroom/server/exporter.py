@@ -9,18 +9,16 @@ from dataclasses import replace
 
 from msgspec import structs
 
-from kube_headroom.assessment.incident import WORKLOADS_OWN, Incident, Kind
-from kube_headroom.assessment.incident_text import incident_sentences
+from kube_headroom.assessment.incidents.incident import WORKLOADS_OWN, Incident, Kind
 from kube_headroom.assessment.node import Assessment
-from kube_headroom.assessment.polling import polling_urgency
+from kube_headroom.assessment.outlook.polling import polling_urgency
 from kube_headroom.assessment.state import State
 from kube_headroom.audit import Audit
+from kube_headroom.facts.cluster import ClusterFacts
 from kube_headroom.metrics.exposition import render_cluster
 from kube_headroom.metrics.health import Health, render_health
 from kube_headroom.metrics.store import Store
 from kube_headroom.metrics.totals import Totals
-from kube_headroom.model.age import format_age
-from kube_headroom.model.facts import ClusterFacts
 from kube_headroom.server.live_policy import LivePolicy
 from kube_headroom.server.options import Options
 from kube_headroom.sources.api.client import Api
@@ -28,6 +26,8 @@ from kube_headroom.sources.known_collectors import COLLECTORS
 from kube_headroom.sources.kubelet.reader import Kubelets
 from kube_headroom.sources.live import LiveCluster
 from kube_headroom.text import listed, shorten
+from kube_headroom.units.age import format_age
+from kube_headroom.wording.incidents import incident_sentences
 
 log = logging.getLogger(__name__)
 

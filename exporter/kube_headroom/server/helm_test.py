@@ -11,13 +11,13 @@ import aiohttp
 import msgspec
 from yarl import URL
 
-from kube_headroom.model.resources import MI
 from kube_headroom.sources.api.client import Api
 from kube_headroom.sources.connection import connect
 from kube_headroom.sources.decode.meta import Wire
 from kube_headroom.sources.http import network_errors, read_body
 from kube_headroom.sources.options import Access
 from kube_headroom.sources.replies import ReadError, decode
+from kube_headroom.units.resources import MI
 
 RETRY_SECONDS = 2
 _TIMEOUT = aiohttp.ClientTimeout(total=20)

@@ -7,10 +7,10 @@ from typing import Any, Protocol
 
 from aiohttp import web
 
+from kube_headroom.assessment.finding import Severity
 from kube_headroom.assessment.node import Assessment
 from kube_headroom.audit import Audit
 from kube_headroom.checks.registry import cluster_findings
-from kube_headroom.model.finding import Severity
 from kube_headroom.report.answer import cluster_answers, leading_outlook
 from kube_headroom.report.blocks import Answer, Block, Section, outline
 from kube_headroom.report.deletions import owner_lines

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from kube_headroom.model.kubelet_status import FIXES
+from kube_headroom.facts.kubelet_status import FIXES
 from kube_headroom.server.exporter import Exporter
 
 # Kubelets that are switched off, and settings that a stock kubelet does not give.

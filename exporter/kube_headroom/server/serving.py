@@ -5,8 +5,8 @@ import logging
 
 from aiohttp import web
 
-from kube_headroom.assessment.history import History
 from kube_headroom.errors import HeadroomError, first_error
+from kube_headroom.history.usage import History
 from kube_headroom.server.app import make_app
 from kube_headroom.server.exporter import Exporter
 from kube_headroom.server.live_policy import LivePolicy

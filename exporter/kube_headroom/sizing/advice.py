@@ -7,9 +7,9 @@ from fractions import Fraction
 from msgspec import Struct
 
 from kube_headroom.errors import HeadroomError
-from kube_headroom.model.age import format_age
-from kube_headroom.model.resources import CPU, MEMORY, MI, Amounts
 from kube_headroom.sizing.cluster_history import ClusterHistory, NodeHistory
+from kube_headroom.units.age import format_age
+from kube_headroom.units.resources import CPU, MEMORY, MI, Amounts
 
 LEAST_COVERAGE = 0.5  # of the window
 MOST_UNMEASURED = 0.1  # of the time that nodes existed; past it, a peak says too little to be shown

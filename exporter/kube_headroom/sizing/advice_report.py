@@ -2,16 +2,16 @@
 
 from msgspec import to_builtins
 
-from kube_headroom.model.age import format_age
-from kube_headroom.model.resources import MEMORY
-from kube_headroom.report.blocks import UNKNOWN, Block, Cell, Code, Column, Entry, Note, Section, Table
+from kube_headroom.report.blocks import Block, Cell, Code, Column, Entry, Note, Section, Table
 from kube_headroom.report.data import Data
 from kube_headroom.report.plan import cost_entries
 from kube_headroom.report.plan_data import cost_data
-from kube_headroom.report.wording import RESOURCE_NAMES, amount_text, pool_title, share
 from kube_headroom.sizing.advice import LARGEST_SHARE, Advice, PoolAdvice
 from kube_headroom.sizing.vetting import Vetted
 from kube_headroom.text import count, printable, some, yaml_comments
+from kube_headroom.units.age import format_age
+from kube_headroom.units.resources import MEMORY
+from kube_headroom.wording.figures import RESOURCE_NAMES, UNKNOWN, amount_text, pool_title, share
 
 _DAY = 86400
 _DRIFT = "Once the settings are in effect, give their file to --policy, so that they do not count as drift."

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from kube_headroom.errors import HeadroomError
-from kube_headroom.model.resources import CPU, MEMORY, Amounts
 from kube_headroom.sizing.peaks import peak
 from kube_headroom.sizing.present_nodes import SCALE, PresentNode, node_queries, present_nodes
 from kube_headroom.sizing.prometheus import Prometheus, Samples
 from kube_headroom.sources.progress import Progress
+from kube_headroom.units.resources import CPU, MEMORY, Amounts
 
 MOST_STEPS = 2016  # a week in steps of five minutes
 # A query holds all its steps in memory. A week of 5,000 nodes is past Prometheus's default limit of 50 million samples.

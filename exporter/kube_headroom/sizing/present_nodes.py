@@ -3,12 +3,11 @@
 from collections import defaultdict
 from collections.abc import Callable
 
-from kube_headroom.model.facts import Load, NodeFacts
-from kube_headroom.model.node import Node
-from kube_headroom.model.resources import CPU, MEMORY, MI, STORAGE, Amounts, exact_quantity
-from kube_headroom.model.settings import KubeletSettings
-from kube_headroom.model.stats import Observation, Stats
-from kube_headroom.model.threshold import (
+from kube_headroom.facts.cluster import Load, NodeFacts
+from kube_headroom.facts.node import Node
+from kube_headroom.facts.settings import KubeletSettings
+from kube_headroom.facts.stats import Observation, Stats
+from kube_headroom.facts.threshold import (
     ALLOCATABLE_MEMORY,
     MEMORY_AVAILABLE,
     MEMORY_SIGNALS,
@@ -18,6 +17,7 @@ from kube_headroom.model.threshold import (
     parse_threshold,
 )
 from kube_headroom.sizing.prometheus import Samples
+from kube_headroom.units.resources import CPU, MEMORY, MI, STORAGE, Amounts, exact_quantity
 
 SCALE = {CPU: 1000, MEMORY: 1}
 

@@ -12,10 +12,10 @@ from msgspec import Struct, field
 from yarl import URL
 
 from kube_headroom.errors import HeadroomError
-from kube_headroom.model.resources import MI
 from kube_headroom.sources.http import client_tls, network_errors, read_body
 from kube_headroom.sources.replies import ReadError, decode
 from kube_headroom.text import shorten
+from kube_headroom.units.resources import MI
 
 MAX_REPLY_BYTES = 64 * MI
 MAX_TOKEN_CHARACTERS = 65536

@@ -4,8 +4,8 @@ import json
 import re
 
 from kube_headroom.errors import HeadroomError
-from kube_headroom.model.notation import seconds_in
 from kube_headroom.text import shorten
+from kube_headroom.units.notation import seconds_in
 
 SHORTEST_WINDOW = 120
 LONGEST_WINDOW = 366 * 86400

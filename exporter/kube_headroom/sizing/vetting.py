@@ -7,17 +7,17 @@ from kube_headroom.audit import audit_once
 from kube_headroom.change.changed_settings import with_changes
 from kube_headroom.change.plan import PoolPlan
 from kube_headroom.change.preview import preview
-from kube_headroom.model.change import Change
-from kube_headroom.model.facts import ClusterFacts
-from kube_headroom.model.resources import MEMORY, MI, STORAGE, Amounts, exact_quantity
-from kube_headroom.model.settings import KubeletSettings
-from kube_headroom.model.threshold import MEMORY_AVAILABLE
+from kube_headroom.facts.cluster import ClusterFacts
+from kube_headroom.facts.settings import KubeletSettings
+from kube_headroom.facts.threshold import MEMORY_AVAILABLE
+from kube_headroom.kubelet.change import Change
 from kube_headroom.policy.forms.managed import OPTIONS
 from kube_headroom.policy.forms.writing import ChangedMaps, stand_in, write_settings
 from kube_headroom.policy.policy import Policy
 from kube_headroom.sizing.advice import Advice, PoolAdvice
 from kube_headroom.sizing.cluster_history import ClusterHistory
 from kube_headroom.sizing.present_nodes import PresentNode
+from kube_headroom.units.resources import MEMORY, MI, STORAGE, Amounts, exact_quantity
 
 
 class Vetted(Struct, frozen=True):

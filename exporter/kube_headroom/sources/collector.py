@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from kube_headroom.model.facts import ClusterFacts
+from kube_headroom.facts.cluster import ClusterFacts
 from kube_headroom.sources.kinds import ObjectKind
 
 # Model objects by resource and key. A live table keeps changing after it is handed over.

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 
 import aiohttp
 
-from kube_headroom.model.resources import format_bytes
 from kube_headroom.sources.replies import ReadError
+from kube_headroom.units.resources import format_bytes
 
 CHUNK_BYTES = 2**18
 OUTAGE_REASONS = ("unreachable", "timeout", "server_error")

@@ -5,10 +5,10 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from kube_headroom.model.facts import ClusterFacts, Load, NodeFacts
-from kube_headroom.model.mishap import NodeEvent
-from kube_headroom.model.node import Node
-from kube_headroom.model.owner import Owner
+from kube_headroom.facts.cluster import ClusterFacts, Load, NodeFacts
+from kube_headroom.facts.node import Node
+from kube_headroom.facts.owner import Owner
+from kube_headroom.facts.terminations import NodeEvent
 from kube_headroom.sources.decode.node import NodeObject, to_node
 from kube_headroom.sources.decode.pod import PodObject, to_pod
 from kube_headroom.sources.known_collectors import COLLECTORS

@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec import field, structs
 
-from kube_headroom.model.pod import Pod
+from kube_headroom.facts.pod import Pod
 from kube_headroom.sources.decode.meta import Wire
 from kube_headroom.sources.decode.node import NodeObject, to_node
 from kube_headroom.sources.decode.pod import PodMetadata, PodObject, PodSpec, to_pod

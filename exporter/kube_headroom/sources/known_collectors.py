@@ -3,8 +3,9 @@
 from functools import partial
 from operator import attrgetter
 
-from kube_headroom.model import owner, tuned
-from kube_headroom.model.facts import ClusterFacts
+from kube_headroom.facts import owner
+from kube_headroom.facts.cluster import ClusterFacts
+from kube_headroom.facts.tuning import tuned
 from kube_headroom.sources.collector import Collector, Tables
 from kube_headroom.sources.decode.event import EventObject, to_event
 from kube_headroom.sources.decode.owner import OwnerObject, to_owner

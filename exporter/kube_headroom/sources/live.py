@@ -5,8 +5,8 @@ import math
 import time
 from collections.abc import Callable, Iterable
 
-from kube_headroom.model.facts import ClusterFacts, NodeFacts
-from kube_headroom.model.node import Node
+from kube_headroom.facts.cluster import ClusterFacts, NodeFacts
+from kube_headroom.facts.node import Node
 from kube_headroom.sources.api.client import Api
 from kube_headroom.sources.api.mirror import STALE_AFTER_INTERVALS, Mirror
 from kube_headroom.sources.collector import Collector

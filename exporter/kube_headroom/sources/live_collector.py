@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from kube_headroom.model.facts import ClusterFacts
+from kube_headroom.facts.cluster import ClusterFacts
 from kube_headroom.sources.api.client import Api
 from kube_headroom.sources.api.mirror import Mirror
 from kube_headroom.sources.collector import Collector

@@ -7,8 +7,8 @@ from functools import partial
 
 from msgspec import structs
 
-from kube_headroom.model.facts import ClusterFacts
-from kube_headroom.model.pod import Pod
+from kube_headroom.facts.cluster import ClusterFacts
+from kube_headroom.facts.pod import Pod
 from kube_headroom.sources.api.client import Api
 from kube_headroom.sources.api.mirror import Mirror
 from kube_headroom.sources.decode.pod import to_pod
@@ -99,12 +99,12 @@ class LivePods:
             return
         if old is None or old.node != new.node or (old.pending and not new.pending):
             facts.pods_since_stats |= {new.uid}
-        if new.mishaps:
-            known = {each.identity for each in old.mishaps} if old else ()
+        if new.terminations:
+            known = {each.identity for each in old.terminations} if old else ()
             # A refusal wipes the statuses that show that the pod had run, and can do so before its phase changes.
             ran = old is not None and not old.pending
-            for each in new.mishaps:
+            for each in new.terminations:
                 if each.identity not in known:
-                    facts.new_mishaps.append(
+                    facts.new_terminations.append(
                         (new, structs.replace(each, had_run=True) if ran and each.kind == "refused" else each)
                     )

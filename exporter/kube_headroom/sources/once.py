@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from kube_headroom.errors import HeadroomError
-from kube_headroom.model.node import Node
+from kube_headroom.facts.node import Node
 from kube_headroom.sources.api.client import Api
 from kube_headroom.sources.collector import Collector
 from kube_headroom.sources.connection import connect

@@ -16,10 +16,10 @@ from aiohttp import web
 from kube_headroom.demo.api_server import KUBELET_TOKEN
 from kube_headroom.demo.machines import EKS
 from kube_headroom.demo.objects import pod_object
-from kube_headroom.model.resources import GI, MI
 from kube_headroom.server.process import allow_many_connections
 from kube_headroom.sources.kubelet.address import may_dial, safe_address
 from kube_headroom.sources.replies import ReadError
+from kube_headroom.units.resources import GI, MI
 from support.cluster import server_tls
 from support.program import eventually
 

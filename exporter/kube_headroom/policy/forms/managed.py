@@ -4,8 +4,8 @@ import math
 
 from msgspec import Struct
 
-from kube_headroom.model.resources import CPU, MI, amount
 from kube_headroom.policy.layers import RESERVES
+from kube_headroom.units.resources import CPU, MI, amount
 
 
 class Option(Struct, frozen=True):

@@ -2,8 +2,8 @@
 
 from msgspec import Struct
 
-from kube_headroom.model.node import ROLE_PREFIX, Node
-from kube_headroom.model.recommend import Match
+from kube_headroom.facts.node import ROLE_PREFIX, Node
+from kube_headroom.facts.tuning.recommend import Match
 from kube_headroom.policy.forms.paths import KeyPath, Tree, put, value_at
 from kube_headroom.text import printable, shorten
 

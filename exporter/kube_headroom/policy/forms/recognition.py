@@ -7,8 +7,7 @@ from pathlib import PurePath
 from msgspec import structs
 
 from kube_headroom.errors import HeadroomError
-from kube_headroom.model import quantity
-from kube_headroom.model.other_settings import KEYS
+from kube_headroom.facts.other_settings import KEYS
 from kube_headroom.policy.conversion import convert
 from kube_headroom.policy.document import UNKNOWN, PolicyDocument, Settings
 from kube_headroom.policy.forms.flags import flags_in, from_text, pairs_in, settings_of
@@ -20,6 +19,7 @@ from kube_headroom.policy.layers import EVERY_MAP, RESERVES, Layer, lay_over
 from kube_headroom.policy.overlay import Overlay
 from kube_headroom.policy.place import Allowance, Place, nearest, not_known
 from kube_headroom.policy.profile import Profile, Traits
+from kube_headroom.units import quantity
 from kube_headroom.yaml_text import load_documents
 
 MAX_NODE_LABELS = 50  # that name a NodeConfig's nodes; further ones are not tested

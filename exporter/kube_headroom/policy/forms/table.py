@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
-from kube_headroom.model.node import Node
+from kube_headroom.facts.node import Node
 from kube_headroom.policy.forms.naming import (
     CONTROL_PLANE,
     WORKERS,

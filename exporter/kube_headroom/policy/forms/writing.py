@@ -2,15 +2,15 @@
 
 import yaml
 
-from kube_headroom.model.node import ROLE_PREFIX, Node
-from kube_headroom.model.resources import exact_quantity
-from kube_headroom.model.settings import KubeletSettings
+from kube_headroom.facts.node import ROLE_PREFIX, Node
+from kube_headroom.facts.settings import KubeletSettings
 from kube_headroom.policy.forms.managed import OPTIONS, options_for
 from kube_headroom.policy.forms.naming import ByName
 from kube_headroom.policy.forms.paths import Tree, put
 from kube_headroom.policy.forms.table import FORMS, KUBELET, NODEADM, Form
 from kube_headroom.policy.layers import RESERVES
 from kube_headroom.text import yaml_comments
+from kube_headroom.units.resources import exact_quantity
 
 FORMATS = (*dict.fromkeys(form.name for form in FORMS if form.name), *OPTIONS)
 COMMENT_WIDTH = 78  # a terminal shows the settings indented by two

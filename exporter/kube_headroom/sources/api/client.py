@@ -11,7 +11,6 @@ import aiohttp
 import msgspec
 from yarl import URL
 
-from kube_headroom.model.resources import MI
 from kube_headroom.sources.api.credentials import Credentials
 from kube_headroom.sources.api.login import Login
 from kube_headroom.sources.decode.meta import Wire
@@ -19,6 +18,7 @@ from kube_headroom.sources.http import network_errors, read_body, reason_for
 from kube_headroom.sources.kinds import ObjectKind
 from kube_headroom.sources.replies import ReadError, decode
 from kube_headroom.text import shorten
+from kube_headroom.units.resources import MI
 
 Item = TypeVar("Item")
 

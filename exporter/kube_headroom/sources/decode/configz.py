@@ -6,14 +6,14 @@ from typing import Annotated
 from msgspec import Meta, field, json, to_builtins
 
 from kube_headroom.errors import HeadroomError
-from kube_headroom.model.notation import count_cpus, parse_duration
-from kube_headroom.model.other_settings import other_settings
-from kube_headroom.model.quantity import LARGEST, Written
-from kube_headroom.model.resources import RESERVABLE, exact_amount
-from kube_headroom.model.settings import ImageGCSettings, KubeletSettings, Reservation
-from kube_headroom.model.sharing import shared
-from kube_headroom.model.threshold import SIGNALS, Threshold, parse_reclaims, parse_threshold
+from kube_headroom.facts.other_settings import other_settings
+from kube_headroom.facts.settings import ImageGCSettings, KubeletSettings, Reservation
+from kube_headroom.facts.sharing import shared
+from kube_headroom.facts.threshold import SIGNALS, Threshold, parse_reclaims, parse_threshold
 from kube_headroom.sources.decode.meta import Wire
+from kube_headroom.units.notation import count_cpus, parse_duration
+from kube_headroom.units.quantity import LARGEST, Written
+from kube_headroom.units.resources import RESERVABLE, exact_amount
 
 Percent = Annotated[int, Meta(ge=0, le=100)]
 Count = Annotated[int, Meta(ge=0, lt=2**31)]

@@ -4,7 +4,7 @@ from datetime import datetime
 
 from msgspec import field
 
-from kube_headroom.model.mishap import EVICTED, NODE_REASONS, NodeEvent
+from kube_headroom.facts.terminations import EVICTED, NODE_REASONS, NodeEvent
 from kube_headroom.sources.decode.meta import Wire, epoch
 from kube_headroom.sources.decode.pod_status import MAX_MESSAGE
 from kube_headroom.text import shorten

@@ -4,9 +4,9 @@ import re
 from functools import lru_cache
 
 from kube_headroom.errors import HeadroomError
-from kube_headroom.model.notation import parse_duration
-from kube_headroom.model.settings import ContainerGCSettings, KubeletFlags
+from kube_headroom.facts.settings import ContainerGCSettings, KubeletFlags
 from kube_headroom.text import shorten
+from kube_headroom.units.notation import parse_duration
 
 _PER_CONTAINER = "maximum-dead-containers-per-container"
 _PER_NODE = "maximum-dead-containers"

@@ -6,13 +6,13 @@ from datetime import datetime
 from msgspec import field
 
 from kube_headroom.errors import HeadroomError
-from kube_headroom.model.images import Image
-from kube_headroom.model.node import KEPT_ANNOTATIONS, Node
-from kube_headroom.model.quantity import LARGEST, Written
-from kube_headroom.model.resources import MEMORY, RESOURCES, Amounts, amount
-from kube_headroom.model.sharing import shared, sharer
-from kube_headroom.model.threshold import CONDITION_OF
+from kube_headroom.facts.images import Image
+from kube_headroom.facts.node import KEPT_ANNOTATIONS, Node
+from kube_headroom.facts.sharing import shared, sharer
+from kube_headroom.facts.threshold import CONDITION_OF
 from kube_headroom.sources.decode.meta import Wire, epoch
+from kube_headroom.units.quantity import LARGEST, Written
+from kube_headroom.units.resources import MEMORY, RESOURCES, Amounts, amount
 
 _ADDRESS_ORDER = ("InternalIP", "ExternalIP", "InternalDNS", "Hostname", "ExternalDNS")
 _shared = sharer(8192)  # most images are on many nodes

@@ -3,8 +3,8 @@
 import sys
 from datetime import datetime
 
-from kube_headroom.model.owner import Owner
-from kube_headroom.model.pod import OwnerReference
+from kube_headroom.facts.owner import Owner
+from kube_headroom.facts.pod import OwnerReference
 from kube_headroom.sources.decode.meta import Wire, epoch
 
 

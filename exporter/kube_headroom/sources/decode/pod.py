@@ -8,7 +8,7 @@ from functools import lru_cache
 from msgspec import field
 
 from kube_headroom.errors import HeadroomError
-from kube_headroom.model.demand import (
+from kube_headroom.facts.demand import (
     Container,
     ContainerStatus,
     PodResources,
@@ -16,9 +16,9 @@ from kube_headroom.model.demand import (
     ResourceList,
     demand,
 )
-from kube_headroom.model.mishap import Mishap
-from kube_headroom.model.pod import OwnerReference, Pod
-from kube_headroom.model.sharing import sharer
+from kube_headroom.facts.pod import OwnerReference, Pod
+from kube_headroom.facts.sharing import sharer
+from kube_headroom.facts.terminations import PodTermination
 from kube_headroom.sources.decode.meta import Wire, epoch
 from kube_headroom.sources.decode.pod_status import Endings, PodStatus, end_by_kubelet, oom_kills, read_containers
 
@@ -95,7 +95,7 @@ def to_pod(wire: PodObject, label_keys: frozenset[str] = frozenset()) -> Pod:
         finished=status.phase in ("Succeeded", "Failed"),
         priority=spec.priority or 0,
         static_uid=notes.config_hash or notes.config_mirror if notes and notes.config_mirror else None,
-        mishaps=_mishaps(spec, status, endings) if endings or status.reason or status.conditions else (),
+        terminations=_terminations(spec, status, endings) if endings or status.reason or status.conditions else (),
         containers=containers,
         deletion_deadline=epoch(meta.deletion_timestamp) if meta.deletion_timestamp else None,
         finalizers=_shared(meta.finalizers) if meta.finalizers else (),
@@ -106,7 +106,7 @@ def to_pod(wire: PodObject, label_keys: frozenset[str] = frozenset()) -> Pod:
     )
 
 
-def _mishaps(spec: PodSpec, status: PodStatus, endings: Endings) -> tuple[Mishap, ...]:
+def _terminations(spec: PodSpec, status: PodStatus, endings: Endings) -> tuple[PodTermination, ...]:
     containers = (spec.containers or ()) + (spec.init_containers or ())
     kills = oom_kills(endings, containers, spec.resources, sandboxed=spec.overhead is not None)
     return (*kills, *end_by_kubelet(status, endings))

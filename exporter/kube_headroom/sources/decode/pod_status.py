@@ -8,13 +8,13 @@ from functools import lru_cache
 from msgspec import field
 
 from kube_headroom.errors import HeadroomError
-from kube_headroom.model.demand import Container, Requirements, ResourceList
-from kube_headroom.model.images import Containers, reference
-from kube_headroom.model.kubelet_messages import HAD_CONDITION, LOW_ON_RESOURCE
-from kube_headroom.model.mishap import Mishap
-from kube_headroom.model.resources import MEMORY, amount
+from kube_headroom.facts.demand import Container, Requirements, ResourceList
+from kube_headroom.facts.images import Containers, reference
+from kube_headroom.facts.terminations import PodTermination
+from kube_headroom.kubelet.messages import HAD_CONDITION, LOW_ON_RESOURCE
 from kube_headroom.sources.decode.meta import Wire, epoch
 from kube_headroom.text import shorten
+from kube_headroom.units.resources import MEMORY, amount
 
 MAX_MESSAGE = 1000
 _NEVER_FOUND = "ContainerStatusUnknown"  # the kubelet's stand-in for a container that is gone
@@ -98,28 +98,28 @@ def _containers(names: tuple[str, ...], dead: int) -> Containers:
 
 def oom_kills(
     endings: Endings, containers: tuple[Container, ...], pod_level: Requirements | None, *, sandboxed: bool
-) -> Iterator[Mishap]:
+) -> Iterator[PodTermination]:
     # A restart moves an ending from the state to the last state, and for a moment it can be in both.
     kills = {(each.name, epoch(end.finished_at)): each for each, end in endings if end.reason == "OOMKilled"}
     for (name, time), report in kills.items():
         spec = next((each.resources for each in containers if each.name == name), None)
         limit = _memory_limit(report.resources) or _memory_limit(spec) or _memory_limit(pod_level)
-        yield Mishap("oom_killed", time, container=name, limit=limit, sandboxed=sandboxed)
+        yield PodTermination("oom_killed", time, container=name, limit=limit, sandboxed=sandboxed)
 
 
-def end_by_kubelet(status: PodStatus, endings: Endings) -> Iterator[Mishap]:
+def end_by_kubelet(status: PodStatus, endings: Endings) -> Iterator[PodTermination]:
     """A pod that exits 0 when it is evicted can end as Succeeded, with only a condition to show for it."""
     conditions = status.conditions or ()
     message = shorten(status.message, MAX_MESSAGE)
     if _refused(status):
         had_run = any(each.image_id for each in status.container_statuses or ())
         time = _last_sign(status, endings) if had_run else epoch(status.start_time)
-        yield Mishap("refused", time, message or status.reason, had_run=had_run)
+        yield PodTermination("refused", time, message or status.reason, had_run=had_run)
     elif told := next(filter(_tells_of_eviction, conditions), None):
         time = epoch(told.last_transition_time) or _last_sign(status, endings)
-        yield Mishap("evicted", time, shorten(told.message or "", MAX_MESSAGE))
+        yield PodTermination("evicted", time, shorten(told.message or "", MAX_MESSAGE))
     elif status.reason == "Evicted":
-        yield Mishap("evicted", _last_sign(status, endings), message)
+        yield PodTermination("evicted", _last_sign(status, endings), message)
 
 
 def _refused(status: PodStatus) -> bool:

@@ -6,10 +6,10 @@ from itertools import chain
 
 from msgspec import field
 
-from kube_headroom.model import pod_use
-from kube_headroom.model.disks import SIGNALS_OF, find_disks
-from kube_headroom.model.stats import Observation, Stats, Swap, Usage
-from kube_headroom.model.threshold import ALLOCATABLE_MEMORY, MEMORY_AVAILABLE, PID_AVAILABLE
+from kube_headroom.facts import pod_use
+from kube_headroom.facts.disks import SIGNALS_OF, find_disks
+from kube_headroom.facts.stats import Observation, Stats, Swap, Usage
+from kube_headroom.facts.threshold import ALLOCATABLE_MEMORY, MEMORY_AVAILABLE, PID_AVAILABLE
 from kube_headroom.sources.decode.meta import Wire, epoch
 
 _WINDOWS_COMMIT = "windows-global-commit-memory"

@@ -5,10 +5,10 @@ import sys
 from msgspec import field
 
 from kube_headroom.errors import HeadroomError
-from kube_headroom.model.label_selector import LabelSelector
-from kube_headroom.model.machine_config_pool import MachineConfigPool
-from kube_headroom.model.recommend import Match, Rule
-from kube_headroom.model.tuned import MAX_MATCH_DEPTH, NAMESPACE, Condition, NodeProfile, Tuned
+from kube_headroom.facts.label_selector import LabelSelector
+from kube_headroom.facts.tuning.machine_config_pool import MachineConfigPool
+from kube_headroom.facts.tuning.recommend import Match, Rule
+from kube_headroom.facts.tuning.tuned import MAX_MATCH_DEPTH, NAMESPACE, Condition, NodeProfile, Tuned
 from kube_headroom.sources.decode.meta import Wire
 from kube_headroom.text import shorten
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import msgspec
 
-from kube_headroom.model.facts import NodeFacts
-from kube_headroom.model.kubelet_status import KubeletFault
+from kube_headroom.facts.cluster import NodeFacts
+from kube_headroom.facts.kubelet_status import KubeletFault
 from kube_headroom.sources.decode.configz import Configz, to_settings
 from kube_headroom.sources.decode.flagz import to_flags, used_flags
 from kube_headroom.sources.decode.meta import Wire

@@ -5,8 +5,8 @@ from contextlib import ExitStack
 
 import aiohttp
 
-from kube_headroom.model.resources import MI
 from kube_headroom.sources.http import read_up_to, too_large
+from kube_headroom.units.resources import MI
 
 READ_BUFFER_BYTES = 1024  # a connection stops reading its socket when it holds twice this, until more is asked for
 MAX_REPLY_BYTES = 16 * MI  # 250 pods of 20 containers take 7 MiB

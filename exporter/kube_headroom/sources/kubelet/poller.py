@@ -13,14 +13,14 @@ from datetime import datetime
 
 from msgspec.structs import replace
 
-from kube_headroom.model.age import format_age
-from kube_headroom.model.facts import NodeFacts
-from kube_headroom.model.kubelet_status import KubeletFault
-from kube_headroom.model.stats import Stats
+from kube_headroom.facts.cluster import NodeFacts
+from kube_headroom.facts.kubelet_status import KubeletFault
+from kube_headroom.facts.stats import Stats
 from kube_headroom.sources.decode.summary import Summary
 from kube_headroom.sources.kubelet.endpoints import CONFIGZ, FLAGZ, SUMMARY, Endpoint
 from kube_headroom.sources.kubelet.pace import Pace
 from kube_headroom.sources.kubelet.reader import KubeletAnswer, Kubelets
+from kube_headroom.units.age import format_age
 
 log = logging.getLogger(__name__)
 

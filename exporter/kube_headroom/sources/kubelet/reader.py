@@ -5,8 +5,8 @@ from collections.abc import AsyncGenerator
 from typing import Any, NamedTuple
 
 from kube_headroom.errors import HeadroomError
-from kube_headroom.model.kubelet_status import FIXES, KubeletFault
-from kube_headroom.model.node import Node
+from kube_headroom.facts.kubelet_status import FIXES, KubeletFault
+from kube_headroom.facts.node import Node
 from kube_headroom.sources.kubelet.endpoints import CONFIGZ, ENDPOINTS, SUMMARY, Endpoint, KubeletRecord
 from kube_headroom.sources.kubelet.routes import DirectRoute, Route
 from kube_headroom.sources.replies import ReadError

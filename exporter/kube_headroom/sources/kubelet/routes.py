@@ -10,7 +10,7 @@ from urllib.parse import quote
 import aiohttp
 from yarl import URL
 
-from kube_headroom.model.node import Node
+from kube_headroom.facts.node import Node
 from kube_headroom.sources.api.client import Api, RefusalError
 from kube_headroom.sources.api.login import is_loopback
 from kube_headroom.sources.http import OUTAGE_REASONS, network_errors, reason_for

@@ -8,12 +8,12 @@ import time
 from contextlib import suppress
 
 from kube_headroom.errors import HeadroomError
-from kube_headroom.model.resources import MI
 from kube_headroom.sources.api.client import Api
 from kube_headroom.sources.decode.meta import Wire
 from kube_headroom.sources.http import client_tls, read_body
 from kube_headroom.sources.options import Access
 from kube_headroom.sources.replies import ReadError, decode
+from kube_headroom.units.resources import MI
 
 log = logging.getLogger(__name__)
 

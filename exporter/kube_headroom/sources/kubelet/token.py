@@ -6,11 +6,11 @@ import time
 from urllib.parse import quote
 
 from kube_headroom.errors import HeadroomError
-from kube_headroom.model.resources import MI
 from kube_headroom.sources.api.client import Api
 from kube_headroom.sources.decode.meta import Wire
 from kube_headroom.sources.http import read_body
 from kube_headroom.sources.replies import ReadError, decode
+from kube_headroom.units.resources import MI
 
 LIFETIME_SECONDS = 3600
 RENEW_AFTER_SECONDS = 300  # a token is good for ten minutes at least, whatever the server makes of our wish

@@ -8,16 +8,16 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from kube_headroom.errors import HeadroomError
-from kube_headroom.model.facts import Load
-from kube_headroom.model.mishap import NODE_REASONS, NodeEvent
-from kube_headroom.model.node import ROLE_PREFIX
-from kube_headroom.model.notation import seconds_in
-from kube_headroom.model.quantity import LARGEST, Written
-from kube_headroom.model.resources import CPU, MEMORY, PODS, RESERVABLE, RESOURCES, Amounts, amount
-from kube_headroom.model.threshold import CONDITION_OF
+from kube_headroom.facts.cluster import Load
+from kube_headroom.facts.node import ROLE_PREFIX
+from kube_headroom.facts.terminations import NODE_REASONS, NodeEvent
+from kube_headroom.facts.threshold import CONDITION_OF
 from kube_headroom.sources.decode.node import Address, NodeCondition, NodeMetadata, NodeObject
 from kube_headroom.sources.decode.pod_status import MAX_MESSAGE
 from kube_headroom.text import shorten
+from kube_headroom.units.notation import seconds_in
+from kube_headroom.units.quantity import LARGEST, Written
+from kube_headroom.units.resources import CPU, MEMORY, PODS, RESERVABLE, RESOURCES, Amounts, amount
 
 _SECTION = re.compile(
     r"(Name|Namespace|Roles?|Labels|Annotations|CreationTimestamp|Taints|Unschedulable|Lease|Conditions|Addresses"

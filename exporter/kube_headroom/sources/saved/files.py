@@ -9,7 +9,7 @@ from io import BufferedReader
 from pathlib import Path
 
 from kube_headroom.errors import HeadroomError
-from kube_headroom.model.resources import MI
+from kube_headroom.units.resources import MI
 
 MAX_FILE_BYTES = 768 * MI
 MAX_FILES = 50_000

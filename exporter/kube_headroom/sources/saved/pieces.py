@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from kube_headroom.errors import HeadroomError
-from kube_headroom.model.resources import MI
+from kube_headroom.units.resources import MI
 
 MAX_TEXT_CHARACTERS = 64 * MI  # of YAML and describe text, which are read far more slowly than JSON
 

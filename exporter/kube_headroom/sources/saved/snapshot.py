@@ -7,10 +7,10 @@ import msgspec
 from msgspec import Raw, structs
 
 from kube_headroom.errors import HeadroomError
-from kube_headroom.model.facts import Load
-from kube_headroom.model.kubelet_status import FIXES
-from kube_headroom.model.mishap import NodeEvent
-from kube_headroom.model.node import KEPT_ANNOTATIONS
+from kube_headroom.facts.cluster import Load
+from kube_headroom.facts.kubelet_status import FIXES
+from kube_headroom.facts.node import KEPT_ANNOTATIONS
+from kube_headroom.facts.terminations import NodeEvent
 from kube_headroom.sources.decode.meta import Wire
 from kube_headroom.sources.decode.node import NodeObject
 from kube_headroom.sources.inventory import Inventory

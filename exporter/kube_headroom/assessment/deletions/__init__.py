@@ -1,0 +1,1 @@
+"""Pods and owners whose deletion does not finish."""

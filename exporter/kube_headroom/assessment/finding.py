@@ -1,0 +1,18 @@
+"""What a check reports."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from kube_headroom.kubelet.change import Change
+
+Severity = Literal["info", "warning"]
+
+
+class Finding(Struct, frozen=True):
+    check: str
+    severity: Severity
+    message: str  # what is wrong, with the numbers
+    fix: str  # what to do, besides `changes`; show it through change/fixes.py, which tries those first
+    subject: str = ""  # the object that a cluster-wide finding is about
+    changes: tuple[Change, ...] = ()

@@ -1,0 +1,1 @@
+"""Whether image GC will save a disk."""

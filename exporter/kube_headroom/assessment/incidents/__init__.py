@@ -1,0 +1,1 @@
+"""What was killed, and why."""

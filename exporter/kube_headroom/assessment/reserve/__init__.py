@@ -1,0 +1,1 @@
+"""Where a node's capacity went, and whether that is as expected."""

@@ -1,0 +1,1 @@
+"""What the exporter remembers, as plain data. Only observing changes it."""

@@ -1,0 +1,78 @@
+"""One figure over time, kept in a bounded number of points that lie further apart the older they are."""
+
+from array import array
+from bisect import bisect_right
+
+MAX_POINTS = 48
+KEPT_SECONDS = 2 * 86400  # so that a daily peak is remembered when it comes round
+RESOLUTION = 0.002  # of a capacity
+_SAME_READING_SECONDS = 2  # a kubelet gives its times in whole seconds
+
+
+class Series:
+    __slots__ = ("_highest", "_highs", "_origin", "_resolution", "deepest_fall", "times", "values")
+
+    def __init__(self, resolution: float, origin: float | None = None) -> None:
+        """Changes below `resolution` take no point of their own. `origin` is an earlier value, of no known time."""
+        self.times = array("d")
+        self.values = array("f")
+        self._highs = array("f")  # the highest value since the point before, so that thinning loses no peak
+        self._resolution = resolution
+        self._origin = origin
+        self._highest = 0.0
+        self.deepest_fall = 0.0
+
+    def add(self, time: float, value: float) -> None:
+        times, values = self.times, self.values
+        resolution = self._resolution
+        if times and time < times[-1] + _SAME_READING_SECONDS:
+            return
+        if value > self._highest:
+            self._highest = value
+        elif self._highest - value > self.deepest_fall:
+            self.deepest_fall = self._highest - value
+        if len(times) > 1 and abs(value - values[-2]) < resolution > abs(values[-1] - values[-2]):
+            times[-1], values[-1] = time, value
+        else:
+            times.append(time)
+            values.append(value)
+            self._highs.append(value)
+        while len(times) > 2 and time - times[1] > KEPT_SECONDS:
+            self._remove(0)
+        if len(times) > MAX_POINTS:
+            self._thin()
+
+    @property
+    def latest(self) -> float:
+        return self.values[-1]
+
+    @property
+    def span(self) -> float:
+        return max(self._highs) - min(self.values)
+
+    def at(self, time: float) -> float:
+        """Between points it is taken to change evenly, and outside them to stay as it was."""
+        times, values = self.times, self.values
+        after = bisect_right(times, time)
+        if after == 0 or after == len(times):
+            return values[min(after, len(times) - 1)]
+        share = (time - times[after - 1]) / (times[after] - times[after - 1])
+        return values[after - 1] + share * (values[after] - values[after - 1])
+
+    def growth(self, since: float) -> float:
+        return self.latest - (self._origin if self._origin is not None and since < self.times[0] else self.at(since))
+
+    def peak(self, start: float, end: float) -> float:
+        """The highest value that is known to lie between the two times, or 0."""
+        first = bisect_right(self.times, start)
+        return max(self._highs[first + bool(first) : bisect_right(self.times, end)], default=0)
+
+    def _thin(self) -> None:
+        times, now = self.times, self.times[-1]
+        gaps = [(after - before) / (now - at) for before, at, after in zip(times, times[1:], times[2:], strict=False)]
+        index = 1 + gaps.index(min(gaps))
+        self._highs[index + 1] = max(self._highs[index], self._highs[index + 1])
+        self._remove(index)
+
+    def _remove(self, index: int) -> None:
+        del self.times[index], self.values[index], self._highs[index]

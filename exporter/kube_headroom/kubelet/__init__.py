@@ -1,0 +1,1 @@
+"""The kubelet's own arithmetic: allocatable, eviction, ranking, admission and image GC."""

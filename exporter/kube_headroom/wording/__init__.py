@@ -1,0 +1,1 @@
+"""Sentences and tables of words that more than one output uses."""
