@@ -47,7 +47,7 @@ def advise(
     from kube_headroom.cli.progress import progress_bar
     from kube_headroom.cli.terminal import show, show_json
     from kube_headroom.policy.forms.writing import FORMATS
-    from kube_headroom.policy.place import not_known
+    from kube_headroom.policy.source_location import not_known
     from kube_headroom.sizing.advice import advise_on
     from kube_headroom.sizing.advice_report import advice_data, advice_sections, settings_file
     from kube_headroom.sizing.cluster_history import ClusterHistory, read_history

@@ -82,7 +82,7 @@ def calc(
 
 def _sizes_of(name: str) -> tuple[str, str]:
     from kube_headroom.policy.instance_types import instance_type, instance_type_names
-    from kube_headroom.policy.place import nearest
+    from kube_headroom.policy.source_location import nearest
 
     if not name:
         raise HeadroomError("give --cpu and --memory, or an EC2 --instance-type")

@@ -9,30 +9,30 @@ import msgspec
 
 from kube_headroom.policy.document import Name, Settings
 from kube_headroom.policy.kubelet_keys import OTHER_KUBELET_KEYS
-from kube_headroom.policy.place import Allowance, Place, nearest, not_known
+from kube_headroom.policy.source_location import Allowance, SourceLocation, nearest, not_known
 from kube_headroom.text import shorten
 
 
-def convert(value: object, annotation: Any, place: Place, allowance: Allowance) -> Any:
+def convert(value: object, annotation: Any, location: SourceLocation, allowance: Allowance) -> Any:
     """Goes down by hand and leaves only scalars to msgspec, whose errors give neither a line nor a mapping's key."""
-    allowance.spend(place)
+    allowance.spend(location)
     forms = _forms(annotation)
     form = forms.get(type(value))
     if form is None:
         wanted = " or ".join(_WORDS[kind] for kind in forms)
-        raise place.error(f"expected {wanted}, but found {_WORDS[type(value)]}")
+        raise location.error(f"expected {wanted}, but found {_WORDS[type(value)]}")
     if isinstance(value, list):
         item = typing.get_args(form)[0]
-        return tuple(convert(each, item, place.at(index), allowance) for index, each in enumerate(value))
+        return tuple(convert(each, item, location.at(index), allowance) for index, each in enumerate(value))
     if not isinstance(value, dict):
-        return _scalar(str(value), form, place)
+        return _scalar(str(value), form, location)
     if typing.get_origin(form) is dict:
         item = typing.get_args(form)[1]
-        return {key: convert(each, item, place.at(key), allowance) for key, each in value.items()}
-    return _struct(value, form, place, allowance)
+        return {key: convert(each, item, location.at(key), allowance) for key, each in value.items()}
+    return _struct(value, form, location, allowance)
 
 
-def _struct(written: dict[str, object], struct: type, place: Place, allowance: Allowance) -> object:
+def _struct(written: dict[str, object], struct: type, location: SourceLocation, allowance: Allowance) -> object:
     fields = _fields(struct)
     accepted = OTHER_KUBELET_KEYS if issubclass(struct, Settings) else frozenset()
     values: dict[str, object] = {}
@@ -41,27 +41,27 @@ def _struct(written: dict[str, object], struct: type, place: Place, allowance: A
     for key, value in written.items():
         if key not in fields and key not in accepted:
             valid = [*fields, *accepted]
-            raise place.at(key).error(not_known("key", key, valid if nearest(key, valid) else fields))
+            raise location.at(key).error(not_known("key", key, valid if nearest(key, valid) else fields))
         if key in fields and value is not None:
-            values[fields[key].name] = convert(value, fields[key].type, place.at(key), allowance)
+            values[fields[key].name] = convert(value, fields[key].type, location.at(key), allowance)
     for key, field in fields.items():
         if field.required and field.name not in values:
-            raise place.error(f"the key {key!r} is missing")
+            raise location.error(f"the key {key!r} is missing")
     return struct(**values)
 
 
-def _scalar(text: str, annotation: Any, place: Place) -> object:
+def _scalar(text: str, annotation: Any, location: SourceLocation) -> object:
     if annotation is str:
         return text
     if typing.get_origin(annotation) is typing.Literal:
-        place.require_known("value", text, typing.get_args(annotation))
+        location.require_known("value", text, typing.get_args(annotation))
     try:
         return msgspec.convert(text, annotation, strict=False)
     except msgspec.ValidationError as error:
         problem = (
             "a name has up to 100 ASCII letters, digits, dots, dashes and underscores" if annotation is Name else error
         )
-        raise place.error(f"{shorten(text)!r} is not valid here: {problem}") from None
+        raise location.error(f"{shorten(text)!r} is not valid here: {problem}") from None
 
 
 _WORDS = {dict: "a mapping", list: "a list", str: "a single value", types.NoneType: "nothing"}

@@ -8,8 +8,8 @@ from kube_headroom.facts.other_settings import MAPS, OtherSettings, other_settin
 from kube_headroom.facts.threshold import SIGNALS, Threshold, parse_threshold
 from kube_headroom.facts.tuning.recommend import Match
 from kube_headroom.policy.document import UNKNOWN, Settings, VariantEntry
-from kube_headroom.policy.place import Allowance, Place
-from kube_headroom.policy.validation import Placed, check_other_settings
+from kube_headroom.policy.source_location import Allowance, SourceLocation
+from kube_headroom.policy.validation import LocatedAmount, check_other_settings
 from kube_headroom.units.notation import count_cpus, parse_duration
 from kube_headroom.units.resources import CPU, RESERVABLE
 
@@ -27,10 +27,10 @@ class Layer(Struct, frozen=True, kw_only=True):
     """Settings with formulas not yet worked out. None stands for a setting that nothing has given."""
 
     names: tuple[str, ...] = ()
-    conditions: tuple[tuple[Match, Place], ...] = ()
-    parameters: dict[str, Placed] = {}
-    kube_reserved: dict[str, Placed] = {}
-    system_reserved: dict[str, Placed] = {}
+    conditions: tuple[tuple[Match, SourceLocation], ...] = ()
+    parameters: dict[str, LocatedAmount] = {}
+    kube_reserved: dict[str, LocatedAmount] = {}
+    system_reserved: dict[str, LocatedAmount] = {}
     reserved_cpus: int | None = 0  # None for a set of any size
     eviction_hard: Thresholds | None = None
     eviction_soft: Thresholds | None = None
@@ -45,16 +45,22 @@ class Layer(Struct, frozen=True, kw_only=True):
 
 
 def lay_over(
-    below: list[Layer], settings: Settings, place: Place, allowance: Allowance, whole: frozenset[str] = ALL_BUT_RESERVES
+    below: list[Layer],
+    settings: Settings,
+    location: SourceLocation,
+    allowance: Allowance,
+    whole: frozenset[str] = ALL_BUT_RESERVES,
 ) -> list[Layer]:
-    changes = _replaced(settings, place)
+    changes = _replaced(settings, location)
     replaced = whole & settings.as_written.keys()
     other = other_settings(settings.as_written)
-    check_other_settings(other, place)
+    check_other_settings(other, location)
     merged: dict[str, dict[str, Any]] = {
-        "parameters": {name: Placed(each, place.at("parameters", name)) for name, each in settings.parameters.items()},
-        "kube_reserved": _reservation(settings, "kube_reserved", place.at("kubeReserved")),
-        "system_reserved": _reservation(settings, "system_reserved", place.at("systemReserved")),
+        "parameters": {
+            name: LocatedAmount(each, location.at("parameters", name)) for name, each in settings.parameters.items()
+        },
+        "kube_reserved": _reservation(settings, "kube_reserved", location.at("kubeReserved")),
+        "system_reserved": _reservation(settings, "system_reserved", location.at("systemReserved")),
     }
     if CPU in settings.kube_reserved or CPU in settings.system_reserved:
         # A set of any size would let every CPU reserve pass.
@@ -63,16 +69,16 @@ def lay_over(
     for layer in below:
         layer = _without(layer, replaced)
         joined = {field: getattr(layer, field) | own for field, own in (merged | {"other": other}).items() if own}
-        allowance.spend(place, 1 + sum(map(len, joined.values())))
+        allowance.spend(location, 1 + sum(map(len, joined.values())))
         layer = structs.replace(layer, **(changes | joined | _merged_thresholds(layer, changes, whole)))
-        layers.append(_marked(layer, settings, place) if isinstance(settings, VariantEntry) else layer)
+        layers.append(_marked(layer, settings, location) if isinstance(settings, VariantEntry) else layer)
     if not settings.variants:
         return layers
     varied: list[Layer] = []
     for index, variant in enumerate(settings.variants):
-        varied += lay_over(layers, variant, place.at("variants", index), allowance)
+        varied += lay_over(layers, variant, location.at("variants", index), allowance)
         if len(varied) > MAX_VARIANTS:
-            raise place.error(f"with those that it inherits, the variants are past the limit of {MAX_VARIANTS}")
+            raise location.error(f"with those that it inherits, the variants are past the limit of {MAX_VARIANTS}")
     return varied
 
 
@@ -94,21 +100,25 @@ def _merged_thresholds(layer: Layer, changes: dict[str, Any], whole: frozenset[s
     return merged
 
 
-def _marked(layer: Layer, variant: VariantEntry, place: Place) -> Layer:
+def _marked(layer: Layer, variant: VariantEntry, location: SourceLocation) -> Layer:
     conditions = layer.conditions
     if variant.match or variant.unless:
-        conditions += ((Match(match=variant.match or None, unless=variant.unless or None), place),)
+        conditions += ((Match(match=variant.match or None, unless=variant.unless or None), location),)
     return structs.replace(layer, names=(*layer.names, variant.name), conditions=conditions)
 
 
-def _reservation(settings: Settings, field: str, place: Place) -> dict[str, Placed]:
+def _reservation(settings: Settings, field: str, location: SourceLocation) -> dict[str, LocatedAmount]:
     written = getattr(settings, field)
     for resource in written:
-        place.at(resource).require_known("resource", resource, (*RESERVABLE, "pid"))
-    return {resource: Placed(written[resource], place.at(resource)) for resource in RESERVABLE if resource in written}
+        location.at(resource).require_known("resource", resource, (*RESERVABLE, "pid"))
+    return {
+        resource: LocatedAmount(written[resource], location.at(resource))
+        for resource in RESERVABLE
+        if resource in written
+    }
 
 
-def _replaced(settings: Settings, place: Place) -> dict[str, Any]:
+def _replaced(settings: Settings, location: SourceLocation) -> dict[str, Any]:
     changes: dict[str, object] = {
         "merges_defaults": settings.merge_default_eviction_settings,
         "image_gc_high": settings.image_gc_high,
@@ -116,11 +126,17 @@ def _replaced(settings: Settings, place: Place) -> dict[str, Any]:
     }
     for field, key in (("eviction_hard", "evictionHard"), ("eviction_soft", "evictionSoft")):
         if (written := getattr(settings, field)) is not None:
-            changes[field] = {signal: _threshold(signal, written[signal], place.at(key, signal)) for signal in written}
+            changes[field] = {
+                signal: _threshold(signal, written[signal], location.at(key, signal)) for signal in written
+            }
     if settings.reserved_system_cpus not in (None, UNKNOWN):
-        changes["reserved_cpus"] = place.at("reservedSystemCPUs").parse(count_cpus, str(settings.reserved_system_cpus))
+        changes["reserved_cpus"] = location.at("reservedSystemCPUs").parse(
+            count_cpus, str(settings.reserved_system_cpus)
+        )
     if settings.image_maximum_age is not None:
-        changes["image_maximum_age"] = place.at("imageMaximumGCAge").parse(parse_duration, settings.image_maximum_age)
+        changes["image_maximum_age"] = location.at("imageMaximumGCAge").parse(
+            parse_duration, settings.image_maximum_age
+        )
     if settings.enforce_node_allocatable is not None:
         changes["enforces_pods"] = "pods" in settings.enforce_node_allocatable
     if settings.unlisted_settings is not None:
@@ -129,6 +145,6 @@ def _replaced(settings: Settings, place: Place) -> dict[str, Any]:
     return given | ({"reserved_cpus": None} if settings.reserved_system_cpus == UNKNOWN else {})
 
 
-def _threshold(signal: str, written: str, place: Place) -> Threshold | None:
-    place.require_known("signal", signal, SIGNALS)
-    return place.parse(parse_threshold, written)
+def _threshold(signal: str, written: str, location: SourceLocation) -> Threshold | None:
+    location.require_known("signal", signal, SIGNALS)
+    return location.parse(parse_threshold, written)

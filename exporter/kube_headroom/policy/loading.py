@@ -11,7 +11,7 @@ from kube_headroom.policy.document import VERSION, PolicyDocument
 from kube_headroom.policy.forms.recognition import find_overlays, is_platform_document, without_mime
 from kube_headroom.policy.library import PolicyDocuments
 from kube_headroom.policy.overlay import Overlay
-from kube_headroom.policy.place import Allowance, Place
+from kube_headroom.policy.source_location import Allowance, SourceLocation
 from kube_headroom.text import printable
 from kube_headroom.yaml_text import load_documents
 
@@ -63,11 +63,11 @@ def read_files(files: Sequence[Path]) -> tuple[PolicyDocuments, list[Overlay]]:
             raise HeadroomError(f"{name}: the file is empty; for a policy that changes nothing, write {{}}")
         of_platforms = []
         for index, written in enumerate(documents):
-            place = Place(name, text, index)
+            location = SourceLocation(name, text, index)
             if is_platform_document(written):
-                of_platforms.append((written, place))
+                of_platforms.append((written, location))
             else:
-                policies.append((_policy_document(written, place, allowance), place))
+                policies.append((_policy_document(written, location, allowance), location))
         if of_platforms:
             overlays += find_overlays(of_platforms, allowance)
     return policies, overlays
@@ -85,8 +85,8 @@ def _unreadable(error: OSError) -> HeadroomError:
     return HeadroomError(printable(f"cannot read the policy {error.filename or ''}: {error.strerror}"))
 
 
-def _policy_document(written: object, place: Place, allowance: Allowance) -> PolicyDocument:
+def _policy_document(written: object, location: SourceLocation, allowance: Allowance) -> PolicyDocument:
     if isinstance(written, dict) and written.get("version") not in (None, str(VERSION)):
-        raise place.at("version").error(f"this release reads only policies of version {VERSION}")
-    document: PolicyDocument = convert(written, PolicyDocument, place, allowance)
+        raise location.at("version").error(f"this release reads only policies of version {VERSION}")
+    document: PolicyDocument = convert(written, PolicyDocument, location, allowance)
     return document

@@ -14,8 +14,8 @@ from kube_headroom.text import printable, shorten
 def not_compared(documents: PolicyDocuments, overlays: Iterable[Overlay]) -> list[str]:
     """One sentence for each file that has such keys."""
     keys: dict[str, set[str]] = {}
-    for document, place in documents:
-        keys.setdefault(Path(place.file).name, set()).update(*map(_keys, document.profile))
+    for document, location in documents:
+        keys.setdefault(Path(location.file).name, set()).update(*map(_keys, document.profile))
     for overlay in overlays:
         keys.setdefault(overlay.file, set()).update(_keys(overlay.settings), overlay.unread)
     return [

@@ -12,8 +12,8 @@ from kube_headroom.policy.document import Settings
 from kube_headroom.policy.forms.naming import Scope
 from kube_headroom.policy.forms.table import Form
 from kube_headroom.policy.layers import Layer, lay_over
-from kube_headroom.policy.place import Allowance, Place
 from kube_headroom.policy.profile import Profile, Traits
+from kube_headroom.policy.source_location import Allowance, SourceLocation
 
 _MERGES_DEFAULTS_SINCE = (1, 33)
 
@@ -23,7 +23,7 @@ class Overlay(Struct, frozen=True, kw_only=True, eq=False):
     form: Form
     scope: Scope
     settings: Settings
-    place: Place
+    location: SourceLocation
     unread: tuple[str, ...] = ()  # what the file says of the kubelet beyond `settings`
     opaque: tuple[str, ...] = ()  # those of them that may set reserves, thresholds or the pod limit
 
@@ -94,5 +94,5 @@ def _laid_over(profile: Profile | None, steps: tuple[tuple[Overlay, frozenset[st
         # Older kubelets pass over this key, and it does nothing in a drop-in file.
         if not can_merge or "evictionHard" not in whole:
             settings = structs.replace(settings, merge_default_eviction_settings=None)
-        layers = lay_over(layers, settings, overlay.place, allowance, whole)
+        layers = lay_over(layers, settings, overlay.location, allowance, whole)
     return Profile(layers, Traits(), allowance)

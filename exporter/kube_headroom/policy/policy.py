@@ -20,9 +20,9 @@ from kube_headroom.policy.library import PolicyDocuments, ProfileLibrary
 from kube_headroom.policy.loading import policy_files, read_files
 from kube_headroom.policy.not_compared import malformed, not_compared
 from kube_headroom.policy.overlay import Overlay, Overlays, with_overlays
-from kube_headroom.policy.place import Allowance, not_known
 from kube_headroom.policy.profile import Profile, Traits
 from kube_headroom.policy.proposal import Proposal, layer_of, proposal
+from kube_headroom.policy.source_location import Allowance, not_known
 from kube_headroom.policy.validation import check_matches
 from kube_headroom.text import shorten
 
@@ -193,12 +193,12 @@ class Policy:
 
     def _rules(self, documents: PolicyDocuments) -> list[Rule]:
         rules = []
-        for document, place in documents:
+        for document, location in documents:
             for index, entry in enumerate(document.recommend):
-                here = place.at("recommend", index)
+                here = location.at("recommend", index)
                 here.at("profile").require_known("profile", entry.profile, self.library.entries)
                 check_matches(entry.match, here.at("match"), pods=True)
-                origin = Path(place.file).name
+                origin = Path(location.file).name
                 rules.append(Rule(profile=entry.profile, priority=entry.priority, match=entry.match, origin=origin))
         return recommend.in_order(sorted(rules, key=lambda rule: rule.origin))
 

@@ -17,7 +17,7 @@ from kube_headroom.policy.document import UNKNOWN, Amount, PoolSource
 from kube_headroom.policy.formula import NodeInputs, NoValueError, Worksheet, parameter_in
 from kube_headroom.policy.inputs import INPUTS, Number, Reading
 from kube_headroom.policy.layers import Layer, Thresholds
-from kube_headroom.policy.place import Allowance
+from kube_headroom.policy.source_location import Allowance
 from kube_headroom.policy.validation import Validator
 from kube_headroom.units.resources import CPU, MEMORY, RESERVABLE
 
@@ -36,10 +36,10 @@ class Profile:
         self.traits = traits
         validator = Validator(allowance)
         for layer in layers:
-            for condition, place in layer.conditions:
-                validator.condition(condition, place)
-            for resource, placed in (*layer.kube_reserved.items(), *layer.system_reserved.items()):
-                validator.amount(*placed, "cores" if resource == CPU else "bytes", layer.parameters)
+            for condition, location in layer.conditions:
+                validator.condition(condition, location)
+            for resource, located in (*layer.kube_reserved.items(), *layer.system_reserved.items()):
+                validator.amount(*located, "cores" if resource == CPU else "bytes", layer.parameters)
         self.parameters_used = validator.parameters_used
         self.inputs = tuple(validator.inputs | ({"pods": None} if "eniPods" in validator.inputs else {}))
         self._conditions = tuple(validator.conditions)

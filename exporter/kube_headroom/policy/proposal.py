@@ -13,8 +13,8 @@ from kube_headroom.facts.threshold import parse_reclaims
 from kube_headroom.kubelet.allocatable import held_back
 from kube_headroom.kubelet.refusal import newly_refused
 from kube_headroom.policy.layers import Layer
-from kube_headroom.policy.place import Place
-from kube_headroom.policy.validation import Placed
+from kube_headroom.policy.source_location import SourceLocation
+from kube_headroom.policy.validation import LocatedAmount
 from kube_headroom.units.notation import parse_duration
 from kube_headroom.units.resources import CPU, MEMORY
 
@@ -88,12 +88,12 @@ def _memory_manager_refusals(node: Node, running: KubeletSettings, settings: Kub
     return [] if before == after else ["with the Static memoryManagerPolicy, reservedMemory must change by as much"]
 
 
-def _as_amounts(reservation: Reservation) -> dict[str, Placed]:
+def _as_amounts(reservation: Reservation) -> dict[str, LocatedAmount]:
     """An assumed reserve is below zero on a node that holds back less than its assumed thresholds."""
     return {
-        resource: Placed(
+        resource: LocatedAmount(
             f"{round(Fraction(max(0, value)) * (10**6 if resource == CPU else 10**9))}n",
-            Place("/configz", "{}"),
+            SourceLocation("/configz", "{}"),
         )
         for resource, value in reservation.items()
     }

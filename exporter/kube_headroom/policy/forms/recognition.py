@@ -17,8 +17,8 @@ from kube_headroom.policy.forms.table import FORMS, KUBELET, NODEADM, TALOS, For
 from kube_headroom.policy.kubelet_keys import OTHER_KUBELET_KEYS
 from kube_headroom.policy.layers import EVERY_MAP, RESERVES, Layer, lay_over
 from kube_headroom.policy.overlay import Overlay
-from kube_headroom.policy.place import Allowance, Place, nearest, not_known
 from kube_headroom.policy.profile import Profile, Traits
+from kube_headroom.policy.source_location import Allowance, SourceLocation, nearest, not_known
 from kube_headroom.units import quantity
 from kube_headroom.yaml_text import load_documents
 
@@ -48,13 +48,13 @@ def without_mime(text: str) -> str:
     return "".join(kept) or text
 
 
-def find_overlays(documents: Sequence[tuple[object, Place]], allowance: Allowance) -> list[Overlay]:
+def find_overlays(documents: Sequence[tuple[object, SourceLocation]], allowance: Allowance) -> list[Overlay]:
     """For one file. Its other objects, such as kubeadm's ClusterConfiguration, are passed over."""
     _, first = documents[0]
     # Talos states a machine's type in one document for all of the file.
     machine = next(filter(None, (value_at(written, ("machine",)) for written, _ in documents)), None)
     finder = _Finder(PurePath(first.file).name, allowance, {"machine": machine})
-    found = [overlay for written, place in documents for overlay in finder.in_document(written, place)]
+    found = [overlay for written, location in documents for overlay in finder.in_document(written, location)]
     if not found:
         titles = ", ".join(dict.fromkeys(form.title for form in FORMS))
         raise first.error(f"this is no policy, and has no kubelet settings; they are read from: {titles}")
@@ -67,58 +67,58 @@ class _Finder:
         self._file = file
         self._allowance = allowance
 
-    def in_document(self, written: object, place: Place, outer: Scope | None = None) -> Iterator[Overlay]:
+    def in_document(self, written: object, location: SourceLocation, outer: Scope | None = None) -> Iterator[Overlay]:
         """`outer` is the scope of the file whose text holds this one."""
         if not isinstance(written, dict):
             return
         if "kubeletconfig" in written:  # as /configz gives it
-            yield from self.in_document(written["kubeletconfig"], place.at("kubeletconfig"), outer)
+            yield from self.in_document(written["kubeletconfig"], location.at("kubeletconfig"), outer)
         elif isinstance(written.get("items"), list):
             for index, item in enumerate(written["items"]):
-                yield from self.in_document(item, place.at("items", index), outer)
+                yield from self.in_document(item, location.at("items", index), outer)
         else:
             for form in _forms_of(written):
                 if not form.each_of:
-                    yield from self._in_group(form, self._shared | written, place, outer)
+                    yield from self._in_group(form, self._shared | written, location, outer)
                 elif isinstance(groups := written.get(form.each_of), list):
                     for index, group in enumerate(groups):
-                        yield from self._in_group(form, group, place.at(form.each_of, index), outer)
+                        yield from self._in_group(form, group, location.at(form.each_of, index), outer)
 
-    def _in_group(self, form: Form, group: Tree, place: Place, outer: Scope | None) -> Iterator[Overlay]:
+    def _in_group(self, form: Form, group: Tree, location: SourceLocation, outer: Scope | None) -> Iterator[Overlay]:
         flags = flags_in(value_at(group, form.flags)) if form.flags else {}
         scope = outer or form.naming.read(group)
         if form is NODEADM and (labels := pairs_in(str(flags.pop("node-labels", "")))) and scope == ALL:
             scope = labelled(dict(list(labels.items())[:MAX_NODE_LABELS]))
         opaque = [".".join(path) for path in form.opaque if value_at(group, path) not in (None, "false")]
         if form.embedded and outer is None and isinstance(text := value_at(group, form.embedded), str):
-            inner = list(self._in_text(text, place.at(*form.embedded), scope))
+            inner = list(self._in_text(text, location.at(*form.embedded), scope))
             yield from inner
             if (not inner or _MIME_PART.search(text)) and _SPEAKS_OF_SETTINGS.search(_MIME_PART.sub("", text)):
                 opaque.append(".".join(form.embedded))
         written = None if form.settings is None else value_at(group, form.settings)
         if written is not None or form.name:
-            here = place.at(*form.settings or ())
+            here = location.at(*form.settings or ())
             if not isinstance(written, dict | None):
                 raise here.error("expected a mapping of kubelet settings")
             aliased = {key: value_at(group, (alias,)) for alias, key in form.aliases.items()}
             yield self._overlay(form, scope, aliased | (written or {}), here, opaque)
         if flags and form.flags:
             on_command_line = structs.replace(form, replaces=lambda node: EVERY_MAP)
-            yield self._overlay(on_command_line, scope, settings_of(flags), place.at(*form.flags), [])
+            yield self._overlay(on_command_line, scope, settings_of(flags), location.at(*form.flags), [])
 
-    def _in_text(self, text: str, place: Place, scope: Scope) -> Iterator[Overlay]:
+    def _in_text(self, text: str, location: SourceLocation, scope: Scope) -> Iterator[Overlay]:
         text = without_mime(text)
         if not _EMBEDDED_KIND.search(text) or text.lstrip().startswith(("#!", "MIME", "Content-Type")):
             return
         try:
             documents = load_documents(text, typed=False)
         except HeadroomError as error:
-            raise place.error(f"in its text, {error}") from None
-        name = f"{place.file}, in the text of {'.'.join(map(str, place.path))}"
+            raise location.error(f"in its text, {error}") from None
+        name = f"{location.file}, in the text of {'.'.join(map(str, location.path))}"
         for index, written in enumerate(documents):
-            yield from self.in_document(written, Place(name, text, index), scope)
+            yield from self.in_document(written, SourceLocation(name, text, index), scope)
 
-    def _overlay(self, form: Form, scope: Scope, written: Tree, place: Place, opaque: list[str]) -> Overlay:
+    def _overlay(self, form: Form, scope: Scope, written: Tree, location: SourceLocation, opaque: list[str]) -> Overlay:
         unread = list(opaque)
         written = {key: value for key, value in written.items() if value is not None}
         if form.maps_as_text:
@@ -126,22 +126,22 @@ class _Finder:
         for key in sorted(written.keys() - _KUBELET_KEYS):
             # The kubelet passes over a key that it does not know, so a slip would leave the old value in force.
             if nearest(key, _WORKED_OUT | KEYS, likeness=0.9):
-                raise place.at(key).error(not_known("key", key, _WORKED_OUT | KEYS))
+                raise location.at(key).error(not_known("key", key, _WORKED_OUT | KEYS))
             unread.append(key)
             del written[key]
         for key in RESERVES:
             if written.get(key) and isinstance(written[key], dict):
-                given = {each: _quantity(form, value, place.at(key, each)) for each, value in written[key].items()}
+                given = {each: _quantity(form, value, location.at(key, each)) for each, value in written[key].items()}
                 written[key] = form.completes.get(key, {}) | given
                 unread += [f"{key}.{each}" for each in given if given[each] == UNKNOWN]
-        settings = convert(written, Settings, place, self._allowance)
-        Profile(lay_over([Layer()], settings, place, self._allowance), Traits(), self._allowance)  # raises if bad
+        settings = convert(written, Settings, location, self._allowance)
+        Profile(lay_over([Layer()], settings, location, self._allowance), Traits(), self._allowance)  # raises if bad
         return Overlay(
             file=self._file,
             form=form,
             scope=scope,
             settings=settings,
-            place=place,
+            location=location,
             unread=tuple(unread),
             opaque=tuple(opaque),
         )
@@ -156,9 +156,9 @@ def _forms_of(document: Tree) -> list[Form]:
     return [form for form in FORMS if form.kind == document["kind"] and form.api_version.startswith(group)]
 
 
-def _quantity(form: Form, written: object, place: Place) -> str:
+def _quantity(form: Form, written: object, location: SourceLocation) -> str:
     """A platform's file has no formulas or parameters."""
     if form.has_expressions and _EXPRESSION.search(str(written)):
         return UNKNOWN
-    place.parse(quantity.parse, str(written))
+    location.parse(quantity.parse, str(written))
     return str(written)

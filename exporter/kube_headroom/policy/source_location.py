@@ -18,14 +18,14 @@ MAX_VALUES = 200_000
 _NAMES_COMPARED = 1500
 
 
-class Place(Struct, frozen=True, gc=False):
+class SourceLocation(Struct, frozen=True, gc=False):
     file: str
     text: str
     document: int = 0
     path: tuple[str | int, ...] = ()
 
-    def at(self, *steps: str | int) -> "Place":
-        return Place(self.file, self.text, self.document, self.path + steps)
+    def at(self, *steps: str | int) -> "SourceLocation":
+        return SourceLocation(self.file, self.text, self.document, self.path + steps)
 
     def __str__(self) -> str:
         path = "".join(f"[{step}]" if isinstance(step, int) else f".{shorten(step)}" for step in self.path)
@@ -52,10 +52,10 @@ class Allowance:
     def __init__(self) -> None:
         self._left = MAX_VALUES
 
-    def spend(self, place: Place, values: int = 1) -> None:
+    def spend(self, location: SourceLocation, values: int = 1) -> None:
         self._left -= values
         if self._left < 0:
-            raise place.error(f"written out in full, the policy is past the limit of {MAX_VALUES:,} values")
+            raise location.error(f"written out in full, the policy is past the limit of {MAX_VALUES:,} values")
 
 
 def not_known(kind: str, name: str, valid: Collection[str]) -> str:
