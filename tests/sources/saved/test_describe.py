@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from kube_headroom.errors import HeadroomError
 from kube_headroom.sources.decode.node import to_node
+from kube_headroom.sources.saved.command_output import find_command_outputs
 from kube_headroom.sources.saved.describe import parse_describe
-from kube_headroom.sources.saved.pieces import find_pieces
 from support.captures import CAPTURES
 from support.command import refusal, report
 from support.saved_objects import read_paths
@@ -147,6 +147,6 @@ _spliced = st.builds(lambda line, cut, noise: line[:cut] + noise, st.sampled_fro
 def test_any_text_gives_nodes_or_our_own_error(inserted, place):
     for text in ("\n".join(inserted), "\n".join([*LINES[:place], *inserted, *LINES[place:]])):
         with suppress(HeadroomError):
-            for piece in find_pieces(text):
-                for described in parse_describe(piece.text):
+            for output in find_command_outputs(text.encode()):
+                for described in parse_describe(output.text):
                     assert not to_node(described.node).problems

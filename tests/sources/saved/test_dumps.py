@@ -4,12 +4,15 @@ import copy
 import gzip
 import json
 import re
+import tracemalloc
 from pathlib import Path
 
 import pytest
 import yaml
 
 from kube_headroom.demo.openshift import machine_config_pool, profile_object
+from kube_headroom.sources.saved.contents import read_contents
+from kube_headroom.sources.saved.files import SavedFile
 from support.captures import CAPTURES, read
 from support.command import refusal, report
 
@@ -62,6 +65,38 @@ def test_a_real_dump_in_one_file(tmp_path, form, ending):
 def test_a_log_may_hold_any_bytes_and_lack_its_last_line_end(tmp_path, form):
     dump = (DUMPS / f"{form}.txt").read_bytes().replace(b"\n==== END", b"\n\xff\x00\x1b[0m==== END")
     assert requested(write(tmp_path, {"dump": dump}) / "dump") == 64 * MI
+
+
+def with_long_log(form):
+    log = "started \N{ROCKET}\n" + "GET /healthz 200, answered from the cache within a millisecond\n" * 200_000
+    return (DUMPS / f"{form}.txt").read_text().replace("==== END", log + "==== END", 1)
+
+
+def many_pods():
+    pod = PODS[0] | {"metadata": {"name": "a", "annotations": {"note": "\N{ROCKET}\xa0"}}}
+    return json.dumps({"kind": "PodList", "items": [pod] * 2000}, indent=4, ensure_ascii=False)
+
+
+LARGE = {
+    "in a JSON dump's log": lambda: with_long_log("json"),
+    "in a YAML dump's log": lambda: with_long_log("yaml"),
+    "in a pod": many_pods,
+    "in a pod, after a prompt": lambda: f"\u276f kubectl get pods -A -o json\n{many_pods()}\n\u276f ",
+}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize("where", LARGE)
+def test_a_file_with_an_emoji_takes_at_most_twice_its_size(tmp_path, where, encoding):
+    (path := tmp_path / "dump").write_text(LARGE[where](), encoding)
+    tracemalloc.start()
+    try:
+        contents = read_contents(SavedFile(path, named=True))
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert contents.objects["pods"]
+    assert peak < 2 * path.stat().st_size
 
 
 @pytest.mark.parametrize("form", ["json", "yaml"])

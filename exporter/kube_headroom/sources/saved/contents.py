@@ -1,6 +1,6 @@
 """What one saved file holds."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
@@ -17,6 +17,7 @@ from kube_headroom.sources.kinds import NODES, PODS, ObjectKind
 from kube_headroom.sources.known_collectors import COLLECTORS
 from kube_headroom.sources.kubelet.endpoints import CONFIGZ, FLAGZ, SUMMARY, Endpoint
 from kube_headroom.sources.saved import snapshot
+from kube_headroom.sources.saved.command_output import CommandOutput, find_command_outputs
 from kube_headroom.sources.saved.describe import Described, parse_describe
 from kube_headroom.sources.saved.documents import (
     Header,
@@ -28,8 +29,7 @@ from kube_headroom.sources.saved.documents import (
     yaml_documents,
 )
 from kube_headroom.sources.saved.files import SavedFile
-from kube_headroom.sources.saved.pieces import Piece, find_pieces
-from kube_headroom.sources.saved.strays import holds_what_we_need, without_logs
+from kube_headroom.sources.saved.unrelated_text import holds_what_we_need, remove_logs
 from kube_headroom.text import shorten
 
 _WANTED = "Nodes or Pods as JSON or YAML, `kubectl describe node` text, or a kubelet's summary, configz or flagz"
@@ -66,28 +66,30 @@ def read_contents(file: SavedFile) -> Contents:
     """The contents are not `recognised` if the file only happens to lie in a folder."""
     contents = Contents(file)
     try:
-        text = "" if file.is_a_log else file.read_text() or ""
+        text = bytearray() if file.is_a_log else file.read_utf8()
+        beginning = text[:1000].decode(errors="replace")
         _take_text(contents, text)
         _check_dump_is_whole(contents)
         if not contents.recognised and (file.named or (file.expected and not contents.other_kinds)):
-            raise HeadroomError(contents.damage or _not_recognised(text) + passed_over([contents]))
+            raise HeadroomError(contents.damage or _not_recognised(beginning) + passed_over([contents]))
     except HeadroomError as error:
         raise HeadroomError(f"{file}: {error}") from None
     return contents
 
 
-def _take_text(contents: Contents, text: str) -> None:
-    with _unless_stray(contents, text):
+def _take_text(contents: Contents, text: bytearray) -> None:
+    with _unless_unrelated(contents, text):
         if document := whole_json(text):
             _take_document(contents, document)
             return
-        for piece in find_pieces(without_logs(text)):
-            with _unless_stray(contents, piece.text):
-                _take_piece(contents, piece)
+        remove_logs(text)
+        for output in find_command_outputs(text):
+            with _unless_unrelated(contents, output.utf8):
+                _take_output(contents, output)
 
 
 @contextmanager
-def _unless_stray(contents: Contents, text: str) -> Iterator[None]:
+def _unless_unrelated(contents: Contents, text: bytearray | memoryview) -> Iterator[None]:
     """An error in this text stands only if the text holds something that we need."""
     try:
         yield
@@ -113,10 +115,10 @@ def passed_over(files: Iterable[Contents]) -> str:
 
 
 def _not_recognised(text: str) -> str:
-    beginning = text[:1000].strip().partition("\n")[0]
+    beginning = text.strip().partition("\n")[0]
     if not beginning:
         return "it is empty"
-    if "\0" in text[:1000]:
+    if "\0" in text:
         return "it is not text; if it is an archive, unpack it first"
     # Other text is not quoted: a file given by mistake may hold a secret.
     if beginning.lower().startswith(("error", "the connection to the server", "unable to connect")):
@@ -124,16 +126,15 @@ def _not_recognised(text: str) -> str:
     return f"it holds nothing that can be checked; give {_WANTED}"
 
 
-def _take_piece(contents: Contents, piece: Piece) -> None:
-    if piece.format == "describe":
-        contents.described += parse_describe(piece.text, piece.first_line)
+def _take_output(contents: Contents, output: CommandOutput) -> None:
+    if output.format == "describe":
+        contents.described += parse_describe(output.text, output.first_line)
         contents.recognised |= bool(contents.described)
-    elif piece.format == "flagz":
-        _take_reply(contents, FLAGZ, FLAGZ.decode(piece.text.encode()))
+    elif output.format == "flagz":
+        _take_reply(contents, FLAGZ, FLAGZ.decode(bytes(output.utf8)))
         contents.recognised = True
     else:
-        parse: Callable[[Piece], list[SavedDocument]] = json_documents if piece.format == "json" else yaml_documents
-        documents = parse(piece)
+        documents = json_documents(output) if output.format == "json" else yaml_documents(output)
         for number, document in enumerate(documents, start=1):
             try:
                 _take_document(contents, document)

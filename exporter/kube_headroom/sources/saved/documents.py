@@ -9,14 +9,14 @@ from msgspec import Raw, Struct
 
 from kube_headroom.errors import HeadroomError
 from kube_headroom.sources.decode.meta import Wire
-from kube_headroom.sources.saved.pieces import Piece
+from kube_headroom.sources.saved.command_output import CommandOutput
 from kube_headroom.text import shorten
 
 Decoded = TypeVar("Decoded")
 
 _BYTE = re.compile(r" \(byte (\d+)\)")
-_LAST_CLOSING = re.compile(r"[}\]][ \t\r]*+\n(?!\s*\])[^{}\"]*+\Z")
-_PROSE_CHARACTERS = 4096
+_LAST_CLOSING = re.compile(rb"[}\]][ \t\r]*+\n(?!\s*\])[^{}\"]*+\Z")
+_PROSE_BYTES = 4096
 
 
 class HeaderMetadata(Wire):
@@ -46,18 +46,18 @@ class SavedDocument(Struct):
     outline: DocumentOutline
 
 
-def json_documents(piece: Piece) -> list[SavedDocument]:
+def json_documents(output: CommandOutput) -> list[SavedDocument]:
     """One value, or several as `jq` prints them. Words after the last one are ignored."""
-    text = piece.text
-    if ending := _LAST_CLOSING.search(text, max(0, len(text) - _PROSE_CHARACTERS)):
+    text = output.utf8
+    if ending := _LAST_CLOSING.search(text, max(0, len(text) - _PROSE_BYTES)):
         text = text[: ending.start() + 1]
     try:
         return _documents(msgspec.json.Decoder(Raw).decode_lines(text))
     except msgspec.DecodeError as error:
-        raise HeadroomError(_located(str(error), text, piece.first_line)) from None
+        raise HeadroomError(_located(str(error), text, output.first_line)) from None
 
 
-def whole_json(text: str) -> SavedDocument | None:
+def whole_json(text: bytearray) -> SavedDocument | None:
     """The usual case, in one pass: the text is a single object and nothing else."""
     try:
         return SavedDocument(Raw(text), msgspec.json.decode(text, type=DocumentOutline))
@@ -65,12 +65,12 @@ def whole_json(text: str) -> SavedDocument | None:
         return None
 
 
-def yaml_documents(piece: Piece) -> list[SavedDocument]:
+def yaml_documents(output: CommandOutput) -> list[SavedDocument]:
     from kube_headroom.yaml_text import load_documents
 
-    text = piece.text.replace("\r\n", "\n")
     # Blank lines in place of what came before keep the line numbers of errors right.
-    values = load_documents("\n" * (piece.first_line - 1) + textwrap.dedent(text), may_hold_secrets=True)
+    text = "\n" * (output.first_line - 1) + textwrap.dedent(output.text.replace("\r\n", "\n"))
+    values = load_documents(text, may_hold_secrets=True)
     return _documents([Raw(msgspec.json.encode(value)) for value in values])
 
 
@@ -97,10 +97,11 @@ def _documents(values: list[Raw]) -> list[SavedDocument]:
     return found
 
 
-def _located(message: str, text: str, first_line: int) -> str:
+def _located(message: str, text: memoryview, first_line: int) -> str:
     if not (byte := _BYTE.search(message)):
-        last_line = first_line + text.rstrip().count("\n")
+        before, ending = bytes(text[:-_PROSE_BYTES]), bytes(text[-_PROSE_BYTES:]).rstrip()
+        last_line = first_line + before.count(b"\n") + ending.count(b"\n")
         return f"line {last_line}: the JSON is cut short" if "truncated" in message else message
-    before = text[: int(byte[1])].encode()[: int(byte[1])]
+    before = bytes(text[: int(byte[1])])
     line, column = first_line + before.count(b"\n"), len(before) - before.rfind(b"\n")
     return f"line {line}, column {column}: {_BYTE.sub('', message)}"

@@ -1,5 +1,6 @@
 """Finds the files that paths stand for, and reads them as text."""
 
+import codecs
 import json
 import os
 import re
@@ -13,6 +14,7 @@ from kube_headroom.units.resources import MI
 
 MAX_FILE_BYTES = 768 * MI
 MAX_FILES = 50_000
+CHUNK_BYTES = 2**16
 STANDARD_INPUT = Path("-")
 
 # In a folder, a file with such a name that holds no document at all is a capture that failed.
@@ -39,13 +41,14 @@ class SavedFile:
     def is_a_log(self) -> bool:
         return not self.named and self.path.suffix == ".log" and self.stem not in ("node", "nodes", "describe")
 
-    def read_text(self) -> str | None:
-        """None for an archive or a picture that lies in a folder."""
+    def read_utf8(self) -> bytearray:
+        """Empty for an archive or a picture that lies in a folder."""
         try:
             with open(0, "rb", closefd=False) if self.path == STANDARD_INPUT else self.path.open("rb") as stream:
-                if not self.expected and "\0" in _decoded(stream.peek()):
-                    return None
-                return _decoded(_read_bytes(stream))
+                beginning = stream.peek()
+                if not self.expected and "\0" in beginning.decode(json.detect_encoding(beginning), errors="replace"):
+                    return bytearray()
+                return _read_utf8(stream)
         except OSError as error:
             raise HeadroomError(error.strerror or "it cannot be read") from None
 
@@ -72,18 +75,17 @@ def _files_under(top: Path) -> list[SavedFile]:
     return found
 
 
-def _decoded(data: bytes | bytearray) -> str:
-    """The logs in a dump can hold any bytes."""
-    return data.decode(json.detect_encoding(data), errors="replace")
-
-
-def _read_bytes(stream: BufferedReader) -> bytes | bytearray:
-    size = os.fstat(stream.fileno()).st_size
-    if 0 < size <= MAX_FILE_BYTES:
-        return stream.read(size)
-    data = bytearray()  # a pipe tells no size
-    while max(size, len(data)) <= MAX_FILE_BYTES:
-        if not (chunk := stream.read(MI)):
-            return data
-        data += chunk
+def _read_utf8(stream: BufferedReader) -> bytearray:
+    """Not as one str, which takes four bytes for every character once it holds a single emoji."""
+    chunk = stream.read(CHUNK_BYTES)
+    # The logs in a dump can hold any bytes.
+    decoder = codecs.getincrementaldecoder(json.detect_encoding(chunk))(errors="replace")
+    text, read = bytearray(), len(chunk)
+    size = os.fstat(stream.fileno()).st_size  # a pipe tells none
+    while max(size, read) <= MAX_FILE_BYTES:
+        text += decoder.decode(chunk, final=not chunk).replace("\xa0", " ").encode()  # web pages indent with these
+        if not chunk:
+            return text
+        chunk = stream.read(CHUNK_BYTES)
+        read += len(chunk)
     raise HeadroomError(f"it is larger than the limit of {MAX_FILE_BYTES // MI}Mi; split it, or use a snapshot")

@@ -7,11 +7,11 @@ from typing import NamedTuple
 from kube_headroom.errors import HeadroomError
 from kube_headroom.units.resources import MI
 
-MAX_TEXT_CHARACTERS = 64 * MI  # of YAML and describe text, which are read far more slowly than JSON
+MAX_TEXT_BYTES = 64 * MI  # of YAML and describe text, which are read far more slowly than JSON
 
 # The first line of each format. Quantifiers are possessive or bounded, so that no line costs more than its length.
 _START = re.compile(
-    r"""^(?P<indent>[ \t\xa0]*+)(?:
+    rb"""^(?P<indent>[ \t]*+)(?:
         (?P<json>\{\s*+["}]|\[\s*+\{\s*+")
       | (?P<yaml>(?:-[ ])?(?:apiVersion|kind|items|metadata|spec|status|allocatable|capacity|kubeletconfig|node)
             :(?:\s|$))
@@ -22,17 +22,18 @@ _START = re.compile(
 )
 # Prose can begin a line with "node:" or "Name:" too. Text is in a format only if it also has one of its words.
 _WORDS = {
-    "yaml": ("kind:", "kubeletconfig:", "nodeName:", "allocatable:\n", "allocatable:\r"),
-    "describe": ("Capacity:", "Allocatable:"),
+    "yaml": (b"kind:", b"kubeletconfig:", b"nodeName:", b"allocatable:\n", b"allocatable:\r"),
+    "describe": (b"Capacity:", b"Allocatable:"),
 }
 # A reply in a ticket quotes each line with ">", and notes in a script with "#".
-_QUOTE = re.compile(r"^[ \t]*+(?:[>#] ?)++", re.MULTILINE)
-_QUOTED_DESCRIBE = re.compile(_QUOTE.pattern + r"[ \t]*+Capacity:", re.MULTILINE)
+_QUOTE = re.compile(rb"^[ \t]*+(?:[>#] ?)++", re.MULTILINE)
+_QUOTED_DESCRIBE = re.compile(_QUOTE.pattern + rb"[ \t]*+Capacity:", re.MULTILINE)
 _BOUNDARY = re.compile(
-    r"""^(?P<indent>[ \t\xa0]*+)(?:
+    rb"""^(?P<indent>[ \t]*+)(?:
         ``` | ~~~ | \{(?:code|noformat)\b                       # fences in Markdown and Jira
-      | [$%\u276f\u279c](?:\s|$)                                # bare prompts
-      | (?:\(\S{1,80}\)[ ])?(?:\[[^\]\n]{1,200}\][$\#] | [\w.-]{1,80}@[\w.-]{1,80}[: ][^\n]{0,200}?[$\#%](?:\s|$))
+      | (?:[$%]|\xe2\x9d\xaf|\xe2\x9e\x9c)(?:\s|$)              # bare prompts, two of them arrows in UTF-8
+      | (?:\(\S{1,80}\)[ ])?(?:\[[^\]\n]{1,200}\][$\#]
+          | [\w\x80-\xff.-]{1,80}@[\w\x80-\xff.-]{1,80}[: ][^\n]{0,200}?[$\#%](?:\s|$))
       | (?:PS[ ]|[A-Z]:\\)[^>\n]{0,200}>                        # Windows
       | (?:kubectl|oc)[ ]
     )""",
@@ -40,32 +41,33 @@ _BOUNDARY = re.compile(
 )
 
 
-class Piece(NamedTuple):
+class CommandOutput(NamedTuple):
     format: str  # json, yaml, describe or flagz
-    text: str
+    utf8: memoryview  # of the file, which is too large to copy
     first_line: int
 
+    @property
+    def text(self) -> str:
+        return str(self.utf8, "utf-8")
 
-def find_pieces(text: str) -> Iterator[Piece]:
-    absent = {
-        name for name, words in _WORDS.items() if all(text.find(word, 0, MAX_TEXT_CHARACTERS) < 0 for word in words)
-    }
-    if absent == {"yaml"} and len(text) <= MAX_TEXT_CHARACTERS and _QUOTED_DESCRIBE.search(text):
-        text = _QUOTE.sub("", text)
+
+def find_command_outputs(text: bytes | bytearray) -> Iterator[CommandOutput]:
+    absent = {name for name, words in _WORDS.items() if all(text.find(word, 0, MAX_TEXT_BYTES) < 0 for word in words)}
+    if absent == {"yaml"} and len(text) <= MAX_TEXT_BYTES and _QUOTED_DESCRIBE.search(text):
+        text = _QUOTE.sub(b"", text)
     position, line = 0, 1
     while start := _next_start(text, position, absent):
-        if start.lastgroup != "json" and len(text) > MAX_TEXT_CHARACTERS:
-            limit = f"{MAX_TEXT_CHARACTERS // MI}Mi for YAML and describe text"
+        if start.lastgroup != "json" and len(text) > MAX_TEXT_BYTES:
+            limit = f"{MAX_TEXT_BYTES // MI}Mi for YAML and describe text"
             raise HeadroomError(f"it is larger than the limit of {limit}; save it with -o json")
-        line += text.count("\n", position, start.start())
+        line += text.count(b"\n", position, start.start())
         # What is indented further is content, such as a script in a pod's arguments.
         boundaries = _BOUNDARY.finditer(text, start.end())
         position = next((each.start() for each in boundaries if len(each["indent"]) <= len(start["indent"])), len(text))
-        piece = text[start.start() : position].replace("\xa0", " ")  # web pages indent with these
-        yield Piece(start.lastgroup or "", piece, line)
-        line += piece.count("\n")
+        yield CommandOutput(start.lastgroup or "", memoryview(text)[start.start() : position], line)
+        line += text.count(b"\n", start.start(), position)
 
 
-def _next_start(text: str, position: int, absent: set[str]) -> re.Match[str] | None:
-    starts = _START.finditer(text, position, position + MAX_TEXT_CHARACTERS)
+def _next_start(text: bytes | bytearray, position: int, absent: set[str]) -> re.Match[bytes] | None:
+    starts = _START.finditer(text, position, position + MAX_TEXT_BYTES)
     return next((start for start in starts if start.lastgroup not in absent), None)
