@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Callable, Iterable
+from contextlib import aclosing
 from dataclasses import dataclass
 from typing import Any
 
@@ -124,12 +125,13 @@ class _Pass:
     async def _list_once(self, kind: ObjectKind, field_selector: str) -> list[Any]:
         items, problems = [], []
         self._progress(kind.resource, 0, None)
-        async for page in self._api.pages(kind, field_selector=field_selector):
-            if page.unreadable and kind is not NODES:  # without one pod or rule, a node's figures would be wrong
-                raise page.unreadable[0].error
-            items += page.items
-            problems += [f"one Node is left out: {each.error}" for each in page.unreadable]
-            remaining = page.metadata.remaining_item_count
-            self._progress(kind.resource, len(items), None if remaining is None else len(items) + remaining)
+        async with aclosing(self._api.pages(kind, field_selector=field_selector)) as pages:
+            async for page in pages:
+                if page.unreadable and kind is not NODES:  # without one pod or rule, a node's figures would be wrong
+                    raise page.unreadable[0].error
+                items += page.items
+                problems += [f"one Node is left out: {each.error}" for each in page.unreadable]
+                remaining = page.metadata.remaining_item_count
+                self._progress(kind.resource, len(items), None if remaining is None else len(items) + remaining)
         self.inventory.problems += problems
         return items

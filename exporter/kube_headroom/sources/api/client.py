@@ -26,6 +26,7 @@ PAGE_SIZE = 500
 PAGE_RETRIES = 5
 PAGE_BYTES = 16 * MI  # pages are sized to half of this
 MAX_PAGE_BYTES = 64 * MI  # of a page of one object, since some gateways ignore the size that is asked for
+LIST_HEAD_BYTES = 4096
 MAX_EVENT_BYTES = 16 * MI
 MAX_RETRY_AFTER_SECONDS = 300
 REQUEST_SECONDS = 70  # just above the server's own limit
@@ -44,8 +45,11 @@ class ListMetadata(Wire):
     remaining_item_count: int | None = None
 
 
-class _List(Wire, Generic[Item]):
+class Versioned(Wire):
     metadata: ListMetadata
+
+
+class _List(Versioned, Generic[Item]):
     items: list[Item] | None
 
 
@@ -92,14 +96,33 @@ class Api:
                 self._readiness_known_at, self._unready = time.monotonic(), reason
         return self._unready
 
-    async def pages(self, kind: ObjectKind, *, field_selector: str = "") -> AsyncIterator[Page]:
-        """One consistent list."""
-        limit, token, throttled = PAGE_SIZE, "", 0
+    async def pages(self, kind: ObjectKind, *, field_selector: str = "") -> AsyncGenerator[Page, None]:
+        """One consistent list. The server prepares each page while the one before it is decoded and used."""
+        selector = field_selector or kind.field_selector
+        reading = asyncio.create_task(self._read_page(kind, selector, PAGE_SIZE, ""))
+        try:
+            while True:
+                body, limit = await reading
+                if token := _next_page_token(body):
+                    limit = min(limit * PAGE_BYTES // 2 // len(body) or limit, PAGE_SIZE)
+                    reading = asyncio.create_task(self._read_page(kind, selector, limit, token))
+                    await asyncio.sleep(0)  # sends the request, which decoding would hold up
+                page = _page(body, kind)
+                del body  # or it would be held while the next one is read
+                yield page
+                if not token:
+                    return
+        finally:
+            reading.cancel()
+
+    async def _read_page(self, kind: ObjectKind, selector: str, limit: int, token: str) -> tuple[bytearray, int]:
+        """The reply, and the limit under which it was small enough."""
+        throttled = 0
         while True:
-            query = {"limit": str(limit), "continue": token, "fieldSelector": field_selector or kind.field_selector}
+            query = {"limit": str(limit), "continue": token, "fieldSelector": selector}
             try:
                 async with self.request(kind.path, query=query, accept=_accept(kind, "List")) as response:
-                    page = _page(await read_body(response, PAGE_BYTES if limit > 1 else MAX_PAGE_BYTES), kind)
+                    return await read_body(response, PAGE_BYTES if limit > 1 else MAX_PAGE_BYTES), limit
             except ReadError as error:
                 if error.reason == "too_large" and limit > 1:
                     limit = max(1, limit // 8)
@@ -108,14 +131,6 @@ class Api:
                     await asyncio.sleep(max(1, error.retry_after))
                 else:
                     raise
-                continue
-            throttled = 0
-            fitting = (len(page.items) + len(page.unreadable)) * PAGE_BYTES // 2 // page.size
-            limit = min(fitting or limit, PAGE_SIZE)
-            yield page
-            token = page.metadata.next_page
-            if not token:
-                return
 
     async def watch(self, kind: ObjectKind, version: str, seconds: int) -> AsyncGenerator[Event, None]:
         """Events until the server ends the watch. One that it does not end on time has gone silent."""
@@ -189,6 +204,13 @@ class Api:
                 yield response
             finally:
                 response.release()
+
+
+def _next_page_token(body: bytearray) -> str:
+    """Lists of built-in kinds have their metadata before their items. Those of custom resources have it last."""
+    with suppress(ReadError):
+        return decode(body[:LIST_HEAD_BYTES].partition(b',"items"')[0] + b"}", Versioned).metadata.next_page
+    return decode(body, Versioned).metadata.next_page
 
 
 def _page(body: bytearray, kind: ObjectKind) -> Page:

@@ -14,7 +14,7 @@ from typing import Any
 from msgspec import Raw
 
 from kube_headroom.errors import HeadroomError
-from kube_headroom.sources.api.client import Api, Event, ListMetadata
+from kube_headroom.sources.api.client import Api, Event, Versioned
 from kube_headroom.sources.decode.meta import Wire
 from kube_headroom.sources.http import OUTAGE_REASONS
 from kube_headroom.sources.kinds import Identity, ObjectKind, Outline
@@ -35,10 +35,6 @@ _SET_UP_FAULTS = {
     "unauthorized": "Check the credentials.",
     "tls_unverified": "Check the cluster's certificate authority.",
 }
-
-
-class _Versioned(Wire):
-    metadata: ListMetadata
 
 
 class _Identified(Wire):
@@ -123,17 +119,18 @@ class Mirror:
         # Changes are set aside and applied in one step, so a scrape never sees half a list.
         changed, gone, version = {}, dict.fromkeys(self.items), ""  # a set would take twice the room
         unreadable: set[str] = set()
-        async for page in self._api.pages(self.kind):
-            version = page.metadata.resource_version
-            salvaged = dict(self._salvage(*each) for each in page.unreadable)
-            unreadable.update(salvaged)
-            for item in chain(map(self.kind.convert, page.items), filter(None, salvaged.values())):
-                if self._keep(item):
-                    key = self.kind.key(item)
-                    gone.pop(key, None)
-                    if self.items.get(key) != item:
-                        changed[key] = item
-            page.items.clear()  # or they would be held while the next page is read
+        async with aclosing(self._api.pages(self.kind)) as pages:
+            async for page in pages:
+                version = page.metadata.resource_version
+                salvaged = dict(self._salvage(*each) for each in page.unreadable)
+                unreadable.update(salvaged)
+                for item in chain(map(self.kind.convert, page.items), filter(None, salvaged.values())):
+                    if self._keep(item):
+                        key = self.kind.key(item)
+                        gone.pop(key, None)
+                        if self.items.get(key) != item:
+                            changed[key] = item
+                page.items.clear()  # or they would be held while the next page is read
         self.unreadable = unreadable
         for key in gone:
             self._store(key, None)
@@ -169,7 +166,7 @@ class Mirror:
             if event.type == "DELETED":
                 self.unreadable.discard(key)
                 self._store(key, None)
-        self._version = decode(event.object, _Versioned).metadata.resource_version
+        self._version = decode(event.object, Versioned).metadata.resource_version
 
     def _salvage(self, raw: Raw, error: ReadError) -> tuple[str, Any]:
         """The key of an object that cannot be read, and what stands for it. With no key, the whole reply is bad."""
