@@ -1,13 +1,18 @@
 """The cluster that is read, and the user who reads it, are those of kubectl."""
 
 import asyncio
+import base64
 import itertools
 import json
 import os
+import ssl
 import sys
+import time
 from pathlib import Path
 
+import msgspec
 import pytest
+import trustme
 from aiohttp import web
 
 from kube_headroom.errors import HeadroomError
@@ -24,11 +29,11 @@ SAMPLES = Path(__file__).parent / "kubeconfigs"
 ORDERS = list(itertools.permutations(sorted(SAMPLES.iterdir()), 3))
 
 
-async def kubectl(paths, *arguments):
+async def kubectl(paths, *arguments, succeeds=True):
     env = os.environ | {"KUBECONFIG": os.pathsep.join(map(str, paths))}
     child = await asyncio.create_subprocess_exec("kubectl", *arguments, env=env, stdout=asyncio.subprocess.PIPE)
     output, _ = await child.communicate()
-    assert child.returncode == 0
+    assert (child.returncode == 0) == succeeds
     return output
 
 
@@ -51,10 +56,23 @@ async def test_every_order_of_files_gives_kubectls_context():
     for paths in ORDERS:
         shown = json.loads(await kubectl(paths, "config", "view", "--minify", "--raw", "-o", "json"))
         expected = (shown["current-context"], shown["clusters"][0]["cluster"], shown["users"][0]["user"])
-        assert choose_context(paths) == expected
+        assert tuple(msgspec.to_builtins(choose_context(paths))) == expected
 
 
+def oidc_user(expires, issuer="https://issuer.invalid"):
+    claims = base64.urlsafe_b64encode(json.dumps({"exp": int(expires)}).encode()).decode().rstrip("=")
+    config = {"id-token": f"e30.{claims}.s3cret", "refresh-token": "s3cret", "idp-issuer-url": issuer}
+    return {"auth-provider": {"name": "oidc", "config": config | {"client-id": "a", "client-secret": "s3cret"}}}
+
+
+EXEC_VERSION = "client.authentication.k8s.io/v1"
+PLUGIN = {"apiVersion": EXEC_VERSION, "command": "./plugin", "interactiveMode": "Never"}
 USERS = {
+    "an OIDC token": oidc_user(2**32),
+    "a token and an OIDC token": oidc_user(2**32) | {"token": "t"},
+    "a token and a plugin": {"token": "t", "exec": PLUGIN},
+    "a certificate and a plugin": {"client-certificate": "client.pem", "client-key": "client.pem", "exec": PLUGIN},
+    "nulls": {"token": "t", "as-groups": None, "exec": None},
     "impersonation": {
         "token": "t",
         "as": "jane",
@@ -66,9 +84,7 @@ USERS = {
     "a token and a token file": {"token": "stale", "tokenFile": "token"},
     "empty fields": {"token": "", "tokenFile": "token", "client-certificate-data": "", "as": ""},
     "a relative certificate": {"client-certificate": "client.pem", "client-key": "client.pem"},
-    "a relative plugin": {
-        "exec": {"apiVersion": "client.authentication.k8s.io/v1", "command": "./plugin", "interactiveMode": "Never"}
-    },
+    "a relative plugin": {"exec": PLUGIN},
     "a password": {"username": "jane", "password": "s3cret"},
 }
 
@@ -168,3 +184,163 @@ async def test_a_password_in_the_servers_url_is_not_shown(site):
     kubeconfig = site.kubeconfig(server=f"https://jane:s3cret@127.0.0.1:{site.port}")
     outcome = await run_program("check", "--kubeconfig", kubeconfig)
     assert outcome.code == 2 and "401" in outcome.stderr and "s3cret" not in outcome.stdout + outcome.stderr
+
+
+async def refusal(path):
+    with pytest.raises(HeadroomError) as refused:
+        await Credentials(Access(kubeconfig=path)).load()
+    return str(refused.value)
+
+
+async def test_an_expired_oidc_token_is_left_for_kubectl_to_refresh(site):
+    path = site.kubeconfig(user=oidc_user(time.time() - 1, issuer=f"https://127.0.0.1:{site.port}"))
+    before = path.read_bytes()
+    outcome = await run_program("check", "--kubeconfig", path)
+    assert outcome.code == 2 and "run `kubectl get nodes` once" in outcome.stderr and "s3cret" not in outcome.stderr
+    assert not site.api_requests and path.read_bytes() == before
+
+
+async def test_the_oidc_token_that_kubectl_saved_is_taken_when_ours_expires(tmp_path, monkeypatch):
+    now = time.time()
+    found = Credentials(Access(kubeconfig=two_contexts(tmp_path / "config", "a", oidc_user(now + 600))))
+    await found.load()
+    two_contexts(tmp_path / "config", "a", renewed := oidc_user(now + 1800))
+    monkeypatch.setattr(time, "time", lambda: now + 601)
+    assert (await found.current()).authorization == "Bearer " + renewed["auth-provider"]["config"]["id-token"]
+
+
+# The cluster's fields and the user's, as YAML, and what the refusal names.
+TYPED = [
+    ('insecure-skip-tls-verify: "false"', "token: t", "insecure-skip-tls-verify"),
+    ('insecure-skip-tls-verify: "true"', "token: t", "insecure-skip-tls-verify"),
+    ('insecure-skip-tls-verify: ""', "token: t", "insecure-skip-tls-verify"),
+    ("insecure-skip-tls-verify: 1", "token: t", "insecure-skip-tls-verify"),
+    ("insecure-skip-tls-verify: true, certificate-authority: ca.crt", "token: t", "keep one"),
+    ("insecure-skip-tls-verify: true", "token: t", None),
+    ("insecure-skip-tls-verify: yes", "token: t", None),
+    ("insecure-skip-tls-verify: no, certificate-authority: ca.crt", "token: t", None),
+    ("insecure-skip-tls-verify: null, certificate-authority: ca.crt", "token: 2024-01-01, unknown: 1", None),
+    ("certificate-authority: ca.crt", "token: 12345", "user.token"),
+    ("certificate-authority: ca.crt", "token: t, as: jane, as-groups: admins", "as-groups"),
+    ("certificate-authority: ca.crt", 'exec: {command: "true", provideClusterInfo: "false"}', "provideClusterInfo"),
+    ("certificate-authority: ca.crt", "auth-provider: {name: gcp}", "exec plugin"),
+]
+
+
+def typed_kubeconfig(site, cluster, user):
+    site.ca.cert_pem.write_to_path(site.folder / "ca.crt")
+    (path := site.folder / "config").write_text(f"""
+        current-context: a
+        contexts: [{{name: a, context: {{cluster: a, user: a}}}}]
+        clusters: [{{name: a, cluster: {{server: "https://127.0.0.1:{site.port}", {cluster}}}}}]
+        users: [{{name: a, user: {{{user}}}}}]
+    """)
+    return path
+
+
+@pytest.mark.parametrize(("cluster", "user", "cause"), TYPED)
+async def test_values_are_read_by_their_types(site, cluster, user, cause):
+    path = typed_kubeconfig(site, cluster, user)
+    if cause:
+        assert cause in await refusal(path)
+    else:
+        assert (await read_login([str(path)], "")).verify == ("ca.crt" in cluster)
+
+
+async def answer_everyone(_):
+    return web.Response()
+
+
+@pytest.mark.programs
+@pytest.mark.parametrize(("cluster", "user", "cause"), TYPED)
+async def test_kubectl_refuses_the_same_files(site, cluster, user, cause):
+    site.api_fault = answer_everyone
+    await kubectl([typed_kubeconfig(site, cluster, user)], "get", "--raw", "/version", succeeds=not cause)
+
+
+@pytest.mark.programs
+@pytest.mark.parametrize("cluster_info", [True, False])
+async def test_a_plugin_is_told_what_kubectl_tells_it(site, tmp_path, cluster_info):
+    issued = json.dumps({"apiVersion": EXEC_VERSION, "kind": "ExecCredential", "status": {"token": "t"}})
+    script = f"""import os, sys; print({issued!r})
+print(os.environ["KUBERNETES_EXEC_INFO"], file=open(os.environ["TOLD"], "w"))"""
+    plugin = PLUGIN | {"command": sys.executable, "args": ["-c", script], "provideClusterInfo": cluster_info}
+    plugin["env"] = [{"name": "TOLD", "value": str(told := tmp_path / "told")}]
+    extensions = [{"name": "client.authentication.k8s.io/exec", "extension": {"audience": "a"}}]
+    path = site.kubeconfig(user={"exec": plugin}, extensions=extensions, tls_server_name="127.0.0.1")
+    site.api_fault = answer_everyone
+    await kubectl([path], "get", "--raw", "/version")
+    by_kubectl = json.loads(told.read_text())
+    told.unlink()
+    await read_login([str(path)], "")
+    assert json.loads(told.read_text()) == by_kubectl
+
+
+def python_plugin(script):
+    return {"exec": PLUGIN | {"command": sys.executable, "args": ["-c", script]}}
+
+
+async def test_a_plugin_can_issue_a_certificate(site):
+    issued = site.ca.issue_cert("jane")
+    status = {
+        "clientCertificateData": issued.cert_chain_pems[0].bytes().decode(),
+        "clientKeyData": issued.private_key_pem.bytes().decode(),
+    }
+    site.ca.configure_trust(site.api_tls)
+    site.api_tls.verify_mode = ssl.CERT_REQUIRED
+    user = python_plugin(f"print({json.dumps({'apiVersion': EXEC_VERSION, 'status': status})!r})")
+    async with connect(Access(kubeconfig=site.kubeconfig(user=user))) as (api, _), api.request("/api/v1/nodes") as got:
+        assert got.status == 200
+
+
+@pytest.mark.parametrize(
+    ("user", "cause"),
+    [
+        (python_plugin("print('s3cret')"), "no ExecCredential"),
+        (python_plugin("print('s3cret'); exit('Log in\\nagain')"), "exit code 1. Log in again"),
+        (python_plugin("""print('{"apiVersion": "v0", "status": {"token": "s3cret"}}')"""), "another apiVersion"),
+        (python_plugin(f"""print('{{"apiVersion": "{EXEC_VERSION}", "status": {{}}}}')"""), "must issue a token"),
+        ({"exec": PLUGIN | {"command": "login --password s3cret"}}, "only the program"),
+        ({"exec": PLUGIN | {"installHint": "Install\nit."}}, "plugin is not installed. Install it."),
+    ],
+)
+async def test_a_plugins_failure_is_named_without_its_secrets(tmp_path, user, cause):
+    message = await refusal(two_contexts(tmp_path / "config", "a", user))
+    assert cause in message and "s3cret" not in message
+
+
+KEY = trustme.CA().private_key_pem.bytes().decode()
+PASTED = {"key": KEY, "key in base64": base64.b64encode(KEY.encode()).decode(), "token": "abcdef.0123456789abcdef"}
+
+
+def quotes(message, secret):
+    secret = secret.replace("PRIVATE KEY", "")
+    return any(secret[at : at + 12] in message for at in range(len(secret) - 12))
+
+
+@pytest.mark.parametrize("pasted", PASTED)
+@pytest.mark.parametrize("suffix", ["", "-data"])
+@pytest.mark.parametrize("field", ["client-key", "client-certificate", "certificate-authority"])
+async def test_a_secret_in_the_wrong_field_is_not_quoted(site, field, suffix, pasted):
+    given = {field + suffix: PASTED[pasted]}
+    of_cluster = {"certificate-authority-data": ""} | given
+    message = await refusal(site.kubeconfig(**of_cluster) if "authority" in field else site.kubeconfig(user=given))
+    assert (field in message or "certificate or key" in message) and not quotes(message, PASTED[pasted])
+
+
+async def test_a_token_under_token_file_is_not_quoted(site):
+    message = await refusal(site.kubeconfig(user={"tokenFile": "s3cret"}))
+    assert "tokenFile" in message and "s3cret" not in message
+
+
+@pytest.mark.parametrize("form", [str, lambda text: base64.b64encode(text.encode()).decode()])
+async def test_a_kubeconfig_in_place_of_its_path_is_not_quoted(monkeypatch, form):
+    monkeypatch.setenv("KUBECONFIG", content := form((SAMPLES / "first.yaml").read_text()))
+    message = await refusal(None)
+    assert "no kubeconfig" in message and not quotes(message, content)
+
+
+async def test_a_key_in_place_of_the_kubelets_ca_is_not_quoted(site):
+    flags = ("--kubeconfig", site.kubeconfig(), "--kubelet-access", "direct", f"--kubelet-ca={KEY}")
+    outcome = await run_program("check", *flags)
+    assert "cannot use --kubelet-ca" in outcome.stderr and not quotes(outcome.stderr, KEY)

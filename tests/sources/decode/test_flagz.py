@@ -26,3 +26,9 @@ def test_any_flagz_gives_a_result_or_our_own_error(values):
         assert str(error)
     else:
         assert flags.container_gc is None or flags.container_gc.max_dead_per_node >= -1
+
+
+@pytest.mark.parametrize("value", ['"true"', '"false"', "yes"])
+def test_a_switch_that_no_kubelet_prints_is_not_taken_for_off(value):
+    with pytest.raises(HeadroomError, match="neither true nor false"):
+        to_flags(f"experimental-allocatable-ignore-eviction={value}")

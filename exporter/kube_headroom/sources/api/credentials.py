@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from kube_headroom.sources.api.kubeconfig import read_login
-from kube_headroom.sources.api.login import Login
+from kube_headroom.sources.api.login import Login, quote_path
 from kube_headroom.sources.http import client_tls
 from kube_headroom.sources.options import Access
 from kube_headroom.sources.replies import ReadError
@@ -72,9 +72,8 @@ async def _find_login(access: Access) -> Login:
     if not (named or found or access.context) and "KUBERNETES_SERVICE_HOST" in os.environ:
         return _in_cluster_login()
     if not found:
-        raise ReadError(
-            "unauthorized", f"there is no kubeconfig at {os.pathsep.join(paths)}; name one with --kubeconfig"
-        )
+        sought = quote_path(os.pathsep.join(paths))
+        raise ReadError("unauthorized", f"there is no kubeconfig at {sought}; name one with --kubeconfig")
     return await read_login(found, access.context or "")
 
 

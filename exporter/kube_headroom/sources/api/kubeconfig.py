@@ -2,73 +2,97 @@
 
 import base64
 import os
+import time
 from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote
 from urllib.request import getproxies
 
-import msgspec
-import yaml
 from yarl import URL
 
 from kube_headroom.errors import HeadroomError
-from kube_headroom.sources.api.contexts import Fields, choose_context
-from kube_headroom.sources.api.login import Login, Proof, is_loopback
+from kube_headroom.sources.api.contexts import AuthProvider, Cluster, User, choose_context
+from kube_headroom.sources.api.login import Login, Proof, claims_of, is_loopback
 from kube_headroom.sources.api.plugin import ask_plugin
 from kube_headroom.sources.replies import ReadError
-
-_IMPERSONATION = {"as": "Impersonate-User", "as-uid": "Impersonate-Uid"}
 
 
 async def read_login(paths: list[str], context: str) -> Login:
     try:
         return await _login(paths, context)
-    except yaml.MarkedYAMLError as error:  # its full text quotes the line, which may hold a token
-        problem = f"it is not valid YAML at line {error.problem_mark.line + 1 if error.problem_mark else 1}"
     except (HeadroomError, OSError) as error:
-        problem = str(error)
-    except msgspec.DecodeError as error:
-        problem = f"a value in it has the wrong type: {error}"
-    except Exception as error:  # nothing has checked the file's shape
-        problem = f"it is not laid out like a kubeconfig ({type(error).__name__})"
-    raise ReadError("unauthorized", f"cannot use the kubeconfig {os.pathsep.join(paths)}: {problem}")
+        raise ReadError("unauthorized", f"cannot use the kubeconfig {os.pathsep.join(paths)}: {error}") from None
 
 
 async def _login(paths: list[str], context: str) -> Login:
     name, cluster, user = choose_context(map(Path, paths), context)
-    url = _web_address("server", cluster["server"])
+    url = _web_address("server", cluster.server)
     server = str(url.with_user(None).with_query(None).with_fragment(None))
     proof, authorities = Proof(), None
     if url.scheme == "https":  # kubectl sends no credentials in the clear either
-        authorities = _pem(cluster, "certificate-authority")
-        proof = await ask_plugin(paths, name) if "exec" in user or "auth-provider" in user else _written_proof(user)
-    proxy = cluster.get("proxy-url") or _proxy_from_environment(server)
+        authorities = _pem("certificate-authority", cluster.certificate_authority, cluster.certificate_authority_data)
+        if authorities and cluster.insecure_skip_tls_verify:
+            raise HeadroomError("its cluster has both a certificate authority and insecure-skip-tls-verify; keep one")
+        proof = await _proof(user, cluster, authorities)
+    proxy = cluster.proxy_url or _proxy_from_environment(server)
     return Login(
-        context=msgspec.convert(name, str),
+        context=name,
         server=server,
         authorities=authorities,
-        verify=not cluster.get("insecure-skip-tls-verify"),
-        server_name=msgspec.convert(cluster.get("tls-server-name"), str | None),
+        verify=not cluster.insecure_skip_tls_verify,
+        server_name=cluster.tls_server_name or None,
         proxy=str(_web_address("proxy-url", proxy)) if proxy else None,
         authorization=_basic(url.user, url.password or "") if url.user else proof.authorization,
-        impersonation=msgspec.convert(_impersonation(user), tuple[tuple[str, str], ...]),
+        impersonation=_impersonation(user),
         client_pem=proof.client_pem,
         expires=proof.expires,
     )
 
 
-def _written_proof(user: Fields) -> Proof:
-    """The official client would give the same, but takes half a second to load."""
-    token = Path(user["tokenFile"]).read_text() if "tokenFile" in user else user.get("token")
-    password = _basic(user["username"], user["password"]) if "username" in user and "password" in user else None
-    pems = filter(None, (_pem(user, "client-certificate"), _pem(user, "client-key")))
-    return Proof(authorization=f"Bearer {token}".strip() if token else password, client_pem="\n".join(pems) or None)
+async def _proof(user: User, cluster: Cluster, authorities: str | None) -> Proof:
+    """In kubectl's order, where credentials that are written down come before a plugin."""
+    certificate = _pem("client-certificate", user.client_certificate, user.client_certificate_data)
+    key = _pem("client-key", user.client_key, user.client_key_data)
+    client_pem = "\n".join(filter(None, (certificate, key))) or None
+    token = _read_file("tokenFile", user.token_file, "token") if user.token_file else user.token
+    if token:
+        return Proof(authorization=f"Bearer {token}".strip(), client_pem=client_pem)
+    if user.username:
+        return Proof(authorization=_basic(user.username, user.password), client_pem=client_pem)
+    if user.auth_provider:
+        return _oidc_proof(user.auth_provider, client_pem)
+    if user.plugin and not client_pem:
+        return await ask_plugin(user.plugin, cluster, authorities)
+    return Proof(client_pem=client_pem)
 
 
-def _pem(fields: Fields, name: str) -> str | None:
-    if f"{name}-data" in fields:
-        return base64.b64decode(fields[f"{name}-data"]).decode()
-    return Path(fields[name]).read_text() if name in fields else None
+def _oidc_proof(provider: AuthProvider, client_pem: str | None) -> Proof:
+    """Refreshing is left to kubectl, which saves the result. A refresh token may work only once."""
+    if provider.name != "oidc":
+        raise HeadroomError("its auth-provider is not oidc, the only one that kubectl still has; use an exec plugin")
+    token = provider.config.get("id-token", "")
+    expires = claims_of(token).exp
+    if not token or (expires is not None and expires <= time.time()):
+        raise HeadroomError("its OIDC id-token is missing or has expired; run `kubectl get nodes` once to renew it")
+    return Proof(authorization=f"Bearer {token}", client_pem=client_pem, expires=expires)
+
+
+def _pem(field: str, path: str, data: str) -> str | None:
+    if not data:
+        return _read_file(field, path, f"{field}-data, in base64") if path else None
+    with suppress(ValueError):
+        if "-----BEGIN" in (text := base64.b64decode(data).decode()):
+            return text
+    raise HeadroomError(f"its {field}-data must be PEM text in base64")
+
+
+def _read_file(field: str, path: str, inline_field: str) -> str:
+    """The path is never quoted, since people paste the key or the token in its place."""
+    try:
+        return Path(path).read_text()
+    except (OSError, ValueError) as error:
+        cause = error.strerror if isinstance(error, OSError) else "it is not text"
+    raise HeadroomError(f"the file under {field} cannot be read ({cause}); a pasted value goes under {inline_field}")
 
 
 def _basic(user: str, password: str) -> str:
@@ -85,18 +109,14 @@ def _web_address(field: str, text: str) -> URL:
     raise HeadroomError(f"its {field} must be an http or https URL")
 
 
-def _impersonation(user: Fields) -> tuple[tuple[str, str], ...]:
-    headers = [(header, user[field]) for field, header in _IMPERSONATION.items() if field in user]
-    headers += [("Impersonate-Group", group) for group in _strings(user.get("as-groups", []))]
-    for key, values in user.get("as-user-extra", {}).items():
-        headers += [(f"Impersonate-Extra-{quote(key, safe='')}", value) for value in _strings(values)]
-    if headers and "as" not in user:
+def _impersonation(user: User) -> tuple[tuple[str, str], ...]:
+    headers = [("Impersonate-Uid", user.as_uid)] if user.as_uid else []
+    headers += [("Impersonate-Group", group) for group in user.as_groups]
+    for key, values in user.as_user_extra.items():
+        headers += [(f"Impersonate-Extra-{quote(key, safe='')}", value) for value in values]
+    if headers and not user.as_user:
         raise HeadroomError("its user has as-uid, as-groups or as-user-extra without as")
-    return tuple(headers)
-
-
-def _strings(value: object) -> list[str]:
-    return msgspec.convert(value, list[str])
+    return (("Impersonate-User", user.as_user), *headers) if user.as_user else ()
 
 
 def _proxy_from_environment(server: str) -> str | None:

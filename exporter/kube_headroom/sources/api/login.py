@@ -1,12 +1,15 @@
 """Where the API server is, and who we are to it."""
 
 import base64
+import re
 import ssl
 import tempfile
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import msgspec
+
+_PLAIN_PATH = re.compile(r"[^\n{=]{1,200}")
 
 
 class Proof(msgspec.Struct, frozen=True, kw_only=True):
@@ -43,16 +46,12 @@ class Login(Proof, frozen=True, kw_only=True):
             with tempfile.TemporaryDirectory() as folder:  # ssl reads a key only from a file
                 path = Path(folder, "client.pem")
                 path.write_text(self.client_pem)
-                context.load_cert_chain(path)
+                context.load_cert_chain(path, password="")  # or OpenSSL would wait for one on the terminal
 
     @property
     def service_account(self) -> str | None:
         """NAMESPACE/NAME, if the token is a ServiceAccount's."""
-        try:
-            claims = base64.urlsafe_b64decode((self.authorization or "").split(".")[1] + "==")
-            subject = msgspec.json.decode(claims, type=_Claims).sub
-        except (IndexError, ValueError, msgspec.DecodeError):
-            return None
+        subject = claims_of(self.authorization or "").sub
         prefix = "system:serviceaccount:"
         return subject.removeprefix(prefix).replace(":", "/") if subject.startswith(prefix) else None
 
@@ -61,5 +60,19 @@ def is_loopback(server: str) -> bool:
     return urlsplit(server).hostname in ("localhost", "127.0.0.1", "::1")
 
 
-class _Claims(msgspec.Struct):
-    sub: str
+def quote_path(path: object) -> str:
+    """For a message about a file that was not found. People paste a file's content where its name belongs."""
+    return str(path) if _PLAIN_PATH.fullmatch(str(path)) else "(not shown, since it looks like a file's content)"
+
+
+class Claims(msgspec.Struct):
+    sub: str = ""
+    exp: float | None = None
+
+
+def claims_of(token: str) -> Claims:
+    """Empty unless the token is a JWT. Its signature is the server's to check."""
+    try:
+        return msgspec.json.decode(base64.urlsafe_b64decode(token.split(".")[1] + "=="), type=Claims)
+    except (IndexError, ValueError, msgspec.DecodeError):
+        return Claims()

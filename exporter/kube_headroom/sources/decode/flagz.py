@@ -32,7 +32,15 @@ def to_flags(text: str) -> KubeletFlags:
         container_gc = ContainerGCSettings(
             _limit(flags, _PER_CONTAINER), _limit(flags, _PER_NODE), parse_duration(flags[_MIN_AGE])
         )
-    return KubeletFlags(container_gc, flags.get(_IGNORE_EVICTION) == "true")
+    return KubeletFlags(container_gc, _switch(flags, _IGNORE_EVICTION))
+
+
+def _switch(flags: dict[str, str], name: str) -> bool:
+    """A kubelet prints only these two words, however the flag was written."""
+    value = flags.get(name, "false")
+    if value not in ("true", "false"):
+        raise HeadroomError(f"{name} is {shorten(value)!r}, which is neither true nor false")
+    return value == "true"
 
 
 def _limit(flags: dict[str, str], name: str) -> int:
