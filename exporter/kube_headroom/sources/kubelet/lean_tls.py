@@ -10,6 +10,7 @@ import asyncio
 import socket
 import ssl
 from typing import TYPE_CHECKING, Any
+from weakref import WeakSet
 
 import aiohappyeyeballs
 import aiohttp
@@ -25,12 +26,20 @@ NEXT_ADDRESS_SECONDS = 0.25  # as RFC 8305 advises
 
 
 class LeanConnector(aiohttp.BaseConnector):
-    """For https URLs with no proxy, each with its own `ssl` context."""
+    """For https URLs with no proxy. A request with a new `ssl` context retires the one before it."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self._context: ssl.SSLContext | None = None
+        self._transports: WeakSet[_Transport] = WeakSet()
 
     async def _create_connection(
         self, req: aiohttp.ClientRequest, traces: list["Trace"], timeout: aiohttp.ClientTimeout
     ) -> ResponseHandler:
         assert isinstance(req.ssl, ssl.SSLContext)
+        if req.ssl is not self._context:
+            self._context = req.ssl
+            self._close_idle()
         host, connection = req.url.raw_host or "", None
         try:
             connection = await _dial(host, req.port)
@@ -47,8 +56,16 @@ class LeanConnector(aiohttp.BaseConnector):
                 raise aiohttp.ClientConnectorError(req.connection_key, error) from error
             raise
         protocol = ResponseHandler(asyncio.get_running_loop())
-        protocol.connection_made(_Transport(connection, protocol))
+        transport = _Transport(connection, protocol)
+        self._transports.add(transport)
+        protocol.connection_made(transport)
         return protocol
+
+    def _close_idle(self) -> None:
+        """Left to time out beside their successors, they would double the memory and the open files."""
+        for transport in self._transports:
+            if transport.idle:
+                transport.abort()
 
     def _release(self, key: "ConnectionKey", protocol: ResponseHandler, *, should_close: bool = False) -> None:
         if isinstance(protocol.transport, _Transport):
@@ -84,7 +101,7 @@ async def _shake_hands(connection: ssl.SSLSocket) -> None:
 
 
 class _Transport(asyncio.Transport):
-    __slots__ = ("_connection", "_loop", "_protocol", "_reading", "_watching", "idle")
+    __slots__ = ("__weakref__", "_connection", "_loop", "_protocol", "_reading", "_watching", "idle")
 
     def __init__(self, connection: ssl.SSLSocket, protocol: asyncio.Protocol) -> None:
         super().__init__()

@@ -85,6 +85,7 @@ class DirectRoute(Route):
         self._kept_open: set[str] = set()
 
     async def get(self, node: Node, path: str) -> bytearray:
+        await self._tls.follow_openshift_ca()
         trusted = self._tls.openshift_ca
         try:
             return await self._get_by_either_name(node, path)

@@ -5,10 +5,12 @@ import logging
 import math
 import ssl
 import time
-from contextlib import suppress
+
+from msgspec import field
 
 from kube_headroom.errors import HeadroomError
 from kube_headroom.sources.api.client import Api
+from kube_headroom.sources.api.login import quote_path
 from kube_headroom.sources.decode.meta import Wire
 from kube_headroom.sources.http import client_tls, read_body
 from kube_headroom.sources.options import Access
@@ -19,11 +21,12 @@ log = logging.getLogger(__name__)
 
 LOOK_EVERY_SECONDS = 10
 ASK_EVERY_SECONDS = 60
+ANSWER_SECONDS = 5
 OPENSHIFT_CA = "/api/v1/namespaces/openshift-config-managed/configmaps/kubelet-serving-ca"
 
 
 class _ConfigMap(Wire):
-    data: dict[str, str]
+    data: dict[str, str] = field(default_factory=dict)
 
 
 class KubeletTls:
@@ -39,42 +42,85 @@ class KubeletTls:
         self._asking = asyncio.Lock()
         self._asked_at = -math.inf
         self._ca_file = access.kubelet_ca
-        self._context = client_tls(login.authorities, verify=not access.kubelet_skip_verify)
-        self._loaded: object = None
+        self._verify = not access.kubelet_skip_verify
+        self._file_ca = ""
+        self._file_failed = False
+        self._built_from: object = None
         self._looked_at = time.monotonic()
         try:
-            self._load()
+            self._file_ca = self._read_ca_file()
         except OSError as error:
-            raise HeadroomError(f"cannot use --kubelet-ca {self._ca_file}: {error}") from None
+            raise HeadroomError(self._file_problem(error)) from None
+        self._build()
 
     def current(self) -> ssl.SSLContext:
-        """Always the same context, since a new one would open every connection a second time."""
+        """Connections are pooled by context, so after a change of trust none that is open is used again."""
         if time.monotonic() - self._looked_at > LOOK_EVERY_SECONDS:
             self._looked_at = time.monotonic()
-            with suppress(OSError):  # caught while it is being replaced; the next look gets it
-                self._load()
+            self._follow_ca_file()
+            self._build()
         return self._context
+
+    async def follow_openshift_ca(self) -> None:
+        """A CA that is taken out makes no poll fail, so we have to ask. While one poll does, the others carry on."""
+        if self.openshift_ca and not self._asking.locked():
+            await self.fetch_openshift_ca()
 
     async def fetch_openshift_ca(self) -> None:
         """OpenShift signs kubelets with a CA of their own, and rotates it. Other clusters refuse, which is no fault."""
         async with self._asking:
             if time.monotonic() - self._asked_at < ASK_EVERY_SECONDS:
                 return
-            with suppress(ReadError, ssl.SSLError, TypeError):  # TypeError: it is not ASCII
-                async with self._api.request(OPENSHIFT_CA, seconds=LOOK_EVERY_SECONDS) as response:
-                    bundle = decode(await read_body(response, 2 * MI), _ConfigMap).data.get("ca-bundle.crt")
-                if bundle and bundle != self.openshift_ca:
-                    self._context.load_verify_locations(cadata=bundle)
-                    self.openshift_ca = bundle
-                    log.info("trusting the kubelets' CA from the ConfigMap kubelet-serving-ca")
+            try:
+                async with self._api.request(OPENSHIFT_CA, seconds=ANSWER_SECONDS) as response:
+                    bundle = decode(await read_body(response, 2 * MI), _ConfigMap).data.get("ca-bundle.crt", "")
+                _check_authorities(bundle)
+            except ReadError as error:
+                bundle = "" if error.reason == "not_found" else self.openshift_ca
+            except ssl.SSLError:
+                bundle = ""
+            if bundle != self.openshift_ca:
+                log.info("the kubelets' CA in the ConfigMap kubelet-serving-ca is %s", "trusted" if bundle else "gone")
+                self.openshift_ca = bundle
+                self._build()
             self._asked_at = time.monotonic()
 
-    def _load(self) -> None:
+    def _follow_ca_file(self) -> None:
+        try:
+            self._file_ca, self._file_failed = self._read_ca_file(), False
+        except OSError as error:
+            # The first failure may have caught the file while it was being replaced.
+            if self._file_failed and self._file_ca:
+                log.warning("%s; its authorities are no longer trusted", self._file_problem(error))
+                self._file_ca = ""
+            self._file_failed = True
+
+    def _read_ca_file(self) -> str:
+        if not self._ca_file:
+            return ""
+        text = self._ca_file.read_text("ascii", errors="ignore")  # comments in a bundle need not be ASCII
+        if not self._file_ca or text != self._file_ca:
+            _check_authorities(text)
+        return text
+
+    def _file_problem(self, error: OSError) -> str:
+        return f"cannot use --kubelet-ca {quote_path(self._ca_file)}: {error.strerror}"
+
+    def _build(self) -> None:
+        """A context cannot forget an authority, so each change makes a new one."""
         login = self._api.credentials.login
-        inputs = (login.authorities, login.client_pem, self._ca_file and self._ca_file.read_bytes())
-        if inputs != self._loaded:
-            if login.authorities or self._ca_file:
-                self._context.load_verify_locations(self._ca_file, cadata=login.authorities)
+        inputs = (login.authorities, login.client_pem, self._file_ca, self.openshift_ca)
+        if inputs != self._built_from:
+            context = client_tls(login.authorities, verify=self._verify)
+            for bundle in filter(None, (self._file_ca, self.openshift_ca)):
+                context.load_verify_locations(cadata=bundle)
             if self.presents_certificate:
-                login.present_certificate(self._context)
-            self._loaded = inputs
+                login.present_certificate(context)
+            self._context, self._built_from = context, inputs
+
+
+def _check_authorities(bundle: str) -> None:
+    try:
+        ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(cadata=bundle)
+    except (ssl.SSLError, ValueError, TypeError):  # the last two: it is empty, or not ASCII
+        raise ssl.SSLError(0, "it is not a bundle of PEM certificates") from None
