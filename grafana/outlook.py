@@ -9,9 +9,9 @@ from grafana_foundation_sdk.models import dashboard as models
 from grafana.panels import BYTES, COUNT, GREY, PLAIN, RATIO, SECONDS, Series, graph, setting, thresholds
 from grafana.promql import Scope
 from grafana.tables import Label, Value, cells
+from kube_headroom.assessment.cluster import WEIGHT
 from kube_headroom.assessment.outlook.outlook import NEAR_RATIO
 from kube_headroom.assessment.state import State
-from kube_headroom.metrics.urgency import WEIGHT
 
 STATE_COLOURS = {
     State.EVICTING: "dark-red",

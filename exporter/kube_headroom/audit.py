@@ -4,11 +4,12 @@ import math
 from collections.abc import Callable, Iterable
 
 from kube_headroom.assessment.deletions.pods import assess_deletions
-from kube_headroom.assessment.gc.images import ImageUse, assess_images, list_images
-from kube_headroom.assessment.incidents.incident import Incident
+from kube_headroom.assessment.gc.image_gc import assess_collection, sure_to_free
+from kube_headroom.assessment.gc.images import assess_images, list_images
+from kube_headroom.assessment.incidents.incident import Incident, Kind
 from kube_headroom.assessment.incidents.past import Past
 from kube_headroom.assessment.node import Assessment, judge_state
-from kube_headroom.assessment.outlook.assess import assess_outlooks
+from kube_headroom.assessment.outlook.assess import assess_outlooks, last_known
 from kube_headroom.assessment.outlook.pressure import assess_pressure
 from kube_headroom.assessment.reserve.budget import Reserve, assess_reserve
 from kube_headroom.assessment.reserve.load import assess_load
@@ -18,8 +19,14 @@ from kube_headroom.checks.registry import node_findings
 from kube_headroom.facts.cluster import ClusterFacts, NodeFacts
 from kube_headroom.facts.node import Node
 from kube_headroom.facts.sharing import shared
-from kube_headroom.history.usage import History
+from kube_headroom.facts.threshold import DISK
+from kube_headroom.history.history import GC_DUE, History, NodeHistory
+from kube_headroom.observation.levels import observe_levels
+from kube_headroom.observation.node import observe_outlooks, observe_use
+from kube_headroom.observation.shortages import observe_shortages
 from kube_headroom.policy.policy import Policy
+
+LOOK_AGAIN_SECONDS = 10
 
 
 class Audit:
@@ -31,15 +38,14 @@ class Audit:
         policy: Policy,
         *,
         deletions: bool = True,
-        keeps_history: bool = False,
+        history: History | None = None,
         owns: Callable[[str], bool] = lambda name: True,
         on_incident: Callable[[Incident, Assessment], None] = lambda incident, assessment: None,
     ) -> None:
         self.cluster = cluster
         self.policy = policy
         self.assessments: dict[str, Assessment] = {}
-        self.histories: dict[str, History] = {}
-        self._keeps_history = keeps_history
+        self.history = history  # without one, there is one look
         self._deletions = deletions
         self._owns = owns
         self._on_incident = on_incident
@@ -68,15 +74,16 @@ class Audit:
         """The nodes to assess again because time has passed."""
         return {name for name, time in self._next_looks.items() if time <= (self.cluster.now or 0)}
 
-    def assess(self, name: str) -> Assessment | None:
-        """None for a node that is gone or belongs to another shard."""
+    def update(self, name: str) -> Assessment | None:
+        """Observes the node's new facts and assesses it. None for a node that is gone or belongs to another shard."""
         previous = None if name in self._under_old_policy else self.assessments.get(name)
         self._under_old_policy.discard(name)
         self._next_looks.pop(name, None)
         facts = self.cluster.nodes.get(name)
         if facts is None or not self._owns(name):
             self.assessments.pop(name, None)
-            self.histories.pop(name, None)
+            if self.history:
+                self.history.nodes.pop(name, None)
             self._pasts.pop(name, None)
             return None
         reserve = self._reserve(facts, previous.reserve if previous else None)
@@ -85,7 +92,7 @@ class Audit:
             self._fill(assessment, facts, previous)
             assessment.findings = node_findings(assessment, previous)
             assessment.state = judge_state(assessment)
-        elif self._keeps_history:
+        elif self.history:
             facts.new_terminations.clear()
         self.assessments[name] = assessment
         return assessment
@@ -94,7 +101,7 @@ class Audit:
         audit = Audit(ClusterFacts({facts.node.name: facts}, now=self.cluster.now), self.policy, deletions=False)
         if known := self.assessments.get(facts.node.name):  # other settings do not change what has happened
             audit._pasts[facts.node.name] = Past(facts.node.uid, known.incidents)
-        audit.assess(facts.node.name)
+        audit.update(facts.node.name)
         return audit.assessments[facts.node.name]
 
     def _reserve(self, facts: NodeFacts, previous: Reserve | None) -> Reserve:
@@ -114,20 +121,6 @@ class Audit:
             return previous
         return assess_reserve(*inputs)
 
-    def _history(self, facts: NodeFacts, previous: Assessment | None) -> History | None:
-        name = facts.node.name
-        if not self._keeps_history:
-            return None
-        if name not in self.histories or (previous and _is_another_machine(previous.node, facts.node)):
-            self.histories[name] = History()
-        history = self.histories[name]
-        if facts.stats:
-            history.add(facts.stats, facts.pods)
-        went_silent_when_near = facts.stats is None and previous and previous.nearest and previous.nearest.near
-        if went_silent_when_near or facts.node.pressures:
-            history.forget_peaks()
-        return history
-
     def _fill(self, assessment: Assessment, facts: NodeFacts, previous: Assessment | None) -> None:
         reserve = assessment.reserve
         _fill_from_pods(assessment, previous)
@@ -136,33 +129,68 @@ class Audit:
             assessment.pressure = previous.pressure
         elif facts.stats:
             assessment.pressure = assess_pressure(facts.node, facts.stats, reserve.settings, reserve.source)
-        history = self._history(facts, previous)
-        assessment.has_history = history is not None
+        assessment.now = facts.saved_at or self.cluster.now or (facts.stats and facts.stats.time) or 0
+        assessment.current, assessment.has_history = self.cluster.current, self.history is not None
+        history = observe_use(self.history, assessment) if self.history else None
         listed = assessment.listed_images
         images = assess_images(listed, facts.stats) if listed and facts.stats else None
-        if assessment.pressure:
-            assessment.outlooks = assess_outlooks(facts, assessment.pressure, assessment.load, history, images)
-            assessment.nearest = min(assessment.outlooks.values(), key=lambda each: each.urgency, default=None)
-        self._fill_past(assessment, images, history)
+        due_for = history.lasted(GC_DUE, assessment.now) if history else None
+        if pressure := assessment.pressure:
+            reclaimable = sure_to_free(pressure, reserve.settings, images, due_for)
+            assessment.outlooks = assess_outlooks(facts, pressure, assessment.load, history, reclaimable)
+        elif previous and not _is_another_machine(previous.node, facts.node):
+            seen_at = previous.pressure.stats.time if previous.pressure else previous.now
+            assessment.outlooks = last_known(previous.outlooks, assessment.now - (seen_at or 0))
+        assessment.nearest = min(assessment.outlooks.values(), key=lambda each: each.urgency, default=None)
+        news = self._fill_incidents(assessment, history)
+        if self.history and history:
+            self._observe_conclusions(self.history, assessment, news)
+            assessment.shortages = history.shortages
+            if history.levels:
+                assessment.levels = {resource: level.held for resource, level in history.levels.items()}
+        if pressure and pressure.source and reserve.settings and reserve.settings.image_gc and assessment.incidents:
+            assessment.collection = assess_collection(
+                pressure,
+                images,
+                assessment.outlooks.get(DISK),
+                assessment.incidents,
+                due_for=due_for,
+                last_sweep=history.sweeps.last if history else None,
+                now=assessment.now,
+            )
         if self._deletions:
             assessment.deletions = assess_deletions(facts, facts.saved_at or self.cluster.now)
         if self.cluster.tuned and self.cluster.pods_have_tuned_labels:
             assessment.tuning = assess_tuning(facts, self.cluster.tuned)
 
-    def _fill_past(self, assessment: Assessment, images: ImageUse | None, history: History | None) -> None:
+    def _observe_conclusions(self, history: History, assessment: Assessment, news: list[Incident]) -> None:
+        name = assessment.node.name
+        node, kills = history.nodes[name], [each for each in news if each.kind in (Kind.EVICTION, Kind.NODE_OOM)]
+        observe_outlooks(node, assessment, lost_pods=bool(kills))
+        waiting = self.cluster.pods.get("", {}).values() if node.shortages else ()
+        killed = {each.pod.workload for each in kills if each.pod}
+        observe_shortages(history, assessment, killed, unscheduled={pod.workload for pod in waiting})
+        observe_levels(node, assessment)
+        if node.shortages or (assessment.nearest and assessment.nearest.age):  # they end with time alone
+            self._next_looks[name] = min(self._next_looks.get(name, math.inf), assessment.now + LOOK_AGAIN_SECONDS)
+
+    def _fill_incidents(self, assessment: Assessment, history: NodeHistory | None) -> list[Incident]:
         facts, name, events = assessment.facts, assessment.node.name, self.cluster.events
-        assessment.now = facts.saved_at or self.cluster.now or (facts.stats and facts.stats.time) or 0
         if history and events is not None:
             self._events_known_since = min(self._events_known_since, assessment.now)
         past, created = self._pasts.get(name), facts.node.created or 0
         if past is None or past.uid != facts.node.uid:
             past = Past(facts.node.uid, joined=created if created > self._events_known_since else None)
-        for incident in past.fill(assessment, None if events is None else events.get(name, ()), images, history):
+        news = past.fill(
+            assessment, None if events is None else events.get(name, ()), history.usage if history else None
+        )
+        for incident in news:
             self._on_incident(incident, assessment)
         if history:
             self._pasts[name] = past
             if next_look := past.journal.next_look(assessment.now):
                 self._next_looks[name] = next_look
+        return news
 
 
 def _fill_from_pods(assessment: Assessment, previous: Assessment | None) -> None:
@@ -185,5 +213,5 @@ def audit_once(
     audit = Audit(cluster, policy.among(facts.node for facts in cluster.nodes.values()), deletions=deletions)
     audit.regroup(cluster.nodes)
     for name in sorted(cluster.nodes if only is None else only):
-        audit.assess(name)
+        audit.update(name)
     return audit

@@ -5,9 +5,10 @@ from hypothesis import strategies as st
 
 from kube_headroom.assessment.outlook.forecast import forecast
 from kube_headroom.history.series import KEPT_SECONDS, MAX_POINTS, Series
-from kube_headroom.history.usage import History
-from kube_headroom.history.users import MAX_TRACKS
+from kube_headroom.history.usage import UsageHistory
+from kube_headroom.history.users import MAX_SERIES
 from kube_headroom.sources.decode.summary import to_stats
+from kube_headroom.wording.causes import cause_name
 from support.replay import Actor, Story, assessments, summary_at
 from support.stories import HOUR, ramp, steady
 
@@ -38,7 +39,7 @@ def test_a_calm_pod_that_starts_to_leak_on_a_full_node_is_forecast():
 
 def test_replicas_that_leak_together_are_one_cause():
     found = forecasts(*(Actor(f"cart#{n}", {"memory": ramp(600, 1200, 0.04)}) for n in range(10)), seconds=1300)
-    assert {outlook.cause.name for _, outlook in found} == {"default/Deployment/cart"}
+    assert {cause_name(outlook.cause) for _, outlook in found} == {"default/Deployment/cart"}
     time, last = found[-1]
     assert abs(last.cause.seconds - (time - 600)) < 120
 
@@ -46,8 +47,8 @@ def test_replicas_that_leak_together_are_one_cause():
 def test_a_leak_outside_pods_is_named_so():
     (*_, (_, of_memory)) = forecasts(seconds=1500, memory=ramp(600, 1200, 0.45))
     (*_, (_, of_disk)) = forecasts(seconds=1500, resource="disk", disk=ramp(0, 1800, 1))
-    assert (of_memory.signal, of_memory.cause.name) == ("memory.available", "the system outside pods")
-    assert of_disk.cause.name.startswith("files outside pods")
+    assert (of_memory.signal, cause_name(of_memory.cause)) == ("memory.available", "the system outside pods")
+    assert cause_name(of_disk.cause).startswith("files outside pods")
 
 
 def test_a_limit_that_lies_beyond_the_node_stops_nothing():
@@ -69,23 +70,23 @@ def test_a_level_that_was_reached_before_is_no_leak_unless_the_node_ran_out():
 
 def test_the_history_is_bounded_however_many_pods_move():
     actors = [Actor(f"busy#{n}", {"memory": lambda time, n=n: 0.02 * (time // 30 % (n + 2) > 0)}) for n in range(40)]
-    history, story = History(), Story(actors, HOUR)
+    history, story = UsageHistory(), Story(actors, HOUR)
     for time in range(30, HOUR, 30):
         history.add(to_stats(summary_at(story, actors, time, 0), read_at=time))
-    tracks = history.users("memory.available").tracks.values()
-    assert len(tracks) == MAX_TRACKS
-    assert max(len(track.times) for track in tracks) <= MAX_POINTS
+    followed = history.users("memory.available").series.values()
+    assert len(followed) == MAX_SERIES
+    assert max(len(series.times) for series in followed) <= MAX_POINTS
 
 
 @given(st.lists(st.tuples(st.integers(5, 600), st.integers(0, 1000)), min_size=2, max_size=200))
 def test_thinning_keeps_the_peak_and_the_latest_value(steps):
-    track, time = Series(resolution=0.5), 0
+    series, time = Series(resolution=0.5), 0
     for seconds, value in steps:
         time += seconds
-        track.add(time, value)
+        series.add(time, value)
     assert time < KEPT_SECONDS
-    assert (track.latest, track.peak(0, time)) == (steps[-1][1], max(value for _, value in steps))
-    assert len(track.times) <= MAX_POINTS
+    assert (series.latest, series.peak(0, time)) == (steps[-1][1], max(value for _, value in steps))
+    assert len(series.times) <= MAX_POINTS
 
 
 def test_a_pod_that_loads_what_the_last_of_its_workload_held_is_no_leak():
@@ -111,7 +112,7 @@ def test_the_downloads_of_images_are_no_leak():
 def test_a_step_in_a_gap_between_readings_is_no_leak():
     def forecast_after_gap(uses):
         actors = [CALM, Actor("moving", {"memory": uses})]
-        history, story, found = History(), Story(actors, HOUR), []
+        history, story, found = UsageHistory(), Story(actors, HOUR), []
         for time in (*range(30, 600, 30), *range(750, 820, 10)):
             history.add(stats := to_stats(summary_at(story, actors, time, 0), read_at=time))
             seen = stats.signals["memory.available"]

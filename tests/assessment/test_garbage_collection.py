@@ -22,11 +22,11 @@ def image(name, gib):
 APP = image("app:2", 2)
 
 
-def assessed(*unused, free=15, store=20, holds="sha256:app:2"):
+def assessed(*unused, free=15, store=20, holds="sha256:app:2", settings=SETTINGS):
     """With 15Gi free of 100Gi, GC is due and wants 5Gi."""
     pod = structs.replace(running_pod("app"), containers=Containers(1, 0, (holds,)))
     stats = disks(available=free * GI, images={"usedBytes": int(store * GI)})
-    return assess(structs.replace(PLAIN, images=(APP, *unused)), pods={"app": pod}, stats=stats, settings=SETTINGS)
+    return assess(structs.replace(PLAIN, images=(APP, *unused)), pods={"app": pod}, stats=stats, settings=settings)
 
 
 @pytest.mark.parametrize(
@@ -50,6 +50,15 @@ def test_only_unused_images_count_as_room():
     assert assessed(free=17).outlooks["disk"].reclaimable == 0
 
 
+def test_a_disk_is_near_unless_gc_is_sure_to_free_enough_in_time():
+    def is_near(*unused, **settings):
+        return assessed(*unused, free=17, settings=kubelet(**settings)).outlooks["disk"].near
+
+    assert not is_near(image("old:1", 2))
+    assert is_near()
+    assert is_near(image("old:1", 2), imageMinimumGCAge="720h")
+
+
 def test_images_that_take_less_than_they_list_share_layers_and_are_not_counted_on():
     one_base = [image(f"model{number}:1", 2) for number in range(9)]
     assert assessed(*one_base, store=5, free=17).outlooks["disk"].reclaimable == 1 * GI
@@ -64,7 +73,7 @@ def test_where_the_store_is_too_small_to_be_true_the_listed_sizes_stand_in():
 def test_where_pods_name_no_listed_image_nothing_is_called_unused():
     assessment = assessed(image("old:1", 2), holds="mirror/app:2", free=17)
     assert assessment.collection.images is None
-    assert assessment.outlooks["disk"].reclaimable == 6 * GI  # what one pass frees, from 86% to 80%
+    assert assessment.outlooks["disk"].reclaimable == 0
 
 
 def follow(node, images, free, seconds=30):

@@ -86,19 +86,19 @@ def test_an_eviction_keeps_the_outlook_from_before_even_if_a_calm_summary_comes_
     del node.facts.pods["leak"]  # a StatefulSet replaces its pod at once
     (incident,) = node.after(2).timeline
     assert incident.scene.before
-    assert incident.cause.name == "default/Job/leak"
+    assert incident.cause.workload.name == "leak"
     assert [name for name, _ in incident.scene.users] == ["default/Job/leak", "default/Job/web"]
     assert incident.scene.growers[0][1] == pytest.approx(6.5 * GI, rel=0.01)
     # 16Gi, less the threshold, web's 1Gi and a tenth to spare.
     assert "Set the memory limit of default/Job/leak to 13Gi" in what_to_change(incident, node.assessment).text
-    assert node.audit.histories["node"].peaks_count_from == node.facts.stats.time
+    assert node.audit.history.nodes["node"].usage.peaks_count_from == node.facts.stats.time
 
 
 def test_a_leap_that_no_summary_saw_is_known_from_the_kubelets_message():
     node = Watched()
     node.poll(steady=9, web=1)
     node.evict("web", "The node was low on resource: memory. Container main was using 7Gi, request is 0, has larger")
-    assert node.after(5).timeline[0].cause.name == "default/Job/web"
+    assert node.after(5).timeline[0].cause.workload.name == "web"
 
 
 def test_the_system_is_told_what_to_reserve_even_if_the_nodes_memory_cannot_be_read():
@@ -136,7 +136,7 @@ def test_a_container_with_no_limit_or_one_above_the_nodes_memory_is_the_nodes_do
         node = leaking()
         node.kill("web", limit=limit)
         assert scope_after(node) == {"node": 1}
-        assert node.assessment.incidents.timeline[0].cause.name == "default/Job/leak"
+        assert node.assessment.incidents.timeline[0].cause.workload.name == "leak"
 
 
 def test_a_container_far_below_its_limit_on_a_node_that_runs_out_is_the_nodes_doing():

@@ -103,4 +103,4 @@ def test_explain_gives_the_order_for_the_resource_that_is_short():
 )
 def test_a_workload_is_named_from_the_pods_own_metadata(kind, name, labels, workload):
     owners = [{"kind": "ConfigMap", "name": "other"}, {"kind": kind, "name": name, "controller": True}]
-    assert pod("p", labels=labels, ownerReferences=owners)[0].workload == workload
+    assert str(pod("p", labels=labels, ownerReferences=owners)[0].workload) == workload

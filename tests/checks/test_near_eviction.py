@@ -2,7 +2,7 @@ from msgspec.structs import replace
 
 from kube_headroom.units.resources import GI, MI
 from support.captures import CAPTURES
-from support.checks import KUBEADM, PLAIN, disks, severity
+from support.checks import KUBEADM, PLAIN, disks
 from support.command import command, words
 from support.nodes import assess, finding, kubelet, summary
 
@@ -27,14 +27,6 @@ def test_40_mi_from_a_soft_or_a_disk_threshold():
 def test_an_assumed_threshold_warns_and_says_so():
     for available in (90 * MI, 200 * MI):
         assert "the assumed hard threshold" in finding(assess(PLAIN, stats=memory(available)), "near_eviction").message
-
-
-def test_a_disk_is_not_near_while_image_gc_has_yet_to_come_and_has_images_to_free():
-    def with_images(size):
-        stats = disks(available=17 * GI, images={"usedBytes": size})
-        return severity("near_eviction", KUBEADM, settings=kubelet(), stats=stats)
-
-    assert (with_images(30 * GI), with_images(GI)) == (None, "warning")
 
 
 def test_one_of_two_disks_of_equal_size():

@@ -21,8 +21,8 @@ def test_a_new_summary_keeps_the_findings_on_settings_and_renews_the_rest():
     first = finding(audit.assessments["node"], "nothing_reserved")
     for available, checks_found in ((1, ["nothing_reserved", "eviction_threshold_met"]), (2**30, ["nothing_reserved"])):
         facts.stats = summary(memory={"availableBytes": available, "workingSetBytes": 2**33})
-        result = audit.assess("node")
+        result = audit.update("node")
         assert [each.check for each in result.findings] == checks_found
         assert result.findings[0] is first
     facts.settings = kubelet(kubeReserved={"memory": "1Gi"})
-    assert not finding(audit.assess("node"), "nothing_reserved")
+    assert not finding(audit.update("node"), "nothing_reserved")

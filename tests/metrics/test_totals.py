@@ -4,11 +4,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec import structs
 
+from kube_headroom.assessment.cluster import urgency
 from kube_headroom.assessment.incidents.incident import Incidents, Kind
 from kube_headroom.assessment.outlook.outlook import Outlook
 from kube_headroom.assessment.state import State
 from kube_headroom.metrics.totals import Totals
-from kube_headroom.metrics.urgency import URGENCY
 from support.nodes import GKE, assess, kubelet, make_node, summary
 from support.series import Series
 
@@ -156,7 +156,7 @@ def test_urgency_keeps_the_order_of_the_assessment(one, other):
         return list(State).index(state), outlook.urgency[:1] if outlook.met else outlook.urgency[:3]
 
     def value(pair):
-        return URGENCY.part(structs.replace(node("a"), state=pair[0], nearest=pair[1]))[1]
+        return urgency(structs.replace(node("a"), state=pair[0], nearest=pair[1]))
 
     worse, better = sorted([one, other], key=order)
     assert value(worse) >= value(better) or order(worse) == order(better)

@@ -102,9 +102,11 @@ async def test_the_node_in_danger_leads_a_large_cluster_whatever_the_view():
             assert headline(await html(client, view)).startswith(f"{eks_name(60)} will evict pods in about")
 
 
-async def test_a_node_that_is_not_ready_does_not_take_the_headline_from_one_about_to_evict():
+async def test_the_headline_names_the_tables_first_node_and_the_first_that_is_about_to_evict():
     async with served(fleet_of("not_ready", "leaking")) as client:
-        assert headline(await html(client)).startswith(eks_name(1))
+        page = await html(client)
+    assert headline(page).startswith(eks_name(0))
+    assert eks_name(1) in page.partition("<table")[0]
 
 
 @pytest.mark.parametrize(

@@ -28,12 +28,12 @@ def count_requests(site, part):
 async def test_an_assessment_that_throws_keeps_the_nodes_series_and_is_counted_while_it_lasts(site, monkeypatch):
     for name in ("bad", "good"):
         await site.add_node(name)
-    assess = Audit.assess
+    assess = Audit.update
     async with exporting(site) as running:
         before = await running.polled()
         assert before.value("assessment_failing_nodes") == 0
         with monkeypatch.context() as patch:
-            patch.setattr(Audit, "assess", lambda audit, name: 1 / 0 if name == "bad" else assess(audit, name))
+            patch.setattr(Audit, "update", lambda audit, name: 1 / 0 if name == "bad" else assess(audit, name))
             site.cluster.add_pod(pod_object("new", "good"))
             series = await running.until(
                 lambda s: s.value("assessment_failing_nodes") == s.value("requests", node="good", resource="pods") == 1

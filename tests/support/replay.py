@@ -14,10 +14,12 @@ import yaml
 from kube_headroom.assessment.outlook.polling import polling_urgency
 from kube_headroom.audit import Audit
 from kube_headroom.facts.cluster import ClusterFacts, NodeFacts
+from kube_headroom.history.history import History
 from kube_headroom.metrics.outlook import OUTLOOK
 from kube_headroom.sources.decode import summary as wire
 from kube_headroom.sources.decode.pod import PodObject, to_pod
 from kube_headroom.units.resources import GI, MI
+from kube_headroom.wording.causes import cause_name
 from support.nodes import BUILT_IN, DEFAULT_HARD, kubelet, make_node
 from support.rule_files import GROUPS, with_labels
 
@@ -122,15 +124,15 @@ def assessments(story, seed):
     chance = random.Random(seed)
     time, phase = chance.uniform(0, POLL), chance.uniform(0, 120)
     facts = NodeFacts(NODE, settings=SETTINGS)
-    audit = Audit(ClusterFacts({NODE.name: facts}), BUILT_IN, keeps_history=True, deletions=False)
+    audit = Audit(ClusterFacts({NODE.name: facts}), BUILT_IN, history=History(), deletions=False)
     pods = {actor.name: actor.pod() for actor in story.actors}
     while time < story.seconds:
         actors = [actor for actor in story.actors if actor.starts <= time < actor.ends]
         facts.pods = {actor.name: pods[actor.name] for actor in actors}
         facts.stats = wire.to_stats(summary_at(story, actors, time, phase), read_at=EPOCH + time)
-        assessment = audit.assess(NODE.name)
+        assessment = audit.update(NODE.name)
         yield time, assessment
-        time += POLL if polling_urgency(assessment, audit.histories[NODE.name]) is None else FAST_POLL
+        time += POLL if polling_urgency(assessment, audit.history.nodes[NODE.name]) is None else FAST_POLL
 
 
 def record(story, seed):
@@ -154,7 +156,7 @@ def _scrape(assessment, recording):
                 recording.series[metric.name, tuple(zip(metric.labels, labels, strict=True))][step] = value
     recording.series["headroom_node_working_set_pressure_ratio", ()][step] = round(assessment.pressure.ratio, 4)
     if assessment.nearest.near and assessment.nearest.cause:
-        recording.causes[step] = assessment.nearest.cause.name
+        recording.causes[step] = cause_name(assessment.nearest.cause)
 
 
 def alerts_raised(recordings, folder):

@@ -15,6 +15,7 @@ from kube_headroom.demo.machines import EKS, EKS_DRIFTED
 from kube_headroom.demo.objects import pod_object, timestamp
 from kube_headroom.facts.cluster import ClusterFacts, NodeFacts
 from kube_headroom.facts.kubelet_status import KubeletFault
+from kube_headroom.history.history import History
 from kube_headroom.server import page
 from kube_headroom.sources.decode.configz import Configz, to_settings
 from kube_headroom.sources.decode.node import NodeObject, to_node
@@ -34,7 +35,7 @@ def eks_name(number):
 
 class Fleet:
     def __init__(self):
-        self.audit = Audit(ClusterFacts(now=time.time()), BUILT_IN, keeps_history=True)
+        self.audit = Audit(ClusterFacts(now=time.time()), BUILT_IN, history=History())
         self.ready, self.notices, self.context = True, [], "arn:aws:eks:eu-central-1:111122223333:cluster/production"
         self._simulated = SimulatedCluster()
 
@@ -57,7 +58,7 @@ class Fleet:
         fault = {"not_ready": "unreachable", "not_measured": "unreachable", "kubelets_off": "disabled"}.get(kind)
         facts.endpoints = dict.fromkeys(("summary", "configz"), fault and KubeletFault(fault, "connection refused"))
         if fault:
-            self.audit.assess(name)
+            self.audit.update(name)
             return name
         facts.settings = to_settings(msgspec.json.decode(kubelet.reply("/configz"), type=Configz))
         left = {"evicting": -40, "near_eviction": 600, "leaking": 150}.get(kind, 6000)
@@ -67,13 +68,13 @@ class Fleet:
             growing.working_set += kubelet.pods_limit - kubelet.pods_working_set - free
             summary = msgspec.json.decode(kubelet.reply("/stats/summary"), type=Summary)
             facts.stats = to_stats(summary, read_at=self.audit.cluster.now - step * STEP_SECONDS)
-            self.audit.assess(name)
+            self.audit.update(name)
         if kind == "recent_incident":
             self._simulated.evict(pods[1], "The node was low on resource: memory. ")
             evicted = to_pod(msgspec.convert(pods[1], PodObject))
             facts.pods[evicted.uid] = evicted
             facts.new_terminations += [(evicted, termination) for termination in evicted.terminations]
-            self.audit.assess(name)
+            self.audit.update(name)
         return name
 
     def _pod(self, name, node, deployment, **resources):

@@ -7,6 +7,7 @@ import msgspec
 from kube_headroom.audit import Audit
 from kube_headroom.facts.cluster import ClusterFacts, NodeFacts
 from kube_headroom.facts.terminations import NodeEvent
+from kube_headroom.history.history import History
 from kube_headroom.sources.decode.pod import PodObject, to_pod
 from kube_headroom.sources.decode.summary import Summary, to_stats
 from kube_headroom.units.resources import GI, MI
@@ -24,14 +25,14 @@ class Watched:
         self.cluster = ClusterFacts({"node": self.facts}, events={} if events else None, now=START)
         self.news = []
         self.audit = Audit(
-            self.cluster, BUILT_IN, keeps_history=True, on_incident=lambda each, _: self.news.append(each)
+            self.cluster, BUILT_IN, history=History(), on_incident=lambda each, _: self.news.append(each)
         )
         self.after(0)
         self.after(60)
 
     def after(self, seconds):
         self.cluster.now += seconds
-        self.assessment = self.audit.assess("node")
+        self.assessment = self.audit.update("node")
         return self.assessment.incidents
 
     def poll(self, seconds=30, **gib):

@@ -17,8 +17,9 @@ from kube_headroom.assessment.tuning import Tuning
 from kube_headroom.facts.cluster import Load, NodeFacts
 from kube_headroom.facts.kubelet_status import KubeletFault
 from kube_headroom.facts.node import Node
-from kube_headroom.facts.pod import Pod
+from kube_headroom.facts.pod import Pod, PodName
 from kube_headroom.facts.threshold import DISK
+from kube_headroom.history.shortage import Shortage, Stage
 from kube_headroom.units.resources import MEMORY
 
 
@@ -32,6 +33,9 @@ class Assessment(Struct, kw_only=True):
     pressure: Pressure | None = None
     outlooks: dict[str, Outlook] = {}  # by resource
     nearest: Outlook | None = None  # the one of them that is nearest to costing pods
+    shortages: tuple[Shortage, ...] = ()
+    levels: dict[str, float] = {}  # by resource: the used ratio that it has held of late
+    current: bool = True  # False where the API server has been away, so that an eviction could have been missed
     has_history: bool = False  # without one there is no forecast
     now: float = 0  # when it was judged; 0 for files that give no time
     incidents: Incidents | None = None
@@ -51,21 +55,22 @@ class Assessment(Struct, kw_only=True):
         return self.reserve.expectation.platform.virtual
 
     @property
-    def next_victim(self) -> Pod | None:
+    def next_victim(self) -> PodName | None:
         return self.nearest.victim if self.nearest else None
 
 
 def judge_state(assessment: Assessment) -> State:
     node, nearest = assessment.node, assessment.nearest
     # A silent kubelet leaves its conditions Unknown, so one that is True is current.
-    if node.pressures or (nearest and nearest.met):
+    if node.pressures or (nearest and nearest.met and not nearest.age):
         return State.EVICTING
     if node.ready is False:
         return State.NOT_READY
-    if nearest and nearest.near:
+    if (nearest and nearest.short) or any(each.stage == Stage.SILENT for each in assessment.shortages):
         return State.NEAR_EVICTION
     if assessment.incidents and assessment.incidents.harm:
         return State.RECENT_INCIDENT
     if any(finding.severity == "warning" for finding in assessment.findings):
         return State.WARNINGS
-    return State.OK if MEMORY in assessment.outlooks and DISK in assessment.outlooks else State.NOT_MEASURED
+    measured = MEMORY in assessment.outlooks and DISK in assessment.outlooks
+    return State.OK if measured and assessment.current else State.NOT_MEASURED

@@ -17,6 +17,3 @@ class State(StrEnum):
     @property
     def words(self) -> str:
         return self.replace("_", " ")
-
-
-STATE_RANK = {state: rank for rank, state in enumerate(State)}

@@ -26,7 +26,7 @@ from kube_headroom.kubelet.change import PID_LIMIT
 from kube_headroom.kubelet.eviction import thresholds_of
 from kube_headroom.text import listed, some
 from kube_headroom.units.resources import GI, MEMORY, MI, RESOURCES, format_amount, format_bytes
-from kube_headroom.wording.outlook import RESOURCE_WORDS, figure
+from kube_headroom.wording.figures import RESOURCE_WORDS, figure
 
 TOLD_BY_RESOURCE = (eviction_threshold_met.NAME, near_eviction.NAME)  # their costs come from the outlooks
 

@@ -2,6 +2,7 @@
 
 import sys
 
+from kube_headroom.assessment.cluster import ClusterAssessment
 from kube_headroom.assessment.finding import Severity
 from kube_headroom.assessment.state import State
 from kube_headroom.audit import Audit
@@ -18,8 +19,8 @@ from kube_headroom.report.deletions import owner_lines
 from kube_headroom.report.explanation import INFO, NO_FORECAST
 from kube_headroom.report.findings import finding_entries, grouped_findings, more
 from kube_headroom.report.gaps import gap_entries, kubelet_gaps, listing_gaps
-from kube_headroom.report.ordering import unread, worst_first
-from kube_headroom.report.overview import counted_state, node_table, state_counts
+from kube_headroom.report.ordering import sorted_by, unread
+from kube_headroom.report.overview import counted_state, node_table
 from kube_headroom.report.totals import cluster_totals, totals_section
 from kube_headroom.text import count
 
@@ -34,8 +35,9 @@ class CheckReport:
         self._seen = seen
         self._audit = audit
         self._sort = sort
-        self._nodes = worst_first(audit.assessments.values(), sort)
-        self._real = [each for each in self._nodes if not each.virtual]
+        self._cluster = ClusterAssessment(audit.assessments.values())
+        self._nodes = sorted_by(self._cluster.nodes, sort)
+        self._real = self._cluster.real_nodes
         self._cluster_findings = cluster_findings(seen.cluster)
         faults = {each.node.name: each.endpoints for each in self._nodes}
         self._gaps = [*listing_gaps(seen.unread, seen.problems), *kubelet_gaps(faults)]
@@ -47,7 +49,7 @@ class CheckReport:
             limit = TERMINAL_ROWS if make_console(sys.stdout).is_terminal else 0
         table = node_table(nodes[: limit or None], self._sort)
         complete = "pods" not in self._seen.unread and not self._seen.problems
-        answers = cluster_answers(worst_first(nodes), ANSWERS, complete=complete)
+        answers = cluster_answers(self._cluster, ANSWERS, complete=complete)
         unanswered = more(sum(map(at_risk, self._real)), ANSWERS, "`kube-headroom explain NODE` gives this for each.")
         whose = "Cluster" if len(nodes) == everyone else f"The {len(nodes):,} selected of {everyone:,} nodes"
         notes = [Note(note, "quiet") for note in input_notes(self._seen, self._audit)]
@@ -60,7 +62,7 @@ class CheckReport:
                 Section("Warnings", self._findings("warning", answers)),
                 Section("Stuck deletions", outline(owner_lines(self._seen.cluster))),
                 Section(INFO, self._findings("info", answers)),
-                totals_section(nodes, whose),
+                totals_section(self._cluster, whose),
                 Section("", [*notes, *no_forecast, self._tally()]),
             ]
         )
@@ -72,7 +74,7 @@ class CheckReport:
                 "complete": not self._gaps,
                 "notRead": self._gaps,
                 "notes": input_notes(self._seen, self._audit),
-                "totals": cluster_totals(self._nodes),
+                "totals": cluster_totals(self._cluster),
                 "clusterFindings": [data.finding_data(finding) for finding in self._cluster_findings],
                 "nodes": [data.node_data(each) for each in self._nodes],
             }
@@ -113,7 +115,7 @@ class CheckReport:
 
     def _tally(self) -> Note:
         """The last line is the one that stays on the screen."""
-        parts = [f"{number:,} {counted_state(state)}" for state, number in state_counts(self._nodes).items()]
+        parts = [f"{number:,} {counted_state(state)}" for state, number in self._cluster.state_counts.items()]
         parts += [f"{len(self._nodes) - len(self._real):,} virtual"] * (len(self._real) < len(self._nodes))
         text = f"{count(len(self._nodes), 'node')}: {', '.join(parts)}."
         if warnings := sum(finding.severity == "warning" for finding in self._cluster_findings):

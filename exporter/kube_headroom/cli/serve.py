@@ -33,6 +33,9 @@ def serve(
     events: Annotated[
         bool, Option("--events/--no-events", help="Read the Nodes' warning events, for OOM kills and failures of GC.")
     ] = True,
+    team_label: Annotated[
+        str, Option(metavar="KEY", help="The pod label that names a workload's team.", show_default=False)
+    ] = "",
     shards: Annotated[int, Option(metavar="N", help="The number of processes that share the nodes.")] = 1,
     shard: Annotated[
         str | None, Option(metavar="INDEX", help="Which of them this is, from 0, or a StatefulSet pod's name.")
@@ -65,6 +68,7 @@ def serve(
         policy_paths=tuple(policy or ()),
         profile=profile,
         pool_label=pool_label,
+        team_label=team_label,
         shard=parse_shard(shard, shards),
         tuned=tuned,
         deletions=deletions,

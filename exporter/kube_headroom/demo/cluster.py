@@ -43,7 +43,7 @@ class SimulatedCluster:
         """Stores the pod, and runs it on its node's kubelet."""
         meta, spec = pod["metadata"], pod["spec"]
         if spec["nodeName"] in self.kubelets and pod["status"]["phase"] == "Running":
-            running = RunningPod(meta["name"], working_set, len(spec["containers"]))
+            running = RunningPod(meta["name"], working_set, tuple(each["name"] for each in spec["containers"]))
             self.kubelets[spec["nodeName"]].pods[meta["uid"]] = running
         self.put("pods", pod)
         return pod

@@ -25,6 +25,12 @@ _DEFAULTS = {
     "imageMaximumGCAge": "0s",
     "maxPods": 110,
 }
+_MEMORY_BULK = (
+    b'"usageBytes":125829120,"pageFaults":17261,"majorPageFaults":1,"psi":{'
+    b'"full":{"total":5985737,"avg10":0.05,"avg60":0.08,"avg300":0.06},'
+    b'"some":{"total":5985737,"avg10":0.05,"avg60":0.08,"avg300":0.06}}}'
+)
+_RESTING_CONTAINER = 20 * MI
 _FLAGZ = """
 kubelet flags
 Warning: This endpoint is not meant to be machine parseable.
@@ -40,16 +46,23 @@ minimum-container-ttl-duration: 0s
 class RunningPod:
     name: str
     working_set: int
-    containers: int
+    containers: tuple[str, ...]  # their names
     layer: int = 16384  # bytes in each writable layer
     log: int = 8192  # in each container's log
     volume: int = 0
     files: int = 0  # in its volume
     threads: int = 0
+    growing: int = 0  # the position of the container that holds all that the others do not
+    other_than_rss: int = 0  # of that container: page cache, or a volume in memory
+
+    def working_sets(self) -> list[int]:
+        sizes = [min(_RESTING_CONTAINER, self.working_set // len(self.containers))] * len(self.containers)
+        sizes[self.growing] += self.working_set - sum(sizes)
+        return sizes
 
     @property
     def on_disk(self) -> int:
-        return (self.layer + self.log) * self.containers + self.volume
+        return (self.layer + self.log) * len(self.containers) + self.volume
 
 
 @dataclass
@@ -91,7 +104,7 @@ class Kubelet:
             "inodesFree": 41_000_000 - sum(pod.files for pod in running) - random.randrange(1000),
             "inodes": 41_942_000,
         }
-        images = disk | {"usedBytes": int(size * self.images) + sum(pod.layer * pod.containers for pod in running)}
+        images = disk | {"usedBytes": int(size * self.images) + sum(pod.layer * len(pod.containers) for pod in running)}
         busy, processes = _about(30 * len(self.pods)), _about(900) + sum(pod.threads for pod in running)
         return {
             "nodeName": self.name,
@@ -131,25 +144,40 @@ def _cgroup(working_set: int, millicores: int, *, limit: int | None = None) -> O
 
 def _pod_summary(uid: str, pod: RunningPod, now: bytes) -> bytes:
     reference = msgspec.json.encode({"name": pod.name, "uid": uid})
-    working_set = pod.working_set + random.randrange(4096)
-    bulk = _pod_bulk(pod.containers, pod.layer, pod.log, pod.volume, pod.files, pod.threads)
-    return b'{"podRef":%b,"memory":{"time":"%b","workingSetBytes":%d},%b' % (reference, now, working_set, bulk)
+    bulk, of_container = _pod_bulk(len(pod.containers), pod.layer, pod.log, pod.volume, pod.files, pod.threads)
+    containers = []
+    for position, (name, size) in enumerate(zip(pod.containers, pod.working_sets(), strict=True)):
+        other = pod.other_than_rss if position == pod.growing else 0
+        containers.append(
+            b'{"name":%b,"memory":%b,%b' % (msgspec.json.encode(name), _memory(size, other, now), of_container)
+        )
+    memory = _memory(pod.working_set, pod.other_than_rss, now)
+    return b'{"podRef":%b,"memory":%b,"containers":[%b],%b' % (reference, memory, b",".join(containers), bulk)
+
+
+def _memory(working_set: int, other_than_rss: int, now: bytes) -> bytes:
+    size = working_set + random.randrange(4096)
+    return b'{"time":"%b","workingSetBytes":%d,"rssBytes":%d,%b' % (
+        now,
+        size,
+        max(0, size - other_than_rss),
+        _MEMORY_BULK,
+    )
 
 
 @lru_cache(maxsize=64)
-def _pod_bulk(containers: int, layer: int, log: int, volume: int, files: int, threads: int) -> bytes:
-    """The rest of a pod's entry, after its opening brace."""
+def _pod_bulk(containers: int, layer: int, log: int, volume: int, files: int, threads: int) -> tuple[bytes, bytes]:
+    """The rest of a pod's entry and of a container's, each after its opening brace."""
     disk = {"time": timestamp(), "availableBytes": 2737528832, "capacityBytes": 3094126592, "usedBytes": 8192}
     disk |= {"inodesFree": 195601, "inodes": 196608, "inodesUsed": 5}
-    cgroup = _cgroup(100 * MI, 10)
+    cgroup = {key: value for key, value in _cgroup(100 * MI, 10).items() if key != "memory"}
     interface = {"name": "eth0", "rxBytes": 428047, "rxErrors": 0, "txBytes": 197374, "txErrors": 0}
     on_disk = {"rootfs": disk | {"usedBytes": layer}, "logs": disk | {"usedBytes": log}}
     in_all = {"usedBytes": (layer + log) * containers + volume + 4096, "inodesUsed": 10 * containers + files + 1}
-    bulk = {key: value for key, value in cgroup.items() if key != "memory"} | {
-        "containers": [{"name": f"container-{n}"} | on_disk | cgroup for n in range(containers)],
+    bulk = cgroup | {
         "network": interface | {"interfaces": [interface]},
         "volume": [disk | {"name": f"volume-{n}"} for n in range(13)],
         "ephemeral-storage": disk | in_all,
         "process_stats": {"process_count": containers + threads},
     }
-    return msgspec.json.encode(bulk)[1:]
+    return msgspec.json.encode(bulk)[1:], msgspec.json.encode(on_disk | cgroup)[1:]

@@ -11,7 +11,8 @@ from kube_headroom.demo.extras import add_extras
 from kube_headroom.demo.machines import EKS_DRIFTED
 from kube_headroom.demo.objects import Object, pod_object, timestamp
 from kube_headroom.demo.workloads import owned_by, workload_object
-from kube_headroom.history.usage import History
+from kube_headroom.history.history import NodeHistory
+from kube_headroom.sources.decode.node import NodeObject, to_node
 from kube_headroom.sources.decode.summary import Summary, to_stats
 from kube_headroom.units.resources import KI, MI, STORAGE, amount
 
@@ -64,15 +65,21 @@ class Scenario:
         if self._clock > LEAK_BEGAN:
             self._leak_or_evict()
 
-    def _play_the_past(self) -> dict[str, History]:
-        histories = {name: History() for name in self.cluster.kubelets.keys() & {"leaking", "disk-filling"}}
+    def _play_the_past(self) -> dict[str, NodeHistory]:
+        histories = {
+            name: self._new_history(name) for name in self.cluster.kubelets.keys() & {"leaking", "disk-filling"}
+        }
         now = time.time()
         while self._clock < 0:
             for name, history in histories.items() if self._clock % 30 == 0 else ():
                 summary = msgspec.json.decode(self.cluster.kubelets[name].reply("/stats/summary") or b"", type=Summary)
-                history.add(to_stats(summary, read_at=now + self._clock))
+                history.usage.add(to_stats(summary, read_at=now + self._clock))
             self.advance()
         return histories
+
+    def _new_history(self, name: str) -> NodeHistory:
+        node = to_node(msgspec.convert(self.cluster.get("nodes", name), NodeObject))
+        return NodeHistory(node.uid, node.boot_id)
 
     def _start_writer(self) -> Object:
         """Its priority is high, so others would be evicted for what it writes."""

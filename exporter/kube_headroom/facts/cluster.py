@@ -46,4 +46,5 @@ class ClusterFacts:
     pods_have_tuned_labels: bool = True  # False while pods are listed again for a label that a new rule tests
     owners: dict[str, Owner] | None = None  # by UID; None while unknown
     events: dict[str, list[NodeEvent]] | None = None  # by node; None while unknown
+    current: bool = True  # False once the API server has been away for long enough to hide an eviction
     now: float | None = None  # None for saved files that give no time

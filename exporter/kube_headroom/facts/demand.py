@@ -55,6 +55,13 @@ class ByResource(Struct, Generic[Number_co], frozen=True, gc=False):
     storage: Number_co
 
 
+class ContainerMemory(Struct, frozen=True, gc=False):
+    name: str
+    request: int
+    limit: int | None
+    is_init: bool  # a sidecar that is listed under initContainers
+
+
 class Demand(Struct, frozen=True, gc=False):
     """Two rules have changed between versions of Kubernetes, so read the figures through `on`."""
 
@@ -64,8 +71,12 @@ class Demand(Struct, frozen=True, gc=False):
     storage_request: int  # the same for disk
     memory_ceiling: int | None  # the most that the pod's own limits let it use, or None if they set no bound
     storage_ceiling: int | None
+    containers: tuple[ContainerMemory, ...] = ()  # those that keep running
     before_1_37: "Demand | None" = None  # set only where the figures differ
     before_1_34: "Demand | None" = None
+
+    def container(self, name: str) -> ContainerMemory | None:
+        return next((each for each in self.containers if each.name == name), None)
 
     def on(self, version: tuple[int, int] | None) -> "Demand":
         """The figures as a node of this version counts them. An unknown version is taken for the newest."""
@@ -161,7 +172,8 @@ def _peak(pod: PodResources, amounts: list[Exact]) -> Exact:
 
 def _for_whole_pod(pod: PodResources, shares: list[_Share], requests: Exact, limits: Exact, ranked: Exact) -> Demand:
     """Lays the pod level and the overhead over the containers' totals."""
-    bounded = _all_have_memory_limits(pod, shares)
+    containers = _running_containers(pod, shares)
+    bounded = all(each.limit for each in containers)
     if (level := pod.pod_level) and (level.requests or level.limits):
         own = _share(level, pod.pod_status, pod.resize_infeasible)
         requests = _replaced(requests, level.requests, own.requests)
@@ -180,17 +192,18 @@ def _for_whole_pod(pod: PodResources, shares: list[_Share], requests: Exact, lim
         memory_ceiling=all_limits.memory or None if bounded else None,
         # The kubelet evicts a pod that passes the sum of its storage limits, even if some containers have none.
         storage_ceiling=all_limits.storage or None,
+        containers=containers,
     )
 
 
-def _all_have_memory_limits(pod: PodResources, shares: list[_Share]) -> bool:
-    """Of the containers that keep running."""
-    for position, share in enumerate(shares):
-        if not share.applied_limits.memory and (
-            position >= len(pod.init_containers) or _is_sidecar(pod.init_containers[position])
-        ):
-            return False
-    return True
+def _running_containers(pod: PodResources, shares: list[_Share]) -> tuple[ContainerMemory, ...]:
+    running = []
+    for position, (container, share) in enumerate(zip(pod.init_containers + pod.containers, shares, strict=True)):
+        is_init = position < len(pod.init_containers)
+        if not is_init or _is_sidecar(container):
+            request, limit = math.ceil(share.allocated.memory), math.ceil(share.applied_limits.memory)
+            running.append(ContainerMemory(container.name, request, limit or None, is_init))
+    return tuple(running)
 
 
 def _ranked_before_1_34(pod: PodResources, allocations: list[Exact], later: Demand) -> Demand:

@@ -5,6 +5,7 @@ from msgspec import Struct
 from kube_headroom.facts.demand import Demand
 from kube_headroom.facts.images import Containers
 from kube_headroom.facts.terminations import PodTermination
+from kube_headroom.facts.workload import Workload
 
 CRITICAL_PRIORITY = 2_000_000_000
 
@@ -17,13 +18,30 @@ class OwnerReference(Struct, frozen=True, gc=False, omit_defaults=True, rename="
     controller: bool | None = None
 
 
+class MemoryVolume(Struct, frozen=True, gc=False):
+    """An emptyDir with `medium: Memory`."""
+
+    name: str
+    size_limit: int | None
+
+
+class PodName(Struct, frozen=True, gc=False, array_like=True):
+    namespace: str
+    name: str
+
+    @property
+    def title(self) -> str:
+        return f"{self.namespace}/{self.name}"
+
+
 class Pod(Struct, frozen=True, kw_only=True, gc=False):
     uid: str
     namespace: str
     name: str
     node: str  # empty until it is scheduled
     demand: Demand | None  # None if a quantity could not be read
-    controller: str = ""  # KIND/NAME of the workload that it belongs to
+    controller: Workload | None = None
+    team: str = ""  # by the label that --team-label names
     started: float | None = None  # when the kubelet took it on, or else when it was made
     waited: int = 0  # seconds from being made until then; a small number takes no room of its own
     pending: bool = False
@@ -32,6 +50,7 @@ class Pod(Struct, frozen=True, kw_only=True, gc=False):
     static_uid: str | None = None  # a mirror pod's UID in the kubelet's summary
     terminations: tuple[PodTermination, ...] = ()  # an eviction or a refusal comes last
     containers: Containers = Containers()
+    memory_volumes: tuple[MemoryVolume, ...] = ()
     deletion_deadline: float | None = None
     finalizers: tuple[str, ...] = ()
     owners: tuple[OwnerReference, ...] = ()
@@ -50,8 +69,8 @@ class Pod(Struct, frozen=True, kw_only=True, gc=False):
         return f"{self.namespace}/{self.name}"
 
     @property
-    def workload(self) -> str:
-        return f"{self.namespace}/{self.controller or f'Pod/{self.name}'}"
+    def workload(self) -> Workload:
+        return self.controller or Workload(self.namespace, "Pod", self.name)
 
     @property
     def keeps_containers(self) -> bool:

@@ -1,12 +1,14 @@
 """One figure over time, kept in a bounded number of points that lie further apart the older they are."""
 
 from array import array
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 
-MAX_POINTS = 48
+MAX_POINTS = 48  # two days then still have a point about every fifth of their age
 KEPT_SECONDS = 2 * 86400  # so that a daily peak is remembered when it comes round
-RESOLUTION = 0.002  # of a capacity
+RESOLUTION = 0.002  # of a capacity; a resting figure then takes two points
 _SAME_READING_SECONDS = 2  # a kubelet gives its times in whole seconds
+
+Point = tuple[float, float, float]  # the time, the value, and the highest value since the point before
 
 
 class Series:
@@ -22,16 +24,17 @@ class Series:
         self._highest = 0.0
         self.deepest_fall = 0.0
 
-    def add(self, time: float, value: float) -> None:
+    def add(self, time: float, value: float, *, exactly: bool = False) -> None:
+        """With `exactly`, the reading takes a point however little it has changed."""
         times, values = self.times, self.values
-        resolution = self._resolution
         if times and time < times[-1] + _SAME_READING_SECONDS:
             return
         if value > self._highest:
             self._highest = value
         elif self._highest - value > self.deepest_fall:
             self.deepest_fall = self._highest - value
-        if len(times) > 1 and abs(value - values[-2]) < resolution > abs(values[-1] - values[-2]):
+        resting = len(times) > 1 and max(abs(value - values[-2]), abs(values[-1] - values[-2])) < self._resolution
+        if resting and not exactly:
             times[-1], values[-1] = time, value
         else:
             times.append(time)
@@ -39,8 +42,21 @@ class Series:
             self._highs.append(value)
         while len(times) > 2 and time - times[1] > KEPT_SECONDS:
             self._remove(0)
-        if len(times) > MAX_POINTS:
+        while len(times) > MAX_POINTS:
             self._thin()
+
+    def add_earlier(self, points: list[Point], deepest_fall: float) -> None:
+        """Takes in what another process saw before this series began."""
+        earlier = [point for point in points if not self.times or point[0] < self.times[0] - _SAME_READING_SECONDS]
+        if earlier:
+            times, values, highs = zip(*earlier, strict=True)
+            self.times[:0], self.values[:0], self._highs[:0] = array("d", times), array("f", values), array("f", highs)
+            self._highest, self.deepest_fall = max(self._highest, *highs), max(self.deepest_fall, deepest_fall)
+            self._origin = None
+
+    @property
+    def points(self) -> list[Point]:
+        return list(zip(self.times, self.values, self._highs, strict=True))
 
     @property
     def latest(self) -> float:
@@ -59,15 +75,22 @@ class Series:
         share = (time - times[after - 1]) / (times[after] - times[after - 1])
         return values[after - 1] + share * (values[after] - values[after - 1])
 
+    def since(self, time: float) -> list[float]:
+        """The value at that time, and all later ones."""
+        return [self.at(time), *self.values[bisect_left(self.times, time) :]]
+
     def growth(self, since: float) -> float:
         return self.latest - (self._origin if self._origin is not None and since < self.times[0] else self.at(since))
 
     def peak(self, start: float, end: float) -> float:
         """The highest value that is known to lie between the two times, or 0."""
         first = bisect_right(self.times, start)
-        return max(self._highs[first + bool(first) : bisect_right(self.times, end)], default=0)
+        if first:  # that point's high may be from before the start
+            first += 1
+        return max(self._highs[first : bisect_right(self.times, end)], default=0)
 
     def _thin(self) -> None:
+        """Drops the point whose neighbours are closest together for its age."""
         times, now = self.times, self.times[-1]
         gaps = [(after - before) / (now - at) for before, at, after in zip(times, times[1:], times[2:], strict=False)]
         index = 1 + gaps.index(min(gaps))

@@ -1,27 +1,25 @@
-"""A node's recent past: the use of each signal, its users, and the pods that came and went."""
+"""A node's use over time: of each signal, by each user, and the pods that came and went."""
 
-import sys
 from array import array
 from collections.abc import Mapping, Sequence
-from itertools import zip_longest
 
 from kube_headroom.facts.disks import first_name, measures_of
 from kube_headroom.facts.pod import Pod
 from kube_headroom.facts.pod_use import MEMORY_USE
 from kube_headroom.facts.stats import Stats
 from kube_headroom.facts.threshold import DISK, IMAGEFS_AVAILABLE, RESOURCE_OF
+from kube_headroom.facts.workload import Workload
 from kube_headroom.history.series import KEPT_SECONDS, RESOLUTION, Series
-from kube_headroom.history.users import MOVED_SHARE, STEPS, Users, use_by_user
+from kube_headroom.history.users import MOVED_SHARE, STEPS, FormerPeak, Measures, User, Users, use_by_user
 
 
-class History:
+class UsageHistory:
     __slots__ = (
         "_arrivals",
-        "_met_since",
-        "_users",
         "_workloads",
-        "gc_due_since",
+        "by_measures",
         "images",
+        "last_departure",
         "latest",
         "leaking",
         "peaks_count_from",
@@ -30,30 +28,25 @@ class History:
 
     def __init__(self) -> None:
         self.totals: dict[str, Series] = {}  # by signal; on a disk, without the images
+        self.by_measures: dict[Measures, Users] = {}
         self.images: Series | None = None
-        self.peaks_count_from = 0.0
-        self.leaking: tuple[str, ...] = ()  # the signals that have a forecast
-        self.gc_due_since: float | None = None
+        self.peaks_count_from = 0.0  # after the node ran out, an earlier level is no proof that the level is safe
+        self.leaking: tuple[str, ...] = ()  # the resources that have a forecast
+        self.last_departure = 0.0  # of any pod
         self.latest: Stats | None = None
-        self._met_since: dict[str, float] = {}  # by signal, while it is past its nearest threshold
-        self._users: dict[tuple[str, ...], Users] = {}
-        self._workloads: tuple[str, ...] = ()  # of the latest summary's pods
-        self._arrivals: Sequence[float] = ()  # of the same; 0 for those of the first summary
+        self._workloads: tuple[Workload | None, ...] = ()  # of the latest summary's pods
+        self._arrivals: Sequence[float] = ()  # of the same; 0 where it is not known
 
     def add(self, stats: Stats, pods: Mapping[str, Pod] | None = None) -> None:
         before, time = self.latest or stats, stats.time
-        if time is None or before.time is None or stats is self.latest:
+        if time is None or stats is self.latest:
             return
-        if before.time >= time and before is not stats:  # the clock was set back
-            self.totals, self._users, self._arrivals, before = {}, {}, (), stats
-            self.images, self.peaks_count_from, self._workloads = None, 0, ()
-        other_pods = stats.pods.uids != before.pods.uids
-        if other_pods:
-            self._note_arrivals(time, before, stats)
+        if any(series.times[-1] > time for series in self.totals.values()):  # the clock was set back
+            self.totals, self.by_measures, self.images, self.peaks_count_from = {}, {}, None, 0
+            before, self._arrivals = stats, ()
+        if before is stats or stats.pods.uids != before.pods.uids or not any(self._workloads):
             self._note_departures(time, before, stats)
-        if other_pods or not self._workloads:
-            found = map(pods.get, stats.pods.uids) if pods else ()
-            self._workloads = tuple(sys.intern(pod.workload) if pod else "" for pod in found)
+            self._note_arrivals(time, before, stats, pods or {})
         if (disk := stats.signals.get(IMAGEFS_AVAILABLE)) and (images := stats.image_bytes) is not None:
             self.images = self.images or Series(disk.capacity * MOVED_SHARE)
             self.images.add(time, images)
@@ -63,15 +56,17 @@ class History:
                 continue
             if signal not in self.totals:
                 self.totals[signal] = Series(seen.capacity * RESOLUTION)
-            self.totals[signal].add(time - seen.age, seen.capacity - seen.available - images_in(signal, stats))
+            exactly = RESOURCE_OF[signal] in self.leaking  # so that the end of even a slow leak shows at once
+            used = seen.capacity - seen.available - images_in(signal, stats)
+            self.totals[signal].add(time - seen.age, used, exactly=exactly)
             if (measures := measures_of(signal, stats.disks)) not in followed:
                 followed.add(measures)
-                self._follow(measures, seen.capacity, before, stats)
+                self._follow(measures, seen.capacity, before, stats, exactly=exactly)
         self.latest = stats
 
     @property
     def arrivals(self) -> dict[str, float]:
-        """When each pod that came since the first summary was first listed."""
+        """When each pod came, by its UID in the summary."""
         uids = self.latest.pods.uids if self.latest else ()
         return {uid: time for uid, time in zip(uids, self._arrivals, strict=False) if time}
 
@@ -79,62 +74,54 @@ class History:
         return self.totals.get(first_name(signal, self.latest.disks)) if self.latest else None
 
     def users(self, signal: str) -> Users:
-        return self._users.get(measures_of(signal, self.latest.disks if self.latest else {})) or Users()
+        return self.by_measures.get(measures_of(signal, self.latest.disks if self.latest else {})) or Users()
 
-    def use(self, signal: str) -> dict[str, int]:
+    def use(self, signal: str) -> dict[User, int]:
         return use_by_user(self.latest, measures_of(signal, self.latest.disks)) if self.latest else {}
 
-    def former_peak(self, signal: str, uid: str) -> float:
-        """How high the pod before this one in its workload went, or 0."""
+    def former_peak(self, signal: str, user: User) -> float:
+        """How high this container went in the pod before it in its workload, or 0."""
         uids, now = (self.latest.pods.uids, self.latest.time or 0) if self.latest else ((), 0)
-        workload = dict(zip(uids, self._workloads, strict=False)).get(uid, "")
-        return self.users(signal).former_peak(workload, since=max(self.peaks_count_from, now - KEPT_SECONDS))
-
-    def note_forecast(self, signal: str, *, found: bool) -> None:
-        if found != (signal in self.leaking):
-            self.leaking = tuple({*self.leaking} ^ {signal})
-
-    def note_threshold(self, signal: str, now: float, *, met: bool) -> float:
-        """Gives the seconds for which the signal has been past its nearest threshold."""
-        if not met:
-            self._met_since.pop(signal, None)
-            return 0
-        self.forget_peaks()
-        return now - self._met_since.setdefault(signal, now)
-
-    def note_image_gc(self, now: float, *, due: bool) -> None:
-        self.gc_due_since = (self.gc_due_since or now) if due else None
+        workload = dict(zip(uids, self._workloads, strict=False)).get(user[0])
+        since = max(self.peaks_count_from, now - KEPT_SECONDS)
+        return self.users(signal).former_peak(workload, user[1], since) if workload else 0
 
     def forget_peaks(self) -> None:
-        """After the node ran out, a level that it reached before is no proof that the level is safe."""
-        self.peaks_count_from = (self.latest.time or 0) if self.latest else 0
+        if self.latest:
+            self.peaks_count_from = self.latest.time or 0
 
-    def _note_arrivals(self, time: float, before: Stats, stats: Stats) -> None:
-        known = dict(zip_longest(before.pods.uids, self._arrivals, fillvalue=0))
-        self._arrivals = array("d", [known.get(uid, time) for uid in stats.pods.uids])
+    def _note_arrivals(self, time: float, before: Stats, stats: Stats, pods: Mapping[str, Pod]) -> None:
+        found = [pods.get(uid) for uid in stats.pods.uids]
+        self._workloads = tuple([pod.workload if pod else None for pod in found])
+        if before is stats:  # they came before we looked, so only the pods can say when
+            self._arrivals = array("d", [min(pod.started or 0, time) if pod else 0 for pod in found])
+        else:
+            known = dict(zip(before.pods.uids, self._arrivals, strict=True))
+            self._arrivals = array("d", [known.get(uid, time) for uid in stats.pods.uids])
 
     def _note_departures(self, time: float, before: Stats, stats: Stats) -> None:
         """A pod that was removed while it leaked shows nothing of where it would have stopped. A Job ends by itself."""
-        workloads = zip(before.pods.uids, self._workloads, strict=False)
         staying = set(stats.pods.uids)
-        gone = {uid: workload for uid, workload in workloads if workload and uid not in staying}
-        leaking = {measures_of(signal, before.disks) for signal in self.leaking}
-        for measures, users in self._users.items() if gone else ():
-            use = before.pods.by_uid(*measures) or {}
-            for uid, workload in gone.items():
-                if measures not in leaking or workload.split("/")[1] in ("Job", "CronJob"):
-                    resting_use = use.get(uid, 0) if users.at_rest(uid) else 0
-                    peak = users.tracks[uid].peak(self.peaks_count_from, time) if uid in users.tracks else resting_use
-                    if peak:
-                        users.remember(workload, time, peak)
+        gone = {uid: each for uid, each in zip(before.pods.uids, self._workloads, strict=False) if uid not in staying}
+        if not gone:
+            return
+        self.last_departure = time
+        leaking = {measures_of(each, before.disks) for each in before.signals if RESOURCE_OF[each] in self.leaking}
+        for measures, users in self.by_measures.items():
+            for user, amount in use_by_user(before, measures).items():
+                workload, series = gone.get(user[0]), users.series.get(user)
+                if workload and (measures not in leaking or workload.ends_by_itself):
+                    peak = series.peak(self.peaks_count_from, time) if series else amount
+                    if peak >= users.capacity * MOVED_SHARE:
+                        users.remember(FormerPeak(workload, user[1], int(time), int(peak)))
 
-    def _follow(self, measures: tuple[str, ...], capacity: int, before: Stats, stats: Stats) -> None:
-        users = self._users.get(measures)
+    def _follow(self, measures: Measures, capacity: int, before: Stats, stats: Stats, *, exactly: bool) -> None:
+        users = self.by_measures.get(measures)
         if users is None and measures != (MEMORY_USE,) and stats.pods.most(measures) < capacity / STEPS:
             return
         if users is None:
-            users = self._users[measures] = Users()
-        users.add(measures, capacity, before, stats)
+            users = self.by_measures[measures] = Users(capacity)
+        users.add(measures, before, stats, exactly=exactly)
 
 
 def images_in(signal: str, stats: Stats) -> int:

@@ -1,109 +1,117 @@
-"""The recent past of those pods and system parts whose use of one resource moves."""
+"""The recent past of those containers, pods and system parts whose use of one resource moves."""
 
 from array import array
-from collections.abc import Callable, Iterator
-from itertools import chain
+from collections.abc import Sequence
+
+from msgspec import Struct
 
 from kube_headroom.facts.pod_use import MEMORY_USE
 from kube_headroom.facts.stats import Stats
+from kube_headroom.facts.workload import Workload
 from kube_headroom.history.series import RESOLUTION, Series
 
-# A user gets a track once it has moved by this share of the capacity. Most pods never do, and cost almost nothing.
+# A user gets a series once it has moved by this share of the capacity. Most never do, and cost almost nothing.
 MOVED_SHARE = 0.01
-MAX_TRACKS = 16  # for each resource of a node
+MAX_SERIES = 16  # for each resource of a node
 SYSTEM_PARTS = ("kubelet", "runtime", "other")
+STEPS = 2 / MOVED_SHARE  # in a capacity, so that a resting level fits in a byte
 
-STEPS = 2 / MOVED_SHARE  # in a capacity, so that a resting level is a small int, which Python does not allocate
+# A pod's UID in the summary, or one of SYSTEM_PARTS, and the container's name. Only memory is followed by container.
+User = tuple[str, str]
+Measures = tuple[str, ...]
+
+
+class FormerPeak(Struct, frozen=True, gc=False, array_like=True):
+    """How high a container went in the last pod of its workload to leave the node."""
+
+    workload: Workload
+    container: str
+    left_at: int
+    peak: int
 
 
 class Users:
-    """The users of one resource, by a pod's UID in the summary or by one of SYSTEM_PARTS."""
+    __slots__ = ("_last", "_resting_levels", "capacity", "former_peaks", "other_than_rss", "series")
 
-    __slots__ = ("_former", "_former_peaks", "_left_at", "_levels", "_uids", "tracks")
+    def __init__(self, capacity: int = 0) -> None:
+        self.capacity = capacity
+        self.series: dict[User, Series] = {}
+        self.other_than_rss: dict[User, Series] = {}  # the part of a container's memory that is not its processes' own
+        self.former_peaks: tuple[FormerPeak, ...] = ()
+        self._last: Stats | None = None
+        self._resting_levels: Sequence[int] = ()  # in STEPS, for each user in `_last`
 
-    def __init__(self) -> None:
-        self.tracks: dict[str, Series] = {}
-        # Workloads that a pod has left, with the time and that pod's peak. A dict of pairs takes four times the room.
-        self._former: list[str] = []
-        self._left_at = array("d")
-        self._former_peaks = array("d")
-        self._uids: tuple[str, ...] = ()
-        self._levels: list[int] = []  # at which each user with no track rests, in the order of `_users`
+    def add(self, measures: Measures, before: Stats, stats: Stats, *, exactly: bool) -> None:
+        use, step = use_by_user(stats, measures), self.capacity / STEPS
+        earlier = use_by_user(self._last or before, measures)
+        levels = dict(zip(earlier, self._resting_levels, strict=False))
+        for user in self.series.keys() - use.keys():
+            if user[0] in stats.pods.uids:  # a container that is being restarted keeps its past
+                self.series[user].add(stats.time or 0, 0)
+            else:
+                self._drop(user)
+        resting = []
+        for user, amount in use.items():
+            level = levels[user] if user in levels else round(earlier.get(user, amount) / step)
+            if user in self.series:
+                self._record(user, measures, stats, amount, exactly=exactly)
+                level = round(amount / step)
+            elif abs(amount - level * step) > self.capacity * MOVED_SHARE and self._make_room(
+                abs(amount - level * step)
+            ):
+                self.series[user] = Series(self.capacity * RESOLUTION, origin=level * step)
+                if user in earlier:
+                    self._record(user, measures, self._last or before, earlier[user], exactly=exactly)
+                self._record(user, measures, stats, amount, exactly=exactly)
+            resting.append(level if level < 256 else 255)
+        self._last, self._resting_levels = stats, array("B", resting)
 
-    def add(self, measures: tuple[str, ...], capacity: int, before: Stats, stats: Stats) -> None:
-        step, use = capacity / STEPS, use_by_user(stats, measures)
-        tracks, far = self.tracks, capacity * MOVED_SHARE
-        if stats.pods.uids != self._uids or not self._levels:
-            self._line_up(before, stats, lambda user: round(use.get(user, 0) / step))
-        for gone in tracks.keys() - use.keys():
-            del tracks[gone]
-        for index, (user, level) in enumerate(zip(self._users(), self._levels, strict=True)):
-            if (amount := use.get(user)) is None:
-                continue
-            if user in tracks:
-                tracks[user].add(_measured_at(stats, measures, user), amount)
-            elif (moved := abs(amount - level * step)) > far and self._make_room(moved, step):
-                self._levels[index] = 0
-                tracks[user] = track = Series(capacity * RESOLUTION, origin=level * step)
-                track.add(_measured_at(before, measures, user), use_by_user(before, measures).get(user, amount))
-                track.add(_measured_at(stats, measures, user), amount)
-
-    def growth(self, since: float) -> dict[str, float]:
+    def growth(self, since: float) -> dict[User, float]:
         """Of those that have grown."""
-        changes = ((user, track.growth(since)) for user, track in self.tracks.items())
+        changes = ((user, series.growth(since)) for user, series in self.series.items())
         return {user: change for user, change in changes if change > 0}
 
-    def at_rest(self, user: str) -> bool:
-        """It uses enough to be of note, and has not moved."""
-        return dict(zip(self._users(), self._levels, strict=False)).get(user, 0) != 0
+    def remember(self, peak: FormerPeak) -> None:
+        others = [
+            each for each in self.former_peaks if (each.workload, each.container) != (peak.workload, peak.container)
+        ]
+        self.former_peaks = (*others[1 - MAX_SERIES :], peak)
 
-    def remember(self, workload: str, time: float, peak: float) -> None:
-        if workload in self._former or len(self._former) == MAX_TRACKS:
-            index = self._former.index(workload) if workload in self._former else 0
-            del self._former[index], self._left_at[index], self._former_peaks[index]
-        self._former.append(workload)
-        self._left_at.append(time)
-        self._former_peaks.append(peak)
+    def former_peak(self, workload: Workload, container: str, since: float) -> int:
+        """0 unless a pod of the workload left after `since`."""
+        alike = (each for each in self.former_peaks if each.workload == workload and each.container == container)
+        return next((each.peak for each in alike if each.left_at > since), 0)
 
-    def former_peak(self, workload: str, since: float) -> float:
-        """That of the workload's last pod to leave, if it left after `since`, or else 0."""
-        if workload not in self._former:
-            return 0
-        index = self._former.index(workload)
-        return self._former_peaks[index] if self._left_at[index] > since else 0
+    def _record(self, user: User, measures: Measures, stats: Stats, amount: int, *, exactly: bool) -> None:
+        time, containers = stats.time or 0, stats.pods.containers
+        if measures == (MEMORY_USE,) and (position := containers.position(*user)) is not None:
+            time -= containers.ages[position]  # up to 15 s, which would make even growth look as if it came in fits
+            if user not in self.other_than_rss:
+                self.other_than_rss[user] = Series(self.capacity * MOVED_SHARE)
+            self.other_than_rss[user].add(time, containers.other_than_rss[position])
+        self.series[user].add(time, amount, exactly=exactly)
 
-    def _users(self) -> Iterator[str]:
-        return chain(SYSTEM_PARTS, self._uids)
-
-    def _line_up(self, before: Stats, stats: Stats, first_level: Callable[[str], int]) -> None:
-        """A user that is new rests where it is first seen."""
-        levels = dict(zip(self._users(), self._levels, strict=False))
-        known = () if before is stats else {*SYSTEM_PARTS, *before.pods.uids}
-        self._uids = stats.pods.uids
-        self._levels = [levels.get(user, 0) if user in known else first_level(user) for user in self._users()]
-
-    def _make_room(self, moved: float, step: float) -> bool:
-        if len(self.tracks) < MAX_TRACKS:
+    def _make_room(self, moved: float) -> bool:
+        if len(self.series) < MAX_SERIES:
             return True
-        calmest = min(self.tracks, key=lambda user: self.tracks[user].span)
-        if self.tracks[calmest].span >= moved:
+        calmest = min(self.series, key=lambda user: self.series[user].span)
+        if self.series[calmest].span >= moved:
             return False
-        self._levels[list(self._users()).index(calmest)] = round(self.tracks.pop(calmest).latest / step)
+        self._drop(calmest)
         return True
 
+    def _drop(self, user: User) -> None:
+        del self.series[user]
+        self.other_than_rss.pop(user, None)
 
-def _measured_at(stats: Stats, measures: tuple[str, ...], user: str) -> float:
-    """A kubelet's memory figures are up to 15 s old, which would make even growth look as if it came in fits."""
+
+def use_by_user(stats: Stats, measures: Measures) -> dict[User, int]:
     pods = stats.pods
-    stale = measures == (MEMORY_USE,) and pods.memory_ages and user in pods.uids
-    return (stats.time or 0) - (pods.memory_ages[pods.uids.index(user)] if stale else 0)
-
-
-def use_by_user(stats: Stats, measures: tuple[str, ...]) -> dict[str, int]:
-    use = stats.pods.by_uid(*measures) or {}
-    if measures == (MEMORY_USE,):
-        parts = stats.usage_by_component()
-        for name in SYSTEM_PARTS:
-            if name in parts and (size := parts[name].working_set) is not None:
-                use[name] = size
+    if measures != (MEMORY_USE,):
+        return {(uid, ""): amount for uid, amount in zip(pods.uids, pods.added(measures) or (), strict=False)}
+    containers = pods.containers
+    use = dict(zip(zip(containers.uids, containers.names, strict=True), containers.working_sets, strict=True))
+    for name, usage in stats.usage_by_component().items():
+        if name in SYSTEM_PARTS and usage.working_set is not None:
+            use[name, ""] = usage.working_set
     return use

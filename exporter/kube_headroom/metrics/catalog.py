@@ -5,12 +5,11 @@ from kube_headroom.metrics.deletions import DELETIONS
 from kube_headroom.metrics.garbage_collection import GC_SETTINGS, IMAGE_GC, UNUSED_IMAGES
 from kube_headroom.metrics.incidents import INCIDENTS
 from kube_headroom.metrics.metric import Metric, MetricGroup
-from kube_headroom.metrics.outlook import OUTLOOK, STATE
+from kube_headroom.metrics.outlook import OUTLOOK, STATE, URGENCY
 from kube_headroom.metrics.pods import LOAD, VICTIM
 from kube_headroom.metrics.pressure import EVICTION, USAGE
 from kube_headroom.metrics.reserve import IDENTITY, NODE, RESERVE
 from kube_headroom.metrics.tuning import TUNING
-from kube_headroom.metrics.urgency import URGENCY
 
 FINDINGS = MetricGroup(
     title="Findings and faults",

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 from kube_headroom.assessment.incidents.incident import ALERTING_SECONDS, CAUSES, Incidents, Kind
 from kube_headroom.metrics.metric import Metric, MetricGroup, Sample, single
+from kube_headroom.wording.causes import cause_name
 
 
 def _newest(incidents: Incidents) -> Iterator[Sample]:
     for (kind, resource), each in {(each.kind, each.resource): each for each in reversed(incidents.recent)}.items():
-        names = (each.cause.name if each.cause else "", each.pod.title if each.pod else "")
+        names = (cause_name(each.cause) if each.cause else "", each.pod.title if each.pod else "")
         yield (kind.value, resource, *names), int(each.time or 0)
 
 

@@ -4,11 +4,13 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+from kube_headroom.assessment.cluster import urgency
 from kube_headroom.assessment.outlook.outlook import NAMED_FROM, Outlook
 from kube_headroom.assessment.state import State
 from kube_headroom.facts.threshold import DISK, RESOURCE_OF_CONDITION, counts_bytes
 from kube_headroom.metrics.metric import Metric, MetricGroup, Sample
 from kube_headroom.units.resources import MEMORY
+from kube_headroom.wording.causes import cause_name, cause_pod, certainty
 
 Outlooks = dict[str, Outlook]
 
@@ -38,8 +40,13 @@ def _time_left(outlooks: Outlooks) -> Iterator[Sample]:
 def _names(outlooks: Outlooks) -> Iterator[Sample]:
     for resource, each in outlooks.items():
         if each.named:
-            cause, pod, victim = each.cause, each.cause and each.cause.pod, each.victim
-            names = (cause.name if cause else "", pod.title if pod else "", victim.title if victim else "")
+            # Pods are named only while it is urgent, since their names would make new series all day.
+            cause, urgent = each.cause, each.soon or each.met
+            pod, victim = (
+                cause_pod(cause) if cause and urgent else "",
+                each.victim.title if each.victim and urgent else "",
+            )
+            names = (cause_name(cause), certainty(cause), pod, victim) if cause else ("", "", "", victim)
             yield (resource, each.signal, each.mode, each.source, *names), 1
 
 
@@ -62,9 +69,23 @@ STATE = MetricGroup(
     ),
 )
 
+URGENCY = MetricGroup(
+    title="State and outlook",
+    part=lambda each: None if each.virtual else ((each.nearest.resource if each.nearest else "",), urgency(each)),
+    metrics=(
+        Metric(
+            "headroom_node_urgency",
+            "The worst node has the highest value. The whole part is its state, from 0 for ok to "
+            f"{len(State) - 1} for evicting. resource is the nearest one.",
+            ("resource",),
+            lambda sample: [sample],
+        ),
+    ),
+)
+
 OUTLOOK = MetricGroup(
     title="State and outlook",
-    part=lambda assessment: assessment.outlooks,
+    part=lambda assessment: assessment.outlooks if assessment.pressure else None,
     metrics=(
         Metric(
             "headroom_node_outlook_used_ratio",
@@ -86,9 +107,10 @@ OUTLOOK = MetricGroup(
         ),
         Metric(
             "headroom_node_outlook_info",
-            "The nearest threshold, the cause and the victim. Present while use grows, or from a used ratio of "
+            "The nearest threshold and the cause, whose certainty is cause or suspect. Pods are named near the end. "
+            "Present while use grows, or from a used ratio of "
             f"{NAMED_FROM[MEMORY]} ({NAMED_FROM[DISK]} on disks).",
-            ("resource", "signal", "mode", "source", "cause", "cause_pod", "victim"),
+            ("resource", "signal", "mode", "source", "cause", "certainty", "cause_pod", "victim"),
             _names,
         ),
     ),

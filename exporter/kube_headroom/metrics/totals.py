@@ -1,122 +1,21 @@
 """Sums over nodes. A graph or a peak then reads a few series, and can afford to read every sample of them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from msgspec import Struct
 
 from kube_headroom.assessment.incidents.incident import Incidents
 from kube_headroom.assessment.node import Assessment
-from kube_headroom.assessment.outlook.outlook import NEAR_RATIO
 from kube_headroom.assessment.reserve.budget import Reserve
-from kube_headroom.facts.stats import Stats, Usage
+from kube_headroom.assessment.totals import Figures, Row, combined, figures_of, totals_row
 from kube_headroom.metrics.metric import Metric, Sample, by_resource, label_text
-from kube_headroom.units.resources import CPU, MEMORY, PODS, RESERVABLE
+from kube_headroom.units.resources import MEMORY
 
-Column = tuple[str, str]  # a measure and a resource
-Figures = dict[Column, float]
-# One node's figures in the order of _COLUMNS, so that a scrape adds whole columns at once. None is unknown.
-Row = tuple[float | None, ...]
 PoolAndType = tuple[str, str]
-
-
-def _columns(**resources_by_measure: Iterable[str]) -> tuple[Column, ...]:
-    return tuple((measure, each) for measure, resources in resources_by_measure.items() for each in resources)
-
-
-_SIZE_COLUMNS = _columns(
-    allocatable=(MEMORY, CPU, PODS),
-    schedulable=(MEMORY, CPU),
-    largest_schedulable=(MEMORY, CPU),
-    held_back=RESERVABLE,
-    least_held_back=(MEMORY, CPU),
-    most_held_back=(MEMORY, CPU),
-    nodes=("",),
-    drifted=("",),
-)
-_USE_COLUMNS = _columns(
-    requests=(MEMORY, CPU, PODS),
-    limits=(MEMORY,),
-    measured_allocatable=(MEMORY, CPU),
-    pods_use=(MEMORY, CPU),
-    node_use=(MEMORY, CPU),
-    cache=(MEMORY,),
-    above_reserve=(MEMORY,),
-    used_ratio=NEAR_RATIO,
-)
-_COLUMNS = _SIZE_COLUMNS + _USE_COLUMNS
-# The measures that are not summed.
-_EXTREMES: dict[str, Callable[[list[float]], float]] = {
-    "largest_schedulable": max,
-    "least_held_back": min,
-    "most_held_back": max,
-    "above_reserve": max,
-    "used_ratio": max,
-}
 _POOL_MEASURES = ("allocatable", "measured_allocatable", "requests", "pods_use")
 _SHARD_MEASURES = (*_POOL_MEASURES, "schedulable", "limits", "node_use", "cache")
-_NO_STATS, _NO_USAGE = Stats(), Usage()
-
-
-def _size_row(reserve: Reserve) -> Row:
-    node = reserve.node
-    schedulable = node.allocatable if node.ready and not node.unschedulable else dict.fromkeys(node.allocatable, 0)
-    held_back = {name: sum(budget.parts.values()) for name, budget in reserve.budgets.items()}
-    measures = {
-        "allocatable": node.allocatable,
-        "schedulable": schedulable,
-        "largest_schedulable": schedulable,
-        "held_back": held_back,
-        "least_held_back": held_back,
-        "most_held_back": held_back,
-        "nodes": {"": 1},
-        "drifted": {"": int(any(any(each.drift.values()) for each in reserve.bases.values()))},
-    }
-    return tuple([measures[measure].get(resource) for measure, resource in _SIZE_COLUMNS])
-
-
-def _use_row(assessment: Assessment) -> Row:
-    """Spelled out in the order of _USE_COLUMNS, because it runs for every poll."""
-    load, outlooks, allocatable = assessment.load, assessment.outlooks, assessment.node.allocatable
-    requests, limits = (load.requests, load.limits) if load else ({}, {})
-    stats = assessment.pressure.stats if assessment.pressure else _NO_STATS
-    node, pods, usage = stats.node, stats.components.get("pods", _NO_USAGE), stats.memory_usage
-    return (
-        requests.get(MEMORY),
-        requests.get(CPU),
-        requests.get(PODS),
-        limits.get(MEMORY),
-        None if pods.working_set is None else allocatable.get(MEMORY),
-        None if pods.nanocores is None else allocatable.get(CPU),
-        pods.working_set,
-        pods.millicores,
-        node.working_set,
-        node.millicores,
-        None if usage is None or node.working_set is None else max(0, usage - node.working_set),
-        _above_reserve(stats, assessment.reserve),
-        *[outlooks[resource].ratio if resource in outlooks else None for resource in NEAR_RATIO],
-    )
-
-
-def _above_reserve(stats: Stats, reserve: Reserve) -> int | None:
-    parts = stats.usage_by_component().items()
-    system = [usage.working_set for name, usage in parts if name != "pods" and usage.working_set is not None]
-    reserved = reserve.for_system(MEMORY)
-    return sum(system) - reserved if system and reserved is not None else None
-
-
-def _combined(rows: Iterable[Row]) -> Row:
-    """A figure that no row has stays unknown."""
-    combined = []
-    for (measure, _), column in zip(_COLUMNS, zip(*rows, strict=True), strict=False):
-        known = [each for each in column if each is not None]
-        combined.append(_EXTREMES.get(measure, sum)(known) if known else None)
-    return tuple(combined)
-
-
-def _figures(row: Row) -> Figures:
-    return {column: value for column, value in zip(_COLUMNS, row, strict=False) if value is not None}
 
 
 class _Share(Struct, frozen=True, gc=False):
@@ -152,9 +51,9 @@ class Totals:
             self.remove(node.name)
             return
         old, counts = self._shares.get(node.name), incidents and incidents.counts
-        sizes = old.row[: len(_SIZE_COLUMNS)] if old and old.reserve is reserve else _size_row(reserve)
+        row = totals_row(assessment, old.row if old and old.reserve is reserve else None)
         machine = reserve.expectation.platform.pool, node.instance_type
-        self._shares[node.name] = _Share(machine, sizes + _use_row(assessment), reserve, counts)
+        self._shares[node.name] = _Share(machine, row, reserve, counts)
         if incidents and not (old and old.incident_counts is counts):
             self._count(node.name, incidents)
 
@@ -178,14 +77,14 @@ class Totals:
         by_machine, by_pool = defaultdict(list), defaultdict(list)
         for share in self._shares.values():
             by_machine[share.machine].append(share.row)
-        machines = {machine: _combined(rows) for machine, rows in by_machine.items()}
+        machines = {machine: combined(rows) for machine, rows in by_machine.items()}
         for (pool, _), row in machines.items():
             by_pool[pool].append(row)
         sums = Sums(
             shards=self._shards,
-            whole=_figures(_combined(machines.values())),
-            pools={pool: _figures(_combined(rows)) for pool, rows in by_pool.items()},
-            machines={machine: _figures(row) for machine, row in machines.items()},
+            whole=figures_of(combined(machines.values())),
+            pools={pool: figures_of(combined(rows)) for pool, rows in by_pool.items()},
+            machines={machine: figures_of(row) for machine, row in machines.items()},
             incidents=self._incidents,
         )
         return b"".join(metric.header + metric.render(sums, self._labels) for metric in TOTALS)

@@ -2,7 +2,9 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import islice
 
+from kube_headroom.assessment.cluster import ClusterAssessment
 from kube_headroom.assessment.finding import Finding
 from kube_headroom.assessment.incidents.incident import HARM, Incident, Kind
 from kube_headroom.assessment.node import Assessment
@@ -11,23 +13,17 @@ from kube_headroom.assessment.state import State
 from kube_headroom.change.fixes import fix_text
 from kube_headroom.checks import eviction_threshold_met, near_eviction, node_pressure, recent_incident
 from kube_headroom.checks.incident_findings import finding_for
-from kube_headroom.facts.pod import Pod
+from kube_headroom.facts.pod import PodName
 from kube_headroom.facts.threshold import CONDITION_OF
 from kube_headroom.report.blocks import Answer, Tone
 from kube_headroom.report.ordering import warning_count
 from kube_headroom.text import count, listed
 from kube_headroom.units.age import format_age
 from kube_headroom.units.resources import MEMORY
-from kube_headroom.wording.figures import ago, percent
+from kube_headroom.wording.causes import cause_in_words, cause_title, certainty
+from kube_headroom.wording.figures import RESOURCE_WORDS, ago, percent
 from kube_headroom.wording.incidents import repeats, what_happened
-from kube_headroom.wording.outlook import (
-    RESOURCE_WORDS,
-    cause_in_words,
-    how_soon,
-    what_holds_it,
-    what_is_left,
-    what_to_do,
-)
+from kube_headroom.wording.outlook import how_soon, what_holds_it, what_is_left, what_to_do
 
 STATE_TONES: dict[State, Tone] = {
     State.EVICTING: "danger",
@@ -57,7 +53,7 @@ def further_findings(assessment: Assessment) -> list[Finding]:
 
 
 def is_short(outlook: Outlook | None) -> bool:
-    return outlook is not None and (outlook.met or outlook.near)
+    return outlook is not None and outlook.short
 
 
 def at_risk(assessment: Assessment) -> bool:
@@ -79,6 +75,8 @@ def leading_outlook(assessment: Assessment) -> Outlook | None:
 def why_not_measured(assessment: Assessment) -> str:
     if fault := assessment.endpoints.get("summary"):
         return _FAULT_WORDS.get(fault.reason) or f"kubelet: {fault.reason.replace('_', ' ')}"
+    if not assessment.current:
+        return _FAULT_WORDS["api_unreachable"]
     if assessment.pressure:
         return f"no current {'disk' if MEMORY in assessment.outlooks else 'memory'} figures"
     return "kubelet not read yet" if assessment.has_history else "no kubelet data"
@@ -93,7 +91,7 @@ def recent_harm(assessment: Assessment) -> str:
     return f"{_HARM_WORDS[incident.kind]} {when}"
 
 
-def node_answers(assessment: Assessment, victim: Pod | None = None) -> list[Answer]:
+def node_answers(assessment: Assessment, victim: PodName | None = None) -> list[Answer]:
     """One for the node, and one for each further resource that is short. Pass the `victim` if the node is calm."""
     name, outlook = assessment.node.name, leading_outlook(assessment)
     if assessment.virtual:
@@ -118,29 +116,29 @@ def node_answers(assessment: Assessment, victim: Pod | None = None) -> list[Answ
     return answers
 
 
-def cluster_answers(nodes: Sequence[Assessment], limit: int, *, complete: bool = True) -> list[Answer]:
-    """`nodes` come worst first. Unless all are measured and the rest is `complete`, no answer is green."""
-    real = [each for each in nodes if not each.virtual]
-    urgent = [each for each in real if at_risk(each)]
-    urgent = urgent or [each for each in real[:1] if each.state in (State.NOT_READY, State.RECENT_INCIDENT)]
-    if urgent:
-        return [answer for each in urgent[:limit] for answer in node_answers(each)]
+def cluster_answers(cluster: ClusterAssessment, limit: int, *, complete: bool = True) -> list[Answer]:
+    """The first is of the table's first node. Unless all are measured and the rest is `complete`, none is green."""
+    real = cluster.real_nodes
+    # A node that has been down for days comes first, but must not hide one that is about to evict.
+    first = [each for each in real[:1] if each.state in (State.NOT_READY, State.RECENT_INCIDENT) and not at_risk(each)]
+    if urgent := [*first, *islice(filter(at_risk, real), limit)]:
+        return [answer for each in urgent for answer in node_answers(each)]
     if not real:
         return [Answer("", "There is no node to judge", "quiet")]
-    states = Counter([each.state for each in real])
+    states = Counter(cluster.state_counts)
     warned = states[State.WARNINGS]
     warnings = f"{warned:,} {'has' if warned == 1 else 'have'} warnings"
     outlooks = [(each.nearest, each.node.name) for each in real if each.nearest]
     if not outlooks:
         sentences, facts = _without_outlook(real[0])
-        title = "No node is measured" + f", and {warnings}" * bool(warned)
+        title = "No node is measured" + (f", and {warnings}" if warned else "")
         return [Answer("", title, "warning" if warned else "quiet", _joined(sentences), facts)]
     outlook, name = min(outlooks, key=lambda pair: pair[0].urgency)
     whole = len(outlooks) == len(real) and not states[State.NOT_MEASURED]
     title = f"No {'' if whole else 'measured '}node is near eviction"
     tone: Tone = "warning" if warned else "good" if whole and complete else "quiet"
     text = _joined([f"The nearest is {name}, {_level(outlook)}.", how_soon(outlook)])
-    return [Answer("", title + f", but {warnings}" * bool(warned), tone, text)]
+    return [Answer("", f"{title}, but {warnings}" if warned else title, tone, text)]
 
 
 def _leading_incident(assessment: Assessment) -> Incident | None:
@@ -153,7 +151,7 @@ def _leading_incident(assessment: Assessment) -> Incident | None:
 def _of_incident(assessment: Assessment, incident: Incident, now: Sequence[str]) -> dict[str, str]:
     facts = {}
     if cause := incident.cause:
-        facts["Suspect" if cause.seconds is None else "Cause"] = cause.name
+        facts[certainty(cause).title()] = cause_title(cause)
     fix = fix_text(assessment, finding_for(incident, assessment, recent_incident.NAME, "warning"))
     return facts | ({_TO_DO: fix} if fix else {}) | {"Now": _joined(now)}
 
@@ -165,7 +163,7 @@ def _level(outlook: Outlook) -> str:
 def _headline(assessment: Assessment, outlook: Outlook | None) -> str:
     state = assessment.state
     if outlook and is_short(outlook):
-        return "is not ready, and " * (state is State.NOT_READY) + _danger(outlook)
+        return f"is not ready, and {_danger(outlook)}" if state is State.NOT_READY else _danger(outlook)
     if state is State.EVICTING:
         return f"is under {listed(assessment.node.pressures)}"
     if harm := recent_harm(assessment):
@@ -179,9 +177,11 @@ def _headline(assessment: Assessment, outlook: Outlook | None) -> str:
 
 def _danger(outlook: Outlook) -> str:
     words = RESOURCE_WORDS[outlook.resource]
+    if outlook.age:
+        return f"fell silent {_level(outlook)}"
     if outlook.time_left:
         end = f"run out of {words}" if outlook.mode == "none" else "evict pods"
-        return f"will {end} in about {format_age(outlook.time_left)}" + " unless use falls" * (not outlook.growth)
+        return f"will {end} in about {format_age(outlook.time_left)}" + ("" if outlook.growth else " unless use falls")
     if outlook.met:
         certain = outlook.time_left == 0 and not outlook.assumed
         return f"is evicting pods to free {words}" if certain else f"is past its eviction threshold for {words}"
@@ -190,10 +190,12 @@ def _danger(outlook: Outlook) -> str:
     return f"is nearly out of {words}" if outlook.mode == "none" else f"is near eviction, {_level(outlook)}"
 
 
-def _of_outlook(outlook: Outlook, victim: Pod | None = None) -> tuple[list[str], dict[str, str]]:
+def _of_outlook(outlook: Outlook, victim: PodName | None = None) -> tuple[list[str], dict[str, str]]:
     facts, short = {}, is_short(outlook)
     if outlook.cause:
-        facts["Suspect" if outlook.cause.seconds is None else "Cause"] = cause_in_words(outlook)
+        facts[certainty(outlook.cause).title()] = "; and ".join(
+            cause_in_words(each, outlook.resource) for each in outlook.causes
+        )
     if outlook.mode != "none" and (victim := outlook.victim or victim):
         facts["Goes first"] = victim.title
     if short or outlook.growth:

@@ -6,9 +6,11 @@ from kube_headroom.assessment.finding import Finding
 from kube_headroom.assessment.node import Assessment
 from kube_headroom.assessment.outlook.outlook import Outlook
 from kube_headroom.assessment.outlook.pressure import Pressure
+from kube_headroom.history.shortage import Cause
 from kube_headroom.report.findings import with_whole_fixes
 from kube_headroom.report.garbage_collection import collection_data
 from kube_headroom.report.timeline import incident_data
+from kube_headroom.wording.causes import cause_name, cause_pod, certainty
 
 VERSION = 1
 
@@ -55,6 +57,18 @@ def finding_data(finding: Finding) -> Data:
     return data | ({"object": finding.subject} if finding.subject else {})
 
 
+def cause_data(cause: Cause) -> Data:
+    return {
+        "name": cause_name(cause),
+        "pod": cause_pod(cause) or None,
+        "container": cause.container or None,
+        "kind": cause.kind,
+        "certainty": certainty(cause),
+        "amount": cause.amount,
+        "seconds": cause.seconds,
+    }
+
+
 def _outlook(outlook: Outlook) -> Data:
     cause = outlook.cause
     return {
@@ -67,7 +81,11 @@ def _outlook(outlook: Outlook) -> Data:
         "usedRatio": outlook.ratio,
         "limitsFit": outlook.limits_fit,
         "near": outlook.near,
-        "cause": cause and {"name": cause.name, "pod": cause.pod and cause.pod.title, "amount": cause.amount},
+        "cause": cause and cause_data(cause),
+        "otherCauses": list(map(cause_data, outlook.causes[1:])),
+        "timeLeft": outlook.time_left,
+        "growth": outlook.growth,
+        "age": outlook.age,
         "victim": outlook.victim and outlook.victim.title,
     }
 

@@ -15,8 +15,7 @@ from kube_headroom.report.blocks import Block, Cell, Column, Note, Section, Tabl
 from kube_headroom.report.overview import outlook_tone, time_cell, used_cell
 from kube_headroom.text import count
 from kube_headroom.units.resources import MEMORY
-from kube_headroom.wording.figures import UNKNOWN
-from kube_headroom.wording.outlook import RESOURCE_WORDS, figure
+from kube_headroom.wording.figures import RESOURCE_WORDS, UNKNOWN, figure
 
 PODS_LISTED = 5
 NOTABLE_SHARE = 0.01  # of what is in use; a smaller pod is not worth naming

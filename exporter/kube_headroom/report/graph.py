@@ -3,10 +3,9 @@
 from msgspec import Struct
 
 from kube_headroom.assessment.outlook.outlook import NEAR_SECONDS, Outlook
-from kube_headroom.history.usage import History
+from kube_headroom.history.usage import UsageHistory
 from kube_headroom.units.age import format_age
-from kube_headroom.wording.figures import percent
-from kube_headroom.wording.outlook import RESOURCE_WORDS
+from kube_headroom.wording.figures import RESOURCE_WORDS, percent
 
 PAST_SECONDS = 1800
 LEAST_RANGE = 0.1  # so that noise just under the line does not look like a climb
@@ -25,7 +24,7 @@ class Graph(Struct, frozen=True, kw_only=True):
     end_label: str
 
 
-def outlook_graph(outlook: Outlook, history: History | None) -> Graph | None:
+def outlook_graph(outlook: Outlook, history: UsageHistory | None) -> Graph | None:
     """In the unit of `Outlook.ratio`. Only changes are taken from the track, which leaves a disk's images out."""
     track = history.total(outlook.signal) if history else None
     limit = outlook.capacity - outlook.threshold

@@ -1,17 +1,18 @@
-"""Which node is shown first."""
+"""The orders in which nodes can be listed."""
 
-import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from operator import attrgetter
 from typing import Any
 
 from kube_headroom.assessment.node import Assessment
-from kube_headroom.assessment.state import STATE_RANK, State
 from kube_headroom.units.resources import MEMORY
 
 
-def worst_first(assessments: Iterable[Assessment], by: str = "worst") -> list[Assessment]:
-    return sorted(sorted(assessments, key=attrgetter("reserve.node.name")), key=ORDERS[by])
+def sorted_by(nodes: list[Assessment], order: str) -> list[Assessment]:
+    """`nodes` come in the cluster's own order, the worst first."""
+    if order in ("worst", "pool"):
+        return sorted(nodes, key=pool_of) if order == "pool" else nodes
+    return sorted(sorted(nodes, key=attrgetter("reserve.node.name")), key=_KEYS[order])
 
 
 def pool_of(assessment: Assessment) -> str:
@@ -42,15 +43,6 @@ def requested_share(assessment: Assessment) -> float | None:
     return requests / allocatable if allocatable and requests is not None else None
 
 
-def _badness(assessment: Assessment) -> tuple[int, float, int]:
-    if assessment.virtual:
-        return len(State), 0, 0
-    nearest = assessment.nearest
-    seconds = nearest.time_left if nearest and nearest.time_left is not None else math.inf
-    # Rounded as shown, so that equal nodes do not change places at each look.
-    return STATE_RANK[assessment.state], seconds, -int(nearest.ratio * 100) if nearest else 0
-
-
 def _memory_drift(assessment: Assessment) -> int:
     return max((abs(basis.drift.get(MEMORY, 0)) for basis in assessment.reserve.bases.values()), default=-1)
 
@@ -59,13 +51,12 @@ def _largest_first(measure: Callable[[Assessment], float | None]) -> Callable[[A
     return lambda assessment: ((value := measure(assessment)) is None, -(value or 0))
 
 
-ORDERS: dict[str, Callable[[Assessment], Any]] = {
-    "worst": _badness,
+_KEYS: dict[str, Callable[[Assessment], Any]] = {
     "name": lambda assessment: 0,
-    "pool": lambda assessment: (pool_of(assessment), _badness(assessment)),
     "used": _largest_first(lambda assessment: assessment.nearest.ratio if assessment.nearest else None),
     "pressure": _largest_first(pressure),
     "requests": _largest_first(requested_share),
     "held": _largest_first(held_back_share),
     "drift": _largest_first(_memory_drift),
 }
+ORDERS = ("worst", "pool", *_KEYS)

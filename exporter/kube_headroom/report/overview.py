@@ -1,6 +1,5 @@
 """The nodes side by side."""
 
-from collections import Counter
 from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
@@ -22,8 +21,8 @@ from kube_headroom.report.answer import (
 from kube_headroom.report.blocks import Cell, Column, Table, Tone
 from kube_headroom.units.age import format_age
 from kube_headroom.units.resources import CPU, MEMORY, PODS, STORAGE
-from kube_headroom.wording.figures import UNKNOWN, amount_text, percent, signed
-from kube_headroom.wording.outlook import figure
+from kube_headroom.wording.causes import cause_name
+from kube_headroom.wording.figures import UNKNOWN, amount_text, figure, percent, signed
 
 _SHORT_WORDS = {MEMORY: "memory", DISK: "disk", INODES: "inodes", PIDS: "PIDs"}
 _DRIFT_PREFIXES = {MEMORY: "", CPU: "cpu ", STORAGE: "disk ", PODS: "pods "}
@@ -62,12 +61,6 @@ def without_shared_domain(table: Table) -> Table:
     if len(domains) != 1 or domains.pop()[-1].isdigit():  # some nodes are named by their address
         return table
     return Table(table.columns, [[replace(name, text=name.text.partition(".")[0]), *rest] for name, *rest in rows])
-
-
-def state_counts(assessments: Sequence[Assessment]) -> dict[State, int]:
-    """Worst first, and without virtual nodes."""
-    counts = Counter([each.state for each in assessments if not each.virtual])
-    return {state: counts[state] for state in State if counts[state]}
 
 
 def counted_state(state: State) -> str:
@@ -116,12 +109,12 @@ def _state(assessment: Assessment) -> Cell:
 def _why(assessment: Assessment) -> str:
     outlook, reasons = leading_outlook(assessment), list(assessment.node.pressures)
     if outlook and outlook.cause and (is_short(outlook) or outlook.growth):
-        return outlook.cause.name
+        return cause_name(outlook.cause) if outlook.cause.sure else f"suspect: {cause_name(outlook.cause)}"
     for finding in further_findings(assessment):
         if finding.severity == "warning":
             harm = recent_harm(assessment) if finding.check == recent_incident.NAME else ""
             reasons.append(harm or finding.check.replace("_", " "))
-    if assessment.nearest is None or assessment.state is State.NOT_MEASURED:
+    if assessment.pressure is None or assessment.state is State.NOT_MEASURED:
         if assessment.endpoints or assessment.has_history:  # what saved files never held is said once
             reasons.append(why_not_measured(assessment))
     elif outlook and outlook.limits_fit:

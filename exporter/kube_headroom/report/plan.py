@@ -14,8 +14,7 @@ from kube_headroom.report.findings import CASES_SHOWN, case
 from kube_headroom.report.gaps import Gap, gap_entries
 from kube_headroom.text import count, listed
 from kube_headroom.units.resources import CPU, MEMORY, PODS, RESOURCES, STORAGE, format_bytes
-from kube_headroom.wording.figures import UNKNOWN, amount_text, pool_title, share
-from kube_headroom.wording.outlook import figure
+from kube_headroom.wording.figures import UNKNOWN, amount_text, figure, pool_title, share
 
 _WORDS = {MEMORY: "memory", CPU: "CPU", STORAGE: "ephemeral storage", PODS: "pods"}
 _TITLES = {

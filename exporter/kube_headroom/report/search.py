@@ -31,6 +31,5 @@ def _names(assessment: Assessment) -> str:
     names += assessment.reserve.expectation.platform.pool.split(",")
     names += [finding.check for finding in assessment.findings]
     names += [fault.reason for fault in assessment.endpoints.values() if fault]
-    if nearest and nearest.cause and nearest.cause.pod:
-        names.append(nearest.cause.name)
+    names += [str(cause.workload) for cause in nearest.causes if cause.workload] if nearest else []
     return f" {' '.join(names)} ".casefold()

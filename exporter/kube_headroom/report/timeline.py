@@ -9,6 +9,7 @@ from kube_headroom.checks import recent_incident
 from kube_headroom.checks.incident_findings import finding_for
 from kube_headroom.report.blocks import Block, Case, Entry, Note, Section
 from kube_headroom.report.findings import more
+from kube_headroom.wording.causes import cause_name
 from kube_headroom.wording.figures import ago, moment
 
 SHOWN = 8
@@ -49,7 +50,7 @@ def incident_data(incident: Incident, assessment: Assessment) -> dict[str, Any]:
         "resource": incident.resource or None,
         "count": incident.count,
         "victim": incident.pod and incident.pod.title,
-        "cause": incident.cause and incident.cause.name,
+        "cause": incident.cause and cause_name(incident.cause),
         "outlook": scene
         and {
             "before": scene.before,

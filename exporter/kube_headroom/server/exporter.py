@@ -15,6 +15,7 @@ from kube_headroom.assessment.outlook.polling import polling_urgency
 from kube_headroom.assessment.state import State
 from kube_headroom.audit import Audit
 from kube_headroom.facts.cluster import ClusterFacts
+from kube_headroom.history.history import History
 from kube_headroom.metrics.exposition import render_cluster
 from kube_headroom.metrics.health import Health, render_health
 from kube_headroom.metrics.store import Store
@@ -53,13 +54,15 @@ class Exporter:
             shard=options.shard,
             collectors=[collector for name, collector in COLLECTORS.items() if wanted[name]],
             pod_label_keys=policy.current.pod_label_keys,
+            team_label=options.team_label,
             is_virtual=lambda node: policy.current.recognise(node).virtual,
         )
+        self.history = History()
         self.audit = Audit(
             self._live.facts,
             policy.current,
             deletions=options.deletions,
-            keeps_history=True,
+            history=self.history,
             owns=options.shard.owns,
             on_incident=_log_incident,
         )
@@ -99,6 +102,12 @@ class Exporter:
             deletions=self._options.deletions,
         )
         yield render_health(health)
+
+    @property
+    def api_fault(self) -> str | None:
+        """Why nodes and pods are not current."""
+        faults = (str(mirror.fault) for mirror in (self._live.nodes, self._live.pods.mirror) if mirror.fault)
+        return next(faults, None if self._live.facts.current else "no answer")
 
     @property
     def notices(self) -> list[str]:
@@ -160,11 +169,11 @@ class Exporter:
 
     def _render(self, name: str) -> None:
         try:
-            assessment = self.audit.assess(name)
+            assessment = self.audit.update(name)
             if assessment:
                 self._store.put(assessment)
                 self._totals.put(assessment)
-                self._live.poller.hurry(name, polling_urgency(assessment, self.audit.histories.get(name)))
+                self._live.poller.hurry(name, polling_urgency(assessment, self.history.nodes.get(name)))
             else:
                 self._store.remove(name)
                 self._totals.remove(name)

@@ -29,6 +29,7 @@ class Options:
     policy_paths: tuple[Path, ...] = ()
     profile: str | None = None
     pool_label: str | None = None
+    team_label: str = ""
     shard: Shard = field(default_factory=Shard)
     tuned: bool = True
     deletions: bool = True

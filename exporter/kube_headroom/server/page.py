@@ -7,6 +7,7 @@ from typing import Any, Protocol
 
 from aiohttp import web
 
+from kube_headroom.assessment.cluster import ClusterAssessment
 from kube_headroom.assessment.finding import Severity
 from kube_headroom.assessment.node import Assessment
 from kube_headroom.audit import Audit
@@ -18,8 +19,8 @@ from kube_headroom.report.explanation import INFO, explain_node, identity
 from kube_headroom.report.findings import finding_entries, grouped_findings, more
 from kube_headroom.report.gaps import gap_entries, kubelet_gaps
 from kube_headroom.report.graph import Graph, outlook_graph
-from kube_headroom.report.ordering import ORDERS, worst_first
-from kube_headroom.report.overview import node_table, state_counts, without_shared_domain
+from kube_headroom.report.ordering import ORDERS, sorted_by
+from kube_headroom.report.overview import node_table, without_shared_domain
 from kube_headroom.report.search import search_nodes
 from kube_headroom.report.totals import totals_section
 from kube_headroom.server.rendering import render
@@ -81,14 +82,14 @@ async def _overview(status: ExporterStatus, query: Mapping[str, str]) -> dict[st
     audit = status.audit
     view = {key: query.get(key, "").strip() for key in ("q", "state", "sort", "details")}
     sort = view["sort"] if view["sort"] in ORDERS else "worst"
-    everyone = worst_first(audit.assessments.values())
-    answers = cluster_answers(everyone, 1, complete=not status.notices)  # no filter hides the worst node
+    cluster = ClusterAssessment(audit.assessments.values())
+    everyone = cluster.nodes
+    answers = cluster_answers(cluster, 1, complete=not status.notices)  # no filter hides the worst node
     graph = _graph(audit, audit.assessments.get(answers[0].node))
     await asyncio.sleep(0)
     found, similar = search_nodes(everyone, view["q"])
     nodes = [each for each in found if each.state == view["state"] and not each.virtual] if view["state"] else found
-    if sort != "worst":
-        nodes = worst_first(nodes, sort)
+    nodes = sorted_by(nodes, sort)
     pages = max(1, math.ceil(len(nodes) / NODES_PER_PAGE))
     wanted = query.get("page", "")
     page = min(max(int(wanted), 1), pages) if wanted.isascii() and wanted.isdigit() and len(wanted) < 9 else 1
@@ -100,7 +101,7 @@ async def _overview(status: ExporterStatus, query: Mapping[str, str]) -> dict[st
         "graph": graph,
         "view": view,
         "sort": sort,
-        "counts": state_counts(found),
+        "counts": (cluster if found is everyone else ClusterAssessment(found)).state_counts,
         "found": len(found),
         "similar": similar,
         "table": table,
@@ -128,7 +129,7 @@ async def _sections(
     sections = [Section("Not read", gap_entries(gaps), wide=True), Section("Warnings", findings("warning"), wide=True)]
     if details:
         await asyncio.sleep(0)
-        sections.append(totals_section(nodes, "Totals"))
+        sections.append(totals_section(ClusterAssessment(nodes), "Totals"))
         await asyncio.sleep(0)
         owners = owner_lines(audit.cluster) if whole else []
         chains = [*outline(owners[:OWNER_LINES]), *more(len(owners), OWNER_LINES, _SEE_ALL)]
@@ -138,7 +139,8 @@ async def _sections(
 
 def _graph(audit: Audit, assessment: Assessment | None) -> Graph | None:
     outlook = leading_outlook(assessment) if assessment else None
-    return outlook_graph(outlook, audit.histories.get(assessment.node.name)) if assessment and outlook else None
+    history = audit.history.nodes.get(assessment.node.name) if assessment and audit.history else None
+    return outlook_graph(outlook, history.usage) if history and outlook else None
 
 
 def _message(status: ExporterStatus, answer: Answer, *, code: int = 200) -> web.Response:

@@ -20,6 +20,8 @@ def problems(exporter: Exporter) -> list[str]:
     """Each has its cause, and its fix in the chart's values."""
     if not exporter.ready:
         return ["Nodes and pods have not been listed. Check the exporter's rights and its route to the API server."]
+    if fault := exporter.api_fault:
+        return [f"Nodes and pods are not current ({fault}). Check the API server and the exporter's route to it."]
     nodes = [each for each in exporter.audit.assessments.values() if each.node.ready and not each.virtual]
     reasons: Counter[str] = Counter()
     for node in nodes:

@@ -6,7 +6,7 @@ import logging
 from aiohttp import web
 
 from kube_headroom.errors import HeadroomError, first_error
-from kube_headroom.history.usage import History
+from kube_headroom.history.history import NodeHistory
 from kube_headroom.server.app import make_app
 from kube_headroom.server.exporter import Exporter
 from kube_headroom.server.live_policy import LivePolicy
@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 SHUTDOWN_SECONDS = 1
 
 
-async def run_exporter(options: Options, histories: dict[str, History] | None = None) -> None:
+async def run_exporter(options: Options, histories: dict[str, NodeHistory] | None = None) -> None:
     """`histories` is the past of nodes that it starts with, which only the demo has."""
     listener = options.listener
     policy = LivePolicy(options)
@@ -27,7 +27,7 @@ async def run_exporter(options: Options, histories: dict[str, History] | None = 
     async with connect(options.access) as (api, kubelets):
         log.info("reading %s", api.credentials.login.title)
         exporter = Exporter(options, policy, api, kubelets)
-        exporter.audit.histories.update(histories or {})
+        exporter.history.nodes.update(histories or {})
         app = make_app(exporter, demand_certificate=listener.client_ca is not None)
         runner = web.AppRunner(app, access_log=None, shutdown_timeout=SHUTDOWN_SECONDS)
         await runner.setup()

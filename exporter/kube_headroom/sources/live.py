@@ -29,13 +29,22 @@ class LiveCluster:
         collectors: Iterable[Collector],
         pod_label_keys: frozenset[str],
         is_virtual: Callable[[Node], bool],
+        team_label: str = "",
     ) -> None:
         self.facts = facts = ClusterFacts()
         self.changed: set[str] = set()  # nodes with new facts of any kind; the reader empties it
         self.changed_nodes: set[str] = set()  # those whose Node object came, went or changed
         touch = self.changed.add
         self.nodes = Mirror(api, NODES, interval=interval, on_change=self._node_changed, required=True)
-        self.pods = LivePods(api, facts, interval=interval, shard=shard, label_keys=pod_label_keys, on_change=touch)
+        self.pods = LivePods(
+            api,
+            facts,
+            interval=interval,
+            shard=shard,
+            label_keys=pod_label_keys,
+            team_label=team_label,
+            on_change=touch,
+        )
         self.poller = Poller(kubelets, interval=interval, on_change=touch)
         self.collectors = [
             LiveCollector(api, collector, facts, interval=interval, on_change=touch)
@@ -85,6 +94,10 @@ class LiveCluster:
             collector.refresh()
         self._hold_tuned_until_pods_have_its_labels()
         self._drop_old_summaries(now)
+        current = self.nodes.fresh and self.pods.mirror.fresh
+        if current != self.facts.current:
+            self.facts.current = current
+            self.changed.update(self.facts.nodes)
 
     def reconsider_nodes(self) -> None:
         """After a change of the policy, which can name pools and says which nodes are virtual."""

@@ -25,6 +25,7 @@ class LivePods:
         interval: float,
         shard: Shard,
         label_keys: frozenset[str],
+        team_label: str,
         on_change: Callable[[str], None],
     ) -> None:
         self.mirror = Mirror(api, PODS, interval=interval, on_change=self._changed, keep=self._keep, required=True)
@@ -32,6 +33,7 @@ class LivePods:
         self._list_again = asyncio.Event()
         self._shard = shard
         self._on_change = on_change
+        self._team_label = team_label
         self._known = False
         self._keys_kept: frozenset[str] = frozenset()
         self._keys_wanted = label_keys
@@ -42,7 +44,8 @@ class LivePods:
             while True:
                 self._list_again.clear()
                 self._lists_before = self.mirror.lists
-                self.mirror.kind = replace(PODS, convert=partial(to_pod, label_keys=self._keys_wanted))
+                convert = partial(to_pod, label_keys=self._keys_wanted, team_label=self._team_label)
+                self.mirror.kind = replace(PODS, convert=convert)
                 mirroring = tasks.create_task(self.mirror.run())
                 await self._list_again.wait()
                 mirroring.cancel()
@@ -77,7 +80,10 @@ class LivePods:
 
     def _keep(self, pod: Pod) -> bool:
         # A pod that is being deleted can block an owner, and the first shard reports those.
-        return self._shard.owns(pod.node) or (self._shard.is_first and pod.deletion_deadline is not None)
+        # A pod that waits for a node may be the next of a workload that one of our nodes has evicted.
+        return (
+            not pod.node or self._shard.owns(pod.node) or (self._shard.is_first and pod.deletion_deadline is not None)
+        )
 
     def _changed(self, old: Pod | None, new: Pod | None) -> None:
         if old and (new is None or new.node != old.node):

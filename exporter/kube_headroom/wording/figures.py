@@ -2,11 +2,17 @@
 
 from datetime import UTC, datetime
 
+from kube_headroom.facts.threshold import DISK, INODES, PIDS
 from kube_headroom.units.age import format_age
-from kube_headroom.units.resources import CPU, MEMORY, PODS, STORAGE, format_amount
+from kube_headroom.units.resources import CPU, MEMORY, PODS, STORAGE, format_amount, format_bytes
 
 UNKNOWN = "-"
 RESOURCE_NAMES = {MEMORY: "Memory", CPU: "CPU", STORAGE: "Ephemeral storage", PODS: "Pods"}
+RESOURCE_WORDS = {MEMORY: "memory", DISK: "disk space", INODES: "inodes", PIDS: "process IDs"}
+
+
+def figure(resource: str, amount: float) -> str:
+    return format_bytes(round(amount)) if resource in (MEMORY, DISK) else f"{round(amount):,}"
 
 
 def amount_text(resource: str, value: int | None) -> str:

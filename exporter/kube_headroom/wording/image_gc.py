@@ -2,6 +2,7 @@
 
 from kube_headroom.assessment.gc.image_gc import GCVerdict, ImageGCStatus
 from kube_headroom.units.resources import format_bytes
+from kube_headroom.wording.causes import cause_name
 
 _HOW = {
     "images in use": "delete finished pods, whose containers hold images",
@@ -41,7 +42,7 @@ def how_to_make_room(collection: ImageGCStatus | None, wanted: int | None = None
     if collection is None:
         return f"{free} that is not images, or grow the disk."
     if grower := collection.grower:
-        grown = f"{grower.name} has grown by {format_bytes(grower.amount)}"
+        grown = f"{cause_name(grower)} has grown by {format_bytes(grower.amount)}"
         return f"{free}, or grow the disk. {grown}: give it an ephemeral-storage limit."
     parts = collection.parts
     largest = max((part for part in parts if part in _HOW), key=parts.__getitem__)

@@ -5,7 +5,8 @@ from kube_headroom.kubelet.messages import HAD_CONDITION, gc_yield, own_storage_
 from kube_headroom.text import shorten
 from kube_headroom.units.age import format_age
 from kube_headroom.units.resources import RESOURCES, format_amount, format_bytes
-from kube_headroom.wording.outlook import RESOURCE_WORDS, figure
+from kube_headroom.wording.causes import cause_sentence
+from kube_headroom.wording.figures import RESOURCE_WORDS, figure
 
 
 def incident_sentences(incident: Incident) -> str:
@@ -67,9 +68,7 @@ def _cause(scene: Scene) -> str:
     cause = scene.cause
     if cause is None:
         return ""
-    if cause.seconds is None:
-        return f"The likely cause is {cause.name}."
-    return f"The cause was {cause.name}, which grew by {figure(scene.outlook.resource, cause.amount)}."
+    return cause_sentence(cause, scene.outlook.resource)
 
 
 def _standing(scene: Scene) -> str:

@@ -6,17 +6,19 @@ from msgspec import Struct
 
 from kube_headroom.assessment.gc.images import ImageUse
 from kube_headroom.assessment.incidents.incident import Incident, Incidents, Kind
-from kube_headroom.assessment.outlook.outlook import Cause, Outlook
+from kube_headroom.assessment.outlook.outlook import Outlook
 from kube_headroom.assessment.outlook.pressure import Pressure
 from kube_headroom.facts.disks import measures_of
-from kube_headroom.facts.images import MAX_LISTED, Image
+from kube_headroom.facts.other_settings import meaning
 from kube_headroom.facts.pod_use import LAYERS, LOGS, VOLUMES
+from kube_headroom.facts.settings import KubeletSettings
 from kube_headroom.facts.stats import Stats
 from kube_headroom.facts.threshold import IMAGEFS_AVAILABLE
+from kube_headroom.history.shortage import Cause
+from kube_headroom.history.sweeps import Sweep
 from kube_headroom.kubelet.image_gc import ImageGC
 
 GC_TURN_SECONDS = 420  # image GC runs every five minutes, and takes a while
-SWEEP_SECONDS = 120  # the Node's list of images follows the disk within this time
 
 
 class GCVerdict(StrEnum):
@@ -26,49 +28,6 @@ class GCVerdict(StrEnum):
     FALLS_SHORT = "falls_short"
     UNKNOWN = "unknown"  # it is due, and the unused images are not known
     OFF = "off"
-
-
-class Sweep(Struct, frozen=True, gc=False):
-    """Images that left the node together."""
-
-    time: float
-    images: int
-    freed: int  # the room that came back on their disk at about that time
-
-
-class Sweeps:
-    """No metric or event tells of a GC that works, so it is read from the Node's images and the disk."""
-
-    __slots__ = ("_available", "_images", "_rise", "_rose_at", "last")
-
-    def __init__(self) -> None:
-        self.last: Sweep | None = None
-        self._images: tuple[Image, ...] = ()
-        self._available: int | None = None
-        self._rise = 0
-        self._rose_at = 0.0
-
-    def add(self, images: tuple[Image, ...], stats: Stats | None, now: float) -> None:
-        if stats and (disk := stats.signals.get(IMAGEFS_AVAILABLE)):
-            if self._available is not None and (rise := disk.available - self._available) > disk.capacity / 1000:
-                self._rise = rise + self._rise * (now - self._rose_at < SWEEP_SECONDS / 2)
-                self._rose_at = now
-            self._available = disk.available
-        gone = _gone(self._images, images) if images is not self._images else 0
-        self._images = images
-        last = self.last if self.last and now - self.last.time < SWEEP_SECONDS else None
-        if gone or last:
-            freed = self._rise * (now - self._rose_at < SWEEP_SECONDS)
-            self.last = (
-                Sweep(last.time, last.images + gone, max(last.freed, freed)) if last else Sweep(now, gone, freed)
-            )
-
-
-def _gone(before: tuple[Image, ...], now: tuple[Image, ...]) -> int:
-    """A small image also drops off a full list when a larger one comes, and an image can lose one of its names."""
-    floor = min(each.size_bytes for each in now) if len(now) >= MAX_LISTED else -1
-    names = {name for each in now for name in each.names or ()}
-    return sum(each.size_bytes > floor and names.isdisjoint(each.names) for each in before if each.names) if now else 0
 
 
 class ImageGCStatus(Struct, frozen=True, kw_only=True, gc=False):
@@ -93,6 +52,23 @@ class ImageGCStatus(Struct, frozen=True, kw_only=True, gc=False):
         of_pods = {LAYERS: "writable layers", LOGS: "logs", VOLUMES: "volumes"}
         parts |= {of_pods[measure]: stats.pods.total(measure) for measure in here}
         return parts | {"the rest": max(0, disk.capacity - disk.available - sum(parts.values()))}
+
+
+def sure_to_free(
+    pressure: Pressure, settings: KubeletSettings | None, images: ImageUse | None, due_for: float | None
+) -> int:
+    """The unused images that go before any pod does. `due_for` is None unless GC was seen to become due.
+
+    A GC that is due and has had its turn shows that they cannot go. Nothing says how old an image is, so none counts
+    where the kubelet spares them for long.
+    """
+    gc = pressure.image_gc
+    if gc is None or images is None or settings is None or (gc.eviction_margin or 0) < 0:
+        return 0
+    minimum_age = meaning(settings.other.get("imageMinimumGCAge", "2m"))
+    if not isinstance(minimum_age, int | float) or minimum_age > GC_TURN_SECONDS:
+        return 0
+    return 0 if gc.due and (due_for or 0) > GC_TURN_SECONDS else images.unused
 
 
 def assess_collection(
@@ -130,7 +106,7 @@ def assess_collection(
         images=images,
         verdict=verdict,
         left=outlook.left if outlook and on_this_disk and outlook.mode != "none" else None,
-        grower=cause if cause and cause.pod and cause.seconds else None,
+        grower=cause if cause and cause.workload and cause.seconds else None,
         due_for=due_for,
         last_sweep=last_sweep,
         failure=failure,

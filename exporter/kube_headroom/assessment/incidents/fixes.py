@@ -8,11 +8,13 @@ from kube_headroom.assessment.incidents.incident import Incident, Kind, Scene
 from kube_headroom.assessment.node import Assessment
 from kube_headroom.facts.pod import Pod
 from kube_headroom.facts.threshold import DISK, INODES, PIDS
+from kube_headroom.facts.workload import Workload
 from kube_headroom.kubelet.change import Change, change_of_total, changes_to
 from kube_headroom.kubelet.messages import HAD_CONDITION, gc_yield, own_storage_limit, shortage, victims_use
 from kube_headroom.units.resources import GI, MEMORY, MI, PODS, RESERVABLE, format_amount
+from kube_headroom.wording.causes import cause_name
+from kube_headroom.wording.figures import RESOURCE_WORDS, figure
 from kube_headroom.wording.image_gc import how_to_make_room
-from kube_headroom.wording.outlook import RESOURCE_WORDS, figure
 
 SPARE = 0.1  # of a resource's capacity, that a proposed limit leaves free
 MORE = 1.5  # what a limit that was met is multiplied by. A killed container does not show how much it wanted.
@@ -67,11 +69,11 @@ def _for_shortage(incident: Incident, assessment: Assessment) -> Remedy:
     protection, words = _protect(incident), RESOURCE_WORDS.get(incident.resource, "that resource")
     if scene is None:
         return Remedy(protection or f"Limit the workload that uses most {words}, or move pods off the node.")
-    if cause and cause.pod is None:
-        return _for_system(cause.name, cause.amount, scene, assessment)
+    if cause and cause.workload is None:
+        return _for_system(cause_name(cause), cause.amount, scene, assessment)
     if blamed := _blamed(incident):
         remedy = _bound(blamed, incident.resource, assessment)
-        if victim and victim.workload != blamed.workload:
+        if victim and victim.workload != blamed:
             return Remedy(f"{remedy.text} {protection}".strip(), remedy.changes)
         return remedy
     if incident.resource == PIDS:
@@ -82,10 +84,10 @@ def _for_shortage(incident: Incident, assessment: Assessment) -> Remedy:
     return Remedy(f"{protection} Limit the pods' use of {words} to {room} in all, or move some off the node.".strip())
 
 
-def _blamed(incident: Incident) -> Pod | None:
+def _blamed(incident: Incident) -> Workload | None:
     if incident.cause:
-        return incident.cause.pod
-    return incident.pod if incident.kind == Kind.NODE_OOM else None
+        return incident.cause.workload
+    return incident.pod.workload if incident.pod and incident.kind == Kind.NODE_OOM else None
 
 
 def _fitting(use: int, scene: Scene) -> int:
@@ -93,11 +95,11 @@ def _fitting(use: int, scene: Scene) -> int:
     return int(use + outlook.left - SPARE * (outlook.capacity - outlook.threshold))
 
 
-def _tightest(workload: str, resource: str, assessment: Assessment) -> tuple[int, int]:
+def _tightest(workload: Workload, resource: str, assessment: Assessment) -> tuple[int, int]:
     """What fits of a workload and what it used, over all that is laid at its door, so that it gets one value."""
     found = []
     for each in assessment.incidents.timeline if assessment.incidents else ():
-        if (scene := each.scene) and each.resource == resource and (pod := _blamed(each)) and pod.workload == workload:
+        if (scene := each.scene) and each.resource == resource and _blamed(each) == workload:
             # Seen afterwards, the room that is left includes what another victim had.
             freed = not scene.before and each.pod is not None and each.pod.workload != workload
             found.append((_fitting(scene.cause_use, scene) - freed * (scene.victim_use or 0), scene.cause_use))
@@ -111,8 +113,7 @@ def _pids_limit(fits: int, assessment: Assessment) -> Change:
     )
 
 
-def _bound(pod: Pod, resource: str, assessment: Assessment) -> Remedy:
-    workload = pod.workload
+def _bound(workload: Workload, resource: str, assessment: Assessment) -> Remedy:
     fits, use = _tightest(workload, resource, assessment)
     if resource == PIDS:
         return Remedy(f"Stop {workload} from leaking processes.", (_pids_limit(fits, assessment),))
@@ -120,7 +121,8 @@ def _bound(pod: Pod, resource: str, assessment: Assessment) -> Remedy:
         most = f"keep fewer than {fits:,} files" if fits > 0 else "delete its old files"
         return Remedy(f"Have {workload} {most}, or keep them on a volume of its own.")
     name = "memory" if resource == MEMORY else "ephemeral-storage"
-    request, why = _request(pod, resource), "so that it is placed where it fits"
+    pods = [each for each in assessment.pods or () if each.workload == workload]
+    request, why = max((_request(each, resource) for each in pods), default=0), "so that it is placed where it fits"
     if fits <= max(request, use // 4, MI):
         needed = _up(max(use, request, MI) * (1 + SPARE))
         return Remedy(f"Set the {name} request and limit of {workload} to {needed}, {why}.")

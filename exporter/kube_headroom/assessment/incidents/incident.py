@@ -4,10 +4,11 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-from kube_headroom.assessment.outlook.outlook import Cause, Outlook
+from kube_headroom.assessment.outlook.outlook import Outlook
 from kube_headroom.facts.pod import Pod
 from kube_headroom.facts.terminations import PodTermination
 from kube_headroom.facts.threshold import DISK, INODES, PIDS
+from kube_headroom.history.shortage import Cause
 from kube_headroom.units.resources import MEMORY
 
 RECENT_SECONDS = 3600

@@ -17,7 +17,7 @@ from kube_headroom.facts.cluster import NodeFacts
 from kube_headroom.facts.pod import Pod
 from kube_headroom.facts.terminations import NodeEvent, PodTermination
 from kube_headroom.facts.threshold import DISK
-from kube_headroom.history.usage import History
+from kube_headroom.history.usage import UsageHistory
 from kube_headroom.kubelet.messages import HAD_CONDITION, broke_own_limit, starved_resource
 from kube_headroom.units.resources import MEMORY
 
@@ -83,7 +83,7 @@ class Journal:
         facts: NodeFacts,
         events: Sequence[NodeEvent] | None,
         outlooks: Mapping[str, Outlook],
-        history: History | None,
+        history: UsageHistory | None,
         now: float,
     ) -> tuple[Incidents, list[Incident]]:
         """All that is known, and the incidents that have happened since the last call."""

@@ -10,15 +10,16 @@ from collections.abc import Mapping
 from msgspec import Struct
 
 from kube_headroom.assessment.incidents.incident import Scene
-from kube_headroom.assessment.outlook.causes import GROWTH_SECONDS, NOTABLE_GROWTH, PARTS
-from kube_headroom.assessment.outlook.outlook import Cause, Outlook
+from kube_headroom.assessment.outlook.causes import GROWTH_SECONDS, NOTABLE_GROWTH, of_pod
+from kube_headroom.assessment.outlook.outlook import Outlook
 from kube_headroom.facts.disks import measures_of
 from kube_headroom.facts.pod import Pod
 from kube_headroom.facts.pod_use import Figures
 from kube_headroom.facts.stats import Stats
-from kube_headroom.history.usage import History
+from kube_headroom.history.usage import UsageHistory
 from kube_headroom.kubelet.messages import victims_use
 from kube_headroom.units.resources import MEMORY
+from kube_headroom.wording.causes import PART_WORDS
 
 TIGHTEST_SECONDS = 120
 BEFORE_SECONDS = 900  # a kubelet can be frozen for many minutes before the kernel kills
@@ -52,7 +53,7 @@ class Moments:
         self._outlooks: Mapping[str, Outlook] = {}
         self._stats: Stats | None = None
 
-    def add(self, stats: Stats, outlooks: Mapping[str, Outlook], history: History | None) -> None:
+    def add(self, stats: Stats, outlooks: Mapping[str, Outlook], history: UsageHistory | None) -> None:
         if stats is self._stats:
             return
         self._stats, self._outlooks = stats, outlooks
@@ -65,38 +66,40 @@ class Moments:
             elif kept:
                 del self._tightest[resource]
 
-    def latest(self, resource: str, history: History | None) -> Moment | None:
+    def latest(self, resource: str, history: UsageHistory | None) -> Moment | None:
         outlook = self._outlooks.get(resource)
         return _moment(self._stats, outlook, history) if self._stats and outlook else None
 
-    def nearest(self, resource: str, time: float | None, history: History | None) -> Moment | None:
+    def nearest(self, resource: str, time: float | None, history: UsageHistory | None) -> Moment | None:
         moment = self._tightest.get(resource) or self.latest(resource, history)
         return (
             moment if moment and time is not None and -AFTER_SECONDS <= time - moment.time <= BEFORE_SECONDS else None
         )
 
 
-def _moment(stats: Stats, outlook: Outlook, history: History | None) -> Moment:
+def _moment(stats: Stats, outlook: Outlook, history: UsageHistory | None) -> Moment:
     time, working_set, rss = stats.time or 0, stats.node.working_set, stats.memory_rss
-    growth = history.users(outlook.signal).growth(time - GROWTH_SECONDS) if history else None
+    growth: Counter[str] = Counter()
+    for (owner, _), amount in history.users(outlook.signal).growth(time - GROWTH_SECONDS).items() if history else ():
+        growth[owner] += round(amount)
     use = stats.pods.added(measures_of(outlook.signal, stats.disks)) or ()
     cache = max(0, working_set - rss) if working_set and rss else 0
-    return Moment(time, outlook, stats.pods.uids, use, growth or None, cache)
+    return Moment(time, outlook, stats.pods.uids, use, dict(growth) or None, cache)
 
 
 def scene_at(moment: Moment, pods: Mapping[str, Pod], *, before: bool, victim: Pod | None, message: str) -> Scene:
     """`pods` are by their UID in the summary, and `message` is the kubelet's about the victim."""
     outlook, cause, growth = moment.outlook, moment.outlook.cause, moment.growth or {}
-    extra = {pod.summary_uid: pod for pod in (cause.pod if cause else None, victim) if pod}  # they may be deleted
+    extra = {pod.summary_uid: pod for pod in (victim,) if pod}  # they may be deleted
 
     def by_workload(amounts: Mapping[str, float]) -> tuple[tuple[str, int], ...]:
         sums: Counter[str] = Counter()
         for user, amount in amounts.items():
             pod = pods.get(user) or extra.get(user)
-            sums[pod.workload if pod else PARTS.get(user, "pods that are gone")] += round(amount)
+            sums[str(pod.workload) if pod else PART_WORDS.get(user, "pods that are gone")] += round(amount)
         return tuple(each for each in sums.most_common(NAMED) if each[1] >= outlook.capacity / 1000)
 
-    if cause and not (before or cause.pod or cause.seconds or outlook.near):
+    if cause and not (before or cause.workload or cause.seconds or outlook.near):
         cause = None  # the shortage is over, so what has stayed outside pods is no likelier than what has gone
     victim_use = moment.use_of(victim) if victim else None
     if victim and outlook.resource == MEMORY and (told := victims_use(message)):
@@ -104,12 +107,14 @@ def scene_at(moment: Moment, pods: Mapping[str, Pod], *, before: bool, victim: P
         leap, victim_use = told - (victim_use or 0), max(told, victim_use or 0)
         excess = victim_use - (victim.demand.eviction_request if victim.demand else 0)
         if not (cause and cause.seconds) and leap >= outlook.left / 2 and excess > (cause.amount if cause else 0):
-            cause = Cause(victim.workload, victim, excess)
+            cause = of_pod(victim, "", excess)
     if cause is None and growth:
         user = max(growth, key=growth.__getitem__)
         if (pod := pods.get(user) or extra.get(user)) and growth[user] >= NOTABLE_GROWTH * outlook.capacity:
-            cause = Cause(pod.workload, pod, round(growth[user]), GROWTH_SECONDS)
-    blamed = cause.pod if cause else victim
+            cause = of_pod(pod, "", growth[user], GROWTH_SECONDS)
+    blamed = (
+        next((each for each in (*pods.values(), *extra.values()) if each.name == cause.pod), None) if cause else victim
+    )
     return Scene(
         before=before,
         outlook=outlook,

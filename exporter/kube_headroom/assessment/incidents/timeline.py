@@ -31,7 +31,9 @@ def seconds_apart(one: Incident, other: Incident) -> float:
 
 
 def _subject(incident: Incident) -> tuple[str, str]:
-    return incident.pod.workload if incident.pod else "", incident.termination.container if incident.termination else ""
+    return str(
+        incident.pod.workload
+    ) if incident.pod else "", incident.termination.container if incident.termination else ""
 
 
 def _folded(earlier: Incident, incident: Incident) -> Incident:

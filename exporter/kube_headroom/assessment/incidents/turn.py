@@ -10,12 +10,12 @@ from kube_headroom.assessment.incidents.scenes import TIGHTEST_SECONDS, Moments,
 from kube_headroom.facts.cluster import NodeFacts
 from kube_headroom.facts.pod import Pod
 from kube_headroom.facts.terminations import PodTermination
-from kube_headroom.history.usage import History
+from kube_headroom.history.usage import UsageHistory
 from kube_headroom.units.resources import MEMORY
 
 
 class Turn:
-    def __init__(self, facts: NodeFacts, moments: Moments, history: History | None, now: float) -> None:
+    def __init__(self, facts: NodeFacts, moments: Moments, history: UsageHistory | None, now: float) -> None:
         self.facts = facts
         self.history = history
         self.now = now

@@ -1,89 +1,97 @@
-"""Works out a node's outlook on each resource, from its signals, its pods and its recent past."""
+"""Works out a node's outlook on each resource, from its signals, its pods and its history."""
 
 import math
-from collections.abc import Iterator
-from functools import cached_property
+from functools import partial
 
 from msgspec.structs import replace
 
-from kube_headroom.assessment.gc.image_gc import GC_TURN_SECONDS
-from kube_headroom.assessment.gc.images import ImageUse
-from kube_headroom.assessment.outlook.causes import cause_of_growth, largest_user
+from kube_headroom.assessment.outlook.causes import causes_of_growth, largest_user
 from kube_headroom.assessment.outlook.forecast import Forecast, forecast
 from kube_headroom.assessment.outlook.outlook import NAMED_FROM, STALLING_SHARE, Outlook
 from kube_headroom.assessment.outlook.pressure import Pressure
+from kube_headroom.assessment.outlook.room import PodRoom
 from kube_headroom.assessment.outlook.victims import eviction_order, first_victim
 from kube_headroom.facts.cluster import Load, NodeFacts
 from kube_headroom.facts.disks import first_name
-from kube_headroom.facts.pod import Pod
 from kube_headroom.facts.pod_use import MEMORY_USE
 from kube_headroom.facts.settings import KubeletSettings
 from kube_headroom.facts.threshold import CONDITION_OF, DISK, MEMORY_AVAILABLE, RESOURCE_OF
-from kube_headroom.history.usage import History
+from kube_headroom.history.history import NodeHistory
 from kube_headroom.kubelet.default_thresholds import default_thresholds
 from kube_headroom.kubelet.eviction import Signal, thresholds_of
 from kube_headroom.units.resources import MEMORY
 
-WARM_UP_SECONDS = 900
 SYSTEM_SPARE_SHARE = 0.01  # of the node's memory; no limit holds the system back
+LAST_FIGURES_SECONDS = 3600  # a kubelet that is unreadable for longer is a fault of its own
 
 
 def assess_outlooks(
-    facts: NodeFacts, pressure: Pressure, load: Load | None, history: History | None, images: ImageUse | None
+    facts: NodeFacts, pressure: Pressure, load: Load | None, history: NodeHistory | None, reclaimable: int
 ) -> dict[str, Outlook]:
-    """By resource. The history, without which there is no forecast, also notes how long each threshold is met."""
-    if history:
-        history.note_image_gc(pressure.stats.time or 0, due=bool(pressure.image_gc and pressure.image_gc.due))
-    outlooks = _Outlooks(facts, pressure, load, history, images)
+    """By resource. Without a history there is no forecast. `reclaimable` is what image GC is sure to free."""
+    outlooks = _Outlooks(facts, pressure, load, history, reclaimable)
     nearest: dict[str, Outlook] = {}
     for outlook in outlooks.by_signal():
         rival = nearest.get(outlook.resource)
-        if rival is None or outlook.urgency < rival.urgency:
+        if rival is None or _rank(outlook) < _rank(rival):
             nearest[outlook.resource] = outlook
     return {resource: outlooks.with_names(each) if each.named else each for resource, each in nearest.items()}
 
 
+def last_known(outlooks: dict[str, Outlook], seconds_later: float) -> dict[str, Outlook]:
+    """What stands while a kubelet gives no figures: a node that was short has not become well by falling silent."""
+    return {
+        resource: replace(each, age=age, time_left=None)
+        for resource, each in outlooks.items()
+        if each.short and (age := max(each.age + seconds_later, 1)) <= LAST_FIGURES_SECONDS
+    }
+
+
+def _rank(outlook: Outlook) -> tuple[object, ...]:
+    """Both memory signals measure the same bytes, so the one with less room comes first unless only the other grows."""
+    if outlook.resource == MEMORY:
+        return not outlook.met, not outlook.soon, outlook.growth is None and not outlook.near, outlook.room
+    return outlook.urgency
+
+
 class _Outlooks:
     def __init__(
-        self, facts: NodeFacts, pressure: Pressure, load: Load | None, history: History | None, images: ImageUse | None
+        self, facts: NodeFacts, pressure: Pressure, load: Load | None, history: NodeHistory | None, reclaimable: int
     ) -> None:
         self._limits = load.limits if load else {}
-        self._images = images
+        self._reclaimable = reclaimable
         self._facts = facts
         self._pressure = pressure
         self._stats = pressure.stats
         self._history = history
-        self._now = pressure.stats.time or 0
+        self._room = PodRoom(facts, pressure.stats)
         self._forecasts: dict[str, Forecast] = {}
 
-    def by_signal(self) -> Iterator[Outlook]:
+    def by_signal(self) -> list[Outlook]:
         """Signals of one disk share a past, so only the nearer of them is followed."""
-        gc_will_free = self._gc_will_free()
         by_disk: dict[str, Outlook] = {}
         for signal in self._pressure.signals.values():
-            outlook, name = self._level(signal, gc_will_free), first_name(signal.name, self._stats.disks)
+            outlook, name = self._level(signal), first_name(signal.name, self._stats.disks)
             if name not in by_disk or outlook.left < by_disk[name].left:
                 by_disk[name] = outlook
-        for name, outlook in by_disk.items():
-            yield self._with_time(name, outlook)
+        return [self._with_time(outlook) for outlook in by_disk.values()]
 
     def with_names(self, outlook: Outlook) -> Outlook:
-        order = eviction_order(self._facts, outlook.signal)
-        found = self._forecasts.get(outlook.signal)
-        if found:
-            cause = cause_of_growth(outlook.signal, found, self._now, self._pods)
+        order, usage = eviction_order(self._facts, outlook.signal), self._history.usage if self._history else None
+        if usage and (found := self._forecasts.get(outlook.signal)):
+            causes = causes_of_growth(outlook, found, usage, self._room.pods)
         else:
-            cause = largest_user(self._facts, outlook, order, self._history)
-        return replace(outlook, cause=cause, victim=first_victim(order))
+            largest = largest_user(self._facts, outlook, order, usage, ran_out=outlook.met)
+            causes = (largest,) if largest else ()
+        return replace(outlook, causes=causes, victim=first_victim(order))
 
-    def _level(self, signal: Signal, gc_will_free: int) -> Outlook:
+    def _level(self, signal: Signal) -> Outlook:
         thresholds = signal.thresholds
         if signal.source is None:  # to assume none at all would hide the danger
             usual = KubeletSettings(eviction_hard=default_thresholds(self._facts.node.is_windows))
             thresholds = thresholds_of(signal.name, signal.capacity, usual)
         mode = max(thresholds, key=thresholds.__getitem__, default="none")
         resource = RESOURCE_OF[signal.name]
-        holds_images = resource == DISK and self._stats.on_image_disk(signal.name)
         outlook = Outlook(
             resource=resource,
             signal=signal.name,
@@ -93,7 +101,7 @@ class _Outlooks:
             available=signal.available,
             capacity=signal.capacity,
             reclaiming=bool(signal.reclaim),
-            reclaimable=gc_will_free * holds_images,
+            reclaimable=self._reclaimable if resource == DISK and self._stats.on_image_disk(signal.name) else 0,
             stalling=resource == MEMORY and self._stats.stalls.get(MEMORY, 0) >= STALLING_SHARE,
         )
         node = self._facts.node
@@ -103,79 +111,35 @@ class _Outlooks:
             return replace(outlook, limits_fit=True)
         return outlook
 
-    def _gc_will_free(self) -> int:
-        """Unused images count as room until GC has had its turn.
-
-        Where they are not known, all images do, up to what one pass frees. With no past, such a GC has had its turn
-        once it is due.
-        """
-        collection, history = self._pressure.image_gc, self._history
-        if collection is None or (collection.eviction_margin or 0) < 0:
-            return 0
-        waiting = history is not None and self._now - (history.gc_due_since or 0) < GC_TURN_SECONDS
-        if self._images:
-            return self._images.unused if waiting or not collection.due or history is None else 0
-        return min(collection.span, self._stats.image_bytes or 0) if waiting or not collection.due else 0
-
-    def _with_time(self, name: str, outlook: Outlook) -> Outlook:
-        to_threshold = outlook.available if outlook.disproved else outlook.left
-        history, left = self._history, to_threshold + outlook.reclaimable
+    def _with_time(self, outlook: Outlook) -> Outlook:
+        history, signal, room = self._history, outlook.signal, outlook.room + outlook.reclaimable
         if history is None:
-            return replace(outlook, time_left=0) if left < 0 else outlook
-        met_for = history.note_threshold(name, self._now, met=left < 0)
-        found = forecast(history, name, max(0, to_threshold), outlook.capacity, lambda user: self._room(outlook, user))
+            return replace(outlook, time_left=0) if room < 0 else outlook
+        until_it_stops = partial(self._room.until_it_stops, history.usage, signal)
+        found = forecast(history.usage, signal, max(0, outlook.room), outlook.capacity, until_it_stops)
         if found:
-            self._forecasts[outlook.signal] = found
-        elif left >= 0:
+            self._forecasts[signal] = found
+        elif room >= 0:
             return outlook
-        growth = found.rise.per_second if found else None
-        seconds = left / growth if growth and left >= 0 else -met_for
-        return replace(
-            outlook, growth=growth, time_left=max(0, min(seconds + self._grace(outlook), self._end(outlook, growth)))
-        )
+        growth = found.trend.per_second if found else None
+        seconds = room / growth if growth and room >= 0 else -(history.lasted(signal, self._stats.time or 0) or 0)
+        time_left = min(seconds + self._grace(outlook), self._until_hard_threshold(outlook, growth))
+        return replace(outlook, growth=growth, time_left=max(0, time_left))
 
     def _grace(self, outlook: Outlook) -> float:
         settings = self._facts.settings
         return settings.eviction_soft_grace.get(outlook.signal, 0) if settings and outlook.mode == "soft" else 0
 
-    def _end(self, outlook: Outlook, growth: float | None) -> float:
-        """Seconds until the hard threshold, which does not wait for a soft one's grace period."""
-        hard = self._pressure.signals[outlook.signal].thresholds.get("hard", 0) * (not outlook.disproved)
+    def _until_hard_threshold(self, outlook: Outlook, growth: float | None) -> float:
+        """In seconds. It does not wait for a soft threshold's grace period."""
+        hard = 0 if outlook.disproved else self._pressure.signals[outlook.signal].thresholds.get("hard", 0)
         left = outlook.available + outlook.reclaimable - hard
-        return 0 if left < 0 else left / growth if growth else math.inf
-
-    @cached_property
-    def _pods(self) -> dict[str, Pod]:
-        return {pod.summary_uid: pod for pod in (self._facts.pods or {}).values() if not pod.finished}
-
-    def _room(self, outlook: Outlook, user: str) -> float:
-        """A young pod is taken to be warming up for as long as it stays within its request."""
-        pod = self._pods.get(user)
-        if pod is None or pod.demand is None or self._history is None or outlook.resource not in (MEMORY, DISK):
-            return math.inf
-        demand, use = pod.demand.on(self._facts.node.version), self._history.users(outlook.signal).tracks[user].latest
-        if outlook.resource == MEMORY:
-            request, ceiling = demand.eviction_request, demand.memory_ceiling
-        else:  # a storage limit is kept by eviction
-            request, ceiling = demand.storage_request, None if pod.critical else demand.storage_ceiling
-        born = self._history.arrivals.get(user, pod.started)
-        if use <= request and born is not None and 0 <= self._now - born < WARM_UP_SECONDS:
-            return request - use
-        return math.inf if ceiling is None else max(0, ceiling - use)
+        if left < 0:
+            return 0
+        return left / growth if growth else math.inf
 
     def _limits_fit(self, outlook: Outlook) -> bool:
         spare = outlook.capacity * SYSTEM_SPARE_SHARE if outlook.signal == MEMORY_AVAILABLE else 0
         if self._limits.get(MEMORY, 0) - self._stats.pods.total(MEMORY_USE) > outlook.left:
             return False  # as on most nodes, with no need to look at each pod
-        return self._room_of_all_pods + spare <= outlook.left
-
-    @cached_property
-    def _room_of_all_pods(self) -> float:
-        use, version, room = self._stats.pods.by_uid(MEMORY_USE) or {}, self._facts.node.version, 0
-        for uid, pod in self._pods.items():
-            ceiling = pod.demand.on(version).memory_ceiling if pod.demand else None
-            if ceiling is None:
-                return math.inf
-            if (more := ceiling - use.get(uid, 0)) > 0:
-                room += more
-        return room if self._pods and use.keys() <= self._pods.keys() else math.inf
+        return self._room.memory_of_all + spare <= outlook.left

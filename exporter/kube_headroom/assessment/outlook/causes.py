@@ -1,81 +1,154 @@
-"""Who is behind the use of a resource: a workload, or a part of the system."""
+"""Who is behind the use of a resource, and how sure that is."""
 
-from operator import itemgetter
+from collections import defaultdict
+from collections.abc import Mapping
 
-from kube_headroom.assessment.outlook.forecast import Forecast
-from kube_headroom.assessment.outlook.outlook import Cause, Outlook
+from msgspec.structs import replace
+
+from kube_headroom.assessment.outlook.forecast import SIZABLE_SHARE, VOLUME_LAG_SECONDS, Forecast
+from kube_headroom.assessment.outlook.outlook import Outlook
 from kube_headroom.facts.cluster import NodeFacts
 from kube_headroom.facts.pod import Pod
-from kube_headroom.facts.threshold import DISK, INODES, MEMORY_AVAILABLE, MEMORY_SIGNALS, PIDS, RESOURCE_OF
-from kube_headroom.history.usage import History, images_in
+from kube_headroom.facts.stats import Stats
+from kube_headroom.facts.threshold import DISK, INODES, MEMORY_AVAILABLE, PIDS
+from kube_headroom.history.shortage import Cause, MemoryKind
+from kube_headroom.history.usage import UsageHistory, images_in
+from kube_headroom.history.users import SYSTEM_PARTS, User
 from kube_headroom.kubelet.ranking import Candidate
 from kube_headroom.units.resources import MEMORY
 
-GROWTH_SECONDS = 900
-NOTABLE_GROWTH = 0.05  # of the capacity
+GROWTH_SECONDS = 900  # without a forecast, a suspect's growth is taken over this time
+NOTABLE_GROWTH = 0.05  # of the capacity; less in that time is ordinary movement
+MOST = 0.6  # of all growth, or of all that is usable; whoever has so much leaves no other cause
+_OUTSIDE_PODS = {MEMORY: "other", DISK: "files", INODES: "files", PIDS: "processes"}
 
-PARTS = {"kubelet": "the kubelet", "runtime": "the container runtime", "other": "the system outside pods"}
-_IMAGES = "container images"
-_REST = {
-    MEMORY: PARTS["other"],
-    DISK: "files outside pods or in hostPath volumes",
-    INODES: "files outside pods or in hostPath volumes",
-    PIDS: "processes outside pods",
-}
+Pods = Mapping[str, Pod]  # by their UID in the summary
 
 
-def cause_of_growth(signal: str, found: Forecast, now: float, pods: dict[str, Pod]) -> Cause | None:
-    """`pods` are by their UID in the summary."""
-    seconds = now - found.rise.since
-    if found.growth:
-        return _largest_grower(found.growth, pods, seconds)
-    if signal in MEMORY_SIGNALS:  # all that uses memory is followed, so it is many that each grew a little
+def causes_of_growth(outlook: Outlook, found: Forecast, usage: UsageHistory, pods: Pods) -> tuple[Cause, ...]:
+    """Each one that is sure, the largest first, or else at most one suspect."""
+    trend, growers = found.trend, _growers(outlook, found.growth, found.trend.since, usage, pods)
+    to_explain = max(trend.amount, sum(found.growth.values()))
+    sure = [
+        replace(cause, sure=True)
+        for cause, users in growers
+        if cause.amount >= MOST * to_explain or not found.leaking.isdisjoint(users)
+    ]
+    suspects = [cause for cause, _ in growers[:1] if cause.amount >= SIZABLE_SHARE * trend.amount]
+    if sure or suspects or outlook.resource == MEMORY:  # all that uses memory is followed, so none is left over
+        return tuple(sure or suspects)
+    if sum(found.growth.values()) >= SIZABLE_SHARE * trend.amount:  # many pods have each grown a little
+        return ()
+    seconds = _now(usage) - trend.since
+    pods_have_shown = outlook.resource == PIDS or seconds > 2 * VOLUME_LAG_SECONDS
+    part = _OUTSIDE_PODS[outlook.resource]
+    return (Cause(part=part, sure=pods_have_shown, amount=round(trend.amount), seconds=seconds),)
+
+
+def largest_user(
+    facts: NodeFacts, outlook: Outlook, order: list[Candidate], usage: UsageHistory | None, *, ran_out: bool
+) -> Cause | None:
+    """Whoever has grown much of late, or else the workload or system part that is furthest above what it asked for.
+
+    A pod that is merely large is a suspect until the node has run out.
+    """
+    if usage:
+        since, pods = _now(usage) - GROWTH_SECONDS, {each.pod.summary_uid: each.pod for each in order}
+        growth, notable = usage.users(outlook.signal).growth(since), NOTABLE_GROWTH * outlook.capacity
+        if sum(growth.values()) >= notable and (total := usage.total(outlook.signal)):
+            for cause, _ in _growers(outlook, growth, since, usage, pods)[:1]:
+                if cause.amount >= notable:
+                    to_explain = max(sum(growth.values()), total.growth(since))
+                    return replace(cause, sure=ran_out and cause.amount >= MOST * to_explain)
+    if facts.stats is None or facts.pods is None or (not order and facts.stats.pods.uids):
         return None
-    return Cause(_REST[RESOURCE_OF[signal]], None, round(found.rise.amount), seconds)
+    causes = [*_furthest_above_request(outlook, order, facts.stats), *_outside_pods(facts, outlook, order)]
+    largest = max((each for each in causes if each.amount > 0), key=lambda each: each.amount, default=None)
+    if largest and ran_out and largest.amount >= MOST * (outlook.capacity - outlook.threshold):
+        return replace(largest, sure=True)
+    return largest
 
 
-def largest_user(facts: NodeFacts, outlook: Outlook, order: list[Candidate], history: History | None) -> Cause | None:
-    """Whoever has grown much of late, or else the workload or system part that is furthest above what it asked for."""
-    if history and history.latest and history.latest.time:
-        growth = history.users(outlook.signal).growth(history.latest.time - GROWTH_SECONDS)
-        notable = NOTABLE_GROWTH * outlook.capacity
-        if sum(growth.values()) >= notable:
-            cause = _largest_grower(growth, {each.pod.summary_uid: each.pod for each in order}, GROWTH_SECONDS)
-            if cause and cause.amount >= notable:
-                return cause
-    if not order:
-        return None
-    above_request = [(each.pod, (each.use or 0) if outlook.resource == INODES else each.excess) for each in order]
-    causes = [*_largest_workload(above_request), *_outside_pods(facts, outlook, order)]
-    return max((each for each in causes if each.amount > 0), key=lambda each: each.amount, default=None)
+def memory_kind(pod: Pod, stats: Stats, amount: float, other_than_rss: float) -> tuple[MemoryKind, str]:
+    """Of an amount of the pod's memory, with the name of the volume if it lies in one."""
+    if other_than_rss <= amount / 2:
+        return MemoryKind.PROCESS, ""
+    sizes = stats.pods.volumes_of(pod.summary_uid)
+    largest = max((each.name for each in pod.memory_volumes), key=lambda name: sizes.get(name, 0), default="")
+    # A volume is measured only every minute or two, so it can lag far behind the memory that it holds.
+    if largest and (not stats.pods.volumes_known or sizes.get(largest, 0) >= other_than_rss / 4):
+        return MemoryKind.VOLUME, largest
+    return MemoryKind.CACHE, ""
 
 
-def _largest_grower(growth: dict[str, float], pods: dict[str, Pod], seconds: float) -> Cause | None:
-    causes = [Cause(PARTS[user], None, round(amount), seconds) for user, amount in growth.items() if user in PARTS]
-    of_pods = [(pods[user], round(amount)) for user, amount in growth.items() if user in pods]
-    causes += _largest_workload(of_pods, seconds)
-    return max(causes, key=lambda each: each.amount, default=None)
+def of_pod(pod: Pod, container: str, amount: float, seconds: float | None = None) -> Cause:
+    return Cause(
+        workload=pod.workload, pod=pod.name, container=container, team=pod.team, amount=round(amount), seconds=seconds
+    )
 
 
-def _largest_workload(amounts: list[tuple[Pod, int]], seconds: float | None = None) -> list[Cause]:
-    """The workload with the largest sum, if any is above 0, with the pod that has most of it."""
-    sums: dict[str, int] = {}
-    largest: dict[str, Pod] = {}
-    for pod, amount in sorted([(pod, amount) for pod, amount in amounts if amount > 0], key=itemgetter(1)):
-        workload = pod.workload
-        sums[workload] = sums.get(workload, 0) + amount
-        largest[workload] = pod
-    first = max(sums, key=sums.__getitem__, default=None)
-    return [] if first is None else [Cause(first, largest[first], sums[first], seconds)]
+def _now(usage: UsageHistory) -> float:
+    return (usage.latest.time or 0) if usage.latest else 0
+
+
+def _growers(
+    outlook: Outlook, growth: Mapping[User, float], since: float, usage: UsageHistory, pods: Pods
+) -> list[tuple[Cause, list[User]]]:
+    """The largest first. Replicas' containers of one name are one grower."""
+    groups: defaultdict[object, list[User]] = defaultdict(list)
+    for user in growth:
+        if pod := pods.get(user[0]):
+            groups[pod.workload, user[1]].append(user)
+        elif user[0] in SYSTEM_PARTS:
+            groups[user].append(user)
+    growers, seconds = [], _now(usage) - since
+    for users in groups.values():
+        amount, user = sum(growth[each] for each in users), max(users, key=growth.__getitem__)
+        if (pod := pods.get(user[0])) is None:
+            growers.append((Cause(part=user[0], amount=round(amount), seconds=seconds), users))
+            continue
+        cause, other = of_pod(pod, user[1], amount, seconds), usage.users(outlook.signal).other_than_rss.get(user)
+        if other and usage.latest and usage.latest.pods.containers.has_rss:
+            kind, volume = memory_kind(pod, usage.latest, growth[user], other.growth(since))
+            cause = replace(cause, kind=kind, volume=volume)
+        growers.append((cause, users))
+    return sorted(growers, key=lambda each: -each[0].amount)
+
+
+def _furthest_above_request(outlook: Outlook, order: list[Candidate], stats: Stats) -> list[Cause]:
+    """The workload whose pods are so, with its largest pod, and the container in that which is."""
+    excess: defaultdict[object, list[tuple[int, Pod]]] = defaultdict(list)
+    for each in order:
+        if (amount := (each.use or 0) if outlook.resource == INODES else each.excess) > 0:
+            excess[each.pod.workload].append((amount, each.pod))
+    if not excess:
+        return []
+    replicas = max(excess.values(), key=lambda each: sum([amount for amount, _ in each]))
+    amount, pod = sum([amount for amount, _ in replicas]), max(replicas, key=lambda each: each[0])[1]
+    containers = stats.pods.containers
+    use = containers.of_pod(pod.summary_uid) if outlook.resource == MEMORY else {}
+    if not use:
+        return [of_pod(pod, "", amount)]
+    requests = {each.name: each.request for each in pod.demand.containers} if pod.demand else {}
+    name = max(use, key=lambda each: use[each] - requests.get(each, 0))
+    if not containers.has_rss:
+        return [of_pod(pod, name, amount)]
+    # A volume in memory counts for its pod even when no container that is running has written it.
+    unowned = (
+        max(0, (stats.pods.by_uid(MEMORY) or {})[pod.summary_uid] - sum(use.values())) if pod.memory_volumes else 0
+    )
+    other = containers.other_than_rss[containers.position(pod.summary_uid, name) or 0]
+    kind, volume = memory_kind(pod, stats, use[name] + unowned, other + unowned)
+    return [replace(of_pod(pod, name, amount), kind=kind, volume=volume)]
 
 
 def _outside_pods(facts: NodeFacts, outlook: Outlook, order: list[Candidate]) -> list[Cause]:
-    used, of_pods = outlook.capacity - outlook.available, sum([each.use or 0 for each in order])
+    rest = outlook.capacity - outlook.available - sum([each.use or 0 for each in order])
+    part, node = _OUTSIDE_PODS[outlook.resource], facts.node
     if outlook.resource != MEMORY:
         images = images_in(outlook.signal, facts.stats) if facts.stats else 0
-        return [Cause(_IMAGES, None, images), Cause(_REST[outlook.resource], None, used - of_pods - images)]
-    node = facts.node
+        return [Cause(part="images", amount=images), Cause(part=part, amount=rest - images)]
     if outlook.signal != MEMORY_AVAILABLE or MEMORY not in node.allocatable:
         return []
     reserved = max(0, outlook.capacity - node.allocatable[MEMORY] - node.hugepages - outlook.threshold)
-    return [Cause(_REST[MEMORY], None, used - of_pods - reserved)]
+    return [Cause(part=part, amount=rest - reserved)]

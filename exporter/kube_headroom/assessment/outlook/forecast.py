@@ -1,157 +1,129 @@
-"""Whether use is really growing towards a threshold, how fast, and through whom.
+"""Whether a node's use is growing towards a threshold, how fast, and through which of its users."""
 
-docs/forecasts.md gives the reasons for these rules, and how they do on the traces of real machines.
-"""
-
-from collections.abc import Callable, Iterator
-from itertools import pairwise
+from collections.abc import Callable
+from dataclasses import dataclass
 
 from msgspec import Struct
 
+from kube_headroom.assessment.trend import Trend, find_trend, from_its_start, has_stopped, is_steady
 from kube_headroom.facts.threshold import ALLOCATABLE_MEMORY, DISK, INODES, RESOURCE_OF
 from kube_headroom.history.series import Series
-from kube_headroom.history.usage import History, images_in
-from kube_headroom.history.users import SYSTEM_PARTS
+from kube_headroom.history.usage import UsageHistory, images_in
+from kube_headroom.history.users import SYSTEM_PARTS, User
+from kube_headroom.units.resources import MEMORY
 
-SHORTEST_RISE_SECONDS = 80
-# Shares of the capacity. A rise must clear any earlier peak by this much, or by half of it if the user is calm.
-LEAST_RISE = 0.06
+# The least rise that counts, as a share of the capacity.
+LEAST_RISE = 0.06  # healthy machines that run full move by several points a minute
+LEAST_RISE_IF_CALM = 0.03  # so that a leak on a full node is seen before the room is gone
+LEAST_RISE_IF_UNKNOWN = 0.12  # of memory, while no peaks are known that a rise could be held against
 CALM_FALL = 0.005  # a calm user has never fallen by more
-CALM_AFTER_SECONDS = 1800
-FURTHEST_AHEAD = 2.2  # a rise is trusted to go on for so many times as much again, and no further
-LEAST_IN_EACH_QUARTER = 0.1  # of the rise; a step has all of it in one
-SEEN_AFTER_GAP_SECONDS = 20
+KNOWN_AFTER_SECONDS = 1800  # of watching; then it shows whether a user is calm, and how high it goes
 VOLUME_LAG_SECONDS = 120  # a pod's volumes are measured this seldom, and the disk as a whole at each summary
+SIZABLE_SHARE = 0.25  # of a rise; less does not explain it
 
-# How much more a user can take before its own limit stops it.
-Room = Callable[[str], float]
-
-
-class Rise(Struct, frozen=True, gc=False):
-    since: float
-    amount: float
-    per_second: float
+# How much more a user can take before its own limit, or the end of its warm-up, stops it.
+Room = Callable[[User], float]
 
 
 class Forecast(Struct, frozen=True, gc=False):
-    rise: Rise
-    growth: dict[str, float]  # by pod or system part; empty if none is known to have grown much
+    trend: Trend  # its amount is what must be explained
+    growth: dict[User, float]  # over the trend's time, of the users that nothing else will stop
+    leaking: frozenset[User]  # those of them that rise steadily by themselves, to a level that is new to them
 
 
-def forecast(history: History, signal: str, left: int, capacity: int, room: Room) -> Forecast | None:
-    """`signal` is the name under which the history keeps the total. The history notes whether there is a forecast."""
-    total = history.total(signal)
-    if total is None:
+def forecast(usage: UsageHistory, signal: str, left: int, capacity: int, room: Room) -> Forecast | None:
+    total = usage.total(signal)
+    # Most totals lie flat. The bound is far below any rise that counts, since other users can hide part of one.
+    if total is None or total.latest - min(total.values) < LEAST_RISE * capacity / 16:
         return None
-    found = None
-    if total.latest - min(total.values) >= LEAST_RISE * capacity / 16:
-        search = _Search(history, signal, total, left, capacity, room)
-        found = max(search.forecasts(), key=lambda each: each.rise.per_second, default=None)
-    history.note_forecast(signal, found=found is not None)
-    return found
+    return _Search(usage, signal, total, left, capacity, room).forecast()
 
 
-class _Search(Struct):
-    history: History
+@dataclass(slots=True)
+class _Search:
+    usage: UsageHistory
     signal: str
     total: Series
     left: int
     capacity: int
     room: Room
 
-    def forecasts(self) -> Iterator[Forecast]:
+    def forecast(self) -> Forecast | None:
         """One user's growth shows through the noise of the others. The total's shows that of many, or of none known."""
-        for user, track in self.history.users(self.signal).tracks.items():
-            if self._counts(user) and (rise := self._steady_rise(track, user)) and self.room(user) >= self.left:
-                shows_in_total = self.total.latest - self.total.at(rise.since) >= rise.amount / 4
-                if shows_in_total:
-                    whole = _from_its_start(track, rise)
-                    yield Forecast(whole, {user: whole.amount})
-        if (rise := self._steady_rise(self.total)) and (found := self._behind(rise)):
-            yield found
-
-    def _counts(self, user: str) -> bool:
-        return self.signal != ALLOCATABLE_MEMORY or user not in SYSTEM_PARTS
-
-    def _steady_rise(self, track: Series, user: str = "") -> Rise | None:
-        """Over the shortest time that shows one."""
-        now, latest = track.times[-1], track.latest
-        calm = track.deepest_fall < CALM_FALL * self.capacity and now - self.total.times[0] > CALM_AFTER_SECONDS
-        least = LEAST_RISE * self.capacity / (2 if calm else 1)
-        # What has passed for a leak goes on doing so on less evidence, so that the forecast does not come and go.
-        needed = max(least, self.left / FURTHEST_AHEAD) / (2 if self.signal in self.history.leaking else 1)
-        if latest - min(track.values) < needed:
+        users = self.usage.users(self.signal).series
+        own = {user: trend for user, series in users.items() if (trend := self._of_user(user, series))}
+        trends = [from_its_start(users[user], trend) for user, trend in own.items()]
+        if (trend := self._trend(self.total)) and not self._is_harmless(trend):
+            trends.append(from_its_start(self.total, trend))
+        if not trends:
             return None
-        former = self.history.former_peak(self.signal, user) if user else 0
-        for start, value in zip(reversed(track.times), reversed(track.values), strict=True):
-            amount, seconds = latest - value, now - start
-            if amount < -least / 3:
-                break
-            enough = amount >= needed and seconds >= SHORTEST_RISE_SECONDS
-            if enough and self._is_new(track, start, least, former) and self._goes_on(track, start, amount):
-                return Rise(start, amount, (latest - track.at(now - seconds * 0.75)) / (seconds * 0.75))
-        return None
+        since = min(each.since for each in trends)
+        # A pod's figures for disks lag, but the disk's own show at once that the growth has ended.
+        if RESOURCE_OF[self.signal] != MEMORY and all(has_stopped(self.total, each) for each in trends):
+            return None
+        growth = self._threats(since)[0] | {user: users[user].growth(since) for user in own}
+        leaking = frozenset(user for user in growth if self._leaks(users[user], own.get(user), since))
+        together = sum(trend.per_second for user, trend in own.items() if user in leaking)
+        per_second = max(together, *(each.per_second for each in trends))
+        return Forecast(Trend(since, max(each.amount for each in trends), per_second), growth, leaking)
 
-    def _goes_on(self, track: Series, start: float, amount: float) -> bool:
-        seconds = track.times[-1] - start
-        quarters = [track.at(start + seconds * index / 4) for index in range(5)]
-        if any(after - before < amount * LEAST_IN_EACH_QUARTER for before, after in pairwise(quarters)):
-            return False
-        if not _was_watched(track, start, amount / seconds):
-            return False
-        # A warm-up slows by the same factor in equal times, so what is still to come is a geometric series.
-        # The first quarter is left out, since the rise may have begun within it.
-        middle = track.at(start + seconds * 5 / 8)
-        earlier, later = middle - quarters[1], track.latest - middle
-        return later >= earlier or later * later / (earlier - later) >= self.left
+    def _of_user(self, user: User, series: Series) -> Trend | None:
+        trend = self._trend(series, user) if self._counts(user) else None
+        if trend is None or self.room(user) < self.left:
+            return None
+        shows_in_total = self.total.growth(trend.since) >= trend.amount * SIZABLE_SHARE
+        return trend if shows_in_total else None  # otherwise it only takes over what another gives up
 
-    def _is_new(self, track: Series, start: float, margin: float, former: float) -> bool:
-        """Use that has been this high before, and came to no harm, is only coming round again."""
-        peak = max(former, track.peak(self.history.peaks_count_from, start))
-        return not track.latest - margin < peak < track.latest + self.left
+    def _counts(self, user: User) -> bool:
+        return self.signal != ALLOCATABLE_MEMORY or user[0] not in SYSTEM_PARTS
 
-    def _behind(self, rise: Rise) -> Forecast | None:
-        """None if the rise is mostly that of new pods, of images, or of pods that their limits will stop."""
-        history, users = self.history, self.history.users(self.signal)
+    def _trend(self, series: Series, user: User | None = None) -> Trend | None:
+        least, known = self._least_rise(series), RESOURCE_OF[self.signal] in self.usage.leaking
+        if series.latest - min(series.values) < least / 2:  # as for most users, with no need to look up a peak
+            return None
+        former = self.usage.former_peak(self.signal, user) if user else 0
+        since = self.usage.peaks_count_from
+        return find_trend(series, self.left, least, known=known, peaks_from=since, former_peak=former)
+
+    def _least_rise(self, series: Series) -> float:
+        if self.total.times[-1] - self.total.times[0] < KNOWN_AFTER_SECONDS:
+            share = LEAST_RISE_IF_UNKNOWN if RESOURCE_OF[self.signal] == MEMORY else LEAST_RISE
+        else:
+            share = LEAST_RISE_IF_CALM if series.deepest_fall < CALM_FALL * self.capacity else LEAST_RISE
+        return share * self.capacity
+
+    def _leaks(self, series: Series, own: Trend | None, since: float) -> bool:
+        """Near the threshold even a noisy neighbour's usual peak would not fit, and that does not make it a cause."""
+        start = own.since if own else max(since, series.times[0])
+        above_its_past = series.latest - max(series.at(start), series.peak(self.usage.peaks_count_from, start))
+        return above_its_past >= self._least_rise(series) and is_steady(series, start)
+
+    def _is_harmless(self, trend: Trend) -> bool:
+        """The rise is mostly that of new pods, of images, or of containers that their limits will stop."""
+        threats, explained = self._threats(trend.since)
+        usage = self.usage
+        if usage.images and usage.latest and images_in(self.signal, usage.latest):
+            # containerd keeps the downloads too, and leaves them out of its figure for the images.
+            explained += max(0, usage.images.growth(trend.since))
+        return explained >= trend.amount * SIZABLE_SHARE and explained >= sum(threats.values())
+
+    def _threats(self, since: float) -> tuple[dict[User, float], float]:
+        """The growth of each user that may go on, and how much all the others have added."""
+        usage, users = self.usage, self.usage.users(self.signal)
         lag = VOLUME_LAG_SECONDS if RESOURCE_OF[self.signal] in (DISK, INODES) else 0
-        growth = {user: each for user, each in users.growth(rise.since - lag).items() if self._counts(user)}
+        growth = {user: each for user, each in users.growth(since - lag).items() if self._counts(user)}
         # A pod that came early in the rise and still grows is no longer just starting.
-        seconds = self.total.times[-1] - rise.since
-        still_growing = users.growth(rise.since + seconds / 2 - lag)
+        seconds = self.total.times[-1] - since
+        still_growing = {uid for uid, _ in users.growth(since + seconds / 2 - lag)}
         new = {
             uid
-            for uid, arrived in history.arrivals.items()
-            if arrived > rise.since + (seconds / 4 if uid in still_growing else 0)
+            for uid, arrived in usage.arrivals.items()
+            if arrived > since + (seconds / 4 if uid in still_growing else 0)
         }
-        arrived_with = sum(use - growth.get(uid, 0) for uid, use in history.use(self.signal).items() if uid in new)
         bounded = {user: room for user in growth if (room := self.room(user)) < self.left}
-        harmless = {*new, *(bounded if sum(bounded.values()) < self.left else ())}
-        explained = arrived_with + sum(growth.get(user, 0) for user in harmless)
-        if history.images and history.latest and images_in(self.signal, history.latest):
-            # containerd keeps the downloads too, and leaves them out of its figure for the images.
-            explained += max(0, history.images.growth(rise.since))
-        threats = {user: each for user, each in growth.items() if user not in harmless}
-        if explained >= rise.amount / 4 and explained >= sum(threats.values()):
-            return None
-        whole, known = _from_its_start(self.total, rise), sum(threats.values()) >= rise.amount / 4
-        grown = {user: min(users.tracks[user].growth(whole.since - lag), whole.amount) for user in threats if known}
-        return Forecast(whole, grown)
-
-
-def _from_its_start(track: Series, rise: Rise) -> Rise:
-    """The shortest rise gives the present pace, but people want to know for how long it has gone on."""
-    since = rise.since
-    for earlier in reversed([time for time in track.times if time < rise.since]):
-        if track.at(since) - track.at(earlier) < (since - earlier) * rise.per_second / 2:
-            break
-        since = earlier
-    return Rise(since, track.latest - track.at(since), rise.per_second)
-
-
-def _was_watched(track: Series, start: float, per_second: float) -> bool:
-    """Across a gap in the readings a step looks like even growth, so the rise must be seen to go on after it."""
-    now = track.times[-1]
-    gap, end = max((after - before, after) for before, after in pairwise(track.times) if after > start)
-    if gap <= (now - start) * 0.6:
-        return True
-    return now - end >= SEEN_AFTER_GAP_SECONDS and track.growth(end) >= per_second * (now - end) / 2
+        if sum(bounded.values()) >= self.left:  # together they can still reach the threshold
+            bounded = {}
+        of_new = sum(amount for user, amount in usage.use(self.signal).items() if user[0] in new)
+        of_bounded = sum(growth[user] for user in bounded if user[0] not in new)
+        threats = {user: each for user, each in growth.items() if user[0] not in new and user not in bounded}
+        return threats, of_new + of_bounded

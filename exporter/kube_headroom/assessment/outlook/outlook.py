@@ -4,9 +4,10 @@ import math
 
 from msgspec import Struct
 
-from kube_headroom.facts.pod import Pod
+from kube_headroom.facts.pod import PodName
 from kube_headroom.facts.settings import Source
 from kube_headroom.facts.threshold import DISK, INODES, PIDS
+from kube_headroom.history.shortage import Cause
 from kube_headroom.units.resources import MEMORY
 
 # The defaults of the alert rules, which a test holds equal to these.
@@ -16,13 +17,6 @@ STALLING_SHARE = 0.1  # of the last minute, in which no task could run for want 
 
 # From this level the cause and the victim are named. Below it the names would only churn series.
 NAMED_FROM = {MEMORY: 0.7, DISK: 0.85, INODES: 0.85, PIDS: 0.7}
-
-
-class Cause(Struct, frozen=True, gc=False):
-    name: str  # NAMESPACE/KIND/NAME, or a part of the system in words
-    pod: Pod | None
-    amount: int  # its growth over `seconds`; without that, its use above its request
-    seconds: float | None = None
 
 
 class Outlook(Struct, frozen=True, kw_only=True, gc=False):
@@ -40,13 +34,23 @@ class Outlook(Struct, frozen=True, kw_only=True, gc=False):
     stalling: bool = False
     growth: float | None = None  # each second, where use is really growing
     time_left: float | None = None  # until pods are killed
-    cause: Cause | None = None
-    victim: Pod | None = None
+    causes: tuple[Cause, ...] = ()  # those that are sure, the largest first, or else one suspect
+    victim: PodName | None = None
+    age: float = 0  # seconds, where the kubelet has fallen silent and these are its last figures
+
+    @property
+    def cause(self) -> Cause | None:
+        return self.causes[0] if self.causes else None
 
     @property
     def left(self) -> int:
         """Negative once the threshold is met: so much must go."""
         return self.available - self.threshold
+
+    @property
+    def room(self) -> int:
+        """What is left until the threshold or, where that is disproved, until the end."""
+        return self.available if self.disproved else self.left
 
     @property
     def met(self) -> bool:
@@ -63,9 +67,16 @@ class Outlook(Struct, frozen=True, kw_only=True, gc=False):
         return 1.0 if limit <= 0 else used / limit if used > 0 else 0.0
 
     @property
+    def soon(self) -> bool:
+        return self.time_left is not None and self.time_left <= NEAR_SECONDS
+
+    @property
     def near(self) -> bool:
-        soon = self.time_left is not None and self.time_left <= NEAR_SECONDS
-        return soon or self.stalling or (self.ratio >= NEAR_RATIO[self.resource] and not self.limits_fit)
+        return self.soon or self.stalling or (self.ratio >= NEAR_RATIO[self.resource] and not self.limits_fit)
+
+    @property
+    def short(self) -> bool:
+        return self.met or self.near or (self.age > 0 and self.growth is not None)
 
     @property
     def named(self) -> bool:

@@ -2,7 +2,7 @@
 
 from kube_headroom.facts.cluster import NodeFacts
 from kube_headroom.facts.disks import measures_of
-from kube_headroom.facts.pod import Pod
+from kube_headroom.facts.pod import Pod, PodName
 from kube_headroom.facts.threshold import RESOURCE_OF
 from kube_headroom.kubelet.ranking import Candidate, rank
 
@@ -18,8 +18,8 @@ def eviction_order(facts: NodeFacts, signal: str) -> list[Candidate]:
     return order if len(order) == len(pods) else []  # a pod whose requests are unknown has no place in it
 
 
-def first_victim(order: list[Candidate]) -> Pod | None:
-    return next((each.pod for each in order if not each.pod.critical), None)
+def first_victim(order: list[Candidate]) -> PodName | None:
+    return next((PodName(each.pod.namespace, each.pod.name) for each in order if not each.pod.critical), None)
 
 
 def _newer_than_summary(pod: Pod, facts: NodeFacts, summary_time: float | None) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 import sys
+from contextlib import suppress
 from datetime import datetime
 from functools import lru_cache
 
@@ -16,11 +17,14 @@ from kube_headroom.facts.demand import (
     ResourceList,
     demand,
 )
-from kube_headroom.facts.pod import OwnerReference, Pod
+from kube_headroom.facts.pod import MemoryVolume, OwnerReference, Pod
 from kube_headroom.facts.sharing import sharer
 from kube_headroom.facts.terminations import PodTermination
+from kube_headroom.facts.workload import Workload
 from kube_headroom.sources.decode.meta import Wire, epoch
 from kube_headroom.sources.decode.pod_status import Endings, PodStatus, end_by_kubelet, oom_kills, read_containers
+from kube_headroom.units.quantity import Written
+from kube_headroom.units.resources import MEMORY, amount
 
 _shared = sharer(4096)  # replicas have the same finalizers and labels
 
@@ -42,6 +46,16 @@ class PodMetadata(Wire):
     owner_references: tuple[OwnerReference, ...] | None = None
 
 
+class EmptyDir(Wire):
+    medium: str = ""
+    size_limit: Written | None = None
+
+
+class Volume(Wire):
+    name: str = ""
+    empty_dir: EmptyDir | None = None
+
+
 class PodSpec(Wire):
     node_name: str = ""
     priority: int | None = None
@@ -49,6 +63,14 @@ class PodSpec(Wire):
     init_containers: tuple[Container, ...] | None = None
     resources: Requirements | None = None
     overhead: ResourceList | None = None
+    volumes: list[Volume] | None = None
+
+    def __post_init__(self) -> None:
+        """Only volumes in memory are kept."""
+        if self.volumes:
+            self.volumes = [
+                each for each in self.volumes if each.empty_dir and each.empty_dir.medium == "Memory"
+            ] or None
 
 
 class PodObject(Wire):
@@ -60,7 +82,7 @@ class PodObject(Wire):
 _SCHEDULED_JOB = re.compile(r"(.+)-[23][0-9]{7}")  # the suffix counts minutes since 1970
 
 
-def to_pod(wire: PodObject, label_keys: frozenset[str] = frozenset()) -> Pod:
+def to_pod(wire: PodObject, label_keys: frozenset[str] = frozenset(), team_label: str = "") -> Pod:
     """Of the pod's labels, only `label_keys` are kept."""
     meta, spec, status = wire.metadata, wire.spec, wire.status
     reports = (status.container_statuses or ()) + (status.init_container_statuses or ())
@@ -81,7 +103,8 @@ def to_pod(wire: PodObject, label_keys: frozenset[str] = frozenset()) -> Pod:
     notes, labels = meta.annotations, meta.labels
     created = epoch(meta.creation_timestamp)
     started = epoch(status.start_time) or created
-    owners, controller = _owned_by(meta.owner_references or (), labels.get("pod-template-hash", "") if labels else "")
+    template_hash = labels.get("pod-template-hash", "") if labels else ""
+    owners, controller = _owned_by(meta.namespace, meta.owner_references or (), template_hash)
     return Pod(
         uid=meta.uid or f"{meta.namespace}/{meta.name}",
         namespace=sys.intern(meta.namespace),
@@ -89,6 +112,7 @@ def to_pod(wire: PodObject, label_keys: frozenset[str] = frozenset()) -> Pod:
         node=sys.intern(spec.node_name),
         demand=asked,
         controller=controller,
+        team=sys.intern(labels.get(team_label, "")) if team_label and labels else "",
         started=started,
         waited=int(started - created) if started and created else 0,
         pending=status.phase == "Pending",
@@ -97,6 +121,7 @@ def to_pod(wire: PodObject, label_keys: frozenset[str] = frozenset()) -> Pod:
         static_uid=notes.config_hash or notes.config_mirror if notes and notes.config_mirror else None,
         terminations=_terminations(spec, status, endings) if endings or status.reason or status.conditions else (),
         containers=containers,
+        memory_volumes=_shared(tuple(map(_memory_volume, spec.volumes))) if spec.volumes else (),
         deletion_deadline=epoch(meta.deletion_timestamp) if meta.deletion_timestamp else None,
         finalizers=_shared(meta.finalizers) if meta.finalizers else (),
         owners=owners,
@@ -112,17 +137,26 @@ def _terminations(spec: PodSpec, status: PodStatus, endings: Endings) -> tuple[P
     return (*kills, *end_by_kubelet(status, endings))
 
 
+def _memory_volume(volume: Volume) -> MemoryVolume:
+    with suppress(HeadroomError):
+        if volume.empty_dir and volume.empty_dir.size_limit:
+            return MemoryVolume(volume.name, amount(MEMORY, volume.empty_dir.size_limit) or None)
+    return MemoryVolume(volume.name, None)
+
+
 @lru_cache(maxsize=4096)
-def _owned_by(owners: tuple[OwnerReference, ...], template_hash: str) -> tuple[tuple[OwnerReference, ...], str]:
-    """The owners, in a tuple that replicas share, and the workload."""
-    return owners, _controller(owners, template_hash) if owners else ""
+def _owned_by(
+    namespace: str, owners: tuple[OwnerReference, ...], template_hash: str
+) -> tuple[tuple[OwnerReference, ...], Workload | None]:
+    """The owners and the workload, as objects that replicas share."""
+    return owners, _controller(namespace, owners, template_hash) if owners else None
 
 
-def _controller(owners: tuple[OwnerReference, ...], template_hash: str) -> str:
+def _controller(namespace: str, owners: tuple[OwnerReference, ...], template_hash: str) -> Workload | None:
     """Deployments and CronJobs name their children after themselves, so no right to read those is needed."""
     owner = next((each for each in owners if each.controller), owners[0])
     if owner.kind == "ReplicaSet" and template_hash and owner.name.endswith(f"-{template_hash}"):
-        return f"Deployment/{owner.name.removesuffix(f'-{template_hash}')}"
+        return Workload(namespace, "Deployment", owner.name.removesuffix(f"-{template_hash}"))
     if owner.kind == "Job" and (scheduled := _SCHEDULED_JOB.fullmatch(owner.name)):
-        return f"CronJob/{scheduled[1]}"
-    return f"{owner.kind}/{owner.name}" if owner.name and owner.kind not in ("", "Node") else ""
+        return Workload(namespace, "CronJob", scheduled[1])
+    return Workload(namespace, owner.kind, owner.name) if owner.name and owner.kind not in ("", "Node") else None

@@ -1,6 +1,8 @@
 """A kubelet's /stats/summary. Nearly every field is optional, and missing is not 0."""
 
+import sys
 from array import array
+from collections.abc import Sequence
 from datetime import datetime
 from itertools import chain
 
@@ -11,6 +13,7 @@ from kube_headroom.facts.disks import SIGNALS_OF, find_disks
 from kube_headroom.facts.stats import Observation, Stats, Swap, Usage
 from kube_headroom.facts.threshold import ALLOCATABLE_MEMORY, MEMORY_AVAILABLE, PID_AVAILABLE
 from kube_headroom.sources.decode.meta import Wire, epoch
+from kube_headroom.units.resources import MI
 
 _WINDOWS_COMMIT = "windows-global-commit-memory"
 _HOSTS_FILE_BYTES = 4096
@@ -94,6 +97,7 @@ class PodReference(Wire):
 class PodMemory(Wire):
     working_set_bytes: int | None = None
     time: datetime | None = None
+    rss_bytes: int | None = None
 
 
 class Files(Wire):
@@ -104,6 +108,13 @@ class Files(Wire):
 class ContainerSummary(Wire):
     rootfs: Files | None = None
     logs: Files | None = None
+    name: str = ""
+    memory: PodMemory | None = None
+
+
+class VolumeSummary(Wire):
+    name: str = ""
+    used_bytes: int | None = None
 
 
 class Processes(Wire):
@@ -116,6 +127,7 @@ class PodSummary(Wire):
     containers: list[ContainerSummary] | None = None
     files: Files | None = field(default=None, name="ephemeral-storage")
     processes: Processes | None = field(default=None, name="process_stats")
+    volume: list[VolumeSummary] | None = None
 
 
 class Summary(Wire):
@@ -193,8 +205,30 @@ def _pod_use(pods: list[PodSummary], made: datetime | None) -> pod_use.PodUse:
         tuple([pod.pod_ref.uid for pod in pods]),
         measures,
         _packed(figures),
-        bytes([_age(pod.memory.time, made) if pod.memory else 0 for pod in pods]) if made else b"",
+        _container_use(pods, made),
+        tuple(
+            [
+                (pod.pod_ref.uid, each.name, each.used_bytes)
+                for pod in pods
+                for each in pod.volume or ()
+                if each.used_bytes and MI <= each.used_bytes <= _LARGEST_POD_FIGURE
+            ]
+        ),
+        any(pod.volume for pod in pods),
     )
+
+
+def _container_use(pods: list[PodSummary], made: datetime | None) -> pod_use.ContainerUse:
+    rows: list[tuple[str, str, int, int, int]] = []
+    for pod in pods:
+        measured = [(each.name, each.memory) for each in pod.containers or () if each.memory]
+        for name, memory in measured or [("", pod.memory or PodMemory())]:
+            working_set, rss = memory.working_set_bytes or 0, memory.rss_bytes
+            other = working_set - rss if rss is not None and rss < working_set else 0
+            rows.append((pod.pod_ref.uid, sys.intern(name), working_set, other, _age(memory.time, made)))
+    uids, names, working_sets, others, ages = zip(*rows, strict=True)
+    has_rss = any(pod.memory and pod.memory.rss_bytes for pod in pods)  # Windows always gives 0
+    return pod_use.ContainerUse(uids, names, _packed(working_sets), _packed(others), has_rss, bytes(ages))
 
 
 def _age(measured: datetime | None, made: datetime | None) -> int:
@@ -226,7 +260,7 @@ def _on_disk(pod: PodSummary) -> tuple[int, int, int, int, int]:
     return layers, logs, volumes if volumes > 0 else 0, layer_inodes, other_inodes
 
 
-def _packed(figures: list[int]) -> "array[int]":
+def _packed(figures: Sequence[int]) -> "array[int]":
     try:
         return array("I", figures)  # half the room, where no pod uses 4Gi of anything
     except OverflowError:

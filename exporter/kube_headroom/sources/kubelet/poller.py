@@ -15,6 +15,7 @@ from msgspec.structs import replace
 
 from kube_headroom.facts.cluster import NodeFacts
 from kube_headroom.facts.kubelet_status import KubeletFault
+from kube_headroom.facts.pod_use import PodUse
 from kube_headroom.facts.stats import Stats
 from kube_headroom.sources.decode.summary import Summary
 from kube_headroom.sources.kubelet.endpoints import CONFIGZ, FLAGZ, SUMMARY, Endpoint
@@ -162,9 +163,13 @@ def _frozen(followed: _Followed, summary: Summary) -> KubeletFault | None:
 
 def _with_shared_uids(stats: Stats, facts: NodeFacts) -> Stats:
     """Each summary names every pod again. A second copy of 150,000 UIDs would take 14 MB."""
-    uids, pods = stats.pods.uids, facts.pods or {}
-    if facts.stats and facts.stats.pods.uids == uids:
-        uids = facts.stats.pods.uids
+    use, last = stats.pods, facts.stats.pods if facts.stats else PodUse()
+    containers = use.containers
+    if (use.uids, containers.uids, containers.names) == (last.uids, last.containers.uids, last.containers.names):
+        uids, containers = last.uids, replace(containers, uids=last.containers.uids, names=last.containers.names)
     else:
-        uids = tuple([pods[uid].uid if uid in pods else uid for uid in uids])
-    return replace(stats, pods=replace(stats.pods, uids=uids))
+        pods = facts.pods or {}
+        shared = {uid: pods[uid].uid if uid in pods else uid for uid in use.uids}
+        uids = tuple([shared[uid] for uid in use.uids])
+        containers = replace(containers, uids=tuple([shared[uid] for uid in containers.uids]))
+    return replace(stats, pods=replace(use, uids=uids, containers=containers))

@@ -1,0 +1,58 @@
+"""The cluster's assessment: one order of nodes and one set of totals, for the metrics, the page and the terminal."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable
+from functools import cached_property
+
+from kube_headroom.assessment.node import Assessment
+from kube_headroom.assessment.outlook.outlook import NEAR_RATIO, NEAR_SECONDS, Outlook
+from kube_headroom.assessment.state import State
+from kube_headroom.assessment.totals import Row, totals_row
+
+WEIGHT = {state: weight for weight, state in enumerate(reversed(State))}
+_TIERS = 5
+
+
+def urgency(assessment: Assessment) -> float:
+    """The worst node has the highest. It is one number, since PromQL can rank by nothing else."""
+    if assessment.virtual:
+        return -1
+    weight, nearest = WEIGHT[assessment.state], assessment.nearest
+    return round(weight + _nearness(nearest), 5) if nearest else weight
+
+
+def _nearness(outlook: Outlook) -> float:
+    """From 0 to below 1, in the order of `Outlook.urgency`."""
+    unmet, far, seconds, unnamed, _ = outlook.urgency
+    timed = math.isfinite(seconds)
+    tier = _TIERS - 1 - [not unmet, timed, not far, not unnamed, True].index(True)
+    # Rounded as shown, so that equal nodes do not change places at each look.
+    margin = NEAR_RATIO[outlook.resource] - int(outlook.ratio * 100) / 100
+    within = NEAR_SECONDS / (NEAR_SECONDS + seconds) if timed and unmet else (1 - margin) / 2
+    return (tier + min(within, 0.999)) / _TIERS
+
+
+class ClusterAssessment:
+    """Of all nodes, or of those that were chosen. Each part is worked out when it is first asked for."""
+
+    def __init__(self, assessments: Iterable[Assessment]) -> None:
+        self._assessments = list(assessments)
+
+    @cached_property
+    def nodes(self) -> list[Assessment]:
+        """The worst first, and virtual nodes last."""
+        return sorted(self._assessments, key=lambda each: (-urgency(each), each.reserve.node.name))
+
+    @cached_property
+    def real_nodes(self) -> list[Assessment]:
+        return [each for each in self.nodes if not each.virtual]
+
+    @cached_property
+    def state_counts(self) -> dict[State, int]:
+        """The worst first."""
+        return Counter([each.state for each in self.real_nodes])
+
+    @cached_property
+    def totals_rows(self) -> list[Row]:
+        return [totals_row(each) for each in self._assessments if not each.virtual]

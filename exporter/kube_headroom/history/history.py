@@ -1,0 +1,36 @@
+"""All that the exporter remembers, of each node and of the cluster."""
+
+from dataclasses import dataclass, field
+
+from kube_headroom.facts.workload import Workload
+from kube_headroom.history.shortage import Level, Shortage
+from kube_headroom.history.sweeps import Sweeps
+from kube_headroom.history.usage import UsageHistory
+
+# Conditions whose start is kept, beside each signal that is past a threshold and each pressure condition of the Node.
+GC_DUE, STALLING, SILENT = "image GC due", "stalling", "silent"
+
+
+@dataclass(slots=True)
+class NodeHistory:
+    """Of one boot of one Node."""
+
+    uid: str = ""
+    boot_id: str = ""
+    usage: UsageHistory = field(default_factory=UsageHistory)
+    sweeps: Sweeps = field(default_factory=Sweeps)
+    began: dict[str, float] = field(default_factory=dict)  # when each condition that holds now began
+    levels: dict[str, Level] = field(default_factory=dict)  # by resource
+    shortages: tuple[Shortage, ...] = ()  # those that are open
+
+    def lasted(self, condition: str, now: float) -> float | None:
+        """None unless it holds."""
+        return max(0, now - self.began[condition]) if condition in self.began else None
+
+
+@dataclass(slots=True)
+class History:
+    nodes: dict[str, NodeHistory] = field(default_factory=dict)
+    # The open shortages whose cause was killed, since its next pod can come up on any node.
+    loops: dict[Workload, Shortage] = field(default_factory=dict)
+    changes: int = 0  # counts what must not wait for the next regular save

@@ -1,0 +1,1 @@
+"""Adds what is seen to the history. Nothing else changes it."""

@@ -1,0 +1,202 @@
+"""Opens a node's shortages, keeps their causes steady and ends them, so that no alert rule has to remember."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from kube_headroom.assessment.node import Assessment
+from kube_headroom.assessment.outlook.outlook import NEAR_RATIO, Outlook
+from kube_headroom.assessment.outlook.room import PodRoom
+from kube_headroom.assessment.trend import Trend, has_stopped
+from kube_headroom.facts.threshold import CONDITION_OF, DISK, INODES
+from kube_headroom.facts.workload import Workload
+from kube_headroom.history.history import SILENT, STALLING, History, NodeHistory
+from kube_headroom.history.shortage import Cause, Shortage, Stage
+from kube_headroom.history.users import User
+from kube_headroom.units.resources import MEMORY
+
+HELD_SECONDS = 60  # after its last sign: two polls, so that one odd reading does not end it
+# After its cause was killed: time for the next pod to start and show growth. With a scrape, an evaluation and
+# Alertmanager's wait, a cause that was removed is still resolved within five minutes.
+AWAITED_SECONDS = 170
+UNSEEN_SECONDS = 300  # while there are no figures for a reason that is not the node's, such as a restart of ours
+SILENT_SECONDS = 45  # from the first failed poll; a kubelet that merely restarts is back by then
+STALLING_SECONDS = 180  # a node stalls briefly whenever a large pod starts
+PRESSURE_SECONDS = 420  # the condition outlasts an eviction by five minutes
+# Below this used ratio a rise may still end by itself, as a pod that loads its data does. It then counts towards a
+# page only in its last minutes.
+TRUSTED_FROM, LAST_SECONDS = 0.8, 180
+_OF_A_NODE_AT_RISK = (Stage.GROWING, Stage.MET, Stage.STALLING, Stage.SILENT)
+
+
+def observe_shortages(
+    history: History, assessment: Assessment, killed: Collection[Workload], unscheduled: Collection[Workload]
+) -> None:
+    """`killed` are the workloads that have just lost a pod to the node. `unscheduled` have a pod waiting for a node."""
+    node = history.nodes[assessment.node.name]
+    if not (node.shortages or node.began or history.loops or (assessment.nearest and assessment.nearest.soon)):
+        return
+    now, before = assessment.now, node.shortages
+    node.shortages = tuple(
+        shortage
+        for resource in NEAR_RATIO
+        for shortage in _OneResource(resource, assessment, node, history.loops, killed, unscheduled).shortages()
+    )
+    history.loops = {each: loop for each, loop in history.loops.items() if now - loop.seen <= AWAITED_SECONDS}
+    for each in node.shortages:
+        if each.kills and each.cause and each.cause.workload and each.stage == Stage.RETURNING:
+            history.loops[each.cause.workload] = each
+    if _outline(before) != _outline(node.shortages):
+        history.changes += 1
+
+
+def _outline(shortages: tuple[Shortage, ...]) -> list[object]:
+    """What a restart must not lose."""
+    return [(each.resource, _identity(each), each.kills, (each.least_time_left or 0) // 300) for each in shortages]
+
+
+def _identity(shortage: Shortage) -> object:
+    return shortage.cause.identity if shortage.cause else None
+
+
+@dataclass(slots=True)
+class _OneResource:
+    resource: str
+    assessment: Assessment
+    history: NodeHistory
+    loops: dict[Workload, Shortage]
+    killed: Collection[Workload]
+    unscheduled: Collection[Workload]
+
+    def shortages(self) -> list[Shortage]:
+        now, outlook = self.assessment.now, self.assessment.outlooks.get(self.resource)
+        found = [self._with_kill(each) for each in self.history.shortages if each.resource == self.resource]
+        if (self.history.lasted(SILENT, now) or 0) >= SILENT_SECONDS:
+            return self._silent(found)
+        if outlook is None or outlook.age:
+            unseen = [replace(each, time_left=None) for each in found if now - each.seen <= UNSEEN_SECONDS]
+            return self._lasting_trouble(None, found) or unseen
+        caused = {_identity(each): each for each in found if each.cause}
+        unexplained = next((each for each in found if each.cause is None), None)
+        for loop in self._come_from_other_nodes(outlook):
+            caused.setdefault(_identity(loop), loop)
+        shortages = {identity: self._followed(each, outlook) for identity, each in caused.items()}
+        for cause in outlook.causes if outlook.soon else ():
+            if cause.sure:  # a shortage that had no cause has one now
+                earlier = caused.get(cause.identity) or unexplained or self._opened()
+                shortages[cause.identity] = self._due(replace(earlier, cause=cause), outlook)
+                unexplained = None
+        going_on = [each for each in shortages.values() if each]
+        if any(each.stage != Stage.ENDING for each in going_on):
+            return going_on
+        if outlook.soon:
+            return [*going_on, self._due(unexplained or self._opened(), outlook)]
+        ending = self._ending(unexplained) if unexplained else None
+        return [
+            *going_on,
+            *(self._lasting_trouble(outlook, [unexplained] if unexplained else []) or filter(None, [ending])),
+        ]
+
+    def _opened(self, stage: Stage = Stage.GROWING) -> Shortage:
+        return Shortage(resource=self.resource, stage=stage, opened=self.assessment.now, seen=self.assessment.now)
+
+    def _due(self, shortage: Shortage, outlook: Outlook) -> Shortage:
+        least, time_left = shortage.least_time_left, outlook.time_left or 0
+        if outlook.ratio >= TRUSTED_FROM or time_left <= LAST_SECONDS:
+            least = time_left if least is None else min(least, time_left)
+        stage = Stage.MET if outlook.met else Stage.GROWING
+        return replace(shortage, stage=stage, seen=self.assessment.now, time_left=time_left, least_time_left=least)
+
+    def _ending(self, shortage: Shortage) -> Shortage | None:
+        held = self.assessment.now - shortage.seen <= HELD_SECONDS
+        return replace(shortage, stage=Stage.ENDING, time_left=None) if held else None
+
+    def _with_kill(self, shortage: Shortage) -> Shortage:
+        now = self.assessment.now
+        if shortage.cause is None or shortage.cause.workload not in self.killed:
+            return shortage
+        return replace(shortage, kills=shortage.kills + 1, killed_at=now, seen=now)
+
+    def _followed(self, shortage: Shortage, outlook: Outlook) -> Shortage | None:
+        """A cause that is known needs less evidence than a new one: it has only to go on growing."""
+        now, cause = self.assessment.now, shortage.cause
+        assert cause is not None
+        users = self._unbounded_users(cause, outlook)
+        growing = any(self._grows(user, cause, outlook, replicas=len(users)) for user in users)
+        if not users and cause.part:
+            growing = outlook.growth is not None  # files and processes outside pods have no series of their own
+        only_explanation = outlook.met and (users or cause.part) and not any(each.sure for each in outlook.causes)
+        if outlook.soon and (growing or only_explanation):
+            return self._due(shortage, outlook)
+        stage = Stage.RETURNING if shortage.kills else Stage.GROWING
+        if growing or (shortage.kills and cause.workload in self.unscheduled and self.assessment.node.pressures):
+            return replace(shortage, stage=stage, seen=now, time_left=None)
+        if (
+            shortage.killed_at
+            and shortage.stage != Stage.ENDING
+            and now - self._awaited_from(shortage) <= AWAITED_SECONDS
+        ):
+            return replace(shortage, stage=Stage.RETURNING, time_left=None)
+        return self._ending(shortage)
+
+    def _awaited_from(self, shortage: Shortage) -> float:
+        """From the kill, or from when the next pod could first be placed here."""
+        killed_at = shortage.killed_at or 0
+        return shortage.seen if shortage.seen - killed_at <= PRESSURE_SECONDS else killed_at
+
+    def _unbounded_users(self, cause: Cause, outlook: Outlook) -> list[User]:
+        """The cause's containers on this node, unless their limits keep them all from the threshold."""
+        usage, stats = self.history.usage, self.history.usage.latest
+        if cause.workload is None or stats is None:
+            return [user for user in usage.users(outlook.signal).series if user == (cause.part, "")]
+        room = PodRoom(self.assessment.facts, stats)
+        users = [(uid, cause.container) for uid, pod in room.pods.items() if pod.workload == cause.workload]
+        return users if sum(room.until_its_limit(usage, outlook.signal, each) for each in users) >= outlook.room else []
+
+    def _grows(self, user: User, cause: Cause, outlook: Outlook, *, replicas: int) -> bool:
+        series = self.history.usage.users(outlook.signal).series.get(user)
+        if series is None or not cause.seconds:
+            return False
+        trend = Trend(self.assessment.now - cause.seconds, cause.amount, cause.per_second / replicas)
+        total = self.history.usage.total(outlook.signal)
+        return not has_stopped(series, trend) and (self.resource == MEMORY or not (total and has_stopped(total, trend)))
+
+    def _come_from_other_nodes(self, outlook: Outlook) -> Iterator[Shortage]:
+        """A workload that was killed elsewhere, and whose next pod grows here, goes on with the same story."""
+        loops = [each for each in self.loops.values() if each.resource == self.resource]
+        arrivals = self.history.usage.arrivals if loops else {}
+        for loop in loops:
+            if loop.cause and loop.killed_at:
+                for user in self._unbounded_users(loop.cause, outlook):
+                    is_next = arrivals.get(user[0], 0) >= loop.killed_at - HELD_SECONDS
+                    pod = (self.assessment.facts.pods or {}).get(user[0])
+                    if pod and is_next and self._grows(user, loop.cause, outlook, replicas=1):
+                        yield replace(loop, cause=replace(loop.cause, pod=pod.name), opened=self.assessment.now)
+
+    def _silent(self, found: list[Shortage]) -> list[Shortage]:
+        """A fast leak often freezes the kubelet before it can evict.
+
+        A node that was only full must also have turned NotReady, since the fault may lie on our way to it.
+        """
+        level = self.history.levels.get(MEMORY) if self.resource == MEMORY else None
+        last = self.assessment.outlooks.get(MEMORY) if self.resource == MEMORY else None
+        was_full = (last and not last.limits_fit and last.near) or (level and level.held >= NEAR_RATIO[MEMORY])
+        at_risk = [each for each in found if each.stage in _OF_A_NODE_AT_RISK]
+        if not at_risk and was_full and self.assessment.node.ready is False:
+            at_risk = [self._opened()]
+        now = self.assessment.now
+        return [replace(each, stage=Stage.SILENT, seen=now, time_left=None, least_time_left=0) for each in at_risk]
+
+    def _lasting_trouble(self, outlook: Outlook | None, found: list[Shortage]) -> list[Shortage]:
+        """A stall or a pressure condition that no forecast explains."""
+        now, inodes = self.assessment.now, self.assessment.outlooks.get(INODES)
+        of_condition = INODES if inodes and inodes.near else DISK  # the Node has one condition for both
+        pressed = self.history.lasted(CONDITION_OF[self.resource], now) or 0
+        if outlook and outlook.stalling and (self.history.lasted(STALLING, now) or 0) >= STALLING_SECONDS:
+            stage = Stage.STALLING
+        elif pressed >= PRESSURE_SECONDS and (self.resource not in (DISK, INODES) or self.resource == of_condition):
+            stage = Stage.PRESSURE
+        else:
+            return []
+        return [replace(each, stage=stage, seen=now, time_left=None) for each in found or [self._opened()]]
