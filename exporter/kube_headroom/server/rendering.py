@@ -20,7 +20,7 @@ from kube_headroom.text import printable
 
 
 def render(template: str, *, code: int = 200, **values: Any) -> web.Response:
-    html = _templates().get_template(template).render(**values)
+    html = _templates().get_template(template).render(template=template, **values)
     return web.Response(text=html, status=code, content_type="text/html", headers=_headers())
 
 
