@@ -59,6 +59,8 @@ tls:
 
 rbac:
   create: true
+  # Who besides admins may ask the exporter with `kube-headroom check` and the like, such as [{kind: Group, name: on-call}].
+  readers: []
 serviceAccount:
   # Creates the exporter's account and, for direct access, NAME-kubelet.
   create: true
@@ -120,7 +122,7 @@ dashboards:
 
 networkPolicy:
   enabled: false
-  # Peers that may reach the metrics port. Empty allows any.
+  # Peers that may reach the metrics port. Empty allows any. Commands come through the API server, so add its ipBlock.
   from: []
   # Egress rules. Empty leaves egress open; otherwise allow the API server and the kubelets.
   egress: []

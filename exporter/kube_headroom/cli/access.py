@@ -2,7 +2,7 @@
 
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -34,20 +34,34 @@ _FLAGS = {
         ),
     ],
 }
+_EXPORTER_FLAGS = {
+    "exporter": Annotated[
+        list[str] | None,
+        Option(metavar="URL|off", help="The exporter to ask; repeat it for shards. Default: the chart's, if found."),
+    ],
+    "exporter_ca": Annotated[Path | None, Option(metavar="FILE", help="The authority to trust for that URL, as PEM.")],
+    "exporter_cert": Annotated[Path | None, Option(metavar="FILE", help="A client certificate for that URL.")],
+    "exporter_key": Annotated[Path | None, Option(metavar="FILE", help="The certificate's key.")],
+}
 
 
-def with_access(command: Callable[..., None]) -> Callable[..., None]:
+def with_exporter(command: Callable[..., None]) -> Callable[..., None]:
+    """In place of `with_access`, for a command that can ask an exporter."""
+    return with_access(command, _EXPORTER_FLAGS | _FLAGS)
+
+
+def with_access(command: Callable[..., None], offered: Mapping[str, Any] = _FLAGS) -> Callable[..., None]:
     """Typer has no option groups: it reads a signature, so this one lists the flags in place of `access`."""
 
     @functools.wraps(command)
     def run(**given: Any) -> None:
-        access = Access(**{name: given.pop(name) for name in _FLAGS})
+        access = Access(**{name: given.pop(name) for name in offered})
         command(access=access, **given)
 
     own = [each for each in inspect.signature(command).parameters.values() if each.name != "access"]
     flags = [
         inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=getattr(Access, name), annotation=annotation)
-        for name, annotation in _FLAGS.items()
+        for name, annotation in offered.items()
     ]
     run.__signature__ = inspect.Signature([*own, *flags])  # type: ignore[attr-defined]
     return run

@@ -1,26 +1,29 @@
 """The parts that a report is made of. They hold plain text; the terminal and the page each make it safe and draw it."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Annotated, Literal
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 Tone = Literal["", "good", "info", "warning", "danger", "quiet", "strong"]
+# Blocks also travel as JSON from an exporter, hence their tags and these bounds.
+Depth = Annotated[int, Meta(ge=0, le=1000)]
+Share = Annotated[float, Meta(ge=-100, le=100)]
 
 
-class Bar(Struct, frozen=True):
+class Bar(Struct, frozen=True, tag=True):
     """Shares of a whole, by component of the budget."""
 
-    shares: dict[str, float]
+    shares: dict[str, Share]
 
 
-class Cell(Struct, frozen=True):
+class Cell(Struct, frozen=True, omit_defaults=True):
     text: str
     tone: Tone = ""
     node: str = ""  # the page links to it
     swatch: str = ""  # the component of a bar that this row stands for
     meter: float | None = None  # the page draws this share beside the text
-    depth: int = 0
+    depth: Depth = 0
 
 
 class Column(Struct, frozen=True):
@@ -31,7 +34,7 @@ class Column(Struct, frozen=True):
     meaning: str = ""  # said below the table, if the column is shown
 
 
-class Table(Struct, frozen=True):
+class Table(Struct, frozen=True, tag=True):
     columns: Sequence[Column]
     rows: Sequence[Sequence[Cell | str]]
 
@@ -44,10 +47,10 @@ class Table(Struct, frozen=True):
         return [[Cell(cell) if isinstance(cell, str) else cell for cell in row] for row in self.rows]
 
 
-class Note(Struct, frozen=True):
+class Note(Struct, frozen=True, tag=True):
     text: str
     tone: Tone = ""
-    depth: int | None = None  # set in an outline
+    depth: Depth | None = None  # set in an outline
 
 
 def outline(lines: Sequence[str]) -> list[Note]:
@@ -55,7 +58,7 @@ def outline(lines: Sequence[str]) -> list[Note]:
     return [Note(line.lstrip(), depth=(len(line) - len(line.lstrip())) // 2) for line in lines]
 
 
-class Code(Struct, frozen=True):
+class Code(Struct, frozen=True, tag=True):
     """Lines to be copied as they are."""
 
     lines: Sequence[str]
@@ -68,7 +71,7 @@ class Case(Struct, frozen=True):
     search: str = ""  # the words that find them all on the page
 
 
-class Entry(Struct, frozen=True):
+class Entry(Struct, frozen=True, tag=True):
     """Something to act on: a finding, or what could not be read."""
 
     label: str
@@ -78,7 +81,7 @@ class Entry(Struct, frozen=True):
     fixes: Sequence[str] = ()
 
 
-class Answer(Struct, frozen=True):
+class Answer(Struct, frozen=True, tag=True):
     """What a screen opens with. The headline goes on from the node's name, if there is one."""
 
     node: str

@@ -44,6 +44,7 @@ class Exporter:
         self.healthy = True
         self.scrapes_cut_off = 0
         self.context = api.credentials.login.context
+        self.shard = options.shard
         self._options = options
         self._policy = policy
         wanted = {"tuned": options.tuned, "owners": options.owners, "events": options.events}
@@ -112,7 +113,12 @@ class Exporter:
     @property
     def notices(self) -> list[str]:
         """What a reader of the status page must know before trusting it."""
-        notices, shard = [], self._options.shard
+        part = f"This is shard {self.shard.index} of {self.shard.count}, and shows only its own nodes."
+        return [*self.faults, part] if self.shard.count > 1 else self.faults
+
+    @property
+    def faults(self) -> list[str]:
+        notices = []
         for reason in dict.fromkeys(mirror.fault.reason for mirror in self._live.watches if mirror.fault):
             mirrors = [mirror for mirror in self._live.watches if mirror.fault and mirror.fault.reason == reason]
             ages = [mirror.age for mirror in mirrors if mirror.lists]
@@ -127,8 +133,6 @@ class Exporter:
             notices.append(f"These nodes cannot be assessed, so what is shown of them is old: {names}. See the log.")
         if self._policy.problem:
             notices.append(f"The last good policy is in use: {self._policy.problem}")
-        if shard.count > 1:
-            notices.append(f"This is shard {shard.index} of {shard.count}, and shows only its own nodes.")
         if not self.healthy:
             notices.append("The exporter has stopped reading the cluster. Its log has the cause.")
         return notices

@@ -9,7 +9,7 @@ from isal import isal_zlib
 
 from kube_headroom import __version__
 from kube_headroom.sources.api.client import Api
-from kube_headroom.sources.api.credentials import Credentials
+from kube_headroom.sources.api.credentials import log_in
 from kube_headroom.sources.api.login import Login
 from kube_headroom.sources.kubelet import intake
 from kube_headroom.sources.kubelet.private_parts import check_private_parts
@@ -24,8 +24,7 @@ READ_BUFFER_BYTES = 2**18
 @asynccontextmanager
 async def connect(access: Access) -> AsyncIterator[tuple[Api, Kubelets]]:
     aiohttp.set_zlib_backend(isal_zlib)
-    credentials = Credentials(access)
-    await credentials.load()
+    credentials = await log_in(access)
     login = credentials.login
     mode = access.kubelet_access or (KubeletAccess.DIRECT if login.in_cluster else KubeletAccess.PROXY)
     lean = _can_be_lean(mode, login)

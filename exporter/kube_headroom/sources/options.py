@@ -1,8 +1,9 @@
-"""How to reach a cluster and its kubelets."""
+"""How to reach a cluster, its kubelets and its exporter."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
+from typing import Any
 
 
 class KubeletAccess(StrEnum):
@@ -20,3 +21,8 @@ class Access:
     kubelet_skip_verify: bool = False
     kubelet_service_account: str | None = None
     kubelet_timeout: float = 10
+    exporter: list[str] | None = None  # a URL for each shard, or "off"; with none, the chart's is looked for
+    exporter_ca: Path | None = None
+    exporter_cert: Path | None = None
+    exporter_key: Path | None = None
+    logged_in: list[Any] = field(default_factory=list, repr=False)  # Credentials, so that a login plugin runs once

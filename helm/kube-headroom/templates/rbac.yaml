@@ -1,16 +1,20 @@
-{{- /* Takes root, kind (Role or ClusterRole), the role's suffix, the account to bind it to, and optionally namespace. */}}
+{{- /* Takes root, kind (Role or ClusterRole), the role's suffix, the account to bind it to, and optionally namespace, labels and annotations. Or subjects in place of account. */}}
 {{- define "headroom.binding" -}}
 apiVersion: rbac.authorization.k8s.io/v1
 kind: {{ .kind }}Binding
-{{ include "headroom.metadata" (dict "root" .root "suffix" .suffix "namespace" .namespace "clusterWide" (eq .kind "ClusterRole")) }}
+{{ include "headroom.metadata" (merge (dict "clusterWide" (eq .kind "ClusterRole")) (pick . "root" "suffix" "namespace" "labels" "annotations")) }}
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: {{ .kind }}
   name: {{ print (include "headroom.fullname" .root) .suffix | quote }}
 subjects:
+  {{- with .subjects }}
+  {{- toYaml . | nindent 2 }}
+  {{- else }}
   - kind: ServiceAccount
     name: {{ .account | quote }}
     namespace: {{ include "headroom.namespace" .root | quote }}
+  {{- end }}
 {{- end }}
 
 {{- if .Values.rbac.create }}
@@ -51,7 +55,41 @@ rules:
     verbs: [list, watch]
   {{- end }}
 ---
-{{ include "headroom.binding" (dict "root" . "kind" "ClusterRole" "suffix" "" "account" $exporter) }}
+{{- /* Commands find the exporter by this binding, since only an admin can make one. It lists each shard. */}}
+{{- $sharded := gt (int .Values.shards) 1 }}
+{{- $resource := ternary "pods" "services" $sharded }}
+{{- $names := list }}
+{{- $targets := list }}
+{{- range $shard := until (int .Values.shards) }}
+{{- $end := ternary (printf "-%d:%s" $shard (include "headroom.port" $)) ":metrics" $sharded }}
+{{- $names = append $names (print (include "headroom.scheme" $) ":" (include "headroom.fullname" $) $end) }}
+{{- $targets = append $targets (print $resource "/" (last $names)) }}
+{{- end }}
+{{- $mark := dict "labels" (dict "kube-headroom/exporter" "true") "annotations" (dict "kube-headroom/exporter" (join " " $targets)) }}
+{{ include "headroom.binding" (merge (dict "root" . "kind" "ClusterRole" "suffix" "" "account" $exporter) $mark) }}
+{{- with .Values.rbac.readers }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+{{ include "headroom.metadata" (dict "root" $ "suffix" "-find" "clusterWide" true) }}
+rules:
+  - apiGroups: [rbac.authorization.k8s.io]
+    resources: [clusterrolebindings]
+    verbs: [list]
+---
+{{ include "headroom.binding" (dict "root" $ "kind" "ClusterRole" "suffix" "-find" "subjects" .) }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+{{ include "headroom.metadata" (dict "root" $ "suffix" "-ask") }}
+rules:
+  - apiGroups: [""]
+    resources: [{{ $resource }}/proxy]
+    resourceNames: {{ toJson $names }}
+    verbs: [get]
+---
+{{ include "headroom.binding" (dict "root" $ "kind" "Role" "suffix" "-ask" "subjects" .) }}
+{{- end }}
 {{- if eq .Values.kubelet.access "direct" }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1

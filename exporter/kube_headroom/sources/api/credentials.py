@@ -7,6 +7,7 @@ import ssl
 import time
 from dataclasses import replace
 from pathlib import Path
+from typing import cast
 
 from kube_headroom.sources.api.kubeconfig import read_login
 from kube_headroom.sources.api.login import Login, quote_path
@@ -62,6 +63,14 @@ class Credentials:
                 finally:
                     self._renewed_at = time.monotonic()
         return self.login != used
+
+
+async def log_in(access: Access) -> Credentials:
+    if not access.logged_in:
+        credentials = Credentials(access)
+        await credentials.load()
+        access.logged_in.append(credentials)
+    return cast("Credentials", access.logged_in[0])
 
 
 async def _find_login(access: Access) -> Login:
