@@ -15,16 +15,21 @@ from kube_headroom.assessment.reserve.budget import Reserve, assess_reserve
 from kube_headroom.assessment.reserve.load import assess_load
 from kube_headroom.assessment.reserve.pools import Pools
 from kube_headroom.assessment.tuning import assess_tuning
+from kube_headroom.assessment.workloads.advisor import Advisor
+from kube_headroom.assessment.workloads.fix import AtLimit, Fix
 from kube_headroom.checks.registry import node_findings
 from kube_headroom.facts.cluster import ClusterFacts, NodeFacts
 from kube_headroom.facts.node import Node
 from kube_headroom.facts.sharing import shared
 from kube_headroom.facts.threshold import DISK
 from kube_headroom.history.history import GC_DUE, History, NodeHistory
+from kube_headroom.history.shortage import Cause
 from kube_headroom.observation.levels import observe_levels
+from kube_headroom.observation.needs import observe_needs
 from kube_headroom.observation.node import observe_outlooks, observe_use
 from kube_headroom.observation.shortages import observe_shortages
 from kube_headroom.policy.policy import Policy
+from kube_headroom.units.resources import MEMORY
 
 LOOK_AGAIN_SECONDS = 10
 
@@ -53,6 +58,7 @@ class Audit:
         self._next_looks: dict[str, float] = {}
         self._events_known_since = math.inf
         self._pools = Pools()
+        self._advisor: Advisor | None = None
         self._under_old_policy: set[str] = set()
 
     def use(self, policy: Policy) -> None:
@@ -74,11 +80,17 @@ class Audit:
         """The nodes to assess again because time has passed."""
         return {name for name, time in self._next_looks.items() if time <= (self.cluster.now or 0)}
 
+    def fix_for(self, cause: Cause, resource: str = MEMORY, at_limit: AtLimit | None = None) -> Fix:
+        if self._advisor is None:
+            self._advisor = Advisor(self.assessments, self.history, all_nodes=all(map(self._owns, self.cluster.nodes)))
+        return self._advisor.fix_for(cause, resource, at_limit)
+
     def update(self, name: str) -> Assessment | None:
         """Observes the node's new facts and assesses it. None for a node that is gone or belongs to another shard."""
         previous = None if name in self._under_old_policy else self.assessments.get(name)
         self._under_old_policy.discard(name)
         self._next_looks.pop(name, None)
+        self._advisor = None
         facts = self.cluster.nodes.get(name)
         if facts is None or not self._owns(name):
             self.assessments.pop(name, None)
@@ -87,7 +99,7 @@ class Audit:
             self._pasts.pop(name, None)
             return None
         reserve = self._reserve(facts, previous.reserve if previous else None)
-        assessment = Assessment(reserve=reserve, facts=facts, again=self._assess_apart)
+        assessment = Assessment(reserve=reserve, facts=facts, again=self._assess_apart, fix_for=self.fix_for)
         if not assessment.virtual:
             self._fill(assessment, facts, previous)
             assessment.findings = node_findings(assessment, previous)
@@ -171,6 +183,8 @@ class Audit:
         killed = {each.pod.workload for each in kills if each.pod}
         observe_shortages(history, assessment, killed, unscheduled={pod.workload for pod in waiting})
         observe_levels(node, assessment)
+        if (memory := assessment.outlooks.get(MEMORY)) and memory.causes and not memory.age:
+            observe_needs(history, assessment, memory.causes, self.cluster.nodes)
         if node.shortages or (assessment.nearest and assessment.nearest.age):  # they end with time alone
             self._next_looks[name] = min(self._next_looks.get(name, math.inf), assessment.now + LOOK_AGAIN_SECONDS)
 

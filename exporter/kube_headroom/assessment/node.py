@@ -14,6 +14,7 @@ from kube_headroom.assessment.outlook.pressure import Pressure
 from kube_headroom.assessment.reserve.budget import Reserve
 from kube_headroom.assessment.state import State
 from kube_headroom.assessment.tuning import Tuning
+from kube_headroom.assessment.workloads.fix import FixFor
 from kube_headroom.facts.cluster import Load, NodeFacts
 from kube_headroom.facts.kubelet_status import KubeletFault
 from kube_headroom.facts.node import Node
@@ -27,6 +28,7 @@ class Assessment(Struct, kw_only=True):
     reserve: Reserve
     facts: NodeFacts
     again: "Callable[[NodeFacts], Assessment]"  # the same judgement on other facts, with no past and no pool
+    fix_for: FixFor  # asks the whole cluster when it is called, so every node gives the same fix
     pods: tuple[Pod, ...] | None = None  # as they were then. While they stay so, the next two do.
     load: Load | None = None
     listed_images: ListedImages | None = None

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from kube_headroom.facts.workload import Workload
+from kube_headroom.history.needs import Needs
 from kube_headroom.history.shortage import Level, Shortage
 from kube_headroom.history.sweeps import Sweeps
 from kube_headroom.history.usage import UsageHistory
@@ -33,4 +34,5 @@ class History:
     nodes: dict[str, NodeHistory] = field(default_factory=dict)
     # The open shortages whose cause was killed, since its next pod can come up on any node.
     loops: dict[Workload, Shortage] = field(default_factory=dict)
+    needs: Needs = field(default_factory=dict)
     changes: int = 0  # counts what must not wait for the next regular save

@@ -1,0 +1,1 @@
+"""Workloads: which of them are in trouble, and what to change."""

@@ -1,0 +1,172 @@
+"""Works out the fix for a cause from what its container needs, and tries it on every node of the workload."""
+
+import math
+from collections import defaultdict
+from collections.abc import Mapping
+from functools import cached_property
+
+from msgspec.structs import replace
+
+from kube_headroom.assessment.node import Assessment
+from kube_headroom.assessment.outlook.pressure import assess_pressure
+from kube_headroom.assessment.workloads.fix import AtLimit, Fix, Step, Unknown
+from kube_headroom.facts.pod import Pod
+from kube_headroom.facts.stats import Stats
+from kube_headroom.facts.threshold import MEMORY_SIGNALS
+from kube_headroom.facts.workload import Workload
+from kube_headroom.history.history import History
+from kube_headroom.history.needs import Need
+from kube_headroom.history.shortage import Cause, MemoryKind
+from kube_headroom.units.resources import MEMORY, MI
+
+MARGIN, LEAST_MARGIN = 0.5, 64 * MI
+LEAST_WITH_CACHE = 256 * MI
+
+
+class Advisor:
+    """Of the cluster at one moment."""
+
+    def __init__(self, assessments: Mapping[str, Assessment], history: History | None, *, all_nodes: bool) -> None:
+        self._assessments = assessments
+        self._history = history
+        self._needs = history.needs if history else {}
+        self._all_nodes = all_nodes
+        self._tried: dict[object, Fix] = {}
+
+    def fix_for(self, cause: Cause, resource: str = MEMORY, at_limit: AtLimit | None = None) -> Fix:
+        """Pass `at_limit` for a container that meets its own limit, and not the node's."""
+        fix = Fix(step=Step.INVESTIGATE, cause=cause, resource=resource)
+        if cause.workload is None or resource != MEMORY or not (cause.sure or at_limit):
+            return fix
+        if at_limit == AtLimit.LEAKS:
+            return replace(fix, step=Step.MEND)
+        if at_limit == AtLimit.UNKNOWN or self._history is None:
+            return _unsized(fix, Unknown.AT_LIMIT if at_limit else Unknown.ONE_LOOK)
+        key = cause.workload, cause.container, at_limit
+        if key not in self._tried:
+            self._tried[key] = (self._raised if at_limit else self._limited)(fix, cause.workload)
+        return replace(self._tried[key], cause=cause)
+
+    def _limited(self, fix: Fix, workload: Workload) -> Fix:
+        need = self._needs.get((workload, fix.cause.container))
+        fix = replace(fix, need=need)
+        if need is None or need.kind is None or need.well is None:
+            return _unsized(fix, Unknown.KIND if need and not need.kind else Unknown.NEVER_WELL)
+        size, pod = _size(need), self._newest(workload)
+        container = (pod and pod.demand and pod.demand.container(need.container.name)) or need.container
+        volumes = {each.name: each.size_limit for each in pod.memory_volumes} if pod else {}
+        bounds = volumes.get(need.volume) if need.volume else container.limit, _ceiling(pod)
+        if (bound := min(filter(None, bounds), default=None)) and bound <= max(size, container.request):
+            return replace(fix, step=Step.MEND, size=bound)
+        if need.volume:
+            return self._try(replace(fix, step=Step.LIMIT, size=size), need)
+        # A limit with no request would set the request too.
+        request = 0 if container.request else _rounded(need.well)
+        return self._try(replace(fix, step=Step.LIMIT, size=max(size, container.request), request=request), need)
+
+    def _raised(self, fix: Fix, workload: Workload) -> Fix:
+        """A killed container does not show how much it wanted, only that its limit was too little."""
+        pod = self._newest(workload)
+        container = pod.demand.container(fix.cause.container) if pod and pod.demand else None
+        if not (pod and container and container.limit):
+            return _unsized(fix, Unknown.AT_LIMIT)
+        need = Need(workload=workload, container=container, static=pod.static_uid is not None, seen=0)
+        size = _with_margin(container.limit)
+        request = size if container.request == container.limit else 0
+        return self._try(replace(fix, step=Step.RAISE, need=need, size=size, request=request), need)
+
+    def _try(self, fix: Fix, need: Need) -> Fix:
+        if not self._all_nodes and need.workload.kind != "Pod":
+            return _unsized(fix, Unknown.SHARD)
+        placed, lacks = self._replicas.get(need.workload, {}), {}
+        for name in sorted((placed.keys() | need.replicas.keys()) & self._assessments.keys()):
+            node, pods = self._assessments[name], placed.get(name, [])
+            seen = self._history.nodes.get(name) if self._history else None
+            if seen and seen.usage.latest and node.load and node.pods is not None:
+                lacks[name] = self._lacking(fix, need, node, seen.usage.latest, pods)
+            elif node.node.ready and not node.virtual:
+                return replace(_unsized(fix, Unknown.NODE), node=name)
+        if not lacks:
+            return _unsized(fix, Unknown.NODE)
+        name = max(lacks, key=lacks.__getitem__)
+        return replace(fix, step=Step.MAKE_ROOM, node=name, lacking=lacks[name]) if lacks[name] > 0 else fix
+
+    def _lacking(self, fix: Fix, need: Need, node: Assessment, stats: Stats, pods: list[Pod]) -> int:
+        """With every replica at the limit, beside today's neighbours. One that was evicted comes back as it was."""
+        replicas = max(len(pods), need.replicas.get(node.node.name, 0))
+        pod = self._newest(need.workload)
+        whole = pod.demand.requests.memory if pod and pod.demand else need.container.request
+        use = stats.pods.by_uid(MEMORY) or {}
+        rests = [use.get(each.summary_uid, 0) - _bounded_use(need, each, stats) for each in pods]
+        rest = max(*rests, 0) if pods else whole - (0 if need.volume else need.container.request)
+        more = replicas * (rest + fix.size) - sum(use.get(each.summary_uid, 0) for each in pods)
+        more -= sum(self._overgrown(each, stats) for each in node.pods or () if each.workload != need.workload)
+        signals = assess_pressure(node.node, stats, node.reserve.settings, node.reserve.source).signals
+        allocatable = node.node.allocatable.get(MEMORY, 0)
+        left = [
+            signals[name].available - max(signals[name].thresholds.values(), default=0)
+            for name in signals.keys() & MEMORY_SIGNALS
+        ]
+        lacking = more - min([allocatable - sum(use.values()), *left])
+        if not fix.request:
+            return lacking
+        requested = node.load.requests.get(MEMORY, 0) if node.load else 0
+        requested += replicas * (fix.request - need.container.request) + (replicas - len(pods)) * whole
+        return max(lacking, requested - allocatable)
+
+    def _overgrown(self, pod: Pod, stats: Stats) -> int:
+        """What a neighbour gives back when it gets its own fix."""
+        containers = pod.demand.containers if pod.demand and not pod.finished else ()
+        needs = filter(None, (self._needs.get((pod.workload, each.name)) for each in containers))
+        return sum(max(0, _bounded_use(each, pod, stats) - _size(each)) for each in needs if each.well is not None)
+
+    def _newest(self, workload: Workload) -> Pod | None:
+        pods = (pod for each in self._replicas.get(workload, {}).values() for pod in each)
+        return max(pods, key=lambda pod: (pod.created or 0, pod.name), default=None)
+
+    @cached_property
+    def _replicas(self) -> dict[Workload, dict[str, list[Pod]]]:
+        """By node."""
+        replicas: dict[Workload, dict[str, list[Pod]]] = defaultdict(lambda: defaultdict(list))
+        for name, assessment in self._assessments.items():
+            for pod in assessment.pods or ():
+                if not pod.finished:
+                    replicas[pod.workload][name].append(pod)
+        return replicas
+
+
+def _unsized(fix: Fix, unknown: Unknown) -> Fix:
+    return replace(fix, step=Step.UNSIZED, size=0, request=0, unknown=unknown)
+
+
+def _ceiling(pod: Pod | None) -> int | None:
+    """No container's limit may pass its pod's, and no volume in memory does."""
+    return pod.demand.memory_ceiling if pod and pod.demand else None
+
+
+def _bounded_use(need: Need, pod: Pod, stats: Stats) -> int:
+    """That part of the pod's memory which the limit would bound."""
+    containers, uid = stats.pods.containers, pod.summary_uid
+    position = containers.position(uid, need.container.name)
+    if not need.volume:
+        return 0 if position is None else containers.working_sets[position]
+    return max(
+        stats.pods.volumes_of(uid).get(need.volume, 0), 0 if position is None else containers.other_than_rss[position]
+    )
+
+
+def _size(need: Need) -> int:
+    well = need.well or 0
+    if need.kind == MemoryKind.CACHE:
+        return _rounded(max(2 * well, 2 * need.container.request, LEAST_WITH_CACHE))
+    return _with_margin(well) if need.volume else max(_with_margin(well), need.container.request)
+
+
+def _with_margin(size: int) -> int:
+    return _rounded(size + max(size * MARGIN, LEAST_MARGIN))
+
+
+def _rounded(size: float) -> int:
+    """Up to one of four steps in each doubling, so that two exporters that saw nearly the same say the same."""
+    step: int = max(16 * MI, 2 ** (int(size).bit_length() - 3))
+    return max(1, math.ceil(size / step)) * step

@@ -1,0 +1,59 @@
+"""The one fix for a cause. wording/remedies.py has its words and its command."""
+
+from enum import StrEnum
+from typing import Protocol
+
+from msgspec import Struct
+
+from kube_headroom.facts.cluster import NodeFacts
+from kube_headroom.facts.pod import Pod
+from kube_headroom.facts.workload import Workload
+from kube_headroom.history.needs import Need
+from kube_headroom.history.shortage import Cause
+from kube_headroom.units.resources import MEMORY
+
+
+class AtLimit(StrEnum):
+    """Why a container meets its own limit."""
+
+    LEAKS = "leaks"
+    NEEDS_MORE = "needs_more"
+    UNKNOWN = "unknown"
+
+
+class Step(StrEnum):
+    LIMIT = "limit"  # the container, or its volume in memory
+    RAISE = "raise"  # its limit
+    MAKE_ROOM = "make_room"  # what it needs does not fit on one of its nodes
+    MEND = "mend"  # it has its limit, and only its owners can do more
+    UNSIZED = "unsized"  # it needs a limit, but not enough is known for a number
+    INVESTIGATE = "investigate"  # a suspect, a part of the system, or a resource for which there is never a number
+
+
+class Unknown(StrEnum):
+    ONE_LOOK = "one_look"
+    NEVER_WELL = "never_well"
+    KIND = "kind"
+    SHARD = "shard"
+    NODE = "node"  # one of its nodes has no figures
+    AT_LIMIT = "at_limit"
+
+
+class Fix(Struct, frozen=True, kw_only=True, gc=False):
+    step: Step
+    cause: Cause
+    resource: str
+    need: Need | None = None
+    size: int = 0  # of the limit
+    request: int = 0  # where that must be set too
+    unknown: Unknown | None = None
+    node: str = ""  # on which it does not fit, or could not be tried
+    lacking: int = 0  # bytes, there
+
+
+class FixFor(Protocol):
+    def __call__(self, cause: Cause, resource: str = MEMORY, at_limit: AtLimit | None = None) -> Fix: ...
+
+
+def replicas_on(facts: NodeFacts, workload: Workload) -> list[Pod]:
+    return [pod for pod in (facts.pods or {}).values() if not pod.finished and pod.workload == workload]

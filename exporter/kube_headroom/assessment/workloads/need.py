@@ -1,0 +1,56 @@
+"""What one replica's past shows of the memory that its container needs when it is well."""
+
+import math
+from itertools import pairwise
+
+from kube_headroom.assessment.trend import PAUSED_BELOW
+from kube_headroom.facts.pod import Pod
+from kube_headroom.facts.threshold import MEMORY_AVAILABLE
+from kube_headroom.history.needs import Need
+from kube_headroom.history.series import Series
+from kube_headroom.history.shortage import MemoryKind
+from kube_headroom.history.usage import UsageHistory
+from kube_headroom.history.users import MOVED_SHARE
+
+RESTED_SECONDS = 120  # a container that stays level for so long has finished starting
+PAUSED_SECONDS = 20  # enough within its request, where its owners expect it to be
+
+
+def use_when_well(need: Need, pod: Pod, usage: UsageHistory, seconds: float) -> float | None:
+    """The most that it used before it began to grow, or at all if it has not grown in the last `seconds`."""
+    user, request = (pod.summary_uid, need.container.name), need.container.request
+    users, total, stats = usage.users(MEMORY_AVAILABLE), usage.total(MEMORY_AVAILABLE), usage.latest
+    if not (total and stats) or (position := stats.pods.containers.position(*user)) is None:
+        return None
+    now, containers = stats.time or 0, stats.pods.containers
+    # What it took before its last OOM kill was no level at which it was well.
+    killed = max((each.time or 0 for each in pod.terminations if each.container == user[1]), default=0)
+    watched = max(total.times[0], usage.arrivals.get(user[0], 0), killed)
+    series = (users.other_than_rss if need.volume else users.series).get(user)
+    if series is None:
+        use = (containers.other_than_rss if need.volume else containers.working_sets)[position]
+        return use if now - watched >= RESTED_SECONDS else None
+    growth = series.growth(now - seconds)
+    per_second = growth / (now - max(now - seconds, series.times[0] - 1))
+    pace = per_second if growth > users.capacity * MOVED_SHARE else math.inf
+    well = _before_growth(series, watched, pace, request)
+    if need.kind == MemoryKind.CACHE:  # the kernel gives cache back, so only the processes' own memory is sure need
+        return max(well or 0, containers.working_sets[position] - containers.other_than_rss[position])
+    if well is None and need.volume and series.values[0] <= request:
+        return request
+    return well
+
+
+def _before_growth(series: Series, watched: float, pace: float, request: int) -> float | None:
+    """None unless it rested first. A rise that began with the container may be a start that is not yet over."""
+    points = [(time, value) for time, value, _ in series.points if time >= watched]
+    if watched < series.times[0]:  # it has a series only since it moved
+        points.insert(0, (watched, series.latest - series.growth(0)))
+    for (began, low), (ended, high) in pairwise(points):
+        if ended - began >= PAUSED_SECONDS and high - low < pace * (ended - began) * PAUSED_BELOW:
+            # Growth began where the series lies lowest against half its pace, so pauses between bursts are part of it.
+            later = [point for point in points if point[0] >= ended]
+            start, level = later[-1] if pace == math.inf else min(later, key=lambda at: at[1] - at[0] * pace / 2)
+            peak = max(level, series.peak(watched, start))
+            return peak if start - began >= RESTED_SECONDS else request if peak <= request else None
+    return None
