@@ -7,7 +7,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec import structs
 
-from kube_headroom.assessment.incidents.fixes import what_to_change
 from kube_headroom.assessment.incidents.incident import Kind
 from kube_headroom.assessment.incidents.timeline import MAX_ENTRIES
 from kube_headroom.facts.stats import Observation
@@ -89,8 +88,6 @@ def test_an_eviction_keeps_the_outlook_from_before_even_if_a_calm_summary_comes_
     assert incident.cause.workload.name == "leak"
     assert [name for name, _ in incident.scene.users] == ["default/Job/leak", "default/Job/web"]
     assert incident.scene.growers[0][1] == pytest.approx(6.5 * GI, rel=0.01)
-    # 16Gi, less the threshold, web's 1Gi and a tenth to spare.
-    assert "Set the memory limit of default/Job/leak to 13Gi" in what_to_change(incident, node.assessment).text
     assert node.audit.history.nodes["node"].usage.peaks_count_from == node.facts.stats.time
 
 
@@ -101,7 +98,7 @@ def test_a_leap_that_no_summary_saw_is_known_from_the_kubelets_message():
     assert node.after(5).timeline[0].cause.workload.name == "web"
 
 
-def test_the_system_is_told_what_to_reserve_even_if_the_nodes_memory_cannot_be_read():
+def test_the_system_is_blamed_even_if_the_nodes_memory_cannot_be_read():
     node = Watched()
     node.facts.node = make_node(held=("0", "100Mi", "10Gi"), hugepages={"hugepages-2Mi": "many"})
     node.facts.settings = None
@@ -111,7 +108,7 @@ def test_the_system_is_told_what_to_reserve_even_if_the_nodes_memory_cannot_be_r
     node.after(30)
     node.evict("web")
     (incident,) = node.after(5).timeline
-    assert "more memory for the system" in what_to_change(incident, node.assessment).text
+    assert incident.cause.part == "other"
 
 
 def test_a_running_pod_that_a_restarted_kubelet_ends_is_told_from_a_new_one():
@@ -123,7 +120,6 @@ def test_a_running_pod_that_a_restarted_kubelet_ends_is_told_from_a_new_one():
     node.put("old", **refusal, containerStatuses=[{"name": "main", "imageID": "sha256:b6d1e9e2"}])
     found = {each.pod.name: each for each in node.after(1).timeline}
     assert (found["new"].kind, found["old"].kind) == (Kind.REFUSAL, Kind.DISPLACEMENT)
-    assert "lacked 77Mi of memory" in what_to_change(found["old"], node.assessment).text
 
 
 def scope_after(node):

@@ -6,11 +6,11 @@ def found(path):
     return next(each for each in report(path)["nodes"][0]["findings"] if each["check"] == "own_limit_kill")
 
 
-def test_a_kill_at_a_containers_own_limit_is_info_with_a_new_limit():
+def test_a_kill_at_a_containers_own_limit_is_info_and_one_look_gives_no_number():
     finding = found(CAPTURES / "after-incidents")
     assert finding["severity"] == "info"
     assert "default/over-its-limit at its own memory limit of 40Mi" in finding["message"]
-    assert finding["fix"].endswith("to 60Mi.")
+    assert finding["fix"].startswith("Find out whether container app of default/Pod/over-its-limit leaks.")
 
 
 def test_without_events_it_says_that_nothing_settles_it(tmp_path):

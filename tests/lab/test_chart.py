@@ -159,7 +159,7 @@ def test_a_six_minute_leak_is_named_in_a_page_before_anything_is_killed(lab, nod
     assert exporter.read_log().count(told) == 1
     page = lab.fetch(f"http://{exporter.address}/node?name=node1")[1]
     assert told in page
-    assert "Set the memory limit of default/Pod/important to" in page
+    assert "of default/Pod/important a memory limit" in page
 
 
 def test_a_policy_changed_by_helm_upgrade_gives_a_drift_alert(node, release, monitoring):

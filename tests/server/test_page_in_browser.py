@@ -45,7 +45,7 @@ LEAST_CONTRAST = """() => {
 CLIPPED = """[...document.querySelectorAll('html, section .scroll')]
     .filter(each => each.scrollWidth > each.clientWidth).length"""
 
-ACTION = [f"Goes first analytics/{LEAKER}", f"What to do Restart or move pod analytics/{LEAKER}"]
+ACTION = [f"Goes first analytics/{LEAKER}", f"To gain time, replace pod analytics/{LEAKER}"]
 # The cluster's headline, the node's, what both first screens say besides, and how the node's row begins.
 FIRST_SCREENS = {
     "evicting": (

@@ -92,9 +92,8 @@ def test_a_real_night_from_files_and_from_a_snapshot_of_them(tmp_path):
         ("eviction", "disk", "volume-user"),
         ("eviction", "pids", "within-request"),  # its pod was made again, so only an event is left
     ]
-    (limit,) = {each["fix"].partition(" a pod")[0] for each in found[:2]}  # one workload gets one value
-    assert limit.startswith("Set the memory limit of default/Pod/grower to ")
-    assert found[-1]["fix"].startswith("`podPidsLimit` is -1; set it to 300. The limit binds only pods that are made")
+    (fix,) = {each["fix"] for each in found[:2]}
+    assert fix.startswith("Ask its owners whether default/Pod/grower needs that much.")  # one look finds only a suspect
     command("snapshot", tmp_path / "saved", CAPTURES / "after-incidents")
     assert timeline(tmp_path / "saved") == found
 

@@ -4,6 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from kube_headroom.assessment.workloads.fix import Blame
 from kube_headroom.kubelet.change import Change
 
 Severity = Literal["info", "warning"]
@@ -16,3 +17,5 @@ class Finding(Struct, frozen=True):
     fix: str  # what to do, besides `changes`; show it through change/fixes.py, which tries those first
     subject: str = ""  # the object that a cluster-wide finding is about
     changes: tuple[Change, ...] = ()
+    blamed: tuple[Blame, ...] = ()  # their fixes come before `fix`
+    commands: tuple[str, ...] = ()  # of those fixes, once they are worked out

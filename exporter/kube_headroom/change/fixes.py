@@ -14,6 +14,7 @@ from kube_headroom.kubelet.allocatable import SIGNAL_OF
 from kube_headroom.kubelet.change import TOTAL, Change
 from kube_headroom.text import listed
 from kube_headroom.units.resources import CPU, MI, RESOURCES, amount, exact_quantity
+from kube_headroom.wording.remedies import fix_command, fix_words
 
 ALL_TRIED = 20  # nodes; of a larger group only the fullest are
 FULLEST = 3  # by each resource's use, and by its requests
@@ -23,10 +24,16 @@ def fix_text(assessment: Assessment, finding: Finding) -> str:
     return shared_fix_text([assessment], finding)
 
 
+def fix_commands(assessment: Assessment, *findings: Finding) -> tuple[str, ...]:
+    commands = (fix_command(assessment.fix_for(*each)) for finding in findings for each in finding.blamed)
+    return tuple(filter(None, dict.fromkeys(commands)))
+
+
 def shared_fix_text(assessments: Sequence[Assessment], finding: Finding) -> str:
     """For nodes that have an equal finding. It speaks of the one that needs the most care."""
     if not finding.changes:
-        return finding.fix
+        remedies = [fix_words(assessments[0].fix_for(*each)) for each in finding.blamed]
+        return " ".join(filter(None, (*remedies, finding.fix)))
     trial = max((try_fix(each, finding) for each in _fullest(assessments)), key=_care)
     if not trial.possible:
         wanted = listed(f"`{each.setting}` at {each.value}" for each in trial.changes)

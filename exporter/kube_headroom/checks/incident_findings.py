@@ -1,10 +1,17 @@
 """Findings that tell of incidents."""
 
 from kube_headroom.assessment.finding import Finding, Severity
-from kube_headroom.assessment.incidents.fixes import what_to_change
 from kube_headroom.assessment.incidents.incident import Incident, Kind
 from kube_headroom.assessment.node import Assessment
+from kube_headroom.assessment.workloads.fix import AtLimit, Blame
+from kube_headroom.history.shortage import Cause
+from kube_headroom.kubelet.messages import HAD_CONDITION, gc_yield, shortage
+from kube_headroom.units.resources import MEMORY, PODS, RESERVABLE
+from kube_headroom.wording.figures import RESOURCE_WORDS
+from kube_headroom.wording.image_gc import how_to_make_room
 from kube_headroom.wording.incidents import incident_sentences
+
+_OF_A_SHORTAGE = (Kind.EVICTION, Kind.NODE_OOM, Kind.THRESHOLD_MET)
 
 
 def incident_finding(check: str, severity: Severity, assessment: Assessment, kinds: tuple[Kind, ...]) -> Finding | None:
@@ -18,5 +25,34 @@ def incident_finding(check: str, severity: Severity, assessment: Assessment, kin
 
 
 def finding_for(incident: Incident, assessment: Assessment, check: str, severity: Severity, more: str = "") -> Finding:
-    remedy = what_to_change(incident, assessment)
-    return Finding(check, severity, incident_sentences(incident) + more, remedy.text, changes=remedy.changes)
+    cause, pod, kill = incident.cause, incident.pod, incident.termination
+    blamed = (Blame.of(cause, incident.resource),) if cause and incident.kind in _OF_A_SHORTAGE else ()
+    if incident.kind == Kind.CONTAINER_OOM and pod and kill:
+        blamed = (Blame(Cause(workload=pod.workload, container=kill.container), MEMORY, AtLimit.UNKNOWN),)
+    fix = _advice(incident, assessment, explained=bool(blamed))
+    return Finding(check, severity, incident_sentences(incident) + more, fix, blamed=blamed)
+
+
+def _advice(incident: Incident, assessment: Assessment, *, explained: bool) -> str:
+    """All but the fix for its cause. It has no number, since a kill does not show how much was wanted."""
+    workload, message = incident.pod.workload if incident.pod else "the workload", incident.message
+    match incident.kind:
+        case Kind.UNKNOWN_OOM:
+            return f"Read the kernel's log on the node, which says whether {workload} or the node ran out."
+        case Kind.STORAGE_LIMIT:
+            limit = "emptyDir's sizeLimit" if "EmptyDir" in message else "ephemeral-storage limit"
+            return f"Have {workload} write less, or raise its {limit} to above the most that it has to keep."
+        case Kind.REFUSAL | Kind.DISPLACEMENT if HAD_CONDITION in message:
+            return "It can start once the pressure ends. Unless it is a DaemonSet's, let the scheduler place it."
+        case Kind.REFUSAL | Kind.DISPLACEMENT if (shortage(message) or ("",))[0] not in (*RESERVABLE, PODS):
+            return f"Make {workload} ask only for what this node offers, or keep it off the node."
+        case Kind.REFUSAL:
+            return f"Let the scheduler place {workload}, with no `nodeName`."
+        case Kind.DISPLACEMENT:
+            return "Drain a node before its allocatable shrinks."
+        case Kind.IMAGE_GC:
+            return how_to_make_room(assessment.collection, gc_yield(message)[0])
+        case Kind.CONTAINER_GC:
+            return "Read the container runtime's log on the node, and restart the runtime if it hangs."
+    words = RESOURCE_WORDS.get(incident.resource, "that resource")
+    return "" if explained else f"Find out what took the {words} before you limit anything, or move pods off the node."

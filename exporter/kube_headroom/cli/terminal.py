@@ -147,6 +147,12 @@ def _answer(answer: Answer, width: int) -> Iterator[Line]:
     indent = " " * (max(map(len, answer.facts), default=0) + 4)
     for label, text in answer.facts.items():
         yield from _labelled(f"  {label}".ljust(len(indent)), "strong", _wrapped(text, "", width, indent))
+    yield from _commands(answer.commands)
+
+
+def _commands(commands: Iterable[str]) -> list[Line]:
+    """They are never wrapped, so that they can be pasted."""
+    return [[("    " + printable(command), "strong")] for command in commands]
 
 
 def _entry(entry: Entry, width: int) -> Iterator[Line]:
@@ -160,6 +166,7 @@ def _entry(entry: Entry, width: int) -> Iterator[Line]:
             )
     for fix in entry.fixes:
         yield from _wrapped(f"Fix: {fix}", "info", width, "  ")
+    yield from _commands(entry.commands)
 
 
 def _labelled(label: str, label_style: str, wrapped: list[Line]) -> list[Line]:

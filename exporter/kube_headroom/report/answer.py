@@ -4,15 +4,18 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import islice
 
+from msgspec.structs import replace
+
 from kube_headroom.assessment.cluster import ClusterAssessment
 from kube_headroom.assessment.finding import Finding
 from kube_headroom.assessment.incidents.incident import HARM, Incident, Kind
 from kube_headroom.assessment.node import Assessment
 from kube_headroom.assessment.outlook.outlook import Outlook
 from kube_headroom.assessment.state import State
-from kube_headroom.change.fixes import fix_text
+from kube_headroom.change.fixes import fix_commands, fix_text
 from kube_headroom.checks import eviction_threshold_met, near_eviction, node_pressure, recent_incident
 from kube_headroom.checks.incident_findings import finding_for
+from kube_headroom.checks.outlook_findings import outlook_finding
 from kube_headroom.facts.pod import PodName
 from kube_headroom.facts.threshold import CONDITION_OF
 from kube_headroom.report.blocks import Answer, Tone
@@ -23,7 +26,7 @@ from kube_headroom.units.resources import MEMORY
 from kube_headroom.wording.causes import cause_in_words, cause_title, certainty
 from kube_headroom.wording.figures import RESOURCE_WORDS, ago, percent
 from kube_headroom.wording.incidents import repeats, what_happened
-from kube_headroom.wording.outlook import how_soon, what_holds_it, what_is_left, what_to_do
+from kube_headroom.wording.outlook import how_soon, what_holds_it, what_is_left
 
 STATE_TONES: dict[State, Tone] = {
     State.EVICTING: "danger",
@@ -97,8 +100,11 @@ def node_answers(assessment: Assessment, victim: PodName | None = None) -> list[
     if assessment.virtual:
         return [Answer(name, "is a virtual node", "quiet", "Its capacity is nominal, so nothing is judged or counted.")]
     sentences, facts = _of_outlook(outlook, victim) if outlook else _without_outlook(assessment)
+    to_do, commands = _to_do(assessment, _finding_for(assessment, outlook))
+    facts |= to_do
     if incident := _leading_incident(assessment):
-        sentences, facts = [what_happened(incident), repeats(incident)], _of_incident(assessment, incident, sentences)
+        to_do, commands = _to_do(assessment, finding_for(incident, assessment, recent_incident.NAME, "warning"))
+        sentences, facts = [what_happened(incident), repeats(incident)], _of_incident(incident, sentences) | to_do
     for finding in assessment.findings:
         if finding.check == node_pressure.NAME:
             if is_short(outlook):
@@ -108,11 +114,16 @@ def node_answers(assessment: Assessment, victim: PodName | None = None) -> list[
             facts.setdefault(_TO_DO, finding.fix)
     if assessment.state is State.NOT_READY:
         facts.setdefault(_TO_DO, f"Read its conditions with `kubectl describe node {name}`, and the kubelet's log.")
-    answers = [Answer(name, _headline(assessment, outlook), STATE_TONES[assessment.state], _joined(sentences), facts)]
+    answers = [
+        Answer(name, _headline(assessment, outlook), STATE_TONES[assessment.state], _joined(sentences), facts, commands)
+    ]
     for other in sorted(assessment.outlooks.values(), key=lambda each: each.urgency):
         if other is not outlook and is_short(other):
             sentences, facts = _of_outlook(other)
-            answers.append(Answer("", f"And it {_danger(other)}", "danger", _joined(sentences), facts))
+            to_do, commands = _to_do(assessment, _finding_for(assessment, other))
+            answers.append(
+                Answer("", f"And it {_danger(other)}", "danger", _joined(sentences), facts | to_do, commands)
+            )
     return answers
 
 
@@ -148,12 +159,27 @@ def _leading_incident(assessment: Assessment) -> Incident | None:
     return min(assessment.incidents.harm, key=lambda each: HARM.index(each.kind), default=None)
 
 
-def _of_incident(assessment: Assessment, incident: Incident, now: Sequence[str]) -> dict[str, str]:
+def _finding_for(assessment: Assessment, outlook: Outlook | None) -> Finding | None:
+    """The cause of an open shortage keeps its fix while its next pod is awaited."""
+    if outlook is None:
+        return None
+    causes = [
+        replace(each.cause, pod="") for each in assessment.shortages if each.cause and each.resource == outlook.resource
+    ]
+    if causes and not any(each.sure for each in outlook.causes):
+        return outlook_finding(near_eviction.NAME, [replace(outlook, causes=tuple(causes))])
+    return outlook_finding(near_eviction.NAME, [outlook]) if outlook.short or outlook.growth else None
+
+
+def _to_do(assessment: Assessment, finding: Finding | None) -> tuple[dict[str, str], tuple[str, ...]]:
+    return ({_TO_DO: fix_text(assessment, finding)}, fix_commands(assessment, finding)) if finding else ({}, ())
+
+
+def _of_incident(incident: Incident, now: Sequence[str]) -> dict[str, str]:
     facts = {}
     if cause := incident.cause:
         facts[certainty(cause).title()] = cause_title(cause)
-    fix = fix_text(assessment, finding_for(incident, assessment, recent_incident.NAME, "warning"))
-    return facts | ({_TO_DO: fix} if fix else {}) | {"Now": _joined(now)}
+    return facts | {"Now": _joined(now)}
 
 
 def _level(outlook: Outlook) -> str:
@@ -198,8 +224,6 @@ def _of_outlook(outlook: Outlook, victim: PodName | None = None) -> tuple[list[s
         )
     if outlook.mode != "none" and (victim := outlook.victim or victim):
         facts["Goes first"] = victim.title
-    if short or outlook.growth:
-        facts[_TO_DO] = what_to_do(outlook)
     return [what_is_left(outlook), what_holds_it(outlook) if short else how_soon(outlook)], facts
 
 

@@ -79,6 +79,7 @@ class Entry(Struct, frozen=True, tag=True):
     title: str
     cases: Sequence[Case]
     fixes: Sequence[str] = ()
+    commands: Sequence[str] = ()  # of the fixes, to be copied as they are
 
 
 class Answer(Struct, frozen=True, tag=True):
@@ -89,6 +90,7 @@ class Answer(Struct, frozen=True, tag=True):
     tone: Tone
     text: str = ""
     facts: dict[str, str] = {}
+    commands: Sequence[str] = ()
 
 
 Block = Answer | Bar | Table | Note | Code | Entry

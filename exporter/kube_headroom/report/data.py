@@ -53,7 +53,8 @@ def node_data(assessment: Assessment) -> Data:
 
 
 def finding_data(finding: Finding) -> Data:
-    data = {"check": finding.check, "severity": finding.severity, "message": finding.message, "fix": finding.fix}
+    data: Data = {"check": finding.check, "severity": finding.severity, "message": finding.message, "fix": finding.fix}
+    data |= {"commands": finding.commands} if finding.commands else {}
     return data | ({"object": finding.subject} if finding.subject else {})
 
 

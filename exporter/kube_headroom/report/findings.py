@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from kube_headroom.assessment.finding import Finding, Severity
 from kube_headroom.assessment.node import Assessment
 from kube_headroom.assessment.state import State
-from kube_headroom.change.fixes import fix_text, shared_fix_text
+from kube_headroom.change.fixes import fix_commands, fix_text, shared_fix_text
 from kube_headroom.checks import recent_incident
 from kube_headroom.report.answer import ANSWERED
 from kube_headroom.report.blocks import Block, Case, Entry, Note
@@ -51,7 +51,10 @@ def more(total: int, limit: int | None, how_to_see: str) -> list[Note]:
 
 
 def with_whole_fixes(assessment: Assessment, findings: Iterable[Finding]) -> list[Finding]:
-    return [replace(each, fix=fix_text(assessment, each), changes=()) for each in findings]
+    return [
+        replace(each, fix=fix_text(assessment, each), changes=(), blamed=(), commands=fix_commands(assessment, each))
+        for each in findings
+    ]
 
 
 def finding_entries(findings: Iterable[Finding]) -> list[Block]:
@@ -63,6 +66,7 @@ def finding_entries(findings: Iterable[Finding]) -> list[Block]:
             f"{finding.check}: {finding.subject}" if finding.subject else finding.check,
             [Case(finding.message)],
             [finding.fix] if finding.fix else [],
+            finding.commands,
         )
         for finding in sorted(findings, key=lambda finding: finding.severity != "warning")
     ]
@@ -90,4 +94,11 @@ def _group_entry(members: list[Member]) -> Entry:
     for assessment, finding in members:
         sharing[replace(finding, message="")].append(assessment)
     fixes = [shared_fix_text(sharing[each], each) for each in dict.fromkeys(replace(one, message="") for one in shown)]
-    return Entry(first.severity, first.severity, title, cases, list(filter(None, dict.fromkeys(fixes))))
+    return Entry(
+        first.severity,
+        first.severity,
+        title,
+        cases,
+        list(filter(None, dict.fromkeys(fixes))),
+        fix_commands(members[0][0], *shown),
+    )

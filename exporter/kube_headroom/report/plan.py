@@ -164,7 +164,7 @@ def _fix(costs: list[Cost]) -> str:
     if finding.check in DRIFT_CHECKS:
         return "If that is meant, give a policy that says so, or this same file, to --policy."
     further = listed(f"`{each.setting}` to {each.value}" for each in finding.changes) if finding.changes else ""
-    return f"In the file, set {further}, and preview it again." if further else finding.fix
+    return f"In the file, set {further}, and preview it again." if further else finding.fix or "Hold back less."
 
 
 def _unknowns(previews: Sequence[Preview]) -> list[Block]:

@@ -4,7 +4,7 @@ from typing import Any
 
 from kube_headroom.assessment.incidents.incident import HARM, WORKLOADS_OWN, Incident, Kind
 from kube_headroom.assessment.node import Assessment
-from kube_headroom.change.fixes import fix_text
+from kube_headroom.change.fixes import fix_commands, fix_text
 from kube_headroom.checks import recent_incident
 from kube_headroom.checks.incident_findings import finding_for
 from kube_headroom.report.blocks import Block, Case, Entry, Note, Section
@@ -42,7 +42,7 @@ def timeline_section(assessment: Assessment) -> Section:
 
 
 def incident_data(incident: Incident, assessment: Assessment) -> dict[str, Any]:
-    message, fix = _told(incident, assessment)
+    message, fix, commands = _told(incident, assessment)
     scene = incident.scene
     return {
         "kind": incident.kind.value,
@@ -60,15 +60,18 @@ def incident_data(incident: Incident, assessment: Assessment) -> dict[str, Any]:
         },
         "message": message,
         "fix": fix,
+        "commands": commands,
     }
 
 
 def _entry(incident: Incident, assessment: Assessment) -> Entry:
-    message, fix = _told(incident, assessment)
+    message, fix, commands = _told(incident, assessment)
     now, time = assessment.now, incident.time
     label = "undated" if time is None else ago(time, now)
     title = _TITLES[incident.kind] + (f", {moment(time)}" if time is not None and _is_dated(incident) else "")
-    return Entry(label, "info" if incident.kind in WORKLOADS_OWN else "warning", title, [Case(message)], [fix])
+    return Entry(
+        label, "info" if incident.kind in WORKLOADS_OWN else "warning", title, [Case(message)], [fix], commands
+    )
 
 
 def _is_dated(incident: Incident) -> bool:
@@ -76,6 +79,6 @@ def _is_dated(incident: Incident) -> bool:
     return incident.time is not None and incident.time > 0
 
 
-def _told(incident: Incident, assessment: Assessment) -> tuple[str, str]:
+def _told(incident: Incident, assessment: Assessment) -> tuple[str, str, tuple[str, ...]]:
     finding = finding_for(incident, assessment, recent_incident.NAME, "warning")
-    return finding.message, fix_text(assessment, finding)
+    return finding.message, fix_text(assessment, finding), fix_commands(assessment, finding)

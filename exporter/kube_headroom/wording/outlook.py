@@ -1,37 +1,16 @@
 """An outlook in words. Findings, the terminal and the page all say it this way."""
 
 from kube_headroom.assessment.outlook.outlook import Outlook
-from kube_headroom.facts.threshold import DISK, INODES, PIDS
+from kube_headroom.facts.threshold import DISK
 from kube_headroom.units.age import format_age
 from kube_headroom.units.resources import MEMORY
-from kube_headroom.wording.causes import cause_name, cause_pod, cause_sentence
+from kube_headroom.wording.causes import cause_sentence
 from kube_headroom.wording.figures import RESOURCE_WORDS, figure
 
 
 def outlook_sentences(outlook: Outlook) -> str:
     causes = [cause_sentence(each, outlook.resource) for each in outlook.causes]
     return " ".join(filter(None, (what_is_left(outlook), how_soon(outlook), *causes, _victim(outlook))))
-
-
-def what_to_do(outlook: Outlook) -> str:
-    cause = outlook.cause
-    if cause is None:
-        return "Move pods off the node, or give it more " + RESOURCE_WORDS[outlook.resource] + "."
-    name = cause_name(cause)
-    if cause.workload is None:
-        if outlook.resource == MEMORY:
-            return f"Find out why {name} needs so much. `kube-headroom advise` sizes a reserve that covers it."
-        return f"Cut down the {name}, or give the node more {RESOURCE_WORDS[outlook.resource]}."
-    if not cause.sure:
-        return f"Ask its owners whether {name} needs that much. If so, move other pods off the node."
-    owner = "it" if cause.workload.kind == "Pod" else f"its {cause.workload.kind}"
-    lasting = {
-        MEMORY: f"give {owner} a memory request that covers its use, and a limit that fits the node",
-        DISK: f"give {owner} an ephemeral-storage request and limit",
-        INODES: f"have {owner} delete its old files, or keep them on a volume of its own",
-        PIDS: "set podPidsLimit on the kubelet",
-    }
-    return f"Restart or move pod {cause_pod(cause)}, then {lasting[outlook.resource]}."
 
 
 def what_is_left(outlook: Outlook) -> str:

@@ -8,7 +8,7 @@ from kube_headroom.facts.threshold import DISK, INODES, PIDS
 from kube_headroom.history.needs import Need
 from kube_headroom.history.shortage import MemoryKind
 from kube_headroom.units.resources import MEMORY, exact_quantity, format_bytes
-from kube_headroom.wording.causes import cause_name, cause_pod
+from kube_headroom.wording.causes import cause_name
 from kube_headroom.wording.figures import RESOURCE_WORDS
 
 _CHANGED_IN_PLACE = ("Deployment", "StatefulSet", "DaemonSet", "CronJob")
@@ -86,8 +86,8 @@ def fix_command(fix: Fix) -> str:
 def _where(fix: Fix, need: Need) -> str:
     kind = need.workload.kind
     if kind in _CHANGED_IN_PLACE:
-        when = "from its next Job on" if kind == "CronJob" else "and replaces its pods"
-        return f"Put that in its manifest too. This sets it now, {when}:".replace("now, from", "from")
+        does = "holds from its next Job on" if kind == "CronJob" else "replaces its pods"
+        return f"The command {does}. Make the same change in its manifest, chart or operator, or that will undo it."
     if need.static:
         place = "the pod's file in the kubelet's staticPodPath, on its node"
     elif kind in ("Pod", "Job"):
@@ -122,4 +122,4 @@ def _what_to_look_into(fix: Fix) -> str:
         return f"{find}. No pod's limit and no reserve holds a leak there.{steady}"
     if not cause.sure:
         return f"Ask its owners whether {name} needs that much. If so, move other pods off the node."
-    return f"Deleting pod {cause_pod(cause)} frees it for now. " + _FOR_OTHER_RESOURCES[fix.resource].format(name=name)
+    return _FOR_OTHER_RESOURCES[fix.resource].format(name=name)

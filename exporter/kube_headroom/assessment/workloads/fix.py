@@ -1,9 +1,10 @@
 """The one fix for a cause. wording/remedies.py has its words and its command."""
 
 from enum import StrEnum
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from kube_headroom.facts.cluster import NodeFacts
 from kube_headroom.facts.pod import Pod
@@ -49,6 +50,19 @@ class Fix(Struct, frozen=True, kw_only=True, gc=False):
     unknown: Unknown | None = None
     node: str = ""  # on which it does not fit, or could not be tried
     lacking: int = 0  # bytes, there
+
+
+class Blame(NamedTuple):
+    """What a finding keeps in place of a fix, which depends on other nodes and is worked out when it is shown."""
+
+    cause: Cause
+    resource: str
+    at_limit: AtLimit | None = None
+
+    @classmethod
+    def of(cls, cause: Cause, resource: str) -> "Blame":
+        """Without the figures of one node, so that nodes with one cause have one fix."""
+        return cls(replace(cause, pod="", amount=0, seconds=cause.seconds and 1), resource)
 
 
 class FixFor(Protocol):
