@@ -8,12 +8,14 @@ from kube_headroom.assessment.gc.image_gc import assess_collection, sure_to_free
 from kube_headroom.assessment.gc.images import assess_images, list_images
 from kube_headroom.assessment.incidents.incident import Incident, Kind
 from kube_headroom.assessment.incidents.past import Past
+from kube_headroom.assessment.knowledge import Knowledge
 from kube_headroom.assessment.node import Assessment, judge_state
 from kube_headroom.assessment.outlook.assess import assess_outlooks, last_known
 from kube_headroom.assessment.outlook.pressure import assess_pressure
 from kube_headroom.assessment.reserve.budget import Reserve, assess_reserve
 from kube_headroom.assessment.reserve.load import assess_load
 from kube_headroom.assessment.reserve.pools import Pools
+from kube_headroom.assessment.state import State
 from kube_headroom.assessment.tuning import assess_tuning
 from kube_headroom.assessment.workloads.advisor import Advisor
 from kube_headroom.assessment.workloads.fix import AtLimit, Fix
@@ -51,6 +53,7 @@ class Audit:
         self.policy = policy
         self.assessments: dict[str, Assessment] = {}
         self.history = history  # without one, there is one look
+        self.known: Knowledge | None = None  # by an exporter, for one look
         self._deletions = deletions
         self._owns = owns
         self._on_incident = on_incident
@@ -104,6 +107,8 @@ class Audit:
             self._fill(assessment, facts, previous)
             assessment.findings = node_findings(assessment, previous)
             assessment.state = judge_state(assessment)
+            if self.known and not assessment.has_history and assessment.state is State.OK:
+                assessment.state = State.NOT_MEASURED  # or it would pass for one that is followed
         elif self.history:
             facts.new_terminations.clear()
         self.assessments[name] = assessment
@@ -153,6 +158,10 @@ class Audit:
         elif previous and not _is_another_machine(previous.node, facts.node):
             seen_at = previous.pressure.stats.time if previous.pressure else previous.now
             assessment.outlooks = last_known(previous.outlooks, assessment.now - (seen_at or 0))
+        known = self.known.nodes.get(facts.node.name) if self.known else None
+        if known and known.uid == facts.node.uid and known.outlooks:
+            assessment.outlooks, assessment.shortages = known.over(assessment.outlooks), known.shortages
+            assessment.has_history = True
         assessment.nearest = min(assessment.outlooks.values(), key=lambda each: each.urgency, default=None)
         news = self._fill_incidents(assessment, history)
         if self.history and history:
@@ -221,10 +230,16 @@ def _is_another_machine(before: Node, now: Node) -> bool:
 
 
 def audit_once(
-    cluster: ClusterFacts, policy: Policy, *, deletions: bool = True, only: Iterable[str] | None = None
+    cluster: ClusterFacts,
+    policy: Policy,
+    *,
+    deletions: bool = True,
+    only: Iterable[str] | None = None,
+    known: Knowledge | None = None,
 ) -> Audit:
     """Assesses every node, or `only` some, each against all of its pool."""
     audit = Audit(cluster, policy.among(facts.node for facts in cluster.nodes.values()), deletions=deletions)
+    audit.known = known
     audit.regroup(cluster.nodes)
     for name in sorted(cluster.nodes if only is None else only):
         audit.update(name)

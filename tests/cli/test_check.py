@@ -173,13 +173,13 @@ def test_a_terminal_gets_a_short_list_and_a_pipe_all_of_it(tmp_path, monkeypatch
     assert listed("--limit", 0) == (25, False)
 
 
-def test_the_answer_is_not_green_while_a_node_is_left_out(tmp_path, monkeypatch):
+def test_one_look_is_never_green_and_says_if_a_node_is_left_out(tmp_path, monkeypatch):
     monkeypatch.setenv("FORCE_COLOR", "1")
     monkeypatch.setenv("TERM", "xterm")
     monkeypatch.delenv("NO_COLOR", raising=False)
-    green, calm = "\x1b[1;32mNo node is near eviction", CAPTURES / "before-eviction"
+    calm = CAPTURES / "before-eviction"
     (broken := tmp_path / "broken.json").write_text('{"kind": "Node", "metadata": {"name": "b"}, "status": []}')
-    assert green in command("check", calm).stdout
-    shown = command("check", calm, broken).stdout
-    assert "No node is near eviction" in shown
-    assert green not in shown
+    whole = command("check", calm).stdout
+    assert whole.startswith("\x1b[1mNo node is near eviction (growth is unknown)")
+    assert "was not read" not in whole
+    assert "Some of the cluster was not read" in command("check", calm, broken).stdout

@@ -79,13 +79,13 @@ def test_the_answer_comes_first_and_only_once():
     answer = text.partition("Who is evicted next")[0]
     assert answer.startswith("worker-1 is evicting pods to free disk space")
     assert re.search("must go.* Suspect .* Goes first apps/log-writer What to do ", answer)
-    assert [text.count(phrase) for phrase in ("must go", "DiskPressure", "no forecast")] == [1, 1, 1]
+    assert [text.count(phrase) for phrase in ("must go", "DiskPressure", "One look cannot")] == [1, 1, 1]
 
 
 def test_a_healthy_node_fits_one_screen_and_a_flag_gives_the_rest():
     arguments = ("explain", "healthy-1", CAPTURES.parent / "sources/saved/snapshot-v1")
     lines = command(*arguments).stdout.splitlines()
-    assert lines[0] == "healthy-1 is ok"
+    assert lines[0] == "healthy-1 is ok (growth is unknown)"
     assert len(lines) <= 24
     assert "--all" in words(" ".join(lines[-2:]))
     assert "Eviction signals" in command(*arguments, "--all").stdout

@@ -46,7 +46,7 @@ async def test_a_snapshot_gives_the_live_result(site, live, tmp_path):
 
 async def test_each_command_says_which_context_it_reads_even_if_it_then_fails(live, tmp_path):
     for arguments in (("check", "-o", "json"), ("explain", "absent"), ("snapshot", tmp_path / "saved")):
-        assert (await live(*arguments)).stderr.startswith("kube-headroom: reading the context simulated\n")
+        assert "kube-headroom: reading the context simulated\n" in (await live(*arguments)).stderr
 
 
 async def test_only_selected_real_nodes_are_polled_but_judged_against_all(site, live):
@@ -115,6 +115,6 @@ async def test_a_list_is_started_again_when_it_expires(site, live):
 
 async def test_without_nodes_there_is_one_message(site, live):
     site.forbidden.add("nodes")
-    outcome = await live("check")
+    outcome = await live("check", "--exporter", "off")
     assert (outcome.code, outcome.stdout, outcome.stderr.splitlines()[2:]) == (2, "", [])
     assert "cannot list nodes: the API server answered 403" in outcome.stderr

@@ -41,7 +41,8 @@ async def _ask(access: Access, name: str, into: type[Data], query: Mapping[str, 
         try:
             asked = await ask_chart(credentials, name, into, query)
         except ReadError as error:
-            print_error(f"no exporter answered: {error}")
+            hint = " (the chart's rbac.readers gives the rights)" if error.reason == "forbidden" else ""
+            print_error(f"no exporter answered, so this is one look: {error}{hint}")
             return None
     print_error(f"answered by {asked.source}")
     return asked

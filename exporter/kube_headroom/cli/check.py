@@ -7,7 +7,7 @@ import typer
 from typer import Option
 
 from kube_headroom.cli import options
-from kube_headroom.cli.access import with_access
+from kube_headroom.cli.access import with_exporter
 from kube_headroom.sources.options import Access
 
 
@@ -34,7 +34,7 @@ class FailOn(StrEnum):
     NEVER = "never"
 
 
-@with_access
+@with_exporter
 def check(
     access: Access,
     paths: options.PathsArgument = None,
@@ -57,7 +57,9 @@ def check(
     deletions: options.DeletionsOption = True,
     owners: options.OwnersIfSavedOption = None,
 ) -> None:
-    """Check every node once, and show the worst first.
+    """Check every node, and show the worst first.
+
+    It asks a running exporter if it finds one, and otherwise looks once.
 
     Exit 0: nothing above info. Exit 1: findings, or a node that is not ready. Exit 2: could not check.
 
@@ -68,18 +70,26 @@ def check(
       kube-headroom check nodes.json pods.json --policy policy.yaml -o json
       kubectl describe nodes | kube-headroom check -
     """
-    from kube_headroom.cli.check_report import CheckReport
-    from kube_headroom.cli.look import look, read_policy
-    from kube_headroom.cli.selector import by_labels
+    from kube_headroom.cli.check_report import asked_report, default_limit
 
-    choose = by_labels(selector)
-    rules = read_policy(policy, profile, pool_label)
-    seen = look(paths, access, rules, choose=choose, tuned=tuned, owners=owners)
-    report = CheckReport(seen, seen.audit(rules, deletions=deletions), sort)
-    if output == CheckOutput.TABLE:
-        report.print_table(limit)
+    rows = None if output != CheckOutput.TABLE else default_limit() if limit is None else limit
+    own_rules = policy or profile or pool_label or access.kubelet_access or owners or not (tuned and deletions)
+    needs_look = bool(own_rules or selector or output == CheckOutput.PROMETHEUS)
+    report = None if needs_look else asked_report(access, paths, sort, rows)
+    if report is None:
+        from kube_headroom.cli.check_look import looked_report, print_metrics
+        from kube_headroom.cli.look import ask_knowledge, look, read_policy
+        from kube_headroom.cli.selector import by_labels
+
+        choose, rules = by_labels(selector), read_policy(policy, profile, pool_label)
+        known = ask_knowledge(access, paths) if needs_look else None
+        seen = look(paths, access, rules, choose=choose, tuned=tuned, owners=owners, known=known)
+        audit = seen.audit(rules, deletions=deletions)
+        report = looked_report(seen, audit, sort, rows, as_data=output == CheckOutput.JSON)
+        if output == CheckOutput.PROMETHEUS:
+            print_metrics(seen, audit)
+    if rows is not None:
+        report.print_table(rows)
     elif output == CheckOutput.JSON:
         report.print_json()
-    else:
-        report.print_metrics()
     raise typer.Exit(report.exit_code(fail_on, strict=strict))

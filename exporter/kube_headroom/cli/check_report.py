@@ -1,123 +1,105 @@
 """What `check` found, in each of its formats, and the exit code that follows."""
 
 import sys
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
 
-from kube_headroom.assessment.cluster import ClusterAssessment
-from kube_headroom.assessment.finding import Severity
 from kube_headroom.assessment.state import State
-from kube_headroom.audit import Audit
-from kube_headroom.checks.registry import cluster_findings
-from kube_headroom.cli.input_notes import idle_policy, input_notes
-from kube_headroom.cli.look import Seen
-from kube_headroom.cli.messages import print_error
+from kube_headroom.cli.ask import ask
+from kube_headroom.cli.caveats import with_caveats
 from kube_headroom.cli.terminal import make_console, show, show_json
 from kube_headroom.errors import HeadroomError
-from kube_headroom.report import data
-from kube_headroom.report.answer import at_risk, cluster_answers
-from kube_headroom.report.blocks import Answer, Block, Note, Section, outline
-from kube_headroom.report.deletions import owner_lines
-from kube_headroom.report.explanation import INFO, NO_FORECAST
-from kube_headroom.report.findings import finding_entries, grouped_findings, more
-from kube_headroom.report.gaps import gap_entries, kubelet_gaps, listing_gaps
-from kube_headroom.report.ordering import sorted_by, unread
-from kube_headroom.report.overview import counted_state, node_table
-from kube_headroom.report.totals import cluster_totals, totals_section
+from kube_headroom.report.blocks import Note, Section, Table
+from kube_headroom.report.check import Check, check_data, join_shards
+from kube_headroom.report.findings import more
+from kube_headroom.report.gaps import Gap, gap_entries
+from kube_headroom.report.overview import counted_state
+from kube_headroom.report.totals import totals_section
+from kube_headroom.sources.options import Access
 from kube_headroom.text import count
 
-ANSWERS = 3
 TERMINAL_ROWS = 20
 
 _FAILING = {"info": ("info", "warning"), "warning": ("warning",), "never": ()}
 
 
-class CheckReport:
-    def __init__(self, seen: Seen, audit: Audit, sort: str) -> None:
-        self._seen = seen
-        self._audit = audit
-        self._sort = sort
-        self._cluster = ClusterAssessment(audit.assessments.values())
-        self._nodes = sorted_by(self._cluster.nodes, sort)
-        self._real = self._cluster.real_nodes
-        self._cluster_findings = cluster_findings(seen.cluster)
-        faults = {each.node.name: each.endpoints for each in self._nodes}
-        self._gaps = [*listing_gaps(seen.unread, seen.problems), *kubelet_gaps(faults)]
+def default_limit() -> int:
+    """A terminal gets so few rows that the answer does not scroll far away."""
+    return TERMINAL_ROWS if make_console(sys.stdout).is_terminal else 0
 
-    def print_table(self, limit: int | None) -> None:
-        """Without a limit, a terminal gets so few rows that the answer does not scroll far away."""
-        nodes, everyone = self._nodes, len(self._seen.cluster.nodes)
-        if limit is None:
-            limit = TERMINAL_ROWS if make_console(sys.stdout).is_terminal else 0
-        table = node_table(nodes[: limit or None], self._sort)
-        complete = "pods" not in self._seen.unread and not self._seen.problems
-        answers = cluster_answers(self._cluster, ANSWERS, complete=complete)
-        unanswered = more(sum(map(at_risk, self._real)), ANSWERS, "`kube-headroom explain NODE` gives this for each.")
-        whose = "Cluster" if len(nodes) == everyone else f"The {len(nodes):,} selected of {everyone:,} nodes"
-        notes = [Note(note, "quiet") for note in input_notes(self._seen, self._audit)]
-        no_forecast = [Note(NO_FORECAST, "quiet")] * any(each.nearest for each in nodes)
+
+@dataclass
+class CheckReport:
+    check: Check
+    source: str  # empty for one look
+    doubts: str  # what the exporter's answer lacks
+    whose: str = "Cluster"
+    unreadable: str = ""  # the first Node that is
+    no_pods: str = ""
+    idle_policy: str = ""
+
+    def __post_init__(self) -> None:
+        if self.doubts:
+            self.check.gaps.insert(0, Gap("all that the exporter should know", self.doubts))
+
+    def print_table(self, limit: int) -> None:
+        check = self.check
+        partial = (
+            "Some of the cluster was not read; see below." if self.doubts or self.no_pods or self.unreadable else ""
+        )
+        answers = with_caveats(check.answers, one_look=check.measured and not self.source, partial=partial)
+        if check.unanswered:
+            how = "`kube-headroom explain NODE` gives this for each."
+            answers.append(Note(f"{check.unanswered:,} more. {how}", "quiet"))
+        table = Table(check.table.columns, check.table.rows[: limit or None])
+        notes = [*check.notes, *([f"From {self.source}."] if self.source else [])]
         show(
             [
-                Section("", [*answers, *unanswered]),
-                Section("", [table, *more(len(nodes), limit, "--limit 0 lists all nodes.")]),
-                Section("Not read", gap_entries(self._gaps)),
-                Section("Warnings", self._findings("warning", answers)),
-                Section("Stuck deletions", outline(owner_lines(self._seen.cluster))),
-                Section(INFO, self._findings("info", answers)),
-                totals_section(self._cluster, whose),
-                Section("", [*notes, *no_forecast, self._tally()]),
+                Section("", answers),
+                Section("", [table, *more(len(check.keys), limit, "--limit 0 lists all nodes.")]),
+                Section("Not read", gap_entries(check.gaps)),
+                *check.sections,
+                totals_section(check.totals, self.whose),
+                Section("", [*(Note(note, "quiet") for note in notes), self._tally()]),
             ]
         )
 
     def print_json(self) -> None:
-        show_json(
-            {
-                "version": data.VERSION,
-                "complete": not self._gaps,
-                "notRead": self._gaps,
-                "notes": input_notes(self._seen, self._audit),
-                "totals": cluster_totals(self._cluster),
-                "clusterFindings": [data.finding_data(finding) for finding in self._cluster_findings],
-                "nodes": [data.node_data(each) for each in self._nodes],
-            }
-        )
-
-    def print_metrics(self) -> None:
-        from kube_headroom.metrics.exposition import render_audit
-
-        sys.stdout.buffer.write(render_audit(self._audit))
-        sys.stdout.buffer.flush()
-        for gap in listing_gaps(self._seen.unread, ()):  # no series says so
-            print_error(f"{gap.what} could not be read: {gap.detail}")
+        show_json(check_data(self.check) | {"source": self.source or None})
 
     def exit_code(self, fail_on: str, *, strict: bool) -> int:
         """A cluster that was seen only in part passes only if the part that is missing is some of its kubelets."""
-        if self._seen.problems:
-            raise HeadroomError(self._seen.problems[0])
+        check = self.check
+        if self.unreadable:
+            raise HeadroomError(self.unreadable)
         # Events only add to what pods show, and need a right of their own.
-        if strict and (gap := next((each for each in self._gaps if each.what != "events"), None)):
+        if strict and (gap := next((each for each in check.gaps if each.what != "events"), None)):
             raise HeadroomError(f"could not read {gap.what}: {gap.detail}")
-        if strict and (idle := idle_policy(self._audit)):
-            raise HeadroomError(f"the policy applies to none of these nodes: {idle}")
-        findings = [*self._cluster_findings, *(finding for each in self._nodes for finding in each.findings)]
-        severities = {finding.severity for finding in findings}
-        if any(each.state is State.NOT_READY for each in self._real):  # the one bad state that has no finding
-            severities.add("warning")
-        if severities.intersection(_FAILING[fail_on]):
+        if strict and self.idle_policy:
+            raise HeadroomError(f"the policy applies to none of these nodes: {self.idle_policy}")
+        # These are bad even where no finding says so, as in a shortage whose cause has just been killed.
+        bad = State.NOT_READY in check.states or (self.source and State.NEAR_EVICTION in check.states)
+        if (check.severities | ({"warning"} if bad else set())).intersection(_FAILING[fail_on]):
             return 1
-        if "pods" in self._seen.unread:
-            raise HeadroomError(f"could not list pods: {self._seen.unread['pods']}")
-        if self._real and all(unread(each) and not (each.pressure or each.reserve.running) for each in self._real):
+        if self.no_pods or self.doubts:
+            raise HeadroomError(self.no_pods or self.doubts)
+        if check.states and check.blind:
             raise HeadroomError("no kubelet could be read; to check without them, pass --kubelet-access off")
         return 0
 
-    def _findings(self, severity: Severity, answers: list[Answer]) -> list[Block]:
-        about_cluster = finding_entries(each for each in self._cluster_findings if each.severity == severity)
-        return [*grouped_findings(self._nodes, severity, headline=answers[0].node), *about_cluster]
-
     def _tally(self) -> Note:
         """The last line is the one that stays on the screen."""
-        parts = [f"{number:,} {counted_state(state)}" for state, number in self._cluster.state_counts.items()]
-        parts += [f"{len(self._nodes) - len(self._real):,} virtual"] * (len(self._real) < len(self._nodes))
-        text = f"{count(len(self._nodes), 'node')}: {', '.join(parts)}."
-        if warnings := sum(finding.severity == "warning" for finding in self._cluster_findings):
+        check, states = self.check, Counter(self.check.states)
+        parts = [f"{states[state]:,} {counted_state(state)}" for state in State if states[state]]
+        if virtual := len(check.keys) - len(check.states):
+            parts.append(f"{virtual:,} virtual")
+        text = f"{count(len(check.keys), 'node')}: {', '.join(parts)}."
+        if warnings := sum(finding.severity == "warning" for finding in check.about_cluster):
             text += f" {count(warnings, 'warning')} about other objects."
-        return Note(text + " Not everything could be read." * bool(self._gaps), "strong")
+        return Note(text + (" Not everything could be read." if check.gaps else ""), "strong")
+
+
+def asked_report(access: Access, paths: list[Path] | None, sort: str, rows: int | None) -> CheckReport | None:
+    asked = ask(access, paths, "check", Check, {"sort": sort, "limit": "" if rows is None else str(rows)})
+    return CheckReport(join_shards(asked.replies), asked.source, " ".join(asked.doubts)) if asked else None

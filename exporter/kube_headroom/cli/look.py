@@ -6,8 +6,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from kube_headroom.assessment.knowledge import FORMAT, Knowledge, NodeKnowledge
 from kube_headroom.audit import Audit, audit_once
 from kube_headroom.checks.registry import NAMES
+from kube_headroom.cli.ask import ask
 from kube_headroom.cli.messages import print_error
 from kube_headroom.cli.progress import progress_bar
 from kube_headroom.errors import HeadroomError
@@ -32,9 +34,28 @@ class Seen:
     problems: list[str]  # Nodes that could not be read
     skipped: list[str]  # files
     saved: bool  # by the user with kubectl, so it may be a part only
+    known: Knowledge | None = None
+
+    @property
+    def source(self) -> str:
+        return f"one look, and {self.known.source}" if self.known else ""
+
+    @property
+    def doubts(self) -> str:
+        return " ".join(self.known.doubts) if self.known else ""
 
     def audit(self, policy: Policy, *, deletions: bool = True) -> Audit:
-        return audit_once(self.cluster, policy, deletions=deletions, only=[node.name for node in self.chosen])
+        only = [node.name for node in self.chosen]
+        return audit_once(self.cluster, policy, deletions=deletions, only=only, known=self.known)
+
+
+def ask_knowledge(access: Access, paths: Sequence[Path] | None, node: str = "") -> Knowledge | None:
+    """Of the nodes whose names begin so."""
+    asked = ask(access, paths, "knowledge", dict[str, NodeKnowledge], {"node": node})
+    if asked is None:
+        return None
+    nodes = {name: each for reply in asked.replies for name, each in reply.items()}
+    return Knowledge(FORMAT, asked.source, asked.doubts, nodes)
 
 
 def read_policy(paths: Sequence[Path] | None, profile: str | None, pool_label: str | None) -> Policy:
@@ -49,13 +70,13 @@ def look(
     choose: Chooser = list,
     tuned: bool = False,
     owners: bool | None = False,
+    known: Knowledge | None = None,
 ) -> Seen:
     inventory = take_inventory(paths, access, policy, choose=choose, tuned=tuned, owners=owners)
     cluster = inventory.facts(policy.pod_label_keys)
     chosen = choose([facts.node for facts in cluster.nodes.values()])
-    return Seen(
-        cluster, chosen, inventory.unread, inventory.problems, inventory.skipped, saved=inventory.taken_at is None
-    )
+    saved, known = inventory.taken_at is None, known or inventory.known
+    return Seen(cluster, chosen, inventory.unread, inventory.problems, inventory.skipped, saved, known=known)
 
 
 def take_inventory(

@@ -28,21 +28,23 @@ def by_labels(text: str) -> Callable[[list[Node]], list[Node]]:
 
 
 def by_name(name: str) -> Callable[[list[Node]], list[Node]]:
-    """Names are long, so a beginning that only one has will do."""
-
     def choose(nodes: list[Node]) -> list[Node]:
-        begun = [node for node in nodes if node.name.startswith(name)]
-        chosen = [node for node in begun if node.name == name] or begun
-        if len(chosen) == 1:
-            return chosen
-        names = [node.name for node in chosen or nodes]
-        near = names[:3] if chosen else get_close_matches(name, names) or names[:3]
-        if not name:
-            raise HeadroomError(f"there are {len(nodes)} nodes; name one before the path, such as {near[0]}")
-        problem = f"{len(chosen)} names begin with" if chosen else "no node is named"
-        raise HeadroomError(f"{problem} {shorten(name)!r}; try {' or '.join(near)}")
+        whole = whole_name(name, [node.name for node in nodes])
+        return [node for node in nodes if node.name == whole]
 
     return choose
+
+
+def whole_name(name: str, names: list[str]) -> str:
+    """Names are long, so a beginning that only one has will do."""
+    begun = [name] if name in names else [each for each in names if each.startswith(name)]
+    if len(begun) == 1:
+        return begun[0]
+    near = begun[:3] or get_close_matches(name, names) or names[:3]
+    if not name and near:
+        raise HeadroomError(f"there are {len(names)} nodes; name one before the path, such as {near[0]}")
+    problem = f"{len(begun)} names begin with" if begun else "no node is named"
+    raise HeadroomError(f"{problem} {shorten(name)!r}" + (f"; try {' or '.join(near)}" if near else ""))
 
 
 def _requirement(text: str) -> Requirement:

@@ -6,11 +6,11 @@ from typing import Annotated
 from typer import Argument
 
 from kube_headroom.cli import options
-from kube_headroom.cli.access import with_access
+from kube_headroom.cli.access import with_exporter
 from kube_headroom.sources.options import Access
 
 
-@with_access
+@with_exporter
 def snapshot(
     access: Access,
     folder: Annotated[Path, Argument(metavar="DIR", help="A new or empty folder.")],
@@ -20,15 +20,15 @@ def snapshot(
 ) -> None:
     """Save what check needs, safe to attach to a ticket.
 
-    It holds names, labels, addresses, image names, resources, use and incidents. It holds no env values, commands,
-    arguments or credentials. Given saved files, it makes such a folder of them.
+    It holds names, labels, addresses, image names, resources, use and incidents, and a running exporter's forecasts.
+    It holds no env values, commands, arguments or credentials. Given saved files, it makes such a folder of them.
 
     \b
     Examples:
       kube-headroom snapshot ./incident
       kube-headroom check ./incident
     """
-    from kube_headroom.cli.look import read_policy, take_inventory
+    from kube_headroom.cli.look import ask_knowledge, read_policy, take_inventory
     from kube_headroom.cli.terminal import show
     from kube_headroom.report.blocks import Note, Section
     from kube_headroom.report.gaps import gap_entries, kubelet_gaps, listing_gaps
@@ -36,11 +36,14 @@ def snapshot(
     from kube_headroom.text import count
 
     check_destination(folder)
+    known = ask_knowledge(access, paths)
     inventory = take_inventory(paths, access, read_policy(None, None, None), tuned=tuned, owners=owners)
+    inventory.known = known or inventory.known
     write_snapshot(inventory, folder)
     kubelets = {name: record.faults for name, record in inventory.kubelets.items()}
     gaps = [*listing_gaps(inventory.unread, inventory.problems), *kubelet_gaps(kubelets)]
     answered = sum(bool(record.summary or record.configz) for record in inventory.kubelets.values())
     saved = f"{count(len(inventory.nodes), 'node')}, {count(len(inventory.pods), 'pod')}"
     summary = Note(f"Saved {saved} and the replies of {count(answered, 'kubelet')} in {folder}.")
-    show([Section("Not read", gap_entries(gaps)), Section("", [summary])])
+    told = [f"It keeps what {known.source} knew.", *known.doubts] if known else []
+    show([Section("Not read", gap_entries(gaps)), Section("", [summary, *map(Note, told)])])

@@ -17,7 +17,7 @@ from kube_headroom.checks import eviction_threshold_met, near_eviction, node_pre
 from kube_headroom.checks.incident_findings import finding_for
 from kube_headroom.checks.outlook_findings import outlook_finding
 from kube_headroom.facts.pod import PodName
-from kube_headroom.facts.threshold import CONDITION_OF
+from kube_headroom.facts.threshold import CONDITION_OF, DISK
 from kube_headroom.report.blocks import Answer, Tone
 from kube_headroom.report.ordering import warning_count
 from kube_headroom.text import count, listed
@@ -80,6 +80,8 @@ def why_not_measured(assessment: Assessment) -> str:
         return _FAULT_WORDS.get(fault.reason) or f"kubelet: {fault.reason.replace('_', ' ')}"
     if not assessment.current:
         return _FAULT_WORDS["api_unreachable"]
+    if MEMORY in assessment.outlooks and DISK in assessment.outlooks and not assessment.has_history:
+        return "the exporter has no figures for it"
     if assessment.pressure:
         return f"no current {'disk' if MEMORY in assessment.outlooks else 'memory'} figures"
     return "kubelet not read yet" if assessment.has_history else "no kubelet data"

@@ -1,5 +1,6 @@
 """All about one node, for `explain` and the node's page."""
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from kube_headroom.assessment.node import Assessment
@@ -22,11 +23,25 @@ from kube_headroom.units.resources import CPU, MEMORY, PODS, STORAGE
 from kube_headroom.wording.figures import amount_text, moment, pool_name, share
 
 INFO = "Worth knowing"
-NO_FORECAST = "One pass has no history, so there is no forecast. The exporter makes one."
 
 _TOLD_ELSEWHERE = (recent_incident.NAME, own_limit_kill.NAME, gc_fell_short.NAME)
 _CAPACITIES = {MEMORY: "memory", CPU: "CPU", STORAGE: "storage"}
 _USERS = {"pods": "pods", "kubelet": "kubelet", "runtime": "container runtime", "other": "everything else"}
+
+
+class Explanation(Struct, frozen=True):
+    """What `explain` shows, as an exporter sends it."""
+
+    name: str
+    sections: list[Section]
+    identity: str
+    info_checks: list[str]
+
+
+def explanation_of(assessment: Assessment, pods: int | None, gaps: tuple[Gap, ...] = ()) -> Explanation:
+    sections = explain_node(assessment, assessment.facts, pods=pods, gaps=gaps)
+    info = [each.check for each in assessment.findings if each.severity == "info"]
+    return Explanation(assessment.node.name, sections, identity(assessment), info)
 
 
 def explain_node(

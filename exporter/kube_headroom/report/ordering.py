@@ -4,6 +4,7 @@ from collections.abc import Callable
 from operator import attrgetter
 from typing import Any
 
+from kube_headroom.assessment.cluster import urgency
 from kube_headroom.assessment.node import Assessment
 from kube_headroom.units.resources import MEMORY
 
@@ -13,6 +14,13 @@ def sorted_by(nodes: list[Assessment], order: str) -> list[Assessment]:
     if order in ("worst", "pool"):
         return sorted(nodes, key=pool_of) if order == "pool" else nodes
     return sorted(sorted(nodes, key=attrgetter("reserve.node.name")), key=_KEYS[order])
+
+
+def sort_key(assessment: Assessment, order: str) -> tuple[Any, ...]:
+    """Gives the same order as `sorted_by`, also among the nodes of several shards."""
+    if order in _KEYS:
+        return _KEYS[order](assessment), assessment.node.name
+    return pool_of(assessment) if order == "pool" else "", -urgency(assessment), assessment.node.name
 
 
 def pool_of(assessment: Assessment) -> str:

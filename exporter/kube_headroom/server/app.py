@@ -3,7 +3,7 @@
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from kube_headroom.server import page, selftest
+from kube_headroom.server import api, page, questions, selftest
 from kube_headroom.server.exporter import Exporter
 from kube_headroom.server.scrape import Scrapes
 
@@ -27,6 +27,8 @@ def make_app(exporter: Exporter, *, demand_certificate: bool) -> web.Application
     app.router.add_get("/readyz", readyz)
     app.router.add_get("/selftest", verdict)
     app.add_routes(page.routes(exporter))
+    for question in (questions.check, questions.nodes, questions.explain, questions.knowledge):
+        app.add_routes([api.route(exporter, question.__name__, question)])
     return app
 
 

@@ -6,7 +6,7 @@ import ssl
 from collections.abc import Iterable, Mapping
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
-from typing import Any, Generic
+from typing import Any, Generic, cast
 
 import aiohttp
 from msgspec import Raw
@@ -117,9 +117,11 @@ async def _gather(source: str, requests: Mapping[str, Request], into: type[Data]
     results = await asyncio.gather(*(_read(each, into) for each in requests.values()))
     faults = [f"{name}: {each}" for name, each in zip(requests, results, strict=True) if isinstance(each, ReadError)]
     shards = {each.shard: each for each in results if isinstance(each, Reply)}
+    if not shards:
+        raise ReadError(cast("ReadError", results[0]).reason, faults[0])
     counts = {each.shards for each in shards.values()}
     if len(counts) != 1:
-        raise ReadError("unreachable", "the shards differ on how many there are" if counts else faults[0])
+        raise ReadError("bad_reply", "the shards differ on how many there are")
     asked = Asked(source, [shards[index].data for index in sorted(shards)])
     asked.notices = list(dict.fromkeys(shorten(text, 500) for each in shards.values() for text in each.notices[:20]))
     if absent := [str(index) for index in range(min(*counts, MAX_SHARDS)) if index not in shards]:

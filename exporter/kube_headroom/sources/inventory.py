@@ -5,6 +5,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from kube_headroom.assessment.knowledge import Knowledge
 from kube_headroom.facts.cluster import ClusterFacts, Load, NodeFacts
 from kube_headroom.facts.node import Node
 from kube_headroom.facts.owner import Owner
@@ -31,6 +32,7 @@ class Inventory:
     skipped: list[str] = field(default_factory=list)  # files in a folder that hold nothing that we read
     saved_at: dict[str, float] = field(default_factory=dict)  # by node
     taken_at: float | None = None
+    known: Knowledge | None = None
 
     def facts(self, pod_label_keys: frozenset[str] = frozenset()) -> ClusterFacts:
         cluster = ClusterFacts(now=self.taken_at or max(self.saved_at.values(), default=None))

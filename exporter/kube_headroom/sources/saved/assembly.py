@@ -163,7 +163,7 @@ class _Assembly:
     def add_manifest(self, file: SavedFile, manifest: Manifest) -> None:
         inventory = self.inventory
         inventory.taken_at, inventory.kubelets = manifest.taken_at, manifest.kubelets
-        inventory.unread = manifest.unread
+        inventory.unread, inventory.known = manifest.unread, manifest.exporter
         inventory.problems = manifest.problems  # as when it was taken
         inventory.described_loads |= manifest.described_loads
         inventory.described_events |= manifest.described_events

@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 from msgspec import Raw, structs
 
+from kube_headroom.assessment.knowledge import FORMAT, Knowledge
 from kube_headroom.errors import HeadroomError
 from kube_headroom.facts.cluster import Load
 from kube_headroom.facts.kubelet_status import FIXES
@@ -24,9 +25,17 @@ VERSION = 1
 MANIFEST = "snapshot.json"
 
 
+class _Format(Wire):
+    format: int
+
+
 class _Versioned(Wire):
     kind: str
     version: int
+
+
+class _Versions(_Versioned):
+    exporter: _Format | None = None
 
 
 class Manifest(_Versioned):
@@ -39,11 +48,14 @@ class Manifest(_Versioned):
     kubelets: dict[str, KubeletRecord] = msgspec.field(default_factory=dict)
     unread: dict[str, str] = msgspec.field(default_factory=dict)
     problems: list[str] = msgspec.field(default_factory=list)
+    exporter: Knowledge | None = None
 
 
 def decode_manifest(raw: Raw) -> Manifest:
-    version = decode(raw, _Versioned).version
-    if version != VERSION:
+    versions = decode(raw, _Versions)
+    if versions.exporter and versions.exporter.format > FORMAT:
+        raise HeadroomError(f"its exporter's part has format {versions.exporter.format}, which needs a newer release")
+    if (version := versions.version) != VERSION:
         raise HeadroomError(f"it is a snapshot of version {version}, and this release reads version {VERSION}")
     manifest = decode(raw, Manifest)
     can_fail = [endpoint.name for endpoint in ENDPOINTS if not endpoint.optional]
@@ -89,6 +101,7 @@ def write_snapshot(inventory: Inventory, folder: Path) -> None:
         kubelets=inventory.kubelets,
         unread=inventory.unread,
         problems=inventory.problems,
+        exporter=inventory.known,
     )
     # The manifest goes first: if writing stops half way, it shows what is missing.
     files: dict[str, object] = {MANIFEST: manifest}
