@@ -27,8 +27,8 @@ from grafana.promql import (
 from grafana.reserves import budget
 from grafana.tables import NODE, NONE, Value, cells, listing, rows
 from kube_headroom.assessment.cluster import WEIGHT
-from kube_headroom.assessment.incidents.incident import HARM
 from kube_headroom.assessment.state import State
+from kube_headroom.history.incidents import HARM
 
 LISTED = 100
 

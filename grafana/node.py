@@ -22,7 +22,7 @@ from grafana.promql import (
 )
 from grafana.reserves import BASIS, DRIFT, budget, comparison
 from grafana.tables import NONE, POOL, SOURCE, Label, Value, listing, rows
-from kube_headroom.assessment.incidents.incident import Kind
+from kube_headroom.history.incidents import Kind
 
 _IMAGEFS, _NODEFS = 'signal="imagefs.available"', 'signal="nodefs.available"'
 _PODS = 'component="pods"'

@@ -8,9 +8,9 @@ from grafana_foundation_sdk.builders import common
 from grafana.panels import COUNT, Panel, Series, figures, setting, wording
 from grafana.promql import ALL_SHARDS, Scope, copy_label, exporter, tag
 from grafana.tables import Label, Value, cells, listing
-from kube_headroom.assessment.incidents.incident import Kind
 from kube_headroom.checks.registry import CLUSTER_CHECKS, SETTINGS_CHECKS, STATE_CHECKS
 from kube_headroom.facts.kubelet_status import FIXES
+from kube_headroom.history.incidents import Kind
 
 _MEANINGS = {
     check.NAME: getdoc(check) or "" for checks in (SETTINGS_CHECKS, STATE_CHECKS, CLUSTER_CHECKS) for check in checks

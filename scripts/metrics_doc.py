@@ -10,6 +10,7 @@ from kube_headroom.facts.kubelet_status import FIXES
 from kube_headroom.metrics.catalog import CLUSTER_FINDING, NODE_GROUPS
 from kube_headroom.metrics.deletions import OWNERS
 from kube_headroom.metrics.health import HEALTH
+from kube_headroom.metrics.incidents import INCIDENT
 from kube_headroom.metrics.metric import Metric
 from kube_headroom.metrics.totals import TOTALS
 from kube_headroom.text import listed
@@ -51,6 +52,7 @@ def page() -> str:
             INTRODUCTION,
             *(table(title, [each for group in groups for each in group.metrics]) for title, groups in sections),
             table("The cluster, from the first shard", (CLUSTER_FINDING, *OWNERS)),
+            table("Each incident", (INCIDENT,)),
             table("Sums over nodes", TOTALS),
             "Each shard sums its own nodes, and adds the labels `shard` and `shards`. Take the `max` of replicas, and "
             "then the `sum` of shards.\n",

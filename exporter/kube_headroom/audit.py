@@ -6,8 +6,7 @@ from collections.abc import Callable, Iterable
 from kube_headroom.assessment.deletions.pods import assess_deletions
 from kube_headroom.assessment.gc.image_gc import assess_collection, sure_to_free
 from kube_headroom.assessment.gc.images import assess_images, list_images
-from kube_headroom.assessment.incidents.incident import Incident, Kind
-from kube_headroom.assessment.incidents.past import Past
+from kube_headroom.assessment.incidents.recent import NodeIncidents, assess_incidents
 from kube_headroom.assessment.knowledge import Knowledge
 from kube_headroom.assessment.node import Assessment, judge_state
 from kube_headroom.assessment.outlook.assess import assess_outlooks, last_known
@@ -24,8 +23,10 @@ from kube_headroom.facts.cluster import ClusterFacts, NodeFacts
 from kube_headroom.facts.node import Node
 from kube_headroom.facts.sharing import shared
 from kube_headroom.facts.threshold import DISK
-from kube_headroom.history.history import GC_DUE, History, NodeHistory
+from kube_headroom.history.history import GC_DUE, History
+from kube_headroom.history.incidents import Incident, IncidentLog, Kind
 from kube_headroom.history.shortage import Cause
+from kube_headroom.observation.incidents import IncidentObserver
 from kube_headroom.observation.levels import observe_levels
 from kube_headroom.observation.needs import observe_needs
 from kube_headroom.observation.node import observe_outlooks, observe_use
@@ -47,7 +48,7 @@ class Audit:
         deletions: bool = True,
         history: History | None = None,
         owns: Callable[[str], bool] = lambda name: True,
-        on_incident: Callable[[Incident, Assessment], None] = lambda incident, assessment: None,
+        on_incident: Callable[[Incident], None] = lambda incident: None,
     ) -> None:
         self.cluster = cluster
         self.policy = policy
@@ -57,12 +58,16 @@ class Audit:
         self._deletions = deletions
         self._owns = owns
         self._on_incident = on_incident
-        self._pasts: dict[str, Past] = {}
+        self._observer = IncidentObserver(cluster, history or History(), live=history is not None)
+        self._given_incidents: NodeIncidents | None = None
         self._next_looks: dict[str, float] = {}
-        self._events_known_since = math.inf
         self._pools = Pools()
         self._advisor: Advisor | None = None
         self._under_old_policy: set[str] = set()
+
+    @property
+    def incidents(self) -> IncidentLog:
+        return self._observer.history.incidents
 
     def use(self, policy: Policy) -> None:
         """The next assessment of each node follows this policy."""
@@ -99,7 +104,8 @@ class Audit:
             self.assessments.pop(name, None)
             if self.history:
                 self.history.nodes.pop(name, None)
-            self._pasts.pop(name, None)
+            if name and self._owns(name):  # its pods and its events can outlast a Node
+                self._observe_incidents(name, None)
             return None
         reserve = self._reserve(facts, previous.reserve if previous else None)
         assessment = Assessment(reserve=reserve, facts=facts, again=self._assess_apart, fix_for=self.fix_for)
@@ -117,7 +123,7 @@ class Audit:
     def _assess_apart(self, facts: NodeFacts) -> Assessment:
         audit = Audit(ClusterFacts({facts.node.name: facts}, now=self.cluster.now), self.policy, deletions=False)
         if known := self.assessments.get(facts.node.name):  # other settings do not change what has happened
-            audit._pasts[facts.node.name] = Past(facts.node.uid, known.incidents)
+            audit._given_incidents = known.incidents
         audit.update(facts.node.name)
         return audit.assessments[facts.node.name]
 
@@ -163,7 +169,15 @@ class Audit:
             assessment.outlooks, assessment.shortages = known.over(assessment.outlooks), known.shortages
             assessment.has_history = True
         assessment.nearest = min(assessment.outlooks.values(), key=lambda each: each.urgency, default=None)
-        news = self._fill_incidents(assessment, history)
+        name = facts.node.name
+        news = self._observe_incidents(name, assessment)
+        assessment.incidents = self._given_incidents or assess_incidents(
+            self.incidents.by_node.get(name, ()),
+            facts.node.uid,
+            self._observer.counts(name),
+            assessment.now,
+            has_events=self.cluster.events is not None or bool(facts.described_events),
+        )
         if self.history and history:
             self._observe_conclusions(self.history, assessment, news)
             assessment.shortages = history.shortages
@@ -189,7 +203,7 @@ class Audit:
         node, kills = history.nodes[name], [each for each in news if each.kind in (Kind.EVICTION, Kind.NODE_OOM)]
         observe_outlooks(node, assessment, lost_pods=bool(kills))
         waiting = self.cluster.pods.get("", {}).values() if node.shortages else ()
-        killed = {each.pod.workload for each in kills if each.pod}
+        killed = {each.victim.workload for each in kills if each.victim and each.victim.workload}
         observe_shortages(history, assessment, killed, unscheduled={pod.workload for pod in waiting})
         observe_levels(node, assessment)
         if (memory := assessment.outlooks.get(MEMORY)) and memory.causes and not memory.age:
@@ -197,22 +211,12 @@ class Audit:
         if node.shortages or (assessment.nearest and assessment.nearest.age):  # they end with time alone
             self._next_looks[name] = min(self._next_looks.get(name, math.inf), assessment.now + LOOK_AGAIN_SECONDS)
 
-    def _fill_incidents(self, assessment: Assessment, history: NodeHistory | None) -> list[Incident]:
-        facts, name, events = assessment.facts, assessment.node.name, self.cluster.events
-        if history and events is not None:
-            self._events_known_since = min(self._events_known_since, assessment.now)
-        past, created = self._pasts.get(name), facts.node.created or 0
-        if past is None or past.uid != facts.node.uid:
-            past = Past(facts.node.uid, joined=created if created > self._events_known_since else None)
-        news = past.fill(
-            assessment, None if events is None else events.get(name, ()), history.usage if history else None
-        )
+    def _observe_incidents(self, name: str, assessment: Assessment | None) -> list[Incident]:
+        news = self._observer.observe(name, assessment)
         for incident in news:
-            self._on_incident(incident, assessment)
-        if history:
-            self._pasts[name] = past
-            if next_look := past.journal.next_look(assessment.now):
-                self._next_looks[name] = next_look
+            self._on_incident(incident)
+        if self.history and (next_look := self._observer.next_look(name, self.cluster.now or 0)):
+            self._next_looks[name] = next_look
         return news
 
 
@@ -241,6 +245,6 @@ def audit_once(
     audit = Audit(cluster, policy.among(facts.node for facts in cluster.nodes.values()), deletions=deletions)
     audit.known = known
     audit.regroup(cluster.nodes)
-    for name in sorted(cluster.nodes if only is None else only):
+    for name in sorted({*cluster.nodes, *cluster.pods, *(cluster.events or ())} if only is None else only):
         audit.update(name)
     return audit

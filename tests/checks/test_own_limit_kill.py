@@ -1,4 +1,4 @@
-from support.captures import CAPTURES, varied
+from support.captures import varied
 from support.command import report
 
 
@@ -6,8 +6,11 @@ def found(path):
     return next(each for each in report(path)["nodes"][0]["findings"] if each["check"] == "own_limit_kill")
 
 
-def test_a_kill_at_a_containers_own_limit_is_info_and_one_look_gives_no_number():
-    finding = found(CAPTURES / "after-incidents")
+def test_a_kill_at_a_containers_own_limit_is_info_and_one_look_gives_no_number(tmp_path):
+    def without_the_flood(events):
+        events["items"] = [each for each in events["items"] if each["reason"] != "MissingClusterDNS"]
+
+    finding = found(varied(tmp_path, "after-incidents", events=without_the_flood))
     assert finding["severity"] == "info"
     assert "default/over-its-limit at its own memory limit of 40Mi" in finding["message"]
     assert finding["fix"].startswith("Find out whether container app of default/Pod/over-its-limit leaks.")

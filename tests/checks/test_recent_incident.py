@@ -10,7 +10,8 @@ def checked(*paths):
 def test_an_eviction_is_a_warning_that_names_the_victim_and_the_pod_that_survived():
     found = checked(CAPTURES / "after-incidents")[1]["recent_incident"]
     assert found["severity"] == "warning"
-    assert "default/memory-user was evicted for memory. A suspect is default/Pod/grower" in found["message"]
+    assert "default/memory-user was evicted for memory. Its container app was using 153.2Mi" in found["message"]
+    assert "A suspect is default/Pod/grower" in found["message"]
 
 
 def test_the_state_lasts_an_hour(tmp_path):

@@ -5,9 +5,10 @@ from hypothesis import strategies as st
 from msgspec import structs
 
 from kube_headroom.assessment.cluster import urgency
-from kube_headroom.assessment.incidents.incident import Incidents, Kind
+from kube_headroom.assessment.incidents.recent import NodeIncidents
 from kube_headroom.assessment.outlook.outlook import Outlook
 from kube_headroom.assessment.state import State
+from kube_headroom.history.incidents import Kind
 from kube_headroom.metrics.totals import Totals
 from support.nodes import GKE, assess, kubelet, make_node, summary
 from support.series import Series
@@ -125,7 +126,7 @@ def test_a_node_counts_once_and_not_after_it_has_left():
 def test_the_count_of_incidents_never_falls():
     def evicted(name, count):
         counts = None if count is None else {(Kind.EVICTION, "memory"): count}
-        return structs.replace(node(name), incidents=Incidents(counts=counts))
+        return structs.replace(node(name), incidents=NodeIncidents(counts=counts))
 
     totals = totals_of(evicted("a", 0), evicted("a", 2), evicted("a", None), evicted("a", 3), evicted("b", 4))
     totals.remove("b")

@@ -6,10 +6,10 @@ import re
 import pytest
 import typer
 
-from kube_headroom.assessment.incidents.incident import Kind
 from kube_headroom.checks import registry
 from kube_headroom.cli.main import build_app
 from kube_headroom.facts.kubelet_status import FIXES
+from kube_headroom.history.incidents import Kind
 from kube_headroom.metrics.catalog import CLUSTER_FINDING, NODE_GROUPS
 from kube_headroom.metrics.deletions import OWNERS
 from kube_headroom.metrics.health import HEALTH

@@ -87,7 +87,7 @@ def test_a_real_night_from_files_and_from_a_snapshot_of_them(tmp_path):
     assert [(each["kind"], each["resource"], each["victim"].removeprefix("default/")) for each in found] == [
         ("eviction", "memory", "memory-user"),
         ("eviction", "memory", "over-its-limit"),
-        ("container_oom", "memory", "over-its-limit"),
+        ("unknown_oom", "memory", "over-its-limit"),  # the kubelet had sent so many events that it was dropping them
         ("refusal", "memory", "too-large"),
         ("eviction", "disk", "volume-user"),
         ("eviction", "pids", "within-request"),  # its pod was made again, so only an event is left

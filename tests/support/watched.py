@@ -24,9 +24,7 @@ class Watched:
         self.facts = NodeFacts(make_node(held=("0", "100Mi", "10Gi")), pods={}, settings=kubelet())
         self.cluster = ClusterFacts({"node": self.facts}, events={} if events else None, now=START)
         self.news = []
-        self.audit = Audit(
-            self.cluster, BUILT_IN, history=History(), on_incident=lambda each, _: self.news.append(each)
-        )
+        self.audit = Audit(self.cluster, BUILT_IN, history=History(), on_incident=self.news.append)
         self.after(0)
         self.after(60)
 

@@ -9,6 +9,7 @@ from kube_headroom.assessment.node import Assessment
 from kube_headroom.assessment.outlook.outlook import NEAR_RATIO, NEAR_SECONDS, Outlook
 from kube_headroom.assessment.state import State
 from kube_headroom.assessment.totals import Row, totals_row
+from kube_headroom.history.incidents import Incident, IncidentLog
 
 WEIGHT = {state: weight for weight, state in enumerate(reversed(State))}
 _TIERS = 5
@@ -36,7 +37,8 @@ def _nearness(outlook: Outlook) -> float:
 class ClusterAssessment:
     """Of all nodes, or of those that were chosen. Each part is worked out when it is first asked for."""
 
-    def __init__(self, assessments: Iterable[Assessment]) -> None:
+    def __init__(self, assessments: Iterable[Assessment], incidents: IncidentLog | None = None) -> None:
+        self._incidents = incidents
         self._assessments = list(assessments)
 
     @cached_property
@@ -52,6 +54,11 @@ class ClusterAssessment:
     def state_counts(self) -> dict[State, int]:
         """The worst first."""
         return Counter([each.state for each in self.real_nodes])
+
+    @cached_property
+    def incidents(self) -> list[Incident]:
+        """The newest first, with those of nodes that are gone."""
+        return self._incidents.all() if self._incidents else []
 
     @cached_property
     def totals_rows(self) -> list[Row]:

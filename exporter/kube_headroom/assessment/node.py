@@ -8,7 +8,7 @@ from kube_headroom.assessment.deletions.pods import Deletions
 from kube_headroom.assessment.finding import Finding
 from kube_headroom.assessment.gc.image_gc import ImageGCStatus
 from kube_headroom.assessment.gc.images import ListedImages
-from kube_headroom.assessment.incidents.incident import Incidents
+from kube_headroom.assessment.incidents.recent import NodeIncidents
 from kube_headroom.assessment.outlook.outlook import Outlook
 from kube_headroom.assessment.outlook.pressure import Pressure
 from kube_headroom.assessment.reserve.budget import Reserve
@@ -40,7 +40,7 @@ class Assessment(Struct, kw_only=True):
     current: bool = True  # False where the API server has been away, so that an eviction could have been missed
     has_history: bool = False  # without one there is no forecast
     now: float = 0  # when it was judged; 0 for files that give no time
-    incidents: Incidents | None = None
+    incidents: NodeIncidents | None = None
     collection: ImageGCStatus | None = None
     endpoints: dict[str, KubeletFault | None] = {}
     tuning: Tuning | None = None

@@ -2,9 +2,9 @@
 
 from kube_headroom.assessment.finding import Finding
 from kube_headroom.assessment.gc.image_gc import GCVerdict
-from kube_headroom.assessment.incidents.incident import OF_GC, Kind
 from kube_headroom.assessment.node import Assessment
 from kube_headroom.checks.incident_findings import incident_finding
+from kube_headroom.history.incidents import OF_GC, Kind
 from kube_headroom.wording.image_gc import how_to_make_room, verdict
 
 NAME = "gc_fell_short"

@@ -1,9 +1,9 @@
 """Findings that tell of incidents."""
 
 from kube_headroom.assessment.finding import Finding, Severity
-from kube_headroom.assessment.incidents.incident import Incident, Kind
 from kube_headroom.assessment.node import Assessment
 from kube_headroom.assessment.workloads.fix import AtLimit, Blame
+from kube_headroom.history.incidents import Incident, Kind
 from kube_headroom.history.shortage import Cause
 from kube_headroom.kubelet.messages import HAD_CONDITION, gc_yield, shortage
 from kube_headroom.units.resources import MEMORY, PODS, RESERVABLE
@@ -20,22 +20,22 @@ def incident_finding(check: str, severity: Severity, assessment: Assessment, kin
         return None
     worst = min(found, key=lambda each: kinds.index(each.kind))
     more = sum(each.count for each in found if each is not worst)
-    others = f" `kube-headroom explain` shows {more:,} more of the last hour." * bool(more)
+    others = f" `kube-headroom explain` shows {more:,} more of the last hour." if more else ""
     return finding_for(worst, assessment, check, severity, others)
 
 
 def finding_for(incident: Incident, assessment: Assessment, check: str, severity: Severity, more: str = "") -> Finding:
-    cause, pod, kill = incident.cause, incident.pod, incident.termination
+    cause = incident.cause
     blamed = (Blame.of(cause, incident.resource),) if cause and incident.kind in _OF_A_SHORTAGE else ()
-    if incident.kind == Kind.CONTAINER_OOM and pod and kill:
-        blamed = (Blame(Cause(workload=pod.workload, container=kill.container), MEMORY, AtLimit.UNKNOWN),)
+    if incident.kind == Kind.CONTAINER_OOM and cause:
+        blamed = (Blame(Cause(workload=cause.workload, container=cause.container), MEMORY, AtLimit.UNKNOWN),)
     fix = _advice(incident, assessment, explained=bool(blamed))
     return Finding(check, severity, incident_sentences(incident) + more, fix, blamed=blamed)
 
 
 def _advice(incident: Incident, assessment: Assessment, *, explained: bool) -> str:
     """All but the fix for its cause. It has no number, since a kill does not show how much was wanted."""
-    workload, message = incident.pod.workload if incident.pod else "the workload", incident.message
+    workload, message = (incident.victim and incident.victim.workload) or "the workload", incident.message
     match incident.kind:
         case Kind.UNKNOWN_OOM:
             return f"Read the kernel's log on the node, which says whether {workload} or the node ran out."

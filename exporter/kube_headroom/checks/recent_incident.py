@@ -1,9 +1,9 @@
 """In the last hour a pod was evicted, refused, or killed because the node ran out."""
 
 from kube_headroom.assessment.finding import Finding
-from kube_headroom.assessment.incidents.incident import HARM
 from kube_headroom.assessment.node import Assessment
 from kube_headroom.checks.incident_findings import incident_finding
+from kube_headroom.history.incidents import HARM
 
 NAME = "recent_incident"
 

@@ -15,7 +15,7 @@ from kube_headroom.report.ordering import sorted_by
 
 
 def looked_report(seen: Seen, audit: Audit, sort: str, rows: int | None, *, as_data: bool) -> CheckReport:
-    cluster = ClusterAssessment(audit.assessments.values())
+    cluster = ClusterAssessment(audit.assessments.values(), audit.incidents)
     check = check_nodes(cluster, seen.cluster, sort, rows)
     check.gaps[:0] = listing_gaps(seen.unread, seen.problems)
     check.notes = input_notes(seen, audit)

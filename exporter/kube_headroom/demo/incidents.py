@@ -13,6 +13,7 @@ _OLD_BUILDS = [image_object(f"build-tools:{version}", 2 * 10**9) for version in 
 def add_incidents(cluster: SimulatedCluster) -> None:
     """A job outgrew its request and the kernel killed another pod. A third keeps meeting its own limit."""
     trainer = pod_object("trainer-x7k2p", RAN_OUT, namespace="ml", memory="2Gi", limit="16Gi", containers=1)
+    trainer["status"]["startTime"] = timestamp(ago=3600)
     cluster.add_pod(owned_by(workload_object("Job", "trainer", "ml"), trainer), working_set=8 * GI)
     for name, limit, ago in (("web", "16Gi", 14 * 60), ("thumbnails", "256Mi", 25 * 60)):
         pod = pod_object(f"{name}-0", RAN_OUT, namespace="shop", limit=limit, containers=1)

@@ -40,6 +40,7 @@ class Stats(Struct, frozen=True, kw_only=True, gc=False):
     system_working_set: int | None = None  # of the cgroup that the kubelet's systemCgroups names
     image_store: int | None = None
     kubelet_started: str = ""
+    clock_ahead: int = 0  # seconds by which the node's clock is ahead of ours, if that is more than a reply takes
     pods: PodUse = PodUse()
 
     def same_disk(self, one: str, other: str) -> bool:

@@ -22,11 +22,12 @@ class PodTermination(Struct, frozen=True, gc=False):
 
 SYSTEM_OOM, THRESHOLD_MET, EVICTED = "SystemOOM", "EvictionThresholdMet", "Evicted"
 SPACE_NOT_FREED, IMAGE_GC_FAILED, CONTAINER_GC_FAILED = "FreeDiskSpaceFailed", "ImageGCFailed", "ContainerGCFailed"
-NODE_REASONS = frozenset((SYSTEM_OOM, THRESHOLD_MET, SPACE_NOT_FREED, IMAGE_GC_FAILED, CONTAINER_GC_FAILED))
+OOM_KILLING = "OOMKilling"  # node-problem-detector's
+NODE_REASONS = {SYSTEM_OOM, OOM_KILLING, THRESHOLD_MET, SPACE_NOT_FREED, IMAGE_GC_FAILED, CONTAINER_GC_FAILED}
 
 
 class NodeEvent(Struct, frozen=True, kw_only=True, gc=False, omit_defaults=True):
-    """One of NODE_REASONS, or the eviction of a pod."""
+    """The eviction of a pod, or a warning about a Node. Those not in NODE_REASONS only show how many were sent."""
 
     uid: str
     node: str  # empty for an event that is of no interest

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from kube_headroom.facts.workload import Workload
+from kube_headroom.history.incidents import IncidentLog
 from kube_headroom.history.needs import Needs
 from kube_headroom.history.shortage import Level, Shortage
 from kube_headroom.history.sweeps import Sweeps
@@ -35,4 +36,5 @@ class History:
     # The open shortages whose cause was killed, since its next pod can come up on any node.
     loops: dict[Workload, Shortage] = field(default_factory=dict)
     needs: Needs = field(default_factory=dict)
+    incidents: IncidentLog = field(default_factory=IncidentLog)
     changes: int = 0  # counts what must not wait for the next regular save

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from kube_headroom.errors import HeadroomError
 from kube_headroom.facts.threshold import DISK, INODES, PIDS, RESOURCE_OF_CONDITION
+from kube_headroom.kubelet.kernel_messages import kernel_kill
 from kube_headroom.units.resources import MEMORY, STORAGE, amount
 
 LOW_ON_RESOURCE = "low on resource: "
@@ -16,7 +17,8 @@ _OWN_LIMIT = re.compile(
     r"(?:ephemeral local storage usage exceeds the total limit of containers|exceeded its local ephemeral storage limit"
     r'|Usage of EmptyDir volume "[^"]*" exceeds the limit) "?(\w+(?:\.\d+\w*)?)'
 )
-_USE = re.compile(r"Container \S+ was using (\w+)")
+_USE = re.compile(r"Container (\S+) was using ([\w.]+), request is ([\w.]+),")
+_PROCESS = re.compile(r"victim process: (.+), pid: (\d{1,9})")
 _SHORTAGE = re.compile(r"resource: (\S+), requested: (\d{1,19}), used: (\d{1,19}), capacity: (\d{1,19})")
 _WANTED = re.compile(r"to free (\d{1,19}) bytes")
 _FREED = re.compile(r"(?:freed|only found) (\d{1,19}) bytes")
@@ -38,9 +40,16 @@ def own_storage_limit(message: str) -> int | None:
     return _bytes(found[1]) if found else None
 
 
-def victims_use(message: str) -> int | None:
-    """Of its containers that were above their requests. It leaves emptyDir volumes out."""
-    return sum(_bytes(each) or 0 for each in _USE.findall(message)) or None
+def containers_use(message: str) -> dict[str, tuple[int, int]]:
+    """The use and the request of an evicted pod's containers that were above their requests."""
+    return {name: (_bytes(use) or 0, _bytes(request) or 0) for name, use, request in _USE.findall(message)}
+
+
+def killed_process(message: str) -> tuple[str, int] | None:
+    """Its name and its ID, from the kubelet's event or the kernel's line."""
+    if logged := kernel_kill(message):
+        return logged.process, logged.pid
+    return (found[1], int(found[2])) if (found := _PROCESS.search(message)) else None
 
 
 def shortage(message: str) -> tuple[str, int, int] | None:

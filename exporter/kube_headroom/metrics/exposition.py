@@ -6,6 +6,7 @@ from kube_headroom.checks.registry import cluster_findings
 from kube_headroom.facts.cluster import ClusterFacts
 from kube_headroom.metrics.catalog import CLUSTER_FINDING
 from kube_headroom.metrics.deletions import OWNERS
+from kube_headroom.metrics.incidents import render_incidents
 from kube_headroom.metrics.store import Store
 
 
@@ -20,4 +21,5 @@ def render_audit(audit: Audit) -> bytes:
     store = Store()
     for assessment in audit.assessments.values():
         store.put(assessment)
-    return b"".join([*store.chunks(), render_cluster(audit.cluster)])
+    now = audit.cluster.now or 0
+    return b"".join([*store.chunks(), render_cluster(audit.cluster), render_incidents(audit.incidents, now)])

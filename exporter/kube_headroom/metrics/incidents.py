@@ -1,19 +1,23 @@
-"""Metrics of what has happened on a node."""
+"""Metrics of what has happened: on each node, and a series for each new incident."""
 
+from collections import Counter
 from collections.abc import Iterator
 
-from kube_headroom.assessment.incidents.incident import ALERTING_SECONDS, CAUSES, Incidents, Kind
+from kube_headroom.assessment.incidents.recent import ALERTING_SECONDS, CAUSES, UNTOLD_SECONDS, NodeIncidents
+from kube_headroom.history.incidents import HARM, OF_GC, Incident, IncidentLog, Kind
 from kube_headroom.metrics.metric import Metric, MetricGroup, Sample, single
-from kube_headroom.wording.causes import cause_name
+from kube_headroom.wording.causes import cause_name, certainty
+
+MOST_PER_NODE, MOST_SERIES = 20, 500  # for harm, and as many again for what befell workloads at their own limits
 
 
-def _newest(incidents: Incidents) -> Iterator[Sample]:
+def _newest(incidents: NodeIncidents) -> Iterator[Sample]:
     for (kind, resource), each in {(each.kind, each.resource): each for each in reversed(incidents.recent)}.items():
-        names = (cause_name(each.cause) if each.cause else "", each.pod.title if each.pod else "")
+        names = (cause_name(each.cause) if each.cause else "", each.victim.title if each.victim else "")
         yield (kind.value, resource, *names), int(each.time or 0)
 
 
-def _gc_failures(incidents: Incidents) -> Iterator[Sample]:
+def _gc_failures(incidents: NodeIncidents) -> Iterator[Sample]:
     yield ("image",), incidents.count(Kind.IMAGE_GC) or None
     yield ("container",), incidents.count(Kind.CONTAINER_GC) or None
 
@@ -60,3 +64,42 @@ INCIDENTS = MetricGroup(
         ),
     ),
 )
+
+
+def _sample(incident: Incident) -> Sample:
+    victim, cause = incident.victim, incident.cause
+    of_victim = (victim.title, victim.container, str(victim.workload or ""), victim.team) if victim else ("",) * 4
+    of_cause = (cause_name(cause), cause.container, certainty(cause)) if cause else ("",) * 3
+    to_tell = ("",) * 3
+    if cause and cause.sure and cause.workload:
+        to_tell = (str(cause.workload), cause.workload.namespace, cause.team)
+    what = (incident.id, incident.node, incident.kind.value, incident.resource)
+    return (*what, *of_victim, incident.victim_role, *of_cause, *to_tell), int(incident.time or 0)
+
+
+INCIDENT: Metric[list[Incident]] = Metric(
+    "headroom_incident_timestamp_seconds",
+    f"The time of one incident, served for {ALERTING_SECONDS // 60} minutes after it was noticed, even if its node is "
+    f"gone. Its labels never change. At most {MOST_PER_NODE} a node and {MOST_SERIES} in all are served, and as many "
+    "again of kills at a pod's own limit. Failures of GC have none. The victim's role is cause, suspect, bystander or "
+    "unknown (empty). The workload labels are set only for a cause that is sure.",
+    (
+        *("incident", "node", "kind", "resource"),
+        *("victim", "victim_container", "victim_workload", "victim_team", "victim_role"),
+        *("cause", "cause_container", "certainty", "workload", "workload_namespace", "workload_team"),
+    ),
+    lambda incidents: [_sample(each.first_told or each) for each in incidents],
+)
+
+
+def render_incidents(log: IncidentLog, now: float) -> bytes:
+    """The oldest come first, so that a storm does not cut short a series that is being served."""
+    newest, oldest = now - UNTOLD_SECONDS, now - ALERTING_SECONDS
+    due = [each for node in log.by_node.values() for each in node if oldest < (each.known_since or 0) <= newest]
+    served, taken = [], Counter[tuple[bool, str | None]]()
+    for each in sorted(due, key=lambda each: (each.known_since, each.id)):
+        on_node, in_all = (each.kind in HARM, each.node), (each.kind in HARM, None)
+        if each.kind not in OF_GC and taken[on_node] < MOST_PER_NODE and taken[in_all] < MOST_SERIES:
+            taken.update((on_node, in_all))
+            served.append(each)
+    return INCIDENT.header + INCIDENT.render(served)

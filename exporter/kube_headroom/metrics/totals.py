@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from msgspec import Struct
 
-from kube_headroom.assessment.incidents.incident import Incidents
+from kube_headroom.assessment.incidents.recent import NodeIncidents
 from kube_headroom.assessment.node import Assessment
 from kube_headroom.assessment.reserve.budget import Reserve
 from kube_headroom.assessment.totals import Figures, Row, combined, figures_of, totals_row
@@ -57,7 +57,7 @@ class Totals:
         if incidents and not (old and old.incident_counts is counts):
             self._count(node.name, incidents)
 
-    def _count(self, name: str, incidents: Incidents) -> None:
+    def _count(self, name: str, incidents: NodeIncidents) -> None:
         by_kind = {"eviction": incidents.evictions, "oom_kill": incidents.oom_kills}
         counts = {(kind, cause): count for kind, each in by_kind.items() for cause, count in (each or {}).items()}
         before = self._counted.get(name, {})

@@ -8,7 +8,6 @@ from msgspec.structs import replace
 
 from kube_headroom.assessment.cluster import ClusterAssessment
 from kube_headroom.assessment.finding import Finding
-from kube_headroom.assessment.incidents.incident import HARM, Incident, Kind
 from kube_headroom.assessment.node import Assessment
 from kube_headroom.assessment.outlook.outlook import Outlook
 from kube_headroom.assessment.state import State
@@ -18,6 +17,7 @@ from kube_headroom.checks.incident_findings import finding_for
 from kube_headroom.checks.outlook_findings import outlook_finding
 from kube_headroom.facts.pod import PodName
 from kube_headroom.facts.threshold import CONDITION_OF, DISK
+from kube_headroom.history.incidents import HARM, Incident, Kind
 from kube_headroom.report.blocks import Answer, Tone
 from kube_headroom.report.ordering import warning_count
 from kube_headroom.text import count, listed

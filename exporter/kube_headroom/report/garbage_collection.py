@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from kube_headroom.assessment.gc.image_gc import GCVerdict, ImageGCStatus
-from kube_headroom.assessment.incidents.incident import Kind
 from kube_headroom.assessment.node import Assessment
 from kube_headroom.facts.images import Image
 from kube_headroom.facts.threshold import IMAGEFS_AVAILABLE
+from kube_headroom.history.incidents import Kind
 from kube_headroom.report.blocks import Block, Cell, Column, Note, Section, Table, Tone
 from kube_headroom.text import count
 from kube_headroom.units.age import format_age

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from kube_headroom.assessment.incidents.incident import HARM, WORKLOADS_OWN, Incident, Kind
 from kube_headroom.assessment.node import Assessment
 from kube_headroom.change.fixes import fix_commands, fix_text
 from kube_headroom.checks import recent_incident
 from kube_headroom.checks.incident_findings import finding_for
+from kube_headroom.history.incidents import HARM, WORKLOADS_OWN, Incident, Kind
 from kube_headroom.report.blocks import Block, Case, Entry, Note, Section
 from kube_headroom.report.findings import more
 from kube_headroom.wording.causes import cause_name
@@ -43,20 +43,20 @@ def timeline_section(assessment: Assessment) -> Section:
 
 def incident_data(incident: Incident, assessment: Assessment) -> dict[str, Any]:
     message, fix, commands = _told(incident, assessment)
-    scene = incident.scene
+    usage = incident.usage
     return {
         "kind": incident.kind.value,
         "time": incident.time if _is_dated(incident) else None,
         "resource": incident.resource or None,
         "count": incident.count,
-        "victim": incident.pod and incident.pod.title,
+        "victim": incident.victim and incident.victim.title,
         "cause": incident.cause and cause_name(incident.cause),
-        "outlook": scene
+        "outlook": usage
         and {
-            "before": scene.before,
-            "left": scene.outlook.left,
-            "users": dict(scene.users),
-            "growers": dict(scene.growers),
+            "before": not usage.seconds_later,
+            "left": usage.left,
+            "users": dict(usage.users),
+            "growers": dict(usage.growers),
         },
         "message": message,
         "fix": fix,

@@ -9,15 +9,15 @@ from dataclasses import replace
 
 from msgspec import structs
 
-from kube_headroom.assessment.incidents.incident import WORKLOADS_OWN, Incident, Kind
-from kube_headroom.assessment.node import Assessment
 from kube_headroom.assessment.outlook.polling import polling_urgency
 from kube_headroom.assessment.state import State
 from kube_headroom.audit import Audit
 from kube_headroom.facts.cluster import ClusterFacts
 from kube_headroom.history.history import History
+from kube_headroom.history.incidents import WORKLOADS_OWN, Incident, Kind
 from kube_headroom.metrics.exposition import render_cluster
 from kube_headroom.metrics.health import Health, render_health
+from kube_headroom.metrics.incidents import render_incidents
 from kube_headroom.metrics.store import Store
 from kube_headroom.metrics.totals import Totals
 from kube_headroom.server.live_policy import LivePolicy
@@ -92,6 +92,7 @@ class Exporter:
         yield from (self._store if ready else Store()).chunks(node_watch_alive=alive)
         yield self._totals.render(current=ready and alive)
         yield self._cluster_series if ready else _NO_CLUSTER_SERIES
+        yield render_incidents(self.audit.incidents, time.time())
         health = Health(
             live=self._live,
             shard=self._options.shard,
@@ -197,10 +198,10 @@ class Exporter:
                 self._store.put(last)
 
 
-def _log_incident(incident: Incident, assessment: Assessment) -> None:
+def _log_incident(incident: Incident) -> None:
     level = logging.INFO if incident.kind in WORKLOADS_OWN else logging.WARNING
-    text = incident_sentences(incident) + f" The kubelet said: {incident.message}" * (incident.kind == Kind.EVICTION)
-    log.log(level, "%s on %s: %s", incident.kind, assessment.node.name, text.strip())
+    said = f" The kubelet said: {incident.message.strip()}" if incident.kind == Kind.EVICTION else ""
+    log.log(level, "%s on %s: %s%s", incident.kind, incident.node, incident_sentences(incident), said)
 
 
 _NO_CLUSTER_SERIES = render_cluster(ClusterFacts())

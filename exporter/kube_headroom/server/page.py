@@ -82,7 +82,7 @@ async def _overview(status: ExporterStatus, query: Mapping[str, str]) -> dict[st
     audit = status.audit
     view = {key: query.get(key, "").strip() for key in ("q", "state", "sort", "details")}
     sort = view["sort"] if view["sort"] in ORDERS else "worst"
-    cluster = ClusterAssessment(audit.assessments.values())
+    cluster = ClusterAssessment(audit.assessments.values(), audit.incidents)
     everyone = cluster.nodes
     answers = cluster_answers(cluster, 1, complete=not status.notices)  # no filter hides the worst node
     graph = _graph(audit, audit.assessments.get(answers[0].node))

@@ -17,7 +17,7 @@ from kube_headroom.report.ordering import ORDERS, sorted_by
 async def check(audit: Audit, query: Mapping[str, str]) -> Check:
     """Without a `limit` of rows, the nodes come as data."""
     sort = query["sort"] if query.get("sort") in ORDERS else "worst"
-    cluster, limit = ClusterAssessment(audit.assessments.values()), _number(query, "limit")
+    cluster, limit = ClusterAssessment(audit.assessments.values(), audit.incidents), _number(query, "limit")
     found = check_nodes(cluster, audit.cluster, sort, limit)
     found.notes = audit.policy.notes()
     for each in sorted_by(cluster.nodes, sort) if limit is None else ():

@@ -1,38 +1,44 @@
 """An incident in words. Findings, the timeline and the log all say it this way."""
 
-from kube_headroom.assessment.incidents.incident import Incident, Kind, Scene
-from kube_headroom.kubelet.messages import HAD_CONDITION, gc_yield, own_storage_limit, shortage
+from kube_headroom.history.incidents import OOM_KILLS, WORKLOADS_OWN, Incident, Kind, NodeUsage
+from kube_headroom.kubelet.messages import HAD_CONDITION, gc_yield, killed_process, shortage
 from kube_headroom.text import shorten
 from kube_headroom.units.age import format_age
 from kube_headroom.units.resources import RESOURCES, format_amount, format_bytes
 from kube_headroom.wording.causes import cause_sentence
 from kube_headroom.wording.figures import RESOURCE_WORDS, figure
 
+_ROLES = {
+    "cause": "So the victim's own workload was at fault.",
+    "suspect": "So the victim's own workload may have been at fault.",
+    "bystander": "The victim was a bystander.",
+    "": "",
+}
+
 
 def incident_sentences(incident: Incident) -> str:
-    return " ".join(filter(None, (what_happened(incident), repeats(incident), who_did_it(incident))))
+    users = largest_users(incident.usage, incident.resource) if incident.usage else ""
+    return " ".join(filter(None, (what_happened(incident), repeats(incident), who_did_it(incident), users)))
 
 
 def what_happened(incident: Incident) -> str:
-    pod, kill, message = incident.pod, incident.termination, incident.message
-    name, resource = pod.title if pod else "", RESOURCE_WORDS.get(incident.resource)
-    container = f"container {kill.container} of pod {name}" if kill else ""
-    limit = format_bytes(kill.limit) if kill and kill.limit else ""
+    victim, message, resource = incident.victim, incident.message, RESOURCE_WORDS.get(incident.resource)
+    name, process = victim.title if victim else "", killed_process(message)
+    killed = f"the process {shorten(process[0])}" if process else "a process"
+    killed = f"container {victim.container} of pod {name}" if victim else killed
+    limit = f" of {format_bytes(victim.limit)}" if victim and victim.limit else ""
     match incident.kind:
         case Kind.EVICTION:
             return f"Pod {name} was evicted" + (f" for {resource}." if resource else _quoted(message))
         case Kind.NODE_OOM:
-            process = message.partition("victim process: ")[2].partition(",")[0]
-            victim = container or (f"the process {shorten(process)}" if process else "a process")
-            return f"The node ran out of memory, and the kernel killed {victim}."
+            return f"The node ran out of memory, and the kernel killed {killed}."
         case Kind.CONTAINER_OOM:
-            return f"The kernel killed {container} at its own memory limit of {limit}."
+            return f"The kernel killed {killed} at {'its own' if victim else 'a'} memory limit{limit}."
         case Kind.UNKNOWN_OOM:
-            bound = f"its limit of {limit}" if limit else "its sandbox"
-            return f"The kernel killed {container}. Nothing shows whether {bound} or the node ran out of memory."
+            bound = "its sandbox" if victim and not limit else f"its limit{limit}"
+            return f"The kernel killed {killed}. Nothing shows whether {bound} or the node ran out of memory."
         case Kind.STORAGE_LIMIT:
-            size = own_storage_limit(message)
-            return f"Pod {name} was evicted at its own storage limit{f' of {format_bytes(size)}' if size else ''}."
+            return f"Pod {name} was evicted at its own storage limit{limit}."
         case Kind.DISPLACEMENT:
             return f"The kubelet restarted, and ended the running pod {name}{_why_refused(message, resource)}"
         case Kind.REFUSAL:
@@ -50,36 +56,34 @@ def what_happened(incident: Incident) -> str:
 
 
 def repeats(incident: Incident) -> str:
-    if incident.count == 1:
-        return ""
-    seconds = incident.time - incident.since if incident.time and incident.since else 0
-    within = f" in {format_age(seconds)}" if seconds else ""
-    return f"That happened {incident.count:,} times{within}{', to several workloads' * incident.mixed}."
+    return f"That happened {incident.count:,} times." if incident.count > 1 else ""
 
 
 def who_did_it(incident: Incident) -> str:
-    scene = incident.scene
-    if scene is None or incident.kind == Kind.UNKNOWN_OOM:
+    if incident.kind in WORKLOADS_OWN:
         return ""
-    return " ".join(filter(None, (_cause(scene), _standing(scene), _ranked("Growers", scene, scene.growers))))
+    cause = cause_sentence(incident.cause, incident.resource) if incident.cause else ""
+    return " ".join(filter(None, (victims_figures(incident), cause, _ROLES[incident.victim_role])))
 
 
-def _cause(scene: Scene) -> str:
-    cause = scene.cause
-    if cause is None:
+def victims_figures(incident: Incident) -> str:
+    victim, resource = incident.victim, incident.resource
+    if victim is None or not victim.use:
         return ""
-    return cause_sentence(cause, scene.outlook.resource)
+    who = "It" if incident.kind in OOM_KILLS or not victim.container else f"Its container {victim.container}"
+    request = f", and requests {figure(resource, victim.request)}" if victim.request else ""
+    return f"{who} was using {figure(resource, victim.use)}{', with no request' if victim.request == 0 else request}."
 
 
-def _standing(scene: Scene) -> str:
-    outlook = scene.outlook
-    level = f"{figure(outlook.resource, abs(outlook.left))} {'past the threshold' if outlook.met else 'left'}"
-    return _ranked(f"Largest users {'just before' if scene.before else 'afterwards'}, with {level}", scene, scene.users)
-
-
-def _ranked(title: str, scene: Scene, amounts: tuple[tuple[str, int], ...]) -> str:
-    listed = ", ".join(f"{name} {figure(scene.outlook.resource, amount)}" for name, amount in amounts)
-    return f"{title}: {listed}." if listed else ""
+def largest_users(usage: NodeUsage, resource: str) -> str:
+    when = f"{format_age(usage.seconds_later)} later, of pods that were there" if usage.seconds_later else "just before"
+    level = f"{figure(resource, abs(usage.left))} {'past the threshold' if usage.left < 0 else 'left'}"
+    lists = {f"Largest users {when}, with {level}": usage.users, "Growers": usage.growers}
+    return " ".join(
+        f"{title}: {', '.join(f'{name} {figure(resource, amount)}' for name, amount in amounts)}."
+        for title, amounts in lists.items()
+        if amounts
+    )
 
 
 def _why_refused(message: str, resource: str | None) -> str:

@@ -5,7 +5,7 @@ from enum import StrEnum
 from msgspec import Struct
 
 from kube_headroom.assessment.gc.images import ImageUse
-from kube_headroom.assessment.incidents.incident import Incident, Incidents, Kind
+from kube_headroom.assessment.incidents.recent import NodeIncidents
 from kube_headroom.assessment.outlook.outlook import Outlook
 from kube_headroom.assessment.outlook.pressure import Pressure
 from kube_headroom.facts.disks import measures_of
@@ -14,6 +14,7 @@ from kube_headroom.facts.pod_use import LAYERS, LOGS, VOLUMES
 from kube_headroom.facts.settings import KubeletSettings
 from kube_headroom.facts.stats import Stats
 from kube_headroom.facts.threshold import IMAGEFS_AVAILABLE
+from kube_headroom.history.incidents import Incident, Kind
 from kube_headroom.history.shortage import Cause
 from kube_headroom.history.sweeps import Sweep
 from kube_headroom.kubelet.image_gc import ImageGC
@@ -75,7 +76,7 @@ def assess_collection(
     pressure: Pressure,
     images: ImageUse | None,
     outlook: Outlook | None,
-    incidents: Incidents,
+    incidents: NodeIncidents,
     *,
     due_for: float | None,
     last_sweep: Sweep | None,

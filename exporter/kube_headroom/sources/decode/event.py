@@ -1,4 +1,4 @@
-"""Event objects. Only the kubelet's own about memory, eviction and garbage collection are kept."""
+"""Event objects. Only those about memory, eviction and garbage collection keep their text."""
 
 from datetime import datetime
 
@@ -30,6 +30,7 @@ class EventObject(Wire):
     metadata: Reference = field(default_factory=Reference)
     involved_object: Reference = field(default_factory=Reference)
     source: EventSource | None = None
+    type: str = ""
     reason: str = ""
     message: str = ""
     count: int | None = None
@@ -39,13 +40,13 @@ class EventObject(Wire):
 
     def __post_init__(self) -> None:
         """Other events can quote anything, so their text does not outlive decoding."""
-        if not self.node:
+        if not self.node or self.reason not in (EVICTED, *NODE_REASONS):
             self.message = ""
 
     @property
     def node(self) -> str:
         about = self.involved_object
-        if about.kind == "Node" and self.reason in NODE_REASONS:
+        if about.kind == "Node" and (self.reason in NODE_REASONS or self.type == "Warning"):
             return about.name
         return self.source.host if about.kind == "Pod" and self.reason == EVICTED and self.source else ""
 

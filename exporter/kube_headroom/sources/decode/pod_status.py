@@ -125,7 +125,8 @@ def end_by_kubelet(status: PodStatus, endings: Endings) -> Iterator[PodTerminati
 def _refused(status: PodStatus) -> bool:
     """A node that shuts down turns pods away too, and that is no fault."""
     message = status.message
-    return status.reason.startswith("OutOf") or HAD_CONDITION in message or message.startswith("Pod was rejected: ")
+    rejected = message.startswith("Pod was rejected: ") and "node is shutting down" not in message
+    return status.reason.startswith("OutOf") or HAD_CONDITION in message or rejected
 
 
 def _tells_of_eviction(condition: PodCondition) -> bool:

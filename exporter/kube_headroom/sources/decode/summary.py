@@ -17,6 +17,7 @@ from kube_headroom.units.resources import MI
 
 _WINDOWS_COMMIT = "windows-global-commit-memory"
 _HOSTS_FILE_BYTES = 4096
+_CLOCK_SLACK_SECONDS = 3
 _OLDEST_SECONDS = 60
 _LARGEST_POD_FIGURE = 2**56
 
@@ -170,6 +171,7 @@ def to_stats(summary: Summary, *, windows: bool = False, read_at: float | None =
     }
     # On Windows, usageBytes is committed memory and rssBytes is always 0.
     windows = windows or _WINDOWS_COMMIT in system
+    ahead = round((epoch(made) or read_at) - read_at) if read_at else 0
     return Stats(
         time=read_at or epoch(memory.time),
         signals=signals,
@@ -185,6 +187,7 @@ def to_stats(summary: Summary, *, windows: bool = False, read_at: float | None =
         system_working_set=_usage(system["misc"]).working_set if "misc" in system else None,
         image_store=_size(runtime.image_fs.used_bytes) if runtime.image_fs else None,
         kubelet_started=(system["kubelet"].start_time or "") if "kubelet" in system else "",
+        clock_ahead=ahead if abs(ahead) > _CLOCK_SLACK_SECONDS else 0,
         pods=_pod_use(summary.pods or [], made),
     )
 

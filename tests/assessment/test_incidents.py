@@ -7,9 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec import structs
 
-from kube_headroom.assessment.incidents.incident import Kind
-from kube_headroom.assessment.incidents.timeline import MAX_ENTRIES
 from kube_headroom.facts.stats import Observation
+from kube_headroom.history.incidents import MAX_PER_NODE, Kind
 from kube_headroom.units.resources import GI, MI
 from kube_headroom.wording.incidents import incident_sentences
 from support.nodes import make_node
@@ -84,10 +83,10 @@ def test_an_eviction_keeps_the_outlook_from_before_even_if_a_calm_summary_comes_
     node.evict("leak")
     del node.facts.pods["leak"]  # a StatefulSet replaces its pod at once
     (incident,) = node.after(2).timeline
-    assert incident.scene.before
+    assert not incident.usage.seconds_later
     assert incident.cause.workload.name == "leak"
-    assert [name for name, _ in incident.scene.users] == ["default/Job/leak", "default/Job/web"]
-    assert incident.scene.growers[0][1] == pytest.approx(6.5 * GI, rel=0.01)
+    assert [name for name, _ in incident.usage.users] == ["default/Job/leak", "default/Job/web"]
+    assert incident.usage.growers[0][1] == pytest.approx(6.5 * GI, rel=0.01)
     assert node.audit.history.nodes["node"].usage.peaks_count_from == node.facts.stats.time
 
 
@@ -118,7 +117,7 @@ def test_a_running_pod_that_a_restarted_kubelet_ends_is_told_from_a_new_one():
     refusal = {"phase": "Failed", "reason": "OutOfmemory", "message": message + "capacity: 234065920"}
     node.put("new", **refusal)
     node.put("old", **refusal, containerStatuses=[{"name": "main", "imageID": "sha256:b6d1e9e2"}])
-    found = {each.pod.name: each for each in node.after(1).timeline}
+    found = {each.victim.pod: each for each in node.after(1).timeline}
     assert (found["new"].kind, found["old"].kind) == (Kind.REFUSAL, Kind.DISPLACEMENT)
 
 
@@ -173,7 +172,7 @@ def test_a_kill_and_its_event_are_one_incident_in_either_order(event_first, limi
         node.after(3)
     incidents = node.after(60)
     assert counted(incidents.oom_kills) == {"node": 1}
-    assert [(each.pod.name, each.count) for each in incidents.timeline] == [("web", 1)]
+    assert [(each.victim.pod, each.count) for each in incidents.timeline] == [("web", 1)]
     assert incidents.just_noticed == {(Kind.NODE_OOM, "memory"): 1}
 
 
@@ -191,11 +190,11 @@ def test_an_event_counts_by_its_occurrences_and_survives_a_gap_in_the_events():
     incidents = node.after(1)
     assert incidents.count(Kind.IMAGE_GC) == 3
     assert incident_sentences(incidents.timeline[0]) == (
-        "Image GC fell short: it freed 34.35Mi. That happened 3 times in 10m."
+        "Image GC fell short: it freed 34.35Mi. That happened 3 times."
     )
 
 
-def test_it_alerts_for_ten_minutes_is_recent_for_an_hour_and_is_kept_for_a_day():
+def test_it_alerts_for_ten_minutes_is_recent_for_an_hour_and_is_kept_for_a_week():
     node = Watched()
     node.evict("web")
     node.after(0)
@@ -205,8 +204,8 @@ def test_it_alerts_for_ten_minutes_is_recent_for_an_hour_and_is_kept_for_a_day()
     assert not node.after(0).just_noticed
     assert node.assessment.state == "recent_incident"
     assert not node.after(3000).recent
-    assert node.after(82_000).timeline
-    assert not node.after(1000).timeline
+    assert node.after(600_000).timeline
+    assert not node.after(2000).timeline
     assert node.assessment.incidents.evictions["memory"] == 1
 
 
@@ -217,10 +216,10 @@ def test_an_eviction_that_comes_to_light_after_a_long_outage_alerts_with_its_nam
     node.evict("web", conditions=[told | {"lastTransitionTime": "2027-01-15T08:02:00Z"}])  # two minutes in
     incidents = node.after(1)
     assert incidents.just_noticed == {(Kind.EVICTION, "memory"): 1}
-    assert [each.pod.name for each in incidents.recent] == ["web"]
+    assert [each.victim.pod for each in incidents.recent] == ["web"]
 
 
-def test_a_storm_is_counted_exactly_and_kept_in_a_few_entries():
+def test_a_storm_is_counted_exactly_and_kept_in_bounded_room():
     node = Watched()
     node.kill("earlier")
     for number in range(3000):
@@ -229,9 +228,9 @@ def test_a_storm_is_counted_exactly_and_kept_in_a_few_entries():
     while node.after(0.25) and node.audit.due():
         pass
     incidents = node.after(1)
-    assert incidents.evictions["memory"] == sum(each.count for each in incidents.timeline) - 1 == 3000
+    assert incidents.evictions["memory"] == 3000
     assert len(node.news) == 3001
-    assert len(incidents.timeline) == 6
+    assert len(incidents.timeline) == MAX_PER_NODE
 
 
 @settings(max_examples=25, derandomize=True, deadline=None)
@@ -247,13 +246,15 @@ def test_the_counters_are_exact_and_the_timeline_is_bounded_and_in_order(steps):
     assert sum(incidents.oom_kills.values()) == sum(not evicted for evicted, _, _ in steps)
     times = [each.time for each in incidents.timeline]
     assert times == sorted(times, reverse=True)
-    assert len(times) <= MAX_ENTRIES
+    assert len(times) <= MAX_PER_NODE
 
 
-@pytest.mark.parametrize(("event_before_node", "count"), [(1, 1), (600, 0)])
-def test_an_event_that_comes_with_a_new_node_is_counted(event_before_node, count):
+@pytest.mark.parametrize(("event_before_node", "is_its_own"), [(1, True), (600, False)])
+def test_an_event_that_comes_with_a_new_node_is_counted(event_before_node, is_its_own):
     """A real kubelet's first image GC can fail before its Node is seen."""
     node = Watched()
+    node.poll(web=1)
     node.event("FreeDiskSpaceFailed")
     node.facts.node = structs.replace(node.facts.node, uid="new", created=node.cluster.now + event_before_node)
-    assert node.after(event_before_node + 1).count(Kind.IMAGE_GC) == count
+    incidents = node.after(event_before_node + 1)
+    assert (incidents.count(Kind.IMAGE_GC), bool(incidents.recent)) == (1, is_its_own)
