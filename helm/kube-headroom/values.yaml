@@ -10,6 +10,7 @@ image:
 imagePullSecrets: []
 global:
   imageRegistry: ""  # wins over image.registry
+  imagePullSecrets: []  # names, or {name: NAME}; added to imagePullSecrets
 
 nameOverride: ""
 fullnameOverride: ""
@@ -20,6 +21,12 @@ commonLabels: {}
 replicas: 1
 # More than 1 splits the nodes over a StatefulSet of that many pods. It needs replicas: 1.
 shards: 1
+revisionHistoryLimit: 10
+
+history:
+  # Keeps peaks, open shortages and a week of incidents through restarts, in one ConfigMap for each shard.
+  # Grants get and patch on those ConfigMaps alone.
+  enabled: true
 
 # Profiles and the rules that pick them, as a map or as text (--set-file policy=FILE). Changes need no restart.
 policy: {}
@@ -70,10 +77,21 @@ serviceAccount:
 service:
   type: ClusterIP
   port: 9877
+  labels: {}
   annotations: {}
   ipDualStack:
     enabled: false
     ipFamilyPolicy: PreferDualStack
+
+# Publishes the status page and the metrics. They have no login, and show the names of nodes, namespaces and pods,
+# so have your ingress controller ask for one. With several shards, each request shows only one shard's nodes.
+ingress:
+  enabled: false
+  ingressClassName: ""
+  labels: {}
+  annotations: {}
+  hosts: []  # such as [headroom.example.com]
+  tls: []
 
 # prometheus.io/* annotations on the pods, for a Prometheus without the operator.
 scrapeAnnotations: false
@@ -88,6 +106,9 @@ serviceMonitor:
   # Keeps the namespace and pod labels of our series from being renamed to exported_*. The alerts work either way.
   honorLabels: true
   sampleLimit: 0
+  # A label of the Service whose value becomes the job label, and labels of the Service to copy to every series.
+  jobLabel: ""
+  targetLabels: []
   relabelings: []
   metricRelabelings: []
   # A Secret with the tls.crt and tls.key that Prometheus presents, in the monitor's namespace.
@@ -169,3 +190,7 @@ podLabels: {}
 podAnnotations: {}
 extraArgs: []
 extraEnv: []
+extraVolumes: []
+extraVolumeMounts: []
+# Objects of your own, as maps or as text. Each is a template.
+extraManifests: []

@@ -18,13 +18,18 @@ pytestmark = pytest.mark.programs
 
 CA = "-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n"
 ON = {"enabled": True}
+COPIED_LABELS = {"jobLabel": "tier", "targetLabels": ["team"]}
 OPENSHIFT = "--api-versions=config.openshift.io/v1"
 VARIANTS = {
     "default": {},
     "stack": yaml.safe_load((CHART / "values-kube-prometheus-stack.yaml").read_text()),
     "proxy": {"kubelet": {"access": "proxy"}, "replicas": 2, "existingPolicyConfigMap": "mine"},
     "skip-verify": {"kubelet": {"skipVerify": True}, "networkPolicy": ON},
-    "minimal": {"kubelet": {"access": "off"}, "collectors": {"tuned": False, "deletions": False, "events": False}},
+    "minimal": {
+        "kubelet": {"access": "off"},
+        "collectors": {"tuned": False, "deletions": False, "events": False},
+        "history": {"enabled": False},
+    },
     "everything": {
         "shards": 3,
         "profile": "nova",
@@ -32,13 +37,22 @@ VARIANTS = {
         "kubelet": {"ca": CA, "intervalSeconds": 15},
         "collectors": {"owners": True},
         "tls": {"secretName": "server", "clientCASecretName": "clients"},
-        "serviceMonitor": {**ON, "clientSecretName": "prometheus", "sampleLimit": 2_000_000},
+        "serviceMonitor": {**ON, "clientSecretName": "prometheus", "sampleLimit": 2_000_000} | COPIED_LABELS,
         "prometheusRule": ON,
         "dashboards": {**ON, "namespace": "grafana", "annotations": {"grafana_folder": "Nodes"}},
         "scrapeAnnotations": True,
         "networkPolicy": {**ON, "from": [{"podSelector": {}}], "egress": [{"ports": [{"port": 10250}]}]},
         "podDisruptionBudget": ON,
-        "service": {"port": 80, "ipDualStack": ON},
+        "service": {"port": 80, "ipDualStack": ON, "labels": {"tier": "1"}},
+        "ingress": {**ON, "ingressClassName": "nginx", "hosts": ["a.example"], "tls": [{"secretName": "a"}]},
+        "global": {"imagePullSecrets": ["shared", {"name": "also"}]},
+        "revisionHistoryLimit": 0,
+        "extraVolumes": [{"name": "scratch", "emptyDir": {}}],
+        "extraVolumeMounts": [{"name": "scratch", "mountPath": "/scratch"}],
+        "extraManifests": [
+            {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "{{ .Release.Name }}"}},
+            "apiVersion: v1\nkind: LimitRange\nmetadata: {name: text}",
+        ],
         "namespaceOverride": "other",
         "commonLabels": {"team": "1"},
         "podLabels": {"tier": "true", "app.kubernetes.io/name": "must-not-break-the-selector"},
@@ -68,6 +82,10 @@ def rights(objects):
         for verb in rule["verbs"]
         for resource in rule["resources"]
     }
+
+
+def policy_of(objects):
+    return next(each["data"]["policy.yaml"] for each in objects if "policy.yaml" in each.get("data", {}))
 
 
 def watching(*resources):
@@ -106,13 +124,18 @@ EVENTS = watching("events")
 OWNERS = watching("deployments", "replicasets", "statefulsets", "daemonsets", "jobs", "cronjobs")
 
 
+def saving(shards):
+    names = ":".join(f"kube-headroom-history-{shard}" for shard in range(shards))
+    return {("kube-headroom", verb, f"configmaps:{names}") for verb in ("get", "patch")}
+
+
 @pytest.mark.parametrize(
     ("variant", "beyond_nodes_and_pods"),
     [
         ("minimal", set()),
-        ("default", DIRECT | TUNED | EVENTS),
-        ("proxy", {("kube-headroom", "get", "nodes/proxy")} | TUNED | EVENTS),
-        ("everything", DIRECT | TUNED | OWNERS | EVENTS),
+        ("default", DIRECT | TUNED | EVENTS | saving(1)),
+        ("proxy", {("kube-headroom", "get", "nodes/proxy")} | TUNED | EVENTS | saving(1)),
+        ("everything", DIRECT | TUNED | OWNERS | EVENTS | saving(3)),
     ],
 )
 def test_rights_are_exactly_those_needed(variant, beyond_nodes_and_pods):
@@ -177,6 +200,7 @@ def test_the_tests_pod_is_as_restricted_as_the_exporter_may_reach_it_and_is_not_
     ("variant", "expected"),
     [
         ("default", ["--kubelet-access=direct", "--tuned", "--deletions", "--no-owners"]),
+        ("default", ["--state-configmap=monitoring/kube-headroom-history"]),
         ("proxy", ["--kubelet-access=proxy"]),
         ("skip-verify", ["--kubelet-skip-verify"]),
         ("minimal", ["--kubelet-access=off", "--no-tuned", "--no-deletions"]),
@@ -195,7 +219,9 @@ def test_every_path_in_the_arguments_is_mounted():
     volumes = {volume["name"] for volume in pod_of(rendered("everything"))["spec"]["volumes"]}
     folders = {re.sub(r"/\w+\.\w+$", "", path) for path in re.findall(r"=(/\S+)", " ".join(container["args"]))}
     assert len(folders) == 4
-    assert folders == {mount["mountPath"] for mount in container["volumeMounts"] if mount["name"] in volumes}
+    assert folders | {"/scratch"} == {
+        mount["mountPath"] for mount in container["volumeMounts"] if mount["name"] in volumes
+    }
 
 
 def test_selectors_find_the_pod_and_the_service():
@@ -251,19 +277,24 @@ def test_tls_reaches_the_probes_the_annotations_and_the_monitor():
 def test_policy_arrives_whole_and_restarts_nothing(encode):
     policy = {"profile": [{"name": "{{ .batch }}", "kubeReserved": {"cpu": 0.5, "memory": 2147483648}}]}
     objects = render({"policy": encode(policy)})
-    assert repr(yaml.safe_load(only(objects, "ConfigMap")["data"]["policy.yaml"])) == repr(
-        yaml.safe_load(yaml.safe_dump(policy))
-    )
+    assert repr(yaml.safe_load(policy_of(objects))) == repr(yaml.safe_load(yaml.safe_dump(policy)))
     assert pod_of(objects) == pod_of(rendered("default"))
 
 
 def test_the_exporter_loads_the_default_policy(tmp_path):
-    (tmp_path / "policy.yaml").write_text(only(rendered("default"), "ConfigMap")["data"]["policy.yaml"])
+    (tmp_path / "policy.yaml").write_text(policy_of(rendered("default")))
     assert load_policy([tmp_path])
 
 
-def test_a_new_kubelet_ca_restarts_the_pod():
-    assert pod_of(render({"kubelet": {"ca": CA}})) != pod_of(render({"kubelet": {"ca": CA + CA}}))
+def test_what_platform_teams_add_arrives():
+    objects = rendered("everything")
+    service, (rule,) = only(objects, "Service"), only(objects, "Ingress")["spec"]["rules"]
+    assert pod_of(objects)["spec"]["imagePullSecrets"] == [{"name": name} for name in ("shared", "also", "pull")]
+    assert only(objects, "StatefulSet")["spec"]["revisionHistoryLimit"] == 0
+    assert COPIED_LABELS.items() <= only(objects, "ServiceMonitor")["spec"].items()
+    assert {"tier", "team"} <= service["metadata"]["labels"].keys()
+    assert rule["http"]["paths"][0]["backend"]["service"] == {"name": "kube-headroom", "port": {"name": "metrics"}}
+    assert [only(objects, kind)["metadata"]["name"] for kind in ("Secret", "LimitRange")] == ["kube-headroom", "text"]
 
 
 @pytest.mark.parametrize(
@@ -312,6 +343,7 @@ def test_packaged_chart_renders_the_same(tmp_path):
     [
         ({"replica": 2}, "replica"),
         ({"shards": 0}, "shards"),
+        ({"ingress": ON}, "needs ingress.hosts"),
         ({"kubelet": {"access": "ssh"}}, "access"),
         ({"kubelet": {"ca": "/path/to/ca.pem"}}, "kubelet.ca"),
         ({"shards": 2, "replicas": 2}, "cannot both"),

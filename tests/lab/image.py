@@ -28,8 +28,7 @@ def build(folder):
     (wheel,) = folder.glob("*.whl")
     options = ("--no-compile", "--constraint", REPOSITORY / "requirements.lock", "--target", root / PREFIX)
     run(sys.executable, "-m", "pip", "--python", python, "install", *options, wheel)
-    # The official client is large, and a pod never imports it.
-    run(python, "-m", "compileall", "-q", "-x", f"/{PREFIX}/kubernetes/", root)
+    run(python, "-m", "compileall", "-q", root)
 
     linked = subprocess.run(["ldd", python, *root.rglob("*.so")], capture_output=True, text=True, check=False).stdout
     for library in set(re.findall(r"(/\S+) \(0x", linked)):

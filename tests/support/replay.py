@@ -15,6 +15,7 @@ from kube_headroom.assessment.outlook.polling import polling_urgency
 from kube_headroom.audit import Audit
 from kube_headroom.facts.cluster import ClusterFacts, NodeFacts
 from kube_headroom.history.history import History
+from kube_headroom.history.saved import merge, pack
 from kube_headroom.metrics.outlook import OUTLOOK
 from kube_headroom.sources.decode import summary as wire
 from kube_headroom.sources.decode.pod import PodObject, to_pod
@@ -24,6 +25,7 @@ from support.nodes import BUILT_IN, DEFAULT_HARD, kubelet, make_node
 from support.rule_files import GROUPS, with_labels
 
 POLL, FAST_POLL, SCRAPE = 30, 10, 30
+RESTART = 20
 EPOCH = 1_800_000_000
 
 MEMORY, RESERVED, SYSTEM = 32 * GI, 2 * GI, 1 * GI
@@ -70,6 +72,8 @@ class Story:
     actors: list[Actor]
     seconds: float
     outside: dict[str, Callable[[float], float]] = field(default_factory=dict)  # memory, disk and images
+    restarts: tuple[float, ...] = ()  # of the exporter, which saves its history and is then away for RESTART seconds
+    saved: bool = True
 
 
 @dataclass
@@ -119,6 +123,13 @@ def summary_at(story, actors, time, phase):
     return wire.Summary(node, pods)
 
 
+def restarted(history, now, into=None):
+    """The history as the next process has it."""
+    into = into or History()
+    list(merge(into, b"".join(pack(history, now - RESTART, MI)), now, wanted=lambda name: True))
+    return into
+
+
 def assessments(story, seed):
     """The time of each poll, with the assessment that follows it."""
     chance = random.Random(seed)
@@ -126,7 +137,12 @@ def assessments(story, seed):
     facts = NodeFacts(NODE, settings=SETTINGS)
     audit = Audit(ClusterFacts({NODE.name: facts}), BUILT_IN, history=History(), deletions=False)
     pods = {actor.name: actor.pod() for actor in story.actors}
+    restarts = list(story.restarts)
     while time < story.seconds:
+        if restarts and time >= restarts[0]:
+            time = max(time, restarts.pop(0) + RESTART)
+            history = restarted(audit.history, EPOCH + time) if story.saved else History()
+            audit = Audit(audit.cluster, BUILT_IN, history=history, deletions=False)
         actors = [actor for actor in story.actors if actor.starts <= time < actor.ends]
         facts.pods = {actor.name: pods[actor.name] for actor in actors}
         facts.stats = wire.to_stats(summary_at(story, actors, time, phase), read_at=EPOCH + time)

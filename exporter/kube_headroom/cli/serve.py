@@ -36,6 +36,12 @@ def serve(
     team_label: Annotated[
         str, Option(metavar="KEY", help="The pod label that names a workload's team.", show_default=False)
     ] = "",
+    state: Annotated[
+        Path | None, Option(metavar="FILE", help="Save the history here, so that it survives a restart.")
+    ] = None,
+    state_configmap: Annotated[
+        str | None, Option(metavar="NAMESPACE/NAME", help="Save it in the existing ConfigMap NAME-SHARD instead.")
+    ] = None,
     shards: Annotated[int, Option(metavar="N", help="The number of processes that share the nodes.")] = 1,
     shard: Annotated[
         str | None, Option(metavar="INDEX", help="Which of them this is, from 0, or a StatefulSet pod's name.")
@@ -51,7 +57,7 @@ def serve(
     \b
     Examples:
       kube-headroom serve
-      kube-headroom serve --listen :9877 --policy policy.yaml
+      kube-headroom serve --listen :9877 --policy policy.yaml --state history.gz
     """
     from kube_headroom.server.options import Listener, Options, parse_listen
     from kube_headroom.server.process import run_until_stopped
@@ -60,6 +66,8 @@ def serve(
 
     if not MIN_INTERVAL <= interval <= MAX_INTERVAL:
         raise HeadroomError(f"--interval must be from {MIN_INTERVAL} to {MAX_INTERVAL} seconds")
+    if state and state_configmap:
+        raise HeadroomError("give --state or --state-configmap, not both")
     host, port = parse_listen(listen)
     options = Options(
         listener=Listener(host=host, port=port, certificate=tls_cert, key=tls_key, client_ca=tls_client_ca),
@@ -69,6 +77,8 @@ def serve(
         profile=profile,
         pool_label=pool_label,
         team_label=team_label,
+        state_file=state,
+        state_configmap=state_configmap,
         shard=parse_shard(shard, shards),
         tuned=tuned,
         deletions=deletions,

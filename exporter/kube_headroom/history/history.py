@@ -25,6 +25,10 @@ class NodeHistory:
     levels: dict[str, Level] = field(default_factory=dict)  # by resource
     shortages: tuple[Shortage, ...] = ()  # those that are open
 
+    @property
+    def in_trouble(self) -> bool:
+        return bool(self.shortages or self.usage.leaking)
+
     def lasted(self, condition: str, now: float) -> float | None:
         """None unless it holds."""
         return max(0, now - self.began[condition]) if condition in self.began else None

@@ -2,6 +2,7 @@
 
 from array import array
 from bisect import bisect_left, bisect_right
+from itertools import pairwise
 
 MAX_POINTS = 48  # two days then still have a point about every fifth of their age
 KEPT_SECONDS = 2 * 86400  # so that a daily peak is remembered when it comes round
@@ -12,14 +13,14 @@ Point = tuple[float, float, float]  # the time, the value, and the highest value
 
 
 class Series:
-    __slots__ = ("_highest", "_highs", "_origin", "_resolution", "deepest_fall", "times", "values")
+    __slots__ = ("_highest", "_highs", "_origin", "deepest_fall", "resolution", "times", "values")
 
     def __init__(self, resolution: float, origin: float | None = None) -> None:
         """Changes below `resolution` take no point of their own. `origin` is an earlier value, of no known time."""
         self.times = array("d")
         self.values = array("f")
         self._highs = array("f")  # the highest value since the point before, so that thinning loses no peak
-        self._resolution = resolution
+        self.resolution = resolution
         self._origin = origin
         self._highest = 0.0
         self.deepest_fall = 0.0
@@ -33,7 +34,7 @@ class Series:
             self._highest = value
         elif self._highest - value > self.deepest_fall:
             self.deepest_fall = self._highest - value
-        resting = len(times) > 1 and max(abs(value - values[-2]), abs(values[-1] - values[-2])) < self._resolution
+        resting = len(times) > 1 and max(abs(value - values[-2]), abs(values[-1] - values[-2])) < self.resolution
         if resting and not exactly:
             times[-1], values[-1] = time, value
         else:
@@ -45,14 +46,18 @@ class Series:
         while len(times) > MAX_POINTS:
             self._thin()
 
-    def add_earlier(self, points: list[Point], deepest_fall: float) -> None:
-        """Takes in what another process saw before this series began."""
-        earlier = [point for point in points if not self.times or point[0] < self.times[0] - _SAME_READING_SECONDS]
-        if earlier:
-            times, values, highs = zip(*earlier, strict=True)
-            self.times[:0], self.values[:0], self._highs[:0] = array("d", times), array("f", values), array("f", highs)
-            self._highest, self.deepest_fall = max(self._highest, *highs), max(self.deepest_fall, deepest_fall)
+    def merge(self, points: list[Point], deepest_fall: float) -> None:
+        """Takes in what another process saw: its points from before this series began, and peaks that were missed."""
+        times, highs = self.times, self._highs
+        for (before, _, _), (time, _, high) in pairwise(points):
+            first, last = bisect_right(times, before), bisect_left(times, time)
+            if 0 < first <= last < len(times) and high > max(highs[first - 1 : last + 1]) + self.resolution:
+                highs[last] = high
+        if earlier := [point for point in points if not times or point[0] < times[0] - _SAME_READING_SECONDS]:
+            for ours, theirs in zip((times, self.values, highs), zip(*earlier, strict=True), strict=True):
+                ours[:0] = array(ours.typecode, theirs)
             self._origin = None
+        self._highest, self.deepest_fall = max(self._highest, *highs), max(self.deepest_fall, deepest_fall)
 
     @property
     def points(self) -> list[Point]:

@@ -25,6 +25,8 @@ class Health:
     failing_nodes: int
     scrapes_cut_off: int
     deletions: bool
+    history_saved_at: float | None
+    history_problem: str | None
 
     @property
     def watches(self) -> dict[str, Mirror]:
@@ -145,6 +147,18 @@ HEALTH: tuple[Metric[Health], ...] = (
         "0 while a changed policy is refused.",
         (),
         lambda health: single(health.policy_loaded),
+    ),
+    Metric(
+        "headroom_history_saved_timestamp_seconds",
+        "When this process last saved the history.",
+        (),
+        lambda health: single(int(health.history_saved_at)) if health.history_saved_at else (),
+    ),
+    Metric(
+        "headroom_history_error_info",
+        "1 while the history cannot be read or saved.",
+        ("reason",),
+        lambda health: [((health.history_problem,), 1)] if health.history_problem else (),
     ),
     Metric(
         "headroom_collector_up",

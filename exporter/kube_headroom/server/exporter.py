@@ -20,6 +20,8 @@ from kube_headroom.metrics.health import Health, render_health
 from kube_headroom.metrics.incidents import render_incidents
 from kube_headroom.metrics.store import Store
 from kube_headroom.metrics.totals import Totals
+from kube_headroom.server.history_keeper import HistoryKeeper
+from kube_headroom.server.history_stores import ConfigMapStore, FileStore, HistoryStore
 from kube_headroom.server.live_policy import LivePolicy
 from kube_headroom.server.options import Options
 from kube_headroom.sources.api.client import Api
@@ -33,6 +35,7 @@ from kube_headroom.wording.incidents import incident_sentences
 log = logging.getLogger(__name__)
 
 TICK_SECONDS = 0.25
+LAST_SAVE_SECONDS = 20  # within the 30 that Kubernetes gives a pod to stop
 CLUSTER_SERIES_SECONDS = 5
 CLUSTER_SERIES_CPU_SHARE = 0.03  # thousands of stuck owners take long to follow
 TURN_SECONDS = 0.005  # between turns, scrapes and polls get the event loop
@@ -67,6 +70,8 @@ class Exporter:
             owns=options.shard.owns,
             on_incident=_log_incident,
         )
+        store = _history_store(options, api)
+        self.keeper = HistoryKeeper(self.history, store, self._has_node) if store else None
         self._store = Store()
         self._totals = Totals(options.shard.index, options.shard.count)
         self._cluster_series = _NO_CLUSTER_SERIES
@@ -81,11 +86,29 @@ class Exporter:
                 tasks.create_task(self._live.run())
                 if self._options.policy_paths:
                     tasks.create_task(self._policy.follow())
+                await self._start()
+                if self.keeper:
+                    tasks.create_task(self.keeper.keep_saving())
                 while True:
                     await asyncio.sleep(TICK_SECONDS)
                     await self._refresh()
         finally:
-            self.ready = self.healthy = False
+            was_ready, self.ready, self.healthy = self.ready, False, False
+            if self.keeper and was_ready:
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self.keeper.save(), LAST_SAVE_SECONDS)
+
+    async def _start(self) -> None:
+        """The saved history comes before the first assessment, which would otherwise take old trouble for new."""
+        while not self._live.listed:
+            await asyncio.sleep(TICK_SECONDS / 10)
+        self._live.refresh()
+        if self.keeper:
+            await self.keeper.load()
+        await self._refresh()
+
+    def _has_node(self, name: str) -> bool:
+        return name in self._live.facts.nodes and self._options.shard.owns(name)
 
     def exposition(self) -> Iterator[bytes]:
         ready, alive = self.ready, self._live.nodes.fresh
@@ -102,6 +125,8 @@ class Exporter:
             failing_nodes=len(self._failing),
             scrapes_cut_off=self.scrapes_cut_off,
             deletions=self._options.deletions,
+            history_saved_at=self.keeper.saved_at if self.keeper else None,
+            history_problem=self.keeper.problem.reason if self.keeper and self.keeper.problem else None,
         )
         yield render_health(health)
 
@@ -134,6 +159,8 @@ class Exporter:
             notices.append(f"These nodes cannot be assessed, so what is shown of them is old: {names}. See the log.")
         if self._policy.problem:
             notices.append(f"The last good policy is in use: {self._policy.problem}")
+        if self.keeper and self.keeper.problem:
+            notices.append(self.keeper.problem.message)
         if not self.healthy:
             notices.append("The exporter has stopped reading the cluster. Its log has the cause.")
         return notices
@@ -141,8 +168,6 @@ class Exporter:
     async def _refresh(self) -> None:
         live = self._live
         live.refresh()
-        if not live.listed:
-            return
         policy = self._policy.current
         if policy is not self.audit.policy and live.pods.has_labels(policy.pod_label_keys):
             self.audit.use(policy)
@@ -196,6 +221,12 @@ class Exporter:
             last = self.audit.assessments[name] = structs.replace(last, state=State.NOT_MEASURED)
             with suppress(Exception):  # rendering may be what fails
                 self._store.put(last)
+
+
+def _history_store(options: Options, api: Api) -> HistoryStore | None:
+    if options.state_configmap:
+        return ConfigMapStore(api, options.state_configmap, options.shard.index)
+    return FileStore(options.state_file) if options.state_file else None
 
 
 def _log_incident(incident: Incident) -> None:

@@ -30,6 +30,8 @@ class Options:
     profile: str | None = None
     pool_label: str | None = None
     team_label: str = ""
+    state_file: Path | None = None
+    state_configmap: str | None = None
     shard: Shard = field(default_factory=Shard)
     tuned: bool = True
     deletions: bool = True

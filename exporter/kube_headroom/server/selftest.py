@@ -34,6 +34,8 @@ def problems(exporter: Exporter) -> list[str]:
     ]
     if untried := sum("summary" not in node.endpoints for node in nodes):
         found.append(f"The kubelets of {untried} of {len(nodes)} Ready nodes have not been asked yet. Try again.")
+    if exporter.keeper and exporter.keeper.problem:
+        found.append(exporter.keeper.problem.message)
     return found
 
 

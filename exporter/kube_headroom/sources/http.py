@@ -11,7 +11,7 @@ from kube_headroom.units.resources import format_bytes
 
 CHUNK_BYTES = 2**18
 OUTAGE_REASONS = ("unreachable", "timeout", "server_error")
-_REASONS = {401: "unauthorized", 403: "forbidden", 404: "not_found", 410: "expired", 429: "throttled"}
+_REASONS = {401: "unauthorized", 403: "forbidden", 404: "not_found", 409: "conflict", 410: "expired", 429: "throttled"}
 
 
 def reason_for(status: int) -> str:

@@ -23,6 +23,9 @@
 {{- range $collector, $enabled := .Values.collectors }}
 - --{{ if not $enabled }}no-{{ end }}{{ $collector }}
 {{- end }}
+{{- if dig "history" "enabled" true .Values.AsMap }}
+- --state-configmap={{ include "headroom.namespace" . }}/{{ include "headroom.fullname" . }}-history
+{{- end }}
 {{- if gt (int .Values.shards) 1 }}
 - --shards={{ .Values.shards }}
 - --shard=$(POD_NAME)
@@ -70,10 +73,6 @@ prometheus.io/scrape: "true"
 prometheus.io/port: {{ include "headroom.port" . | quote }}
 prometheus.io/scheme: {{ include "headroom.scheme" . }}
 {{- end }}
-{{- with .Values.kubelet.ca }}
-# A running exporter takes up new CAs, but only a restart ends its trust in one that was taken out.
-checksum/kubelet-ca: {{ sha256sum . | quote }}
-{{- end }}
 {{- end }}
 
 {{/* What the test's pod shares with the exporter's. */}}
@@ -82,7 +81,13 @@ serviceAccountName: {{ include "headroom.serviceAccount" . | quote }}
 automountServiceAccountToken: true
 enableServiceLinks: false
 securityContext: {{- toYaml .Values.podSecurityContext | nindent 2 }}
-{{- range $field := list "imagePullSecrets" "priorityClassName" "nodeSelector" "tolerations" }}
+{{- with concat (.Values.global.imagePullSecrets | default list) (.Values.imagePullSecrets | default list) }}
+imagePullSecrets:
+  {{- range . }}
+  - {{ ternary (dict "name" .) . (kindIs "string" .) | toJson }}
+  {{- end }}
+{{- end }}
+{{- range $field := list "priorityClassName" "nodeSelector" "tolerations" }}
 {{- with get $.Values $field }}
 {{- dict $field . | toYaml | nindent 0 }}
 {{- end }}
@@ -132,9 +137,15 @@ spec:
           mountPath: /etc/kube-headroom/{{ $name }}
           readOnly: true
         {{- end }}
+        {{- with .Values.extraVolumeMounts }}
+        {{- toYaml . | nindent 8 }}
+        {{- end }}
   volumes:
     {{- range $name, $source := $volumes }}
     - name: {{ $name }}
       {{- toYaml $source | nindent 6 }}
+    {{- end }}
+    {{- with .Values.extraVolumes }}
+    {{- toYaml . | nindent 4 }}
     {{- end }}
 {{- end }}

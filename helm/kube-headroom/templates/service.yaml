@@ -1,6 +1,6 @@
 apiVersion: v1
 kind: Service
-{{ include "headroom.metadata" (dict "root" . "annotations" .Values.service.annotations) }}
+{{ include "headroom.metadata" (dict "root" . "labels" .Values.service.labels "annotations" .Values.service.annotations) }}
 spec:
   type: {{ .Values.service.type }}
   {{- if .Values.service.ipDualStack.enabled }}

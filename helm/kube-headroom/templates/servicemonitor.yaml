@@ -11,6 +11,11 @@ spec:
   {{- with $monitor.sampleLimit }}
   sampleLimit: {{ int . }}
   {{- end }}
+  {{- range $field := list "jobLabel" "targetLabels" }}
+  {{- with get $monitor $field }}
+  {{- dict $field . | toYaml | nindent 2 }}
+  {{- end }}
+  {{- end }}
   endpoints:
     - port: metrics
       scheme: {{ include "headroom.scheme" . }}

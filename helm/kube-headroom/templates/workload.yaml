@@ -12,6 +12,7 @@ spec:
   strategy:
     rollingUpdate: {maxSurge: 1, maxUnavailable: 0}
   {{- end }}
+  revisionHistoryLimit: {{ dig "revisionHistoryLimit" 10 .Values.AsMap }}
   minReadySeconds: {{ .Values.minReadySeconds }}
   selector:
     matchLabels: {{- include "headroom.selectorLabels" . | nindent 6 }}

@@ -166,6 +166,7 @@ class Api:
         *,
         query: Mapping[str, str] | None = None,
         post: Any = None,
+        patch: bytes | None = None,
         accept: str = "application/json",
         seconds: float = REQUEST_SECONDS,
         timed_body: bool = True,
@@ -178,9 +179,10 @@ class Api:
         async def send(login: Login) -> aiohttp.ClientResponse:
             url = URL(login.server.rstrip("/") + path, encoded=True)
             sending = self._session.request(
-                "GET" if post is None else "POST",
+                "PATCH" if patch else "GET" if post is None else "POST",
                 url.with_query({name: value for name, value in query.items() if value}) if query else url,
                 json=post,
+                data=aiohttp.BytesPayload(patch, content_type="application/merge-patch+json") if patch else None,
                 headers=[("Accept", accept), *login.headers],
                 ssl=self.credentials.tls,
                 server_hostname=login.server_name if url.scheme == "https" else None,
