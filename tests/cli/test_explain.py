@@ -71,7 +71,7 @@ def test_paths_alone_are_read_and_not_taken_for_a_name(monkeypatch, inside, argu
     monkeypatch.chdir(CAPTURES / inside)
     outcome = command("explain", *arguments)
     assert outcome.code == 0, outcome.stderr
-    assert "Allocatable" in outcome.stdout
+    assert "Headroom until eviction" in outcome.stdout
 
 
 def test_the_answer_comes_first_and_only_once():

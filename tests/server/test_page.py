@@ -28,7 +28,7 @@ async def html(client, path="", code=200):
 
 
 def listed(text):
-    return re.findall(r'<td[^>]*><a href="node\?name=([^"]+)"', text)
+    return re.findall(r'<td[^>]*><a href="node\?name=([^"&]+)', text)
 
 
 def headline(text):
@@ -74,6 +74,7 @@ async def test_findings_unread_kubelets_and_stuck_deletions():
         assert "Cannot read pods." in await html(client, "node?name=down")
         assert "Expected: database" in await html(client, "node?name=openshift-mistuned")
         assert "Node tuning" not in await html(client, "node?name=healthy-1")
+        assert "Deployment shop/checkout: deleted" in await html(client, "?details=1&q=drifted")
         assert "<code>kube-headroom adopt</code>" in text
         assert "no node named gone" in await html(client, "node?name=gone", code=404)
 
@@ -89,16 +90,14 @@ async def test_no_node_is_shown_before_the_first_lists():
 async def test_the_node_in_danger_leads_a_large_cluster_whatever_the_view():
     fleet = fleet_of(*["warnings"] * 60, "leaking")
     async with served(fleet) as client:
-        texts = [await html(client, f"?page={number}") for number in (1, 2, 3)]
-        pages = [listed(text) for text in texts]
-        assert pages[0][0] == eks_name(60)
-        assert sorted(name for each in pages for name in each) == sorted(fleet.audit.assessments)
-        assert ">36 more</a>" in texts[0]
-        assert listed(await html(client, "?page=999")) == pages[2]
-        assert listed(await html(client, "?page=-x&sort=nonsense")) == pages[0]
+        text = await html(client)
+        assert (len(listed(text)), listed(text)[0]) == (25, eks_name(60))
+        assert '<a href="?rows=61">Show 36 more</a>' in text
+        assert sorted(listed(await html(client, "?rows=61&sort=used"))) == sorted(fleet.audit.assessments)
+        assert listed(await html(client, "?rows=-x&sort=nonsense")) == listed(text)
         assert listed(await html(client, "?sort=name"))[0] == eks_name(0)
         assert listed(await html(client, "?state=near_eviction")) == [eks_name(60)]
-        for view in ("?page=2", "?sort=name", "?q=nothing", "?state=warnings"):
+        for view in ("?rows=50", "?sort=name", "?q=nothing", "?state=warnings"):
             assert headline(await html(client, view)).startswith(f"{eks_name(60)} will evict pods in about")
 
 
@@ -107,6 +106,47 @@ async def test_the_headline_names_the_tables_first_node_and_the_first_that_is_ab
         page = await html(client)
     assert headline(page).startswith(eks_name(0))
     assert eks_name(1) in page.partition("<table")[0]
+
+
+def text_of(page):
+    return " ".join(re.sub("<[^>]+>", " ", page.partition("<main")[2].partition("</main>")[0]).split())
+
+
+@pytest.mark.parametrize("ready", [True, False])
+async def test_a_node_that_falls_silent_keeps_its_place_its_figures_and_its_cause(ready):
+    fleet = fleet_of("leaking", "leaking", "not_ready" if not ready else "ok")
+    fleet.silence(eks_name(1), 120, ready=ready)
+    async with served(fleet) as client:
+        page = await html(client)
+    assert listed(page)[0] == eks_name(1)
+    assert headline(page).endswith("fell silent at 98% of its usable memory")
+    assert "98% memory 150Mi silent for 2m; analytics/Deployment/report-builder" in text_of(page)
+    assert "<span>2m ago</span></div>" in page  # where the graph ends
+    assert 'class="forecast"' not in page
+
+
+async def test_a_suspect_stays_a_suspect_when_its_node_falls_silent():
+    fleet = fleet_of("ok", "near_eviction")
+    fleet.silence(eks_name(1), 120)
+    async with served(fleet) as client:
+        text = text_of(await html(client))
+    assert "Suspect analytics/Deployment/report-builder" in text
+    assert "95% memory 600Mi silent for 2m; suspect: analytics/Deployment/report-builder" in text
+    assert "Cause" not in text
+
+
+async def test_a_loop_that_awaits_its_next_pod_is_shown_on_its_node():
+    async with served(fleet_of("loop")) as client:
+        text = text_of(await html(client, f"node?name={eks_name(0)}"))
+    assert re.search("Open shortage .*report-builder.* has lost 1 pod.* its next pod is awaited", text)
+
+
+async def test_a_node_with_warnings_opens_with_them():
+    async with served(fleet_of("warnings")) as client:
+        page = await html(client, f"node?name={eks_name(0)}")
+    assert headline(page).endswith("has 1 warning: profile drift")
+    assert "<figure" not in page
+    assert "Goes first" not in page
 
 
 @pytest.mark.parametrize(

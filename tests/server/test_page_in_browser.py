@@ -42,8 +42,16 @@ LEAST_CONTRAST = """() => {
         return Math.max(text / behind, behind / text);
     }));
 }"""
-CLIPPED = """[...document.querySelectorAll('html, section .scroll')]
+CLIPPED = """[...document.querySelectorAll('html, .scroll')]
     .filter(each => each.scrollWidth > each.clientWidth).length"""
+# The words in tables that take more than one line, or do not fit their cell.
+BROKEN_WORDS = """() => [...document.querySelectorAll("td > span")].flatMap(span =>
+    [...span.textContent.matchAll(/[A-Za-z0-9.]+/g)].filter(word => {
+        const range = document.createRange();
+        range.setStart(span.firstChild, word.index);
+        range.setEnd(span.firstChild, word.index + word[0].length);
+        return range.getClientRects().length > 1 || range.getBoundingClientRect().width > span.parentNode.clientWidth;
+    }).map(word => word[0]))"""
 
 ACTION = [f"Goes first analytics/{LEAKER}", f"To gain time, replace pod analytics/{LEAKER}"]
 # The cluster's headline, the node's, what both first screens say besides, and how the node's row begins.
@@ -64,7 +72,7 @@ FIRST_SCREENS = {
     "near_eviction": (
         "{node} is near eviction",
         "is near eviction, at 95% of its usable memory",
-        ["600Mi of memory is left", "Suspect analytics/Deployment/report-builder", *ACTION],
+        ["600Mi of memory is left", "Suspect analytics/Deployment/report-builder", ACTION[0]],
         "near eviction 95% memory 600Mi",
     ),
     "recent_incident": (
@@ -237,6 +245,46 @@ async def test_filtering_sorting_and_going_back(tab):
         await tab.go_back()
         await expect(names).to_have_count(3)
         await expect(box).to_have_value("")
+
+
+async def test_the_filter_and_the_state_survive_each_other_and_a_visit_to_a_node(tab):
+    fleet = Fleet()
+    for name, kind in {"web-1": "ok", "web-2": "warnings", "db-1": "warnings"}.items():
+        fleet.add(kind, name)
+    names, box = tab.locator("#nodes td.node"), tab.get_by_role("searchbox")
+    async with served(fleet) as client:
+        await visit(tab, client)
+        await tab.get_by_role("link", name="2 with warnings").click()
+        await box.fill("web")
+        await tab.get_by_role("button", name="Filter").click()
+        await expect(names).to_have_text(["web-2"])
+        await names.get_by_role("link").click()
+        await expect(tab.locator("h1")).to_contain_text("web-2 has")
+        await tab.get_by_role("link", name="Nodes", exact=True).click()
+        await expect(names).to_have_text(["web-2"])
+        await expect(box).to_have_value("web")
+
+
+async def test_the_focus_stays_with_its_node_when_rows_change_places(tab):
+    fleet = fleet_of("ok", "ok")
+    async with served(fleet) as client:
+        await visit(tab, client)
+        link = tab.locator(f'#nodes a[title="{eks_name(1)}"]')
+        await link.focus()
+        fleet.add("leaking")
+        await tab.clock.run_for(REFRESH_MS)
+        await expect(tab.locator("#nodes td.node")).to_have_count(3)
+        await expect(link).to_be_focused()
+
+
+async def test_no_table_breaks_a_word_or_leaves_a_phones_screen(tab):
+    await tab.set_viewport_size(PHONE)
+    async with served(fleet_of("leaking", "not_measured")) as client:
+        for path in ("?details=1", f"node?name={NODE}"):
+            await visit(tab, client, path)
+            await tab.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
+            assert await tab.evaluate(BROKEN_WORDS) == []
+            assert await tab.evaluate(CLIPPED) == 0
 
 
 async def test_a_hostile_name_is_text_and_its_link_works(tab, tmp_path):

@@ -40,7 +40,7 @@ class Fleet:
         self._simulated = SimulatedCluster()
 
     def add(self, kind, name=None, *, pool=POOL):
-        """A kind is a state, `leaking` or `kubelets_off`. A leak leaves 150Mi, and takes 90Mi in each step."""
+        """A kind is a state, `leaking`, `loop` or `kubelets_off`. A leak leaves 150Mi, and takes 90Mi in each step."""
         name = name or eks_name(len(self.audit.cluster.nodes))
         kubelet = self._simulated.add_node(name, EKS_DRIFTED if kind == "warnings" else EKS, pool=pool)
         node = self._simulated.get("nodes", name)
@@ -61,21 +61,34 @@ class Fleet:
             self.audit.update(name)
             return name
         facts.settings = to_settings(msgspec.json.decode(kubelet.reply("/configz"), type=Configz))
-        left = {"evicting": -40, "near_eviction": 600, "leaking": 150}.get(kind, 6000)
+        left = {"evicting": -40, "near_eviction": 600, "leaking": 150, "loop": 150}.get(kind, 6000)
         growing = kubelet.pods[leaker["metadata"]["uid"]]
-        for step in reversed(range(40 if kind in ("leaking", "evicting") else 2)):
-            free = (100 + left + 90 * step * (kind in ("leaking", "evicting"))) * MI
+        for step in reversed(range(40 if kind in ("leaking", "evicting", "loop") else 2)):
+            free = (100 + left + 90 * step * (kind in ("leaking", "evicting", "loop"))) * MI
             growing.working_set += kubelet.pods_limit - kubelet.pods_working_set - free
             summary = msgspec.json.decode(kubelet.reply("/stats/summary"), type=Summary)
             facts.stats = to_stats(summary, read_at=self.audit.cluster.now - step * STEP_SECONDS)
             self.audit.update(name)
-        if kind == "recent_incident":
-            self._simulated.evict(pods[1], "The node was low on resource: memory. ")
-            evicted = to_pod(msgspec.convert(pods[1], PodObject))
+        if kind in ("recent_incident", "loop"):
+            victim = leaker if kind == "loop" else pods[1]
+            self._simulated.evict(victim, "The node was low on resource: memory. ")
+            self.audit.cluster.now += 1
+            summary = msgspec.json.decode(kubelet.reply("/stats/summary"), type=Summary)
+            facts.stats = to_stats(summary, read_at=self.audit.cluster.now)
+            evicted = to_pod(msgspec.convert(victim, PodObject))
             facts.pods[evicted.uid] = evicted
             facts.new_terminations += [(evicted, termination) for termination in evicted.terminations]
             self.audit.update(name)
         return name
+
+    def silence(self, name, seconds, *, ready=True):
+        """Its kubelet stops answering, and so much time passes."""
+        facts = self.audit.cluster.nodes[name]
+        facts.stats, facts.endpoints = None, {"summary": KubeletFault("timeout", "no answer in 10s")}
+        facts.node = msgspec.structs.replace(facts.node, ready=ready)
+        for step in (0, seconds):
+            self.audit.cluster.now += step
+            self.audit.update(name)
 
     def _pod(self, name, node, deployment, **resources):
         pod = pod_object(name, node, namespace="analytics", containers=1, **resources)

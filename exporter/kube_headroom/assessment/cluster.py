@@ -13,6 +13,7 @@ from kube_headroom.history.incidents import Incident, IncidentLog
 
 WEIGHT = {state: weight for weight, state in enumerate(reversed(State))}
 _TIERS = 5
+_OUT_OF_SIGHT = 0.7999  # below a threshold that is met, and above any forecast
 
 
 def urgency(assessment: Assessment) -> float:
@@ -20,6 +21,8 @@ def urgency(assessment: Assessment) -> float:
     if assessment.virtual:
         return -1
     weight, nearest = WEIGHT[assessment.state], assessment.nearest
+    if assessment.shortages and assessment.pressure is None:  # it was running short when its figures stopped
+        return weight + _OUT_OF_SIGHT
     return round(weight + _nearness(nearest), 5) if nearest else weight
 
 

@@ -68,9 +68,10 @@ def judge_state(assessment: Assessment) -> State:
         return State.EVICTING
     if node.ready is False:
         return State.NOT_READY
-    if (nearest and nearest.short) or any(each.stage == Stage.SILENT for each in assessment.shortages):
+    stages = {each.stage for each in assessment.shortages}  # while an alert is open, its node is never ok
+    if (nearest and nearest.short) or stages - {Stage.RETURNING, Stage.ENDING}:
         return State.NEAR_EVICTION
-    if assessment.incidents and assessment.incidents.harm:
+    if (assessment.incidents and assessment.incidents.harm) or Stage.RETURNING in stages:
         return State.RECENT_INCIDENT
     if any(finding.severity == "warning" for finding in assessment.findings):
         return State.WARNINGS

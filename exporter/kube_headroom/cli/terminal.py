@@ -164,6 +164,9 @@ def _entry(entry: Entry, width: int) -> Iterator[Line]:
             yield from _wrapped(
                 f"On {', '.join(case.nodes)}" + f" and {case.more:,} more" * bool(case.more), "quiet", width, "  "
             )
+        if case.fix:
+            yield from _wrapped(f"Fix: {case.fix}", "info", width, "    ")
+            yield from _commands(case.commands)
     for fix in entry.fixes:
         yield from _wrapped(f"Fix: {fix}", "info", width, "  ")
     yield from _commands(entry.commands)

@@ -18,8 +18,8 @@ from kube_headroom.checks.outlook_findings import outlook_finding
 from kube_headroom.facts.pod import PodName
 from kube_headroom.facts.threshold import CONDITION_OF, DISK
 from kube_headroom.history.incidents import HARM, Incident, Kind
+from kube_headroom.history.shortage import Shortage, Stage
 from kube_headroom.report.blocks import Answer, Tone
-from kube_headroom.report.ordering import warning_count
 from kube_headroom.text import count, listed
 from kube_headroom.units.age import format_age
 from kube_headroom.units.resources import MEMORY
@@ -55,13 +55,9 @@ def further_findings(assessment: Assessment) -> list[Finding]:
     return [finding for finding in assessment.findings if finding.check not in ANSWERED]
 
 
-def is_short(outlook: Outlook | None) -> bool:
-    return outlook is not None and outlook.short
-
-
 def at_risk(assessment: Assessment) -> bool:
     if assessment.state is State.NOT_READY:
-        return is_short(assessment.nearest)
+        return bool(assessment.shortages or (assessment.nearest and assessment.nearest.short))
     return assessment.state in (State.EVICTING, State.NEAR_EVICTION)
 
 
@@ -70,9 +66,15 @@ def leading_outlook(assessment: Assessment) -> Outlook | None:
     if (incident := _leading_incident(assessment)) and incident.resource in assessment.outlooks:
         return assessment.outlooks[incident.resource]
     conditions = assessment.node.pressures
-    if not conditions or is_short(assessment.nearest):
+    if not conditions or (assessment.nearest and assessment.nearest.short):
         return assessment.nearest
     return next((each for each in assessment.outlooks.values() if CONDITION_OF[each.resource] in conditions), None)
+
+
+def opening_outlook(assessment: Assessment) -> Outlook | None:
+    """None where the node's warnings are all that is wrong, so that they come first."""
+    outlook = leading_outlook(assessment)
+    return None if assessment.state is State.WARNINGS and outlook and not outlook.growth else outlook
 
 
 def why_not_measured(assessment: Assessment) -> str:
@@ -98,7 +100,7 @@ def recent_harm(assessment: Assessment) -> str:
 
 def node_answers(assessment: Assessment, victim: PodName | None = None) -> list[Answer]:
     """One for the node, and one for each further resource that is short. Pass the `victim` if the node is calm."""
-    name, outlook = assessment.node.name, leading_outlook(assessment)
+    name, outlook = assessment.node.name, opening_outlook(assessment)
     if assessment.virtual:
         return [Answer(name, "is a virtual node", "quiet", "Its capacity is nominal, so nothing is judged or counted.")]
     sentences, facts = _of_outlook(outlook, victim) if outlook else _without_outlook(assessment)
@@ -109,18 +111,20 @@ def node_answers(assessment: Assessment, victim: PodName | None = None) -> list[
         sentences, facts = [what_happened(incident), repeats(incident)], _of_incident(incident, sentences) | to_do
     for finding in assessment.findings:
         if finding.check == node_pressure.NAME:
-            if is_short(outlook):
+            if outlook and outlook.short:
                 sentences.append(f"The Node reports {listed(assessment.node.pressures)}.")
             else:
                 sentences.insert(0, "Its kubelet is evicting pods, or did so in the last minutes.")
             facts.setdefault(_TO_DO, finding.fix)
+    if untold := [each for each in assessment.shortages if not _is_told(each, assessment)]:
+        facts = {"Open shortage": " ".join(_of_shortage(each, assessment.now) for each in untold)} | facts
     if assessment.state is State.NOT_READY:
         facts.setdefault(_TO_DO, f"Read its conditions with `kubectl describe node {name}`, and the kubelet's log.")
     answers = [
         Answer(name, _headline(assessment, outlook), STATE_TONES[assessment.state], _joined(sentences), facts, commands)
     ]
     for other in sorted(assessment.outlooks.values(), key=lambda each: each.urgency):
-        if other is not outlook and is_short(other):
+        if other is not outlook and other.short:
             sentences, facts = _of_outlook(other)
             to_do, commands = _to_do(assessment, _finding_for(assessment, other))
             answers.append(
@@ -184,20 +188,41 @@ def _of_incident(incident: Incident, now: Sequence[str]) -> dict[str, str]:
     return facts | {"Now": _joined(now)}
 
 
+def _is_told(shortage: Shortage, assessment: Assessment) -> bool:
+    """Whether the present outlook says all that there is to say of it."""
+    outlook, cause = assessment.outlooks.get(shortage.resource), shortage.cause
+    if outlook is None or not outlook.short or shortage.kills or shortage.stage == Stage.ENDING:
+        return False
+    return cause is None or any(each.sure and each.identity == cause.identity for each in outlook.causes)
+
+
+def _of_shortage(shortage: Shortage, now: float) -> str:
+    text = f"Of {RESOURCE_WORDS[shortage.resource]}, since {ago(shortage.opened, now)}"
+    if shortage.cause:
+        text += f", caused by {cause_title(shortage.cause)}"
+    if shortage.killed_at:
+        text += f", which has lost {count(shortage.kills, 'pod')}, the last {ago(shortage.killed_at, now)}"
+    return f"{text}: its next pod is awaited." if shortage.stage == Stage.RETURNING else f"{text}."
+
+
 def _level(outlook: Outlook) -> str:
     return f"at {percent(outlook.ratio)} of its usable {RESOURCE_WORDS[outlook.resource]}"
 
 
 def _headline(assessment: Assessment, outlook: Outlook | None) -> str:
     state = assessment.state
-    if outlook and is_short(outlook):
-        return f"is not ready, and {_danger(outlook)}" if state is State.NOT_READY else _danger(outlook)
-    if state is State.EVICTING:
-        return f"is under {listed(assessment.node.pressures)}"
-    if harm := recent_harm(assessment):
-        return harm
+    danger = _danger(outlook) if outlook and outlook.short else ""
+    if danger and state is State.NOT_READY:
+        return f"is not ready, and {danger}"
+    if state is State.EVICTING and not (outlook and outlook.met):
+        return f"is under {listed(assessment.node.pressures)}" + (f", and {danger}" if danger else "")
+    if told := danger or recent_harm(assessment):
+        return told
+    if assessment.shortages and state in (State.NEAR_EVICTION, State.RECENT_INCIDENT):
+        return f"has an open shortage of {RESOURCE_WORDS[assessment.shortages[0].resource]}"
     if state is State.WARNINGS:
-        return f"has {count(warning_count(assessment), 'warning')}"
+        checks = [each.check.replace("_", " ") for each in assessment.findings if each.severity == "warning"]
+        return f"has {count(len(checks), 'warning')}: {listed(checks)}"
     if state is State.OK and outlook and outlook.named:
         return f"is ok for now, {_level(outlook)}"
     return f"is {state.words}"
@@ -219,11 +244,10 @@ def _danger(outlook: Outlook) -> str:
 
 
 def _of_outlook(outlook: Outlook, victim: PodName | None = None) -> tuple[list[str], dict[str, str]]:
-    facts, short = {}, is_short(outlook)
+    facts, short = {}, outlook.short
     if outlook.cause:
-        facts[certainty(outlook.cause).title()] = "; and ".join(
-            cause_in_words(each, outlook.resource) for each in outlook.causes
-        )
+        label = certainty(outlook.cause).title() + ("s" if outlook.causes[1:] else "")
+        facts[label] = "; and ".join(cause_in_words(each, outlook.resource) for each in outlook.causes)
     if outlook.mode != "none" and (victim := outlook.victim or victim):
         facts["Goes first"] = victim.title
     return [what_is_left(outlook), what_holds_it(outlook) if short else how_soon(outlook)], facts
@@ -231,6 +255,8 @@ def _of_outlook(outlook: Outlook, victim: PodName | None = None) -> tuple[list[s
 
 def _without_outlook(assessment: Assessment) -> tuple[list[str], dict[str, str]]:
     """The fix for a kubelet that fails stands with what could not be read."""
+    if assessment.nearest and assessment.state is State.WARNINGS:
+        return ["It is not near eviction."], {}
     sentence = f"Use, headroom and the eviction order are unknown ({why_not_measured(assessment)})."
     fault = assessment.endpoints.get("summary")
     switched_off = fault is not None and fault.reason == "disabled"

@@ -69,6 +69,8 @@ class Case(Struct, frozen=True):
     nodes: Sequence[str] = ()
     more: int = 0  # further nodes that are not named
     search: str = ""  # the words that find them all on the page
+    fix: str = ""  # its own, where the entry's cases differ in that
+    commands: Sequence[str] = ()
 
 
 class Entry(Struct, frozen=True, tag=True):
@@ -78,7 +80,7 @@ class Entry(Struct, frozen=True, tag=True):
     tone: Tone
     title: str
     cases: Sequence[Case]
-    fixes: Sequence[str] = ()
+    fixes: Sequence[str] = ()  # for all of its cases
     commands: Sequence[str] = ()  # of the fixes, to be copied as they are
 
 

@@ -10,7 +10,6 @@ from kube_headroom.facts.cluster import NodeFacts
 from kube_headroom.facts.threshold import DISK, INODES, PIDS, RESOURCE_OF
 from kube_headroom.kubelet.eviction import Signal
 from kube_headroom.kubelet.ranking import Candidate
-from kube_headroom.report.answer import is_short
 from kube_headroom.report.blocks import Block, Cell, Column, Note, Section, Table
 from kube_headroom.report.overview import outlook_tone, time_cell, used_cell
 from kube_headroom.text import count
@@ -82,7 +81,7 @@ def victims_sections(assessment: Assessment, facts: NodeFacts, pods: int | None)
     `pods` asks for so many, and 0 for all. Otherwise the first few are shown where it matters, and the rest is detail.
     """
     outlooks = sorted(assessment.outlooks.values(), key=lambda each: each.urgency)
-    short = [each for each in outlooks if is_short(each)]
+    short = [each for each in outlooks if each.short]
     shown = short or [each for each in outlooks if each.named or each.resource == MEMORY][:1]
     return [section for outlook in shown for section in _victims(facts, outlook, pods)]
 

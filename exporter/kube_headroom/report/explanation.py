@@ -8,7 +8,7 @@ from kube_headroom.assessment.outlook.victims import eviction_order, first_victi
 from kube_headroom.assessment.reserve.expectation import MISSING
 from kube_headroom.checks import gc_fell_short, own_limit_kill, recent_incident
 from kube_headroom.facts.cluster import NodeFacts
-from kube_headroom.report.answer import further_findings, leading_outlook, node_answers, recent_harm
+from kube_headroom.report.answer import at_risk, further_findings, leading_outlook, node_answers, recent_harm
 from kube_headroom.report.blocks import Block, Cell, Column, Note, Section, Table, outline
 from kube_headroom.report.budget import COMPONENTS, budget_section
 from kube_headroom.report.deletions import deletion_lines
@@ -61,12 +61,12 @@ def explain_node(
     overdue = assessment.deletions is not None and len(assessment.deletions.overdue) > 1  # a finding names the first
     return [
         answers,
-        Section("Not read", unread, wide=True),
         Section("Warnings", finding_entries(each for each in findings if each.severity == "warning"), wide=True),
+        Section("Not read", unread, wide=True),
         _timeline(assessment),
         *victims_sections(assessment, facts, pods),
         outlook_section(assessment, facts),
-        Section("Capacity", _capacity(assessment)),
+        Section("Capacity", _capacity(assessment), detail=at_risk(assessment) or bool(recent_harm(assessment))),
         Section(INFO, finding_entries(each for each in findings if each.severity == "info"), wide=True, detail=True),
         Section("Profile", _profile(assessment), wide=True, detail=not reserve.expectation.from_user),
         *(budget_section(reserve, resource) for resource in (MEMORY, CPU, STORAGE)),

@@ -72,33 +72,31 @@ def finding_entries(findings: Iterable[Finding]) -> list[Block]:
     ]
 
 
-def case(text: str, nodes: Sequence[str], search: str) -> Case:
-    return Case(text, nodes[:NODES_NAMED], max(0, len(nodes) - NODES_NAMED), search)
+def case(text: str, nodes: Sequence[str], search: str, fix: str = "", commands: Sequence[str] = ()) -> Case:
+    return Case(text, nodes[:NODES_NAMED], max(0, len(nodes) - NODES_NAMED), search, fix, commands)
 
 
 def _group_entry(members: list[Member]) -> Entry:
-    alike: defaultdict[Finding, list[Assessment]] = defaultdict(list)
-    for assessment, finding in members:
-        alike[finding].append(assessment)
-    findings = list(alike)
-    shown, first = findings[:CASES_SHOWN], findings[0]
-    pools = {pool_of(assessment) for assessment, _ in members}
-    search = f"{first.check} {min(pools)}".strip() if len(pools) == 1 else first.check
-    cases = [case(finding.message, [each.node.name for each in alike[finding]], search) for finding in shown]
-    if rest := [each.node.name for finding in findings[CASES_SHOWN:] for each in alike[finding]]:
-        cases.append(case("The same, with other figures.", rest, search))
-    where = pool_name(min(pools)) if len(pools) == 1 else count(len(pools), "pool")
-    title = f"{first.check}: {f'{where}, ' * any(pools)}{count(len(members), 'node')}"
+    alike: defaultdict[Finding, list[str]] = defaultdict(list)
     # Findings whose messages differ can still share a fix, and it must then be safe on all their nodes.
     sharing: defaultdict[Finding, list[Assessment]] = defaultdict(list)
     for assessment, finding in members:
+        alike[finding].append(assessment.node.name)
         sharing[replace(finding, message="")].append(assessment)
-    fixes = [shared_fix_text(sharing[each], each) for each in dict.fromkeys(replace(one, message="") for one in shown)]
-    return Entry(
-        first.severity,
-        first.severity,
-        title,
-        cases,
-        list(filter(None, dict.fromkeys(fixes))),
-        fix_commands(members[0][0], *shown),
-    )
+    findings = list(alike)
+    shown, first = {each: replace(each, message="") for each in findings[:CASES_SHOWN]}, findings[0]
+    fixes = {
+        each: (shared_fix_text(sharing[each], each), fix_commands(sharing[each][0], each))
+        for each in set(shown.values())
+    }
+    apart = len(sharing) > 1
+    pools = {pool_of(assessment) for assessment, _ in members}
+    search = f"{first.check} {min(pools)}".strip() if len(pools) == 1 else first.check
+    cases = [case(each.message, alike[each], search, *fixes[key] if apart else ("", ())) for each, key in shown.items()]
+    if rest := [name for finding in findings[CASES_SHOWN:] for name in alike[finding]]:
+        fix = "`kube-headroom explain NODE` and the node's page give each its own." if apart else ""
+        cases.append(case("The same, with other figures.", rest, search, fix))
+    where = pool_name(min(pools)) if len(pools) == 1 else count(len(pools), "pool")
+    title = f"{first.check}: {f'{where}, ' if any(pools) else ''}{count(len(members), 'node')}"
+    fix, commands = ("", ()) if apart else fixes[shown[first]]
+    return Entry(first.severity, first.severity, title, cases, [fix] if fix else [], commands)

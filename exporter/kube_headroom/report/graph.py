@@ -31,7 +31,8 @@ def outlook_graph(outlook: Outlook, history: UsageHistory | None) -> Graph | Non
     if track is None or len(track.times) < 2 or limit <= 0:
         return None
     now = track.times[-1]
-    until_line = (1 - outlook.ratio) * limit / outlook.growth if outlook.growth and outlook.ratio < 1 else 0
+    growth = 0 if outlook.age else outlook.growth or 0  # nothing is foretold from old figures
+    until_line = (1 - outlook.ratio) * limit / growth if growth and outlook.ratio < 1 else 0
     behind = min(now - track.times[0], max(PAST_SECONDS, min(until_line, 24 * NEAR_SECONDS)))
     ahead = min(until_line, 3 * behind)
     times = [now - behind, *(time for time in track.times if time > now - behind)]
@@ -45,10 +46,10 @@ def outlook_graph(outlook: Outlook, history: UsageHistory | None) -> Graph | Non
     return Graph(
         title=f"{percent(outlook.ratio)} of usable {RESOURCE_WORDS[outlook.resource]}",
         past=list(map(place, times, ratios)),
-        forecast=place(now + ahead, outlook.ratio + ahead * (outlook.growth or 0) / limit) if ahead else None,
+        forecast=place(now + ahead, outlook.ratio + ahead * growth / limit) if ahead else None,
         line=place(now, 1)[1],
         line_label="100%: " + ("none left" if outlook.mode == "none" else "eviction"),
         floor_label=f"{floor:.0%}",
-        start_label=f"{format_age(behind)} ago",
-        end_label=f"in {format_age(ahead)}" if ahead else "now",
+        start_label=f"{format_age(behind + outlook.age)} ago",
+        end_label=f"in {format_age(ahead)}" if ahead else f"{format_age(outlook.age)} ago" if outlook.age else "now",
     )

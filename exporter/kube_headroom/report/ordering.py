@@ -6,6 +6,7 @@ from typing import Any
 
 from kube_headroom.assessment.cluster import urgency
 from kube_headroom.assessment.node import Assessment
+from kube_headroom.report.answer import leading_outlook
 from kube_headroom.units.resources import MEMORY
 
 
@@ -29,10 +30,6 @@ def pool_of(assessment: Assessment) -> str:
 
 def pressure(assessment: Assessment) -> float | None:
     return assessment.pressure.ratio if assessment.pressure else None
-
-
-def warning_count(assessment: Assessment) -> int:
-    return [finding.severity for finding in assessment.findings].count("warning")
 
 
 def unread(assessment: Assessment) -> bool:
@@ -61,7 +58,7 @@ def _largest_first(measure: Callable[[Assessment], float | None]) -> Callable[[A
 
 _KEYS: dict[str, Callable[[Assessment], Any]] = {
     "name": lambda assessment: 0,
-    "used": _largest_first(lambda assessment: assessment.nearest.ratio if assessment.nearest else None),
+    "used": _largest_first(lambda assessment: shown.ratio if (shown := leading_outlook(assessment)) else None),
     "pressure": _largest_first(pressure),
     "requests": _largest_first(requested_share),
     "held": _largest_first(held_back_share),

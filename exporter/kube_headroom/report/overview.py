@@ -8,12 +8,11 @@ from kube_headroom.assessment.node import Assessment
 from kube_headroom.assessment.outlook.outlook import Outlook
 from kube_headroom.assessment.state import State
 from kube_headroom.checks import recent_incident
-from kube_headroom.facts.threshold import DISK, INODES, PIDS
+from kube_headroom.history.shortage import Stage
 from kube_headroom.report import ordering
 from kube_headroom.report.answer import (
     STATE_TONES,
     further_findings,
-    is_short,
     leading_outlook,
     recent_harm,
     why_not_measured,
@@ -21,10 +20,9 @@ from kube_headroom.report.answer import (
 from kube_headroom.report.blocks import Cell, Column, Table, Tone
 from kube_headroom.units.age import format_age
 from kube_headroom.units.resources import CPU, MEMORY, PODS, STORAGE
-from kube_headroom.wording.causes import cause_name
-from kube_headroom.wording.figures import UNKNOWN, amount_text, figure, percent, signed
+from kube_headroom.wording.causes import causes_named
+from kube_headroom.wording.figures import RESOURCE_LABELS, UNKNOWN, amount_text, figure, percent, signed
 
-_SHORT_WORDS = {MEMORY: "memory", DISK: "disk", INODES: "inodes", PIDS: "PIDs"}
 _DRIFT_PREFIXES = {MEMORY: "", CPU: "cpu ", STORAGE: "disk ", PODS: "pods "}
 _MEANINGS = {
     "Used": "At 100% used, pods are evicted or the resource runs out.",
@@ -69,7 +67,7 @@ def counted_state(state: State) -> str:
 
 
 def outlook_tone(outlook: Outlook) -> Tone:
-    return "danger" if is_short(outlook) else "warning" if outlook.growth else ""
+    return "danger" if outlook.short else "warning" if outlook.growth else ""
 
 
 def used_cell(outlook: Outlook) -> Cell:
@@ -88,7 +86,7 @@ def drift_cell(assessment: Assessment, resources: Sequence[str] = tuple(_DRIFT_P
     for resource in resources:
         if largest := max((basis.drift.get(resource, 0) for basis in bases), key=abs, default=0):
             text = _DRIFT_PREFIXES[resource] * (len(resources) > 1) + signed(resource, largest)
-            return Cell(text, "warning" if ordering.warning_count(assessment) else "info")
+            return Cell(text, "warning" if any(each.severity == "warning" for each in assessment.findings) else "info")
     return "0" if any(resource in basis.drift for basis in bases for resource in resources) else UNKNOWN
 
 
@@ -108,8 +106,13 @@ def _state(assessment: Assessment) -> Cell:
 
 def _why(assessment: Assessment) -> str:
     outlook, reasons = leading_outlook(assessment), list(assessment.node.pressures)
-    if outlook and outlook.cause and (is_short(outlook) or outlook.growth):
-        return cause_name(outlook.cause) if outlook.cause.sure else f"suspect: {cause_name(outlook.cause)}"
+    causes = [each.cause for each in assessment.shortages if each.cause and each.stage != Stage.ENDING]
+    if outlook and (outlook.short or outlook.growth):
+        causes += [each for each in outlook.causes if each.identity not in {known.identity for known in causes}]
+    if outlook and outlook.age:
+        return "; ".join(filter(None, (f"silent for {format_age(outlook.age)}", causes_named(causes))))
+    if causes:
+        return causes_named(causes)
     for finding in further_findings(assessment):
         if finding.severity == "warning":
             harm = recent_harm(assessment) if finding.check == recent_incident.NAME else ""
@@ -126,7 +129,7 @@ _COLUMNS: tuple[tuple[Column, Show], ...] = (
     (Column("Node", sort="name"), lambda each: Cell(each.node.name, node=each.node.name)),
     (Column("State", sort="worst"), _state),
     (Column("Used", numeric=True, sort="used"), _of_outlook(used_cell, UNKNOWN)),
-    (Column("Of"), _of_outlook(lambda outlook: _SHORT_WORDS[outlook.resource])),
+    (Column("Of"), _of_outlook(lambda outlook: RESOURCE_LABELS[outlook.resource])),
     (Column("Left", numeric=True, expendable=2), _of_outlook(lambda outlook: figure(outlook.resource, outlook.left))),
     (Column("Evicts in", numeric=True, expendable=1), _of_outlook(time_cell)),
     (Column("Why", expendable=3), _why),

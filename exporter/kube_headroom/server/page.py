@@ -1,7 +1,6 @@
 """The status page: all nodes at /, and one at /node?name=NAME."""
 
 import asyncio
-import math
 from collections.abc import Mapping
 from typing import Any, Protocol
 
@@ -12,7 +11,7 @@ from kube_headroom.assessment.finding import Severity
 from kube_headroom.assessment.node import Assessment
 from kube_headroom.audit import Audit
 from kube_headroom.checks.registry import cluster_findings
-from kube_headroom.report.answer import cluster_answers, leading_outlook
+from kube_headroom.report.answer import cluster_answers, opening_outlook
 from kube_headroom.report.blocks import Answer, Block, Section, outline
 from kube_headroom.report.deletions import owner_lines
 from kube_headroom.report.explanation import INFO, explain_node, identity
@@ -25,7 +24,8 @@ from kube_headroom.report.search import search_nodes
 from kube_headroom.report.totals import totals_section
 from kube_headroom.server.rendering import render
 
-NODES_PER_PAGE = 25
+# The list grows and has no pages: nodes change places between two requests, so pages would skip some and repeat others.
+FIRST_ROWS, MOST_ROWS = 25, 1000
 POOLS_APART = 2  # a warning in more pools is said once, so that it cannot bury the others
 FINDINGS_SHOWN = 5
 OWNER_LINES = 100
@@ -72,15 +72,20 @@ def routes(status: ExporterStatus) -> list[web.RouteDef]:
             graph=_graph(status.audit, assessment),
             identity=identity(assessment),
             sections=sections,
+            nodes_view=_view(request.query),
         )
 
     return [web.get("/", overview), web.get("/node", node)]
 
 
+def _view(query: Mapping[str, str]) -> dict[str, str]:
+    """How the reader has set the list of nodes. Every link keeps it, also to a node and back."""
+    return {key: query.get(key, "").strip() for key in ("q", "state", "sort", "rows", "details")}
+
+
 async def _overview(status: ExporterStatus, query: Mapping[str, str]) -> dict[str, Any]:
     """Scrapes get the event loop between the passes over all nodes. An assessment never changes once it is made."""
-    audit = status.audit
-    view = {key: query.get(key, "").strip() for key in ("q", "state", "sort", "details")}
+    audit, view = status.audit, _view(query)
     sort = view["sort"] if view["sort"] in ORDERS else "worst"
     cluster = ClusterAssessment(audit.assessments.values(), audit.incidents)
     everyone = cluster.nodes
@@ -90,36 +95,29 @@ async def _overview(status: ExporterStatus, query: Mapping[str, str]) -> dict[st
     found, similar = search_nodes(everyone, view["q"])
     nodes = [each for each in found if each.state == view["state"] and not each.virtual] if view["state"] else found
     nodes = sorted_by(nodes, sort)
-    pages = max(1, math.ceil(len(nodes) / NODES_PER_PAGE))
-    wanted = query.get("page", "")
-    page = min(max(int(wanted), 1), pages) if wanted.isascii() and wanted.isdigit() and len(wanted) < 9 else 1
-    first = (page - 1) * NODES_PER_PAGE
-    table = without_shared_domain(node_table(nodes[first : first + NODES_PER_PAGE], sort))
+    wanted = int(view["rows"]) if view["rows"].isdecimal() and len(view["rows"]) < 9 else 0
+    rows = min(max(wanted, FIRST_ROWS), MOST_ROWS)
+    table = without_shared_domain(node_table(nodes[:rows], sort))
     await asyncio.sleep(0)
     return {
         "answers": answers,
         "graph": graph,
-        "view": view,
+        "nodes_view": view,
         "sort": sort,
         "counts": (cluster if found is everyone else ClusterAssessment(found)).state_counts,
         "found": len(found),
         "similar": similar,
         "table": table,
-        "page": page,
-        "first": first,
+        "more_rows": min(4 * rows, MOST_ROWS, len(nodes)),
         "total": len(nodes),
-        "sections": await _sections(
-            audit, nodes, answers[0].node, whole=len(nodes) == len(everyone), details=bool(view["details"])
-        ),
+        "sections": await _sections(audit, nodes, answers[0].node, details=bool(view["details"])),
     }
 
 
-async def _sections(
-    audit: Audit, nodes: list[Assessment], headline: str, *, whole: bool, details: bool
-) -> list[Section]:
-    """The details would double the work of each refresh on a large cluster."""
+async def _sections(audit: Audit, nodes: list[Assessment], headline: str, *, details: bool) -> list[Section]:
+    """What is about no node stays under any filter. The details would double the work of each refresh."""
     gaps = kubelet_gaps({each.node.name: each.endpoints for each in nodes if any(each.endpoints.values())})
-    about_cluster = cluster_findings(audit.cluster) if whole else ()
+    about_cluster = cluster_findings(audit.cluster)
 
     def findings(severity: Severity) -> list[Block]:
         others = [each for each in about_cluster if each.severity == severity]
@@ -131,14 +129,14 @@ async def _sections(
         await asyncio.sleep(0)
         sections.append(totals_section(ClusterAssessment(nodes), "Totals"))
         await asyncio.sleep(0)
-        owners = owner_lines(audit.cluster) if whole else []
+        owners = owner_lines(audit.cluster)
         chains = [*outline(owners[:OWNER_LINES]), *more(len(owners), OWNER_LINES, _SEE_ALL)]
         sections += [Section("Stuck deletions", chains), Section(INFO, findings("info"), wide=True)]
     return sections
 
 
 def _graph(audit: Audit, assessment: Assessment | None) -> Graph | None:
-    outlook = leading_outlook(assessment) if assessment else None
+    outlook = opening_outlook(assessment) if assessment else None
     history = audit.history.nodes.get(assessment.node.name) if assessment and audit.history else None
     return outlook_graph(outlook, history.usage) if history and outlook else None
 

@@ -1,5 +1,7 @@
 """A cause or a suspect in words."""
 
+from collections.abc import Iterable
+
 from kube_headroom.facts.threshold import DISK
 from kube_headroom.history.shortage import Cause, MemoryKind
 from kube_headroom.units.age import format_age
@@ -28,6 +30,13 @@ def cause_pod(cause: Cause) -> str:
 def cause_title(cause: Cause) -> str:
     """With its container."""
     return f"{cause_name(cause)} (container {cause.container})" if cause.container else cause_name(cause)
+
+
+def causes_named(causes: Iterable[Cause]) -> str:
+    """For a table, where no label says how sure it is."""
+    return ", ".join(
+        dict.fromkeys(cause_name(each) if each.sure else f"suspect: {cause_name(each)}" for each in causes)
+    )
 
 
 def certainty(cause: Cause) -> str:

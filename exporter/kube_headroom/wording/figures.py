@@ -9,6 +9,7 @@ from kube_headroom.units.resources import CPU, MEMORY, PODS, STORAGE, format_amo
 UNKNOWN = "-"
 RESOURCE_NAMES = {MEMORY: "Memory", CPU: "CPU", STORAGE: "Ephemeral storage", PODS: "Pods"}
 RESOURCE_WORDS = {MEMORY: "memory", DISK: "disk space", INODES: "inodes", PIDS: "process IDs"}
+RESOURCE_LABELS = {MEMORY: "memory", DISK: "disk", INODES: "inodes", PIDS: "PIDs"}  # for a narrow column
 
 
 def figure(resource: str, amount: float) -> str:

@@ -37,6 +37,18 @@ function removed(node) {
   return next;
 }
 
+// Rows change places, so the link that had the focus may lead elsewhere now. The focus follows its address.
+function keepingFocus(change) {
+  const focused = document.activeElement;
+  const address = focused?.getAttribute("href");
+  const part = focused?.closest("main [id]");
+  change();
+  if (!address || (focused.isConnected && focused.getAttribute("href") === address)) return;
+  focused.blur();
+  const links = [...(part?.querySelectorAll("a") ?? [])];
+  links.find((link) => link.getAttribute("href") === address)?.focus({ preventScroll: true });
+}
+
 async function refresh() {
   if (asking || document.hidden) return;
   asking = true;
@@ -46,7 +58,7 @@ async function refresh() {
     const main = fresh.getElementById("status-page");
     if (!main) throw new Error("a proxy or a login page answered");
     if (fresh.querySelector(".version").textContent !== document.querySelector(".version").textContent) location.reload();
-    morph(document.getElementById("status-page"), main);
+    keepingFocus(() => morph(document.getElementById("status-page"), main));
     document.title = fresh.title;
     updated = Date.now();
     lost.hidden = true;
