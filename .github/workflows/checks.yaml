@@ -31,3 +31,5 @@ jobs:
           init-shell: none
       - run: git config --global --add safe.directory '*'
       - run: .ci/run
+        env:
+          LAB: ${{ matrix.python == '3.13' && 'on' || 'off' }}  # once is enough, on the image's Python

@@ -8,7 +8,7 @@ import yaml
 
 from support import rule_files
 from support.chart import Refused, only, removed_alerts, render
-from support.released import Released
+from support.released import COMMITS, Released
 from support.rule_files import REPOSITORY, THRESHOLD, promtool_test
 
 pytestmark = pytest.mark.programs
@@ -84,7 +84,7 @@ def test_the_namespace_label_follows_the_rule_or_is_chosen(config):
 
 def test_each_released_alert_is_still_there_or_refused_with_its_upgrade_step(tmp_path):
     steps = removed_alerts()
-    assert set(steps) == Released(tmp_path).alerts - set(ALERTS)
+    assert set(steps) == {name for each in COMMITS for name in Released(tmp_path, each).alerts} - set(ALERTS)
     for name, step in steps.items():
         assert set(re.findall(r"KubeHeadroom\w+", step)) <= set(ALERTS)
         assert name.removeprefix("KubeHeadroom") in (REPOSITORY / "CHANGELOG.md").read_text()

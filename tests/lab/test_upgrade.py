@@ -1,13 +1,13 @@
-"""From the chart of 0.1.0 to this one. The old chart runs today's image, so its flags have to work too."""
+"""From the chart of 0.2.0 to this one. The old chart runs today's image, so its flags have to work too."""
 
 import json
 
 import pytest
 import yaml
 
-from lab.driver import definition
+from lab.driver import definition, eventually
 from lab.release import NAMESPACE
-from support.chart import CHART, removed_alerts
+from support.chart import CHART
 from support.program import PROGRAM
 from support.released import Released
 from support.rule_files import ALERTS
@@ -32,18 +32,8 @@ def test_an_upgrade_keeps_the_values_the_policy_and_the_snapshots(lab, node, rel
     old = Released(tmp_path)
     lab.run(*old.program, "snapshot", tmp_path / "snapshot")
     policy = lab.run(*old.program, "adopt", tmp_path / "snapshot").stdout
-    values = old.documented_values()
-    changes = values["prometheusRule"]["alerts"]
-    changes["KubeHeadroomKubeletsLost"] = {"for": "10m"}
-    release.upgrade(policy, chart=old.chart, values=values)
-
-    refused = release.helm("upgrade", CHART, "--reuse-values", check=False)
-    assert any(f"{name}: this alert was removed. {step}" in refused.stderr for name, step in removed_alerts().items())
-    mended = yaml.safe_load(
-        lab.run("helm", "get", "values", "kube-headroom", f"--namespace={NAMESPACE}", "-oyaml").stdout
-    )
-    mended["prometheusRule"]["alerts"] = {name: changes[name] for name in changes.keys() - removed_alerts()}
-    release.helm("upgrade", CHART, values=mended)
+    release.upgrade(policy, chart=old.chart, values=old.documented_values())
+    release.helm("upgrade", CHART, "--reuse-values")
 
     series = release.exporter().until(lambda series: series.value("memory_working_set_bytes", node="node1"))
     assert series.labels("info", "profile", node="node1") <= {
@@ -53,7 +43,14 @@ def test_an_upgrade_keeps_the_values_the_policy_and_the_snapshots(lab, node, rel
     groups = json.loads(release.kubectl("get", "prometheusrule/kube-headroom", "--output=json"))["spec"]["groups"]
     alerts = {rule["alert"]: rule for group in groups for rule in group["rules"] if "alert" in rule}
     assert set(alerts) == set(ALERTS) - {"KubeHeadroomNoSpareNode"}
-    assert {rule["labels"]["team"] for rule in alerts.values()} == {"platform"}
+    assert ">= 0.85" in alerts["KubeHeadroomMemoryPressureHigh"]["expr"]
+
+    def history():
+        return json.loads(release.kubectl("get", "configmap/kube-headroom-history-0", "--output=json"))
+
+    eventually(lambda: "binaryData" in history(), history)
+    release.helm("upgrade", CHART, "--reuse-values", "--set=replicas=0")
+    assert "binaryData" in history()
 
     checked = lab.run(*PROGRAM, "check", "-o", "json", tmp_path / "snapshot", check=False)
     saved = {each["name"]: each for each in json.loads(checked.stdout)["nodes"]}["node1"]

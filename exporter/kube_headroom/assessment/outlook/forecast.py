@@ -17,7 +17,8 @@ LEAST_RISE = 0.06  # healthy machines that run full move by several points a min
 LEAST_RISE_IF_CALM = 0.03  # so that a leak on a full node is seen before the room is gone
 LEAST_RISE_IF_UNKNOWN = 0.12  # of memory, while no peaks are known that a rise could be held against
 CALM_FALL = 0.005  # a calm user has never fallen by more
-KNOWN_AFTER_SECONDS = 1800  # of watching; then it shows whether a user is calm, and how high it goes
+CALM_AFTER_SECONDS = 1800  # of watching; a user that swings has fallen by then
+KNOWN_AFTER_SECONDS = 6 * 3600  # by then a packed machine has shown how high it goes
 VOLUME_LAG_SECONDS = 120  # a pod's volumes are measured this seldom, and the disk as a whole at each summary
 SIZABLE_SHARE = 0.25  # of a rise; less does not explain it
 
@@ -86,11 +87,12 @@ class _Search:
         return find_trend(series, self.left, least, known=known, peaks_from=since, former_peak=former)
 
     def _least_rise(self, series: Series) -> float:
-        if self.total.times[-1] - self.total.times[0] < KNOWN_AFTER_SECONDS:
-            share = LEAST_RISE_IF_UNKNOWN if RESOURCE_OF[self.signal] == MEMORY else LEAST_RISE
-        else:
-            share = LEAST_RISE_IF_CALM if series.deepest_fall < CALM_FALL * self.capacity else LEAST_RISE
-        return share * self.capacity
+        watched = self.total.times[-1] - self.total.times[0]
+        if watched >= CALM_AFTER_SECONDS and series.deepest_fall < CALM_FALL * self.capacity:
+            return LEAST_RISE_IF_CALM * self.capacity
+        if watched < KNOWN_AFTER_SECONDS and RESOURCE_OF[self.signal] == MEMORY:
+            return LEAST_RISE_IF_UNKNOWN * self.capacity
+        return LEAST_RISE * self.capacity
 
     def _leaks(self, series: Series, own: Trend | None, since: float) -> bool:
         """Near the threshold even a noisy neighbour's usual peak would not fit, and that does not make it a cause."""
