@@ -7,6 +7,7 @@ and lets a repeated key win silently.
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import yaml
@@ -55,10 +56,9 @@ def load_documents(text: str, *, typed: bool = True, may_hold_secrets: bool = Fa
     return [document for document in builder.documents if document is not None]
 
 
-def line_of(text: str, document: int, path: Sequence[str | int]) -> int:
-    """The line of the value at a path, or of the nearest one above it, in text that `load_documents` accepts."""
-    recorder = _LineRecorder(typed=False)
-    recorder.read(text)
+def find(text: str, document: int, path: Sequence[str | int]) -> tuple[int, Any]:
+    """The line and the typed value at a path, or of the nearest one above it, in text that `load_documents` accepts."""
+    recorder = _recorded(text)
     position = [index for index, each in enumerate(recorder.documents) if each is not None][document]
     value: Any = recorder.documents
     line = 1
@@ -66,7 +66,14 @@ def line_of(text: str, document: int, path: Sequence[str | int]) -> int:
         if (id(value), step) not in recorder.lines:
             break
         line, value = recorder.lines[id(value), step], value[step]
-    return line
+    return line, value
+
+
+@lru_cache(maxsize=4)  # a file's lines are asked for many times over
+def _recorded(text: str) -> "_LineRecorder":
+    recorder = _LineRecorder(typed=True)
+    recorder.read(text)
+    return recorder
 
 
 class _Builder:

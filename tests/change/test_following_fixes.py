@@ -155,7 +155,7 @@ def severities(assessment):
 
 def test_following_a_fix_clears_its_finding_raises_no_other_and_ends_no_pod(tmp_path):
     rng, followed, own = random.Random(1), set(), policy_of(tmp_path, OWN_EKS)
-    for _ in range(250):
+    for _ in range(400):
         world, peers = random_world(rng)
         policy = own if "type" in world.traits and rng.random() < 0.3 else BUILT_IN
         for finding in (each for each in assess_all([world.facts(), *peers], policy)["node"].findings if each.changes):
@@ -174,6 +174,8 @@ def test_following_a_fix_clears_its_finding_raises_no_other_and_ends_no_pod(tmp_
             elif "put it in a policy too" in text:
                 assert finding.check == "recent_incident", story
                 new.discard("profile_drift")
+            elif "does not take" in text:
+                assert world.traits in (SMALL | GKE, SMALL | AKS) or "hugepages" in world.traits, story
             elif changed != world and finding.check != "recent_incident":  # which tells of the past
                 assert not any(each.changes for each in after.findings if each.check == finding.check), story
             if before.state == "evicting":
@@ -192,4 +194,6 @@ def test_a_stock_node_can_follow_all_its_fixes_until_none_is_left(traits):
     before = assess_all([world.facts()])["node"]
     for finding in before.findings:
         world.follow(fix_text(before, finding))
-    assert not assess_all([world.facts()])["node"].findings
+    after = assess_all([world.facts()])["node"]
+    assert all("does not take a hard threshold on imagefs" in fix_text(after, each) for each in after.findings)
+    assert len(after.findings) == (traits in (SMALL | GKE, SMALL | AKS))

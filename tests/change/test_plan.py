@@ -112,9 +112,13 @@ def test_a_soft_threshold_waits_for_its_grace_period(planned):
         ({"pods": lambda pods: pods.update(items=pods["items"][:1])}, reserved("530Mi"), "requests are not known"),
         ({}, {"evictionMaxPodGracePeriod": "60s"}, "evictionMaxPodGracePeriod cannot be previewed"),
         ({}, {"profile": [{"name": "a", "maxPods": "${PODS}"}], "recommend": [{"profile": "a"}]}, "maxPods cannot be"),
-        ({}, {"kind": "NodeConfig", "spec": {"kubelet": {"maxPodsExpression": "2"}}}, "maxPodsExpression cannot be"),
-        ({}, {"kind": "KubeletConfig", "spec": {"autoSizingReserved": True}}, "autoSizingReserved cannot be"),
-        ({}, {"kind": "EC2NodeClass", "spec": {"userData": "bootstrap.sh --max-pods=2"}}, "userData cannot be"),
+        (
+            {},
+            {"kind": "NodeConfig", "spec": {"kubelet": {"maxPodsExpression": "2"}}},
+            "maxPodsExpression: this is neither",
+        ),
+        ({}, {"kind": "KubeletConfig", "spec": {"autoSizingReserved": True}}, "automatic sizing cannot be"),
+        ({}, {"kind": "EC2NodeClass", "spec": {"userData": "bootstrap.sh --max-pods=2"}}, "userData: this is a script"),
         ({}, {"cpuManagerPolicy": "static"}, "cpuManagerPolicy cannot be previewed"),
         (
             {"summary": lambda summary: summary["node"].pop("rlimit")},
@@ -131,7 +135,7 @@ def test_a_node_that_cannot_be_judged_is_named_and_is_not_harmless(plan, tmp_pat
 
 
 def test_keys_that_do_not_bear_on_resources_leave_a_change_harmless(plan):
-    assert plan(reserved("530Mi", clusterDNS=["10.0.0.10"], cgroupDriver="systemd"), BUSY).code == 0
+    assert plan(reserved("530Mi", clusterDNS=["10.0.0.10"], cgroupDriver="cgroupfs"), BUSY).code == 0
 
 
 def test_a_change_that_only_loosens_needs_no_figures_of_use(plan, tmp_path):

@@ -24,3 +24,17 @@ def test_only_an_enforced_reserve_is_a_limit(enforced, kube, system, words):
     )
     text = fix(assess(KUBEADM, settings=settings, stats=stats), "reserve_nearly_used")
     assert words in text if words else text is None
+
+
+def test_no_reserve_is_raised_to_hold_a_leak():
+    stats = summary(
+        memory={"workingSetBytes": 9 * GI},
+        systemContainers=[
+            {"name": "pods", "memory": {"workingSetBytes": GI}},
+            {"name": "kubelet", "memory": {"workingSetBytes": 7 * GI}},
+        ],
+    )
+    settings = kubelet(enforceNodeAllocatable=["kube-reserved"], kubeReserved={"memory": "7Gi"})
+    text = fix(assess(KUBEADM, settings=settings, stats=stats), "reserve_nearly_used")
+    assert "no reserve holds a leak" in text
+    assert "set it to" not in text

@@ -33,6 +33,8 @@ async def refusal(*flags):
         (["--policy", "absent.yaml"], "absent.yaml"),
         (["--tls-cert", "only.crt"], "--tls-key"),
         (["--tls-cert", "absent.crt", "--tls-key", "absent.key"], "absent.crt"),
+        (["--tls-cert", "absent.crt", "--tls-key=-----BEGIN PRIVATE KEY----- MC4C"], "with the key (not shown"),
+        (["--tls-cert=-----BEGIN CERTIFICATE-----\nMIIB", "--tls-key", "absent.key"], "cannot use (not shown"),
         (["--context", "other"], "other"),
         (["--kubelet-access", "direct", "--kubelet-ca", "absent.crt"], "absent.crt"),
         (["--kubelet-access", "direct", "--kubelet-service-account", "monitoring/headroom"], "second account"),

@@ -2,18 +2,19 @@
 
 import json
 from pathlib import Path
+from unittest.mock import ANY
 
 import pytest
+import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kube_headroom.errors import HeadroomError
-from kube_headroom.policy.forms.managed import OPTIONS
 from kube_headroom.policy.forms.table import FORMS
 from kube_headroom.policy.forms.writing import FORMATS, stand_in, write_settings
-from kube_headroom.units.resources import GI, MI, RESERVABLE, exact_amount
+from kube_headroom.units.resources import GI, RESERVABLE, exact_amount
 from support.command import command, report, words
-from support.nodes import EKS, GKE, OPENSHIFT, assess, finding, kubelet, make_node, policy_of
+from support.nodes import BUILT_IN, EKS, GKE, OPENSHIFT, assess, finding, kubelet, make_node, policy_of
 
 CASES = Path(__file__).parents[1] / "cases"
 ROLE = "node-role.kubernetes.io/"
@@ -240,7 +241,7 @@ def test_settings_that_stop_the_kubelet_are_named(tmp_path, text, running, reaso
 def test_an_expression_is_not_guessed_at(tmp_path):
     text = KARPENTER.replace("2Gi", "'max_pods * 11 + 255'")
     assert proposed(tmp_path, text).settings is None
-    assert "Not compared, in policy.yaml: kubeReserved.memory." in policy_of(tmp_path, text).notes()
+    assert "Not compared, in policy.yaml: spec.kubelet.kubeReserved.memory." in policy_of(tmp_path, text).notes()
 
 
 @pytest.mark.parametrize(
@@ -276,7 +277,7 @@ def test_keys_that_are_not_compared_are_named(tmp_path):
         "profile: [{name: a, kind: KubeletConfiguration, clusterDNS: [a], maxPods: '{{ n }}', podsPerCore: 2}]"
     )
     notes = report(CASES / "settings-files/node.json", "--policy", tmp_path)["notes"]
-    assert "Not compared, in nodes.yaml: overrideBootstrapCommand." in notes
+    assert "Not compared, in nodes.yaml: managedNodeGroups[0].overrideBootstrapCommand." in notes
     assert "Not compared, in pasted.yaml: clusterDNS, maxPods." in notes
 
 
@@ -293,7 +294,7 @@ _KEYS = st.sampled_from(
         {
             key
             for form in FORMS
-            for key in (*(form.settings or ()), *(form.flags or ()), *(form.embedded or ()), form.each_of)
+            for key in (*(form.settings or ()), *(form.flags or ()), *sum(form.embedded, ()), form.each_of)
         }
         | {
             "kubeReserved",
@@ -317,9 +318,11 @@ _TREES = st.recursive(
 
 
 @settings(max_examples=150, deadline=None, derandomize=True)
-@given(form=st.sampled_from(FORMS), part=st.sampled_from(["settings", "flags", "embedded"]), value=_TREES)
+@given(form=st.sampled_from(FORMS), part=st.sampled_from(["settings", "flags", "embedded", "options"]), value=_TREES)
 def test_a_file_of_any_shape_is_read_or_refused(tmp_path_factory, form, part, value):
-    for key in reversed(getattr(form, part) or ()):
+    paths = {"settings": form.settings, "flags": form.flags, "embedded": next(iter(form.embedded), ())}
+    paths["options"] = next(iter(form.options), "").split(".")
+    for key in reversed(paths[part] or ()):
         value = {key: value}
     document = {form.each_of: [value]} if form.each_of or not isinstance(value, dict) else value
     try:
@@ -343,7 +346,7 @@ _NODES = [
 ]
 
 
-@pytest.mark.parametrize("name", [name for name in FORMATS if name not in OPTIONS])
+@pytest.mark.parametrize("name", [name for name in FORMATS if name not in ("gke", "aks")])
 @settings(max_examples=25, deadline=None, derandomize=True)
 @given(
     changes=st.fixed_dictionaries(
@@ -352,7 +355,7 @@ _NODES = [
     node=st.sampled_from(_NODES),
 )
 def test_what_is_written_reads_back_and_changes_nothing_else(tmp_path_factory, name, changes, node):
-    text = write_settings(name, changes, node, RUNNING)
+    text = write_settings(name, changes, node, RUNNING, BUILT_IN.recognise(node).pool)
     after = policy_of(tmp_path_factory.mktemp("form"), text).propose(node, None, RUNNING).settings
     for key, before, now in (
         ("kubeReserved", RUNNING.kube_reserved, after.kube_reserved),
@@ -366,20 +369,47 @@ def test_what_is_written_reads_back_and_changes_nothing_else(tmp_path_factory, n
 
 @pytest.mark.parametrize(("name", "pool"), [("kops", "batch"), ("eksctl", "batch"), ("openshift", "batch,worker")])
 def test_a_pool_known_only_by_name_is_named(tmp_path, name, pool):
-    text = write_settings(name, {"kubeReserved": {"memory": "1Gi"}}, stand_in(pool), None)
+    text = write_settings(name, {"kubeReserved": {"memory": "1Gi"}}, stand_in(pool), None, pool)
     assert policy_of(tmp_path, text).notes()[0].endswith("batch.")
 
 
-def test_gke_and_aks_get_their_own_option_or_none():
-    changes = {"kubeReserved": {"memory": str(600 * MI)}, "evictionHard": {"memory.available": "300Mi"}}
-    gke, aks = (write_settings(name, changes, make_node(), RUNNING).replace("\n# ", " ") for name in ("gke", "aks"))
-    assert "set reservedResourcesConfig.memoryReservedMib to 600." in gke
-    assert "evictionHard.memory.available of 300Mi: GKE has no option for it." in gke
-    assert "set kubeReserved.memoryMB to 750, the least that it takes." in aks
-    assert "set hardEvictionThreshold.memoryAvailable to 300Mi." in aks
+@pytest.mark.parametrize(
+    ("name", "image", "expected"),
+    [
+        ("gke", "", {"kubeletConfig": {"reservedResourcesConfig": {"memoryReservedMib": 800}}}),
+        ("aks", "", {"kubeReserved": {"memoryMB": 800}, "hardEvictionThreshold": {"memoryAvailable": "1Gi"}}),
+        ("k3s", "", {"kubelet-arg": ["kube-reserved=cpu=80m,memory=800Mi", "eviction-hard=memory.available<1Gi"]}),
+        ("talos", "Talos (v1.13.2)", {"machine": ANY}),
+        ("talos", "Talos (v1.14.0)", {"apiVersion": "v1alpha1", "kind": "KubeletConfig", "config": ANY}),
+    ],
+)
+def test_each_platform_gets_its_own_names(name, image, expected):
+    changes = {"kubeReserved": {"memory": "800Mi"}, "evictionHard": {"memory.available": "1Gi"}}
+    running = kubelet(kubeReserved={"cpu": "80m"}, evictionHard={"memory.available": "100Mi"})
+    assert yaml.safe_load(write_settings(name, changes, stand_in("a", image), running, "a")) == expected
+
+
+def test_talos_keeps_its_reserve_of_process_ids():
+    text = write_settings("talos", {"systemReserved": {"memory": "1Gi"}}, stand_in("a"), kubelet(), "a")
+    reserved = yaml.safe_load(text)["machine"]["kubelet"]["extraConfig"]["systemReserved"]
+    assert reserved == {"pid": "100", "memory": "1Gi"}
+
+
+@pytest.mark.parametrize(
+    ("image", "groups", "key"),
+    [
+        ("Amazon Linux 2023.9", "managedNodeGroups", "overrideBootstrapCommand"),
+        ("Bottlerocket OS 1.40.0", "managedNodeGroups", "bottlerocket"),
+        ("Amazon Linux 2", "nodeGroups", "kubeletExtraConfig"),
+        ("Ubuntu 24.04 LTS", "nodeGroups", "kubeletExtraConfig"),
+    ],
+)
+def test_eksctl_gets_no_bootstrap_command_where_it_refuses_one(image, groups, key):
+    text = write_settings("eksctl", {"kubeReserved": {"memory": "1Gi"}}, stand_in("a", image), RUNNING, "a")
+    assert yaml.safe_load(text)[groups][0].keys() - {"name", "amiFamily"} == {key}
 
 
 @pytest.mark.parametrize("name", FORMATS)
 def test_comments_fit_a_terminal_when_indented(name):
-    text = write_settings(name, {"systemReserved": {"memory": "1Gi"}}, stand_in("batch"), None)
+    text = write_settings(name, {"systemReserved": {"memory": "1Gi"}}, stand_in("batch"), None, "batch")
     assert max(len(f"  {line}") for line in text.splitlines() if line.startswith("#")) <= 80

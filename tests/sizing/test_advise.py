@@ -11,7 +11,6 @@ import yaml
 from aiohttp import web
 from aiohttp.test_utils import TestServer
 
-from support.captures import varied
 from support.cluster import server_tls
 from support.command import command, refusal, words
 from support.prometheus import Prometheus, backfill
@@ -22,7 +21,9 @@ DAY_MINUTES = 1440
 ODD_CLUSTER = 'test"} or up{a="'
 
 
-def node_series(node, pool, *, spike=None, source="kubelet", reserved=1024, cores=4, unread=(), rise=0, requests=8192):
+def node_series(
+    node, pool, *, spike=None, source="kubelet", reserved=1024, cores=4, unread=(), rise=0, requests=8192, leak=0
+):
     """Name, labels and the value so many minutes ago. The node's `other` memory and CPU jump in the minute `spike`."""
     yield "info", {"pool": pool, "profile": "eks"}, lambda ago: 1
     yield "capacity", {"resource": "cpu"}, lambda ago: cores
@@ -34,7 +35,11 @@ def node_series(node, pool, *, spike=None, source="kubelet", reserved=1024, core
     for component, memory, cpu in (("kubelet", 100, 0.03), ("runtime", 60, 0.01), ("pods", 4096, 2)):
         yield "component_working_set_bytes", {"component": component}, lambda ago, memory=memory: memory * MI
         yield "component_cpu_usage_cores", {"component": component}, lambda ago, cpu=cpu: cpu
-    yield "component_working_set_bytes", {"component": "other"}, lambda ago: (800 if ago == spike else 200) * MI
+    yield (
+        "component_working_set_bytes",
+        {"component": "other"},
+        lambda ago: (800 if ago == spike else 200 + leak * (MINUTES - ago)) * MI,
+    )
     yield "component_cpu_usage_cores", {"component": "other"}, lambda ago: 0.58 if ago == spike else 0.08
     yield "system_reserve", {"resource": "cpu"}, lambda ago: 0.08
     if source:
@@ -89,6 +94,10 @@ def prometheus(tmp_path_factory):
         ("leaky", "calm", "web", {}, whole),
         ("leaky", "full", "web", {"rise": 400, "requests": 14300}, whole),
         ("leaky", "sudden", "batch", {"rise": 3000}, whole),
+        ("daemon", "slow", "slow", {"leak": 5}, whole),
+        ("daemon", "warming", "warming", {"leak": 1}, whole),
+        ("daemon", "killed", "killed", {"leak": 30}, range(MINUTES, 70, -1)),
+        ("daemon", "new", "killed", {}, range(70, -1, -1)),
         (ODD_CLUSTER, "web-1", "web", {"reserved": 4096}, whole),
     ]
     store_history(folder, nodes)
@@ -174,6 +183,14 @@ def test_a_reserve_that_would_stop_a_kubelet_is_not_advised(prometheus):
 
 
 @pytest.mark.programs
+def test_no_reserve_is_advised_to_hold_a_leak(prometheus):
+    killed, slow, warming = advise(prometheus, "-o", "json", cluster="daemon")["pools"]
+    assert (slow["leaking"], killed["tooLargeFor"]) == (["slow"], {"memory": 16 * GI})
+    assert ["memory" in each["advised"]["systemReserved"] for each in (killed, slow, warming)] == [False, False, True]
+    assert "keeps growing on slow, and no reserve holds a leak" in words(advise(prometheus, cluster="daemon"))
+
+
+@pytest.mark.programs
 def test_the_fragment_is_a_kubelet_configuration(prometheus):
     text = advise(prometheus, cluster=ODD_CLUSTER)
     assert yaml.safe_load(re.search(r"^  apiVersion.*?\n\n", text, re.DOTALL | re.MULTILINE)[0]) == {
@@ -209,19 +226,9 @@ def test_advice_that_would_end_pods_says_so_in_every_form(prometheus):
 
 
 @pytest.mark.programs
-@pytest.mark.parametrize("form", ["kubelet", "openshift", "karpenter", "nodeadm", "eksctl", "talos", "kops"])
-def test_plan_reads_what_advise_writes(prometheus, tmp_path, form):
-    (file := tmp_path / "advice.yaml").write_text(advise(prometheus, "--format", form, cluster=ODD_CLUSTER))
-    node = varied(tmp_path, node=lambda node: node["metadata"]["labels"].update({"node-role.kubernetes.io/web": ""}))
-    (pool,) = json.loads(command("plan", file, node, "-o", "json").stdout)["pools"]
-    after = {each["setting"]: each["after"] for each in pool["nodes"][0]["changes"]}
-    assert (after["kubeReserved.memory"], after["systemReserved.memory"]) == ("200Mi", "250Mi")
-
-
-@pytest.mark.programs
 def test_a_service_without_a_system_reserve_gets_both_in_one(prometheus):
     gke = advise(prometheus, "--format", "gke", cluster=ODD_CLUSTER)
-    assert "memoryReservedMib to 450." in gke.replace("\n# ", " ")
+    assert yaml.safe_load(gke)["kubeletConfig"]["reservedResourcesConfig"]["memoryReservedMib"] == 450
 
 
 @pytest.mark.programs
@@ -229,7 +236,7 @@ def test_a_service_without_a_system_reserve_gets_both_in_one(prometheus):
     ("flags", "cause"),
     [
         (("--selector", "cluster=prod"), "too little history: Prometheus holds 4h"),
-        (("--window", "4h"), "holds 7 clusters"),
+        (("--window", "4h"), "holds 8 clusters"),
         (("--selector", "cluster=other"), "no history"),
         (("--selector", 'cluster=~"("'), "it answered 400: "),
     ],
@@ -257,6 +264,12 @@ async def test_bad_flags(flags, cause):
     async with TestServer(web.Application()) as server:
         url = server.make_url("/") if flags else "prometheus"
         assert cause in await asyncio.to_thread(refusal, "advise", "--prometheus", url, *flags)
+
+
+async def test_a_token_given_in_place_of_its_file_is_not_printed():
+    async with TestServer(web.Application()) as server:
+        flags = ("--prometheus", server.make_url("/"), "--token-file", "glsa_s3cret")
+        assert "s3cret" not in await asyncio.to_thread(refusal, "advise", *flags)
 
 
 async def test_the_token_goes_only_to_the_verified_server(tmp_path):

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from kube_headroom.assessment.reserve.budget import Reserve
+from kube_headroom.facts.node import Node
 from kube_headroom.facts.settings import ImageGCSettings, KubeletSettings
 from kube_headroom.facts.threshold import parse_threshold
 from kube_headroom.kubelet.allocatable import held_back
@@ -13,9 +14,10 @@ from kube_headroom.kubelet.default_thresholds import default_thresholds
 from kube_headroom.policy.layers import RESERVES
 from kube_headroom.policy.proposal import with_other_settings
 from kube_headroom.units.notation import parse_duration
-from kube_headroom.units.resources import CPU, amount, exact_amount
+from kube_headroom.units.resources import CPU, PODS, amount, exact_amount
 
 _THRESHOLDS = {"evictionHard": "eviction_hard", "evictionSoft": "eviction_soft"}
+_GONE_BY_DEFAULT = ("evictionSoft", "evictionMinimum", "kubeReserved", "systemReserved")
 
 
 def assumed_settings(reserve: Reserve) -> KubeletSettings:
@@ -27,7 +29,18 @@ def assumed_settings(reserve: Reserve) -> KubeletSettings:
     for resource in reserve.budgets:
         explained = sum((held_back(node, settings, resource) or {}).values())
         kube[resource] = kube.get(resource, 0) + node.held(resource) - explained
-    return replace(settings, kube_reserved=kube)
+    settings = replace(settings, kube_reserved=kube)
+    if "maxPods" in settings.other and PODS in node.capacity:
+        return with_changes(settings, [Change("maxPods", "", str(node.capacity[PODS]))])
+    return settings
+
+
+def unconfigured(node: Node, running: KubeletSettings) -> KubeletSettings:
+    """With the kubelet's defaults for all that can end a pod, as its own file leaves what it does not list."""
+    other = {key: value for key, value in running.other.items() if not key.startswith(_GONE_BY_DEFAULT)}
+    other |= {"enforceNodeAllocatable": "pods"} | ({"maxPods": "110"} if "maxPods" in other else {})
+    hard = default_thresholds(node.is_windows)
+    return with_other_settings(KubeletSettings(eviction_hard=hard, image_gc=ImageGCSettings(), other=other), running)
 
 
 def with_changes(settings: KubeletSettings, changes: Iterable[Change]) -> KubeletSettings:

@@ -38,6 +38,7 @@ _ANY_SIZE = 2**40  # whether a signal is guarded does not depend on it
 class CostKind(StrEnum):
     """The gravest first."""
 
+    PLATFORM_REFUSES = "platform_refuses"
     KUBELET_REFUSES = "kubelet_refuses"
     CGROUP_BELOW_USE = "cgroup_below_use"
     NOT_ADMITTED = "not_admitted"
@@ -145,7 +146,8 @@ def _thresholds(before: Assessment, after: Assessment) -> Iterator[Cost]:
         if outlook.met and outlook.mode != "none":
             yield _met(after, outlook)
         elif outlook.near and not (earlier and earlier.near and outlook.left >= earlier.left * _KEPT_WHEN_NEAR):
-            left = f"{figure(resource, outlook.left)}{' of' * (resource in (MEMORY, DISK))} {RESOURCE_WORDS[resource]}"
+            of = " of" if resource in (MEMORY, DISK) else ""
+            left = f"{figure(resource, outlook.left)}{of} {RESOURCE_WORDS[resource]}"
             text = f"Only {left} would be left on {outlook.signal}, at {int(outlook.ratio * 100)}% of what it allows."
             yield Cost(CostKind.NEAR_EVICTION, text, (), outlook, _to_be_calm(outlook))
 
@@ -178,7 +180,8 @@ def _met(after: Assessment, outlook: Outlook) -> Cost:
     if victims:
         who = "every pod that it may, and still fall short" if short > 0 else some([pod.title for pod in victims])
         images = "Unless deleting unused images frees enough, it" if outlook.resource in (DISK, INODES) else "It"
-        text += f" {images} would evict {who}." + f" The first is {victims[0].title}." * (short > 0)
+        text += f" {images} would evict {who}."
+        text += f" The first is {victims[0].title}." if short > 0 else ""
     return Cost(CostKind.THRESHOLD_MET, text, victims, outlook, _to_be_calm(outlook))
 
 

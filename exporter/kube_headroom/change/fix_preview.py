@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Iterable, Sequence
+from functools import partial
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -11,11 +12,23 @@ from kube_headroom.assessment.node import Assessment
 from kube_headroom.change.changed_settings import assumed_settings, with_changes
 from kube_headroom.change.costs import TOLD_BY_RESOURCE, most_to_free, new_findings
 from kube_headroom.change.preview import Preview, baseline, preview
-from kube_headroom.checks import gc_fell_short, pool_drift, profile_drift, settings_drift
-from kube_headroom.kubelet.change import Change
-from kube_headroom.units.resources import CPU, MEMORY
+from kube_headroom.checks import (
+    gc_fell_short,
+    pool_drift,
+    profile_drift,
+    recent_incident,
+    reserve_nearly_used,
+    settings_drift,
+)
+from kube_headroom.kubelet.change import PID_LIMIT, Change
+from kube_headroom.policy.forms.settable import accepted, settable_on
+from kube_headroom.units.resources import CPU, MEMORY, amount
+
+MOST_RESERVED = 1 / 3  # of a node's memory; GKE and AKS reserve a quarter at the most
+MOST_PIDS = 16384  # for one pod; four times OpenShift's default
 
 _MOST_ROUNDS = 3
+_SIZED_BY_USE = (recent_incident.NAME, reserve_nearly_used.NAME)
 DRIFT_CHECKS = (profile_drift.NAME, settings_drift.NAME)
 _AVERTED = (*TOLD_BY_RESOURCE, gc_fell_short.NAME)  # by freeing enough beforehand
 
@@ -25,6 +38,7 @@ class FixPreview(Struct, frozen=True):
     preview: Preview
     raises: Sequence[Finding]  # the new findings that neither draining nor freeing room would avert
     leaves_profile: bool  # a drift check would ask to undo it
+    left_out: Sequence[str] = ()  # sentences on the changes that would not help, or that the platform does not take
 
     @property
     def possible(self) -> bool:
@@ -45,13 +59,32 @@ class FixPreview(Struct, frozen=True):
 def try_fix(assessment: Assessment, finding: Finding) -> FixPreview:
     """Where the changes would raise a finding that has changes of its own, those become part of the fix."""
     before = baseline(assessment, assessment.reserve.running or assumed_settings(assessment.reserve))
-    trial = _try(assessment, before, finding.changes)
+    assert before.reserve.running is not None
+    platform = settable_on(assessment.reserve.expectation.platform.name)
+    take = partial(accepted, platform, before.reserve.running, exact=finding.check in (*DRIFT_CHECKS, pool_drift.NAME))
+    wanted, left_out = _bounded(before, finding.changes) if finding.check in _SIZED_BY_USE else (finding.changes, [])
+    changes, not_settable = take(wanted)
+    trial = _try(assessment, before, changes)
     # A node that is to match its peers cannot take further changes.
     for _ in range(0 if finding.check == pool_drift.NAME else _MOST_ROUNDS):
-        if not (further := [change for each in trial.raises for change in each.changes]):
+        if not (further := take([change for each in trial.raises for change in each.changes])[0]):
             break
         trial = _try(assessment, before, _joined([*trial.changes, *further]))
-    return trial
+    return replace(trial, left_out=[*left_out, *not_settable])
+
+
+def _bounded(before: Assessment, changes: Sequence[Change]) -> tuple[list[Change], list[str]]:
+    """A value that is sized by use follows a leak to any height."""
+    kept, sentences = [], []
+    for change in changes:
+        key, _, entry = change.setting.partition(".")
+        if key == PID_LIMIT and int(change.value) > MOST_PIDS:
+            kept += [] if 0 < int(change.now or 0) <= MOST_PIDS else [replace(change, value=str(MOST_PIDS))]
+        elif entry == MEMORY and amount(MEMORY, change.value) > MOST_RESERVED * before.node.capacity.get(MEMORY, 0):
+            sentences.append("Find the process outside pods that uses so much memory, since no reserve holds a leak.")
+        else:
+            kept.append(change)
+    return kept, sentences
 
 
 def _try(assessment: Assessment, before: Assessment, changes: Sequence[Change]) -> FixPreview:

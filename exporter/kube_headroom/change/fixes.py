@@ -12,6 +12,7 @@ from kube_headroom.change.preview import THREADS_UNKNOWN
 from kube_headroom.facts.threshold import CONDITION_OF
 from kube_headroom.kubelet.allocatable import SIGNAL_OF
 from kube_headroom.kubelet.change import TOTAL, Change
+from kube_headroom.policy.forms.settable import Settable, settable_on
 from kube_headroom.text import listed
 from kube_headroom.units.resources import CPU, MI, RESOURCES, amount, exact_quantity
 from kube_headroom.wording.remedies import fix_command, fix_words
@@ -35,16 +36,20 @@ def shared_fix_text(assessments: Sequence[Assessment], finding: Finding) -> str:
         remedies = [fix_words(assessments[0].fix_for(*each)) for each in finding.blamed]
         return " ".join(filter(None, (*remedies, finding.fix)))
     trial = max((try_fix(each, finding) for each in _fullest(assessments)), key=_care)
-    if not trial.possible:
+    platform = settable_on(trial.preview.before.reserve.expectation.platform.name)
+    if not trial.changes:
+        sentences = [] if trial.left_out else ["Leave the kubelet's settings as they are."]
+    elif not trial.possible:
         wanted = listed(f"`{each.setting}` at {each.value}" for each in trial.changes)
         why = trial.preview.costs[0].text if trial.preview.after is None else "It would leave pods no room."
         sentences = [f"This calls for {wanted}, but do not set that.", why]
-    elif trial.raises or not trial.changes:
-        raised = listed([each.check for each in trial.raises] or ["another finding"])
+    elif trial.raises:
+        raised = listed(each.check for each in trial.raises)
         sentences = [f"Leave these settings as they are, since changing them would raise {raised}."]
     else:
-        sentences = [_beforehand(trial, alone=len(assessments) == 1), *map(_in_words, trial.changes), *_notes(trial)]
-    return " ".join(filter(None, (*sentences, finding.fix)))
+        sentences = [_beforehand(trial, alone=len(assessments) == 1)]
+        sentences += [*(_in_words(each, platform) for each in trial.changes), *_notes(trial, platform)]
+    return " ".join(filter(None, (*sentences, *trial.left_out, finding.fix)))
 
 
 def _fullest(assessments: Sequence[Assessment]) -> Sequence[Assessment]:
@@ -77,8 +82,8 @@ def _care(trial: FixPreview) -> tuple[int, ...]:
 def _beforehand(trial: FixPreview, *, alone: bool) -> str:
     seen = trial.preview
     node = "the node" if alone else seen.before.node.name
-    steps = [f"drain {node}"] * trial.drain
-    steps += [f"free {amount_to_free(*each)}" + f" on {node}" * (not alone) for each in trial.to_free.items()]
+    steps = [f"drain {node}"] if trial.drain else []
+    steps += [f"free {amount_to_free(*each)}{'' if alone else f' on {node}'}" for each in trial.to_free.items()]
     if steps:
         others = "" if alone else " `kube-headroom plan` names any other node that needs it."
         averted = next(cost for cost in seen.costs if cost.needs_drain or cost.to_free)
@@ -87,7 +92,7 @@ def _beforehand(trial: FixPreview, *, alone: bool) -> str:
     return f"First drain {node}, since {unknown[0]}." if unknown else ""
 
 
-def _in_words(change: Change) -> str:
+def _in_words(change: Change, platform: Settable) -> str:
     key, _, resource = change.setting.partition(".")
     if key != TOTAL:
         action = f"set it to {change.value}" if change.value else "remove it"
@@ -96,14 +101,16 @@ def _in_words(change: Change) -> str:
     now, value = (
         exact_quantity(resource, round(amount(resource, each) / unit) * unit) for each in (change.now, change.value)
     )
+    if platform.options:
+        return f"`kubeReserved.{resource}` and the rest that is held back add up to {now}; make that {value}."
     parts = [f"kubeReserved.{resource}", f"systemReserved.{resource}"]
     parts += [f"evictionHard.{SIGNAL_OF[resource]}"] if resource in SIGNAL_OF else []
     return f"{listed(f'`{each}`' for each in parts)} add up to {now}; make that {value}."
 
 
-def _notes(trial: FixPreview) -> list[str]:
-    notes, expectation = [], trial.preview.before.reserve.expectation
-    if any(each.setting.startswith("evictionHard") for each in trial.changes):
+def _notes(trial: FixPreview, platform: Settable) -> list[str]:
+    notes, expectation = platform.how(trial.changes), trial.preview.before.reserve.expectation
+    if not platform.options and any(each.setting.startswith("evictionHard") for each in trial.changes):
         notes.append("Keep the other entries of `evictionHard`, since one that is left out is off.")
     if THREADS_UNKNOWN in trial.preview.unknown:
         notes.append("The limit binds only pods that are made afterwards, and counts their threads too.")

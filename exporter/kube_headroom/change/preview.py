@@ -37,6 +37,7 @@ class Preview(Struct, frozen=True):
     changes: Sequence[Change] = ()
     costs: Sequence[Cost] = ()
     unknown: Sequence[str] = ()  # clauses that say why there may be further costs
+    note: str = ""  # how the file was read
 
     @property
     def shrinks(self) -> list[str]:
@@ -79,13 +80,18 @@ def _unknowns(seen: Preview, running: KubeletSettings, settings: KubeletSettings
         tightened.add(ALLOCATABLE_MEMORY)
     if tightened:
         yield f"its summary lacks {listed(sorted(tightened))}" if measured else "its use was not measured"
-    keys = [each.setting for each in seen.changes if each.setting in settings.other]
+    keys = [each.setting for each in seen.changes if each.setting in settings.other and not _is_few_pids(each)]
     if keys := [key for key in keys if not key.startswith(_UNDERSTOOD)]:
         yield f"a change of {listed(keys)} cannot be previewed"
     if lowered_pid_limit(running, settings):
         yield THREADS_UNKNOWN
     if settings.other.get("cpuManagerPolicy") == "static" and CPU in seen.shrinks:
         yield "its static CPU manager may have given the newly reserved CPUs to pods"
+
+
+def _is_few_pids(change: Change) -> bool:
+    """Linux has at least 32,768."""
+    return change.setting.endswith("Reserved.pid") and change.value.isdecimal() and int(change.value) <= 1000
 
 
 def _tightens(signal: str, running: KubeletSettings, settings: KubeletSettings) -> bool:

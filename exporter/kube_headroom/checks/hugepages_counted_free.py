@@ -26,7 +26,7 @@ def check(reserve: Reserve) -> Finding | None:
     message = f"memory.available counts {pages} of hugepages as free."
     fix = "Or run Kubernetes 1.37 or later with the gate HugepageAwareEviction on, which costs no allocatable."
     if running is None:
-        fix = f"`{_SETTING}` must be above {pages}. Preview that with `kube-headroom plan`. {fix}"
+        fix = f"A memory threshold must be above {pages}. Preview that with `kube-headroom plan`. {fix}"
         return Finding(NAME, "info", f"{message} The kubelet's threshold is not known.", fix)
     threshold = max(thresholds_of(MEMORY_AVAILABLE, node.capacity[MEMORY], running).values(), default=0)
     if threshold > node.hugepages:

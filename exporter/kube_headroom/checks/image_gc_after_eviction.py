@@ -5,9 +5,8 @@ import math
 from kube_headroom.assessment.finding import Finding
 from kube_headroom.assessment.node import Assessment
 from kube_headroom.checks.profile_settings import as_profile_says
-from kube_headroom.facts.threshold import IMAGEFS_AVAILABLE
+from kube_headroom.facts.threshold import IMAGEFS_AVAILABLE, NODEFS_AVAILABLE
 from kube_headroom.kubelet.change import gc_changes
-from kube_headroom.kubelet.eviction import hard_thresholds
 from kube_headroom.units.resources import format_bytes
 
 NAME = "image_gc_after_eviction"
@@ -18,18 +17,26 @@ def check(assessment: Assessment) -> Finding | None:
     if running is None or running.image_gc is None or not running.image_gc.enabled:
         return None
     high = running.image_gc.high_percent
-    if pressure and pressure.image_gc:
-        margin, signal = pressure.image_gc.eviction_margin, pressure.image_gc.eviction_signal
-        if margin is None or signal is None or margin >= 0:
+    gc = pressure.image_gc if pressure else None
+    one_disk = gc and pressure and pressure.stats.same_disk("imagefs", "nodefs")
+    # A soft threshold counts too: it brings DiskPressure as soon as it is met.
+    thresholds = [
+        (signal, each[signal])
+        for signal in ((IMAGEFS_AVAILABLE, NODEFS_AVAILABLE) if one_disk else (IMAGEFS_AVAILABLE,))
+        for each in (running.eviction_hard or {}, running.eviction_soft)
+        if signal in each
+    ]
+    if not thresholds:
+        return None
+    if pressure and gc:
+        disk = pressure.signals[IMAGEFS_AVAILABLE]
+        signal, threshold = max(thresholds, key=lambda each: each[1].of(disk.capacity))
+        margin = min(disk.available, disk.capacity) - gc.headroom - threshold.of(disk.capacity)
+        if margin >= 0:
             return None
-        capacity = pressure.signals[IMAGEFS_AVAILABLE].capacity
-        threshold = max(hard_thresholds(signal, running), key=lambda each: each.of(capacity))
-        free_percent, late = 100 * threshold.of(capacity) / capacity, f"{format_bytes(-margin)} after"
+        free_percent, late = 100 * threshold.of(disk.capacity) / disk.capacity, f"{format_bytes(-margin)} after"
     else:  # the disk is not measured, but two percentages of it can still be compared
-        signal, late = IMAGEFS_AVAILABLE, "after"
-        if not (thresholds := hard_thresholds(signal, running)):
-            return None
-        threshold = max(thresholds, key=lambda each: each.share)
+        (signal, threshold), late = max(thresholds, key=lambda each: each[1].share), "after"
         if (free_percent := 100 * threshold.share) <= 101 - high:
             return None
     # Five points leave room for the five minutes between two runs of GC.

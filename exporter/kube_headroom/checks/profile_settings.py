@@ -72,7 +72,7 @@ def as_profile_says(reserve: Reserve, *, signals: tuple[str, ...] = (), image_gc
         return False
     if variant.partial and not all(signal in (variant.settings.eviction_hard or {}) for signal in signals):
         return False
-    asked = {("evictionHard", signal) for signal in signals}
+    asked = {(key, signal) for signal in signals for key in ("evictionHard", "evictionSoft")}
     if image_gc:
         asked |= {(GC_HIGH, ""), (GC_AGE, "")}
     return not any((each.setting, each.signal) in asked for each in differences(reserve))

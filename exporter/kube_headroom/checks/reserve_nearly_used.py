@@ -24,7 +24,7 @@ def check(assessment: Assessment) -> Finding | None:
                 "warning",
                 f"{who} use {format_bytes(used)}, and {setting} is enforced as their limit. At the limit the kernel "
                 "kills one of them.",
-                "",
+                "If that use keeps growing, mend the leak instead.",
                 changes=changes_to(running, {f"{setting}.memory": in_whole_mi(used * _MARGIN)}),
             )
     return None
@@ -34,7 +34,7 @@ def _enforced(running: KubeletSettings, stats: Stats) -> list[tuple[str, str, in
     use = {name: usage.working_set or 0 for name, usage in stats.usage_by_component().items()}
     daemons = use.get("kubelet", 0) + use.get("runtime", 0)
     kube, system = (int(each.get(MEMORY, 0)) for each in (running.kube_reserved, running.system_reserved))
-    found = [("kubeReserved", "The kubelet and the runtime", kube, daemons)] * running.enforces_kube_reserved
+    found = [("kubeReserved", "The kubelet and the runtime", kube, daemons)] if running.enforces_kube_reserved else []
     if running.enforces_system_reserved:
         # The rest of the node also holds the kernel's own memory, so the cgroup's figure is better where there is one.
         rest = use.get("other", 0) + (0 if kube else daemons)

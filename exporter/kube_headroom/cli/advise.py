@@ -28,7 +28,7 @@ def advise(
         Option(
             "--format",
             metavar="NAME",
-            help="Only the settings, for kubelet, openshift, karpenter, nodeadm, eksctl, talos, kops, gke or aks.",
+            help="Only the settings, for kubelet, openshift, karpenter, nodeadm, eksctl, talos, kops, k3s, gke or aks.",
         ),
     ] = None,
 ) -> None:
@@ -66,7 +66,7 @@ def advise(
 
     history = asyncio.run(read())
     advice = advise_on(history, margin)
-    vetted = vet(advice, history, form or "kubelet")
+    vetted = vet(advice, history, form)
     if output == options.Output.JSON:
         show_json(advice_data(advice, vetted))
     elif form:

@@ -35,10 +35,11 @@ def plan(
       kube-headroom plan ec2nodeclass.yaml -l karpenter.sh/nodepool=batch
       kube-headroom plan kubelet-config.yaml snapshot/ -o json
     """
-    from kube_headroom.change.plan import Verdict, plan_pools, verdict_of
+    from kube_headroom.change.plan import Verdict, doubts_in_words, plan_pools, verdict_of
     from kube_headroom.cli.look import look, read_policy
     from kube_headroom.cli.selector import by_labels
     from kube_headroom.cli.terminal import show, show_json
+    from kube_headroom.policy.policy import policy_files
     from kube_headroom.report.gaps import kubelet_gaps, listing_gaps
     from kube_headroom.report.plan import plan_sections
     from kube_headroom.report.plan_data import plan_data
@@ -48,13 +49,20 @@ def plan(
         read_policy([file], None, pool_label),
         read_policy(policy, profile, pool_label),
     )
+    read = policy_files([file])
+    for each in sorted(file.glob("[!.]*")):
+        if each not in read:
+            raise HeadroomError(f"{each} would not be read with its folder; pass each file alone")
     rules.pod_label_keys |= proposed.pod_label_keys
     seen = look(paths, access, rules, choose=choose)
     proposed = proposed.among(facts.node for facts in seen.cluster.nodes.values())
     assessments = seen.audit(rules, deletions=False).assessments
     pools = plan_pools(assessments.values(), proposed)
     if not pools:
-        raise HeadroomError(" ".join([f"{file} applies to none of these nodes.", *proposed.notes()]))
+        doubts = [
+            f"Also, {each}." for each in doubts_in_words(proposed.doubts()) if not each.endswith("there are none")
+        ]
+        raise HeadroomError(" ".join([f"{file} applies to none of these nodes.", *proposed.notes(), *doubts]))
 
     previews = [each for pool in pools for each in pool.previews]
     faults = {each.before.node.name: each.before.endpoints for each in previews if each.unknown}

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from itertools import islice
+from typing import Any
 
 from kube_headroom.errors import HeadroomError
 from kube_headroom.text import shorten
@@ -13,6 +14,7 @@ from kube_headroom.units.notation import parse_duration
 OtherSettings = dict[str, str]
 
 MAX_ENTRIES = 16  # of one map; there are 9 signals
+MAX_GATES = 32
 
 MAPS = ("evictionMinimumReclaim", "evictionSoftGracePeriod", "qosReserved", "memorySwap")
 COUNTS = ("maxPods", "podsPerCore", "podPidsLimit", "evictionMaxPodGracePeriod", "containerLogMaxFiles")
@@ -29,8 +31,14 @@ _WHEN_ABSENT = {
     "kubeReserved.pid": "0",
     "systemReserved.pid": "0",
 }
+# In a file, a zero stands for the default.
+_FOR_ZERO = {"maxPods": "110", "imageMinimumGCAge": "2m0s", "evictionPressureTransitionPeriod": "5m0s"}
 # Every kubelet shows this one. Snapshots of 0.1.0 do not, and there an absent key says nothing.
 _ALWAYS_SHOWN = "evictionPressureTransitionPeriod"
+
+PLUMBING = """cgroupDriver cgroupRoot cgroupsPerQOS containerRuntimeEndpoint cpuCFSQuotaPeriod failCgroupV1
+kubeletCgroups maxOpenFiles memoryThrottlingFactor oomScoreAdj podLogsDir protectKernelDefaults staticPodPath
+systemCgroups topologyManagerScope"""
 
 KEYS = frozenset(
     (
@@ -62,11 +70,25 @@ def other_settings(config: Mapping[str, object]) -> OtherSettings:
             flat[key] = ",".join(sorted(map(str, value))) or "none"
         elif key in KEYS and key not in MAPS and (key not in COUNTS or _is_count(str(value))):
             flat[key] = value
+    return _as_text(flat)
+
+
+def plumbing(config: Mapping[str, Any]) -> OtherSettings:
+    """Settings whose change cannot be previewed. No policy is compared with them."""
+    gates = islice((config.get("featureGates") or {}).items(), MAX_GATES)
+    return _as_text({key: config.get(key) for key in PLUMBING.split()} | {f"gate.{name}": on for name, on in gates})
+
+
+def _as_text(values: Mapping[str, object]) -> OtherSettings:
     return {
         shorten(key, 200): str(value).lower() if isinstance(value, bool) else shorten(str(value), 200)
-        for key, value in flat.items()
+        for key, value in values.items()
         if isinstance(value, str | int | float)
     }
+
+
+def with_defaults(settings: OtherSettings) -> OtherSettings:
+    return settings | {key: value for key, value in _FOR_ZERO.items() if meaning(settings.get(key, value)) == 0}
 
 
 def entries(settings: OtherSettings, key: str) -> dict[str, str]:

@@ -9,11 +9,12 @@ from kube_headroom.kubelet.allocatable import held_back
 from kube_headroom.units.resources import CPU, RESERVABLE, format_amount
 
 _CGROUP_OF = {"kube-reserved": "kubeReservedCgroup", "system-reserved": "systemReservedCgroup"}
+_COMPRESSIBLE_SINCE = (1, 32)
 
 
 def why_refused(node: Node, settings: KubeletSettings) -> list[str]:
     """Each reason completes "The kubelet would not start: "."""
-    return [*_thresholds(settings), *_reserves(node, settings), *_enforcement(settings), *_logs(settings)]
+    return [*_thresholds(settings), *_reserves(node, settings), *_enforcement(node, settings), *_counts(settings)]
 
 
 def newly_refused(node: Node, running: KubeletSettings, settings: KubeletSettings) -> list[str]:
@@ -44,13 +45,19 @@ def _reserves(node: Node, settings: KubeletSettings) -> Iterator[str]:
         held, capacity = sum(parts.values()) - parts.get("hugepages", 0), node.capacity[resource]
         if held > capacity:
             wanted, has = format_amount(resource, held), format_amount(resource, capacity)
-            yield f"it holds back {wanted} of {resource}, and has {has}"
+            threshold = parts.get("eviction", 0)
+            part = f"; a threshold of {format_amount(resource, threshold)} counts too" if 2 * threshold > held else ""
+            yield f"it holds back {wanted} of {resource}, and has {has}{part}"
         if resource == CPU and not held and settings.other.get("cpuManagerPolicy") == "static":
             yield "the static cpuManagerPolicy needs some CPU to be reserved"
 
 
-def _enforcement(settings: KubeletSettings) -> Iterator[str]:
+def _enforcement(node: Node, settings: KubeletSettings) -> Iterator[str]:
     enforced = settings.other.get("enforceNodeAllocatable", "").split(",")
+    known = ["", "none", "pods", *_CGROUP_OF]
+    if (node.version or _COMPRESSIBLE_SINCE) >= _COMPRESSIBLE_SINCE:
+        known += [f"{entry}-compressible" for entry in _CGROUP_OF]
+    yield from (f"enforceNodeAllocatable cannot have {each}" for each in enforced if each not in known)
     if "none" in enforced and len(enforced) > 1:
         yield "enforceNodeAllocatable has none beside other entries"
     for entry, key in _CGROUP_OF.items():
@@ -60,6 +67,7 @@ def _enforcement(settings: KubeletSettings) -> Iterator[str]:
             yield f"reservedSystemCPUs cannot be used with {key}"
 
 
-def _logs(settings: KubeletSettings) -> Iterator[str]:
-    if "containerLogMaxFiles" in settings.other and int(settings.other["containerLogMaxFiles"]) < 2:
-        yield "containerLogMaxFiles is below 2"
+def _counts(settings: KubeletSettings) -> Iterator[str]:
+    for key, least in (("containerLogMaxFiles", 2), ("maxPods", 0), ("podsPerCore", 0)):
+        if int(settings.other.get(key, least)) < least:
+            yield f"{key} is below {least}"

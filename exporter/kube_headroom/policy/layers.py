@@ -4,7 +4,7 @@ from typing import Any
 
 from msgspec import Struct, structs
 
-from kube_headroom.facts.other_settings import MAPS, OtherSettings, other_settings
+from kube_headroom.facts.other_settings import MAPS, OtherSettings, other_settings, with_defaults
 from kube_headroom.facts.threshold import SIGNALS, Threshold, parse_threshold
 from kube_headroom.facts.tuning.recommend import Match
 from kube_headroom.policy.document import UNKNOWN, Settings, VariantEntry
@@ -53,7 +53,7 @@ def lay_over(
 ) -> list[Layer]:
     changes = _replaced(settings, location)
     replaced = whole & settings.as_written.keys()
-    other = other_settings(settings.as_written)
+    other = with_defaults(other_settings(settings.as_written))
     check_other_settings(other, location)
     merged: dict[str, dict[str, Any]] = {
         "parameters": {

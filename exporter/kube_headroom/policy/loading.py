@@ -8,12 +8,13 @@ from pathlib import Path
 from kube_headroom.errors import HeadroomError
 from kube_headroom.policy.conversion import convert
 from kube_headroom.policy.document import VERSION, PolicyDocument
-from kube_headroom.policy.forms.recognition import find_overlays, is_platform_document, without_mime
+from kube_headroom.policy.forms.coverage import Doubt
+from kube_headroom.policy.forms.recognition import find_overlays, is_platform_document, rivals
+from kube_headroom.policy.forms.texts import documents_in
 from kube_headroom.policy.library import PolicyDocuments
 from kube_headroom.policy.overlay import Overlay
 from kube_headroom.policy.source_location import Allowance, SourceLocation
 from kube_headroom.text import printable
-from kube_headroom.yaml_text import load_documents
 
 MAX_BYTES = 1024**2  # for all files together; a ConfigMap holds no more
 MAX_FILES = 256
@@ -38,9 +39,10 @@ def policy_files(paths: Sequence[Path]) -> list[Path]:
     return list(files.values())
 
 
-def read_files(files: Sequence[Path]) -> tuple[PolicyDocuments, list[Overlay]]:
+def read_files(files: Sequence[Path]) -> tuple[PolicyDocuments, list[Overlay], list[Doubt]]:
     policies: PolicyDocuments = []
     overlays: list[Overlay] = []
+    doubts: list[Doubt] = []
     bytes_left, allowance = MAX_BYTES, Allowance()
     for file in files:
         name = printable(str(file))
@@ -53,8 +55,8 @@ def read_files(files: Sequence[Path]) -> tuple[PolicyDocuments, list[Overlay]]:
         if bytes_left < 0:
             raise HeadroomError(f"{name}: the policy is past the size limit of 1 MiB for all its files")
         try:
-            text = without_mime(data.decode(json.detect_encoding(data)))
-            documents = load_documents(text, typed=False)
+            text = data.decode(json.detect_encoding(data))
+            documents, in_text = documents_in(text, name)
         except UnicodeDecodeError as error:
             raise HeadroomError(f"{name}: byte {error.start} is not valid text; save the file as UTF-8") from None
         except HeadroomError as error:
@@ -62,15 +64,15 @@ def read_files(files: Sequence[Path]) -> tuple[PolicyDocuments, list[Overlay]]:
         if not text.strip():  # as a failed `adopt > policy.yaml` leaves it
             raise HeadroomError(f"{name}: the file is empty; for a policy that changes nothing, write {{}}")
         of_platforms = []
-        for index, written in enumerate(documents):
-            location = SourceLocation(name, text, index)
+        for written, location in documents:
             if is_platform_document(written):
                 of_platforms.append((written, location))
             else:
                 policies.append((_policy_document(written, location, allowance), location))
-        if of_platforms:
-            overlays += find_overlays(of_platforms, allowance)
-    return policies, overlays
+        found, in_documents = find_overlays(of_platforms, allowance) if of_platforms else ([], [])
+        overlays += found
+        doubts += [*in_text, *in_documents]
+    return policies, overlays, [*doubts, *rivals(overlays)]
 
 
 def _folder(path: Path) -> list[Path]:

@@ -3,31 +3,31 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from kube_headroom.facts.other_settings import KEYS, other_settings
+from kube_headroom.facts.other_settings import other_settings
 from kube_headroom.policy.document import Settings
+from kube_headroom.policy.forms.coverage import Doubt
 from kube_headroom.policy.kubelet_keys import OTHER_KUBELET_KEYS
 from kube_headroom.policy.library import PolicyDocuments
 from kube_headroom.policy.overlay import Overlay
 from kube_headroom.text import printable, shorten
 
 
-def not_compared(documents: PolicyDocuments, overlays: Iterable[Overlay]) -> list[str]:
+def not_compared(documents: PolicyDocuments, overlays: Iterable[Overlay], doubts: Iterable[Doubt]) -> list[str]:
     """One sentence for each file that has such keys."""
     keys: dict[str, set[str]] = {}
     for document, location in documents:
         keys.setdefault(Path(location.file).name, set()).update(*map(_keys, document.profile))
     for overlay in overlays:
-        keys.setdefault(overlay.file, set()).update(_keys(overlay.settings), overlay.unread)
+        keys.setdefault(overlay.file, set()).update(_keys(overlay.settings))
+    for where in (each.location for each in doubts):
+        named = keys.setdefault(Path(where.file).name, set())
+        if named.isdisjoint(where.path):
+            named.add(where.keys or f"line {where.line}")
     return [
         printable(f"Not compared, in {file}: {shorten(', '.join(sorted(each)), 2000)}.")
         for file, each in keys.items()
         if each
     ]
-
-
-def malformed(settings: Settings) -> list[str]:
-    """Keys that would be compared, had they a value of the right form."""
-    return [key for key in _keys(settings) if key in KEYS]
 
 
 def _keys(settings: Settings) -> Iterator[str]:

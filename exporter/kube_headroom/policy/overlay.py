@@ -1,15 +1,15 @@
 """Kubelet settings from a platform's own file, and how they lie over a node's other settings."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 
 from msgspec import Struct, structs
 
-from kube_headroom.assessment.reserve.expectation import Platform
 from kube_headroom.facts.node import Node
 from kube_headroom.facts.tuning.recommend import Subject, any_holds
 from kube_headroom.policy.document import Settings
-from kube_headroom.policy.forms.naming import Scope
+from kube_headroom.policy.forms.coverage import Doubt
+from kube_headroom.policy.forms.naming import Scope, in_pool
 from kube_headroom.policy.forms.table import Form
 from kube_headroom.policy.layers import Layer, lay_over
 from kube_headroom.policy.profile import Profile, Traits
@@ -24,8 +24,10 @@ class Overlay(Struct, frozen=True, kw_only=True, eq=False):
     scope: Scope
     settings: Settings
     location: SourceLocation
-    unread: tuple[str, ...] = ()  # what the file says of the kubelet beyond `settings`
-    opaque: tuple[str, ...] = ()  # those of them that may set reserves, thresholds or the pod limit
+    locations: dict[str, SourceLocation] = {}  # by the kubelet's key
+    as_flags: bool = False
+    refusals: tuple[str, ...] = ()  # by the platform
+    advised_for: str | None = None  # the pool, in a document that `advise` wrote
 
     @property
     def title(self) -> str:
@@ -33,41 +35,40 @@ class Overlay(Struct, frozen=True, kw_only=True, eq=False):
 
 
 class Overlays:
-    def __init__(self, overlays: Iterable[Overlay], unlabelled: bool = False) -> None:
-        self.all = sorted(overlays, key=lambda each: each.scope.narrowness)
-        self._unlabelled = unlabelled
+    def __init__(self, overlays: Iterable[Overlay]) -> None:
+        self.all = sorted(overlays, key=lambda each: (each.as_flags, each.scope.narrowness))
         # Positions in `all` by a label that their nodes have, so that no node is tested against every group.
         self._by_label: dict[tuple[str, str] | None, list[int]] = {}
         for index, each in enumerate(self.all):
             self._by_label.setdefault(each.scope.label, []).append(index)
 
-    def among(self, nodes: Iterable[Node]) -> "Overlays":
-        """Files that name one group, by a label that no node has at all, apply to the nodes that are in no pool."""
+    def among(self, nodes: Sequence[tuple[Node, str]]) -> "Overlays":
+        """Where nodes lack the labels that a file goes by, it applies by their pools, which come beside them."""
         scopes = {each.scope for each in self.all}
         label, _ = (scopes.pop().label if len(scopes) == 1 else None) or ("", "")
-        if not label or any(label in node.labels for node in nodes):
-            return self
-        scope = Scope(f"all selected nodes that are in no pool, since none has the label {label}")
-        return Overlays((structs.replace(each, scope=scope) for each in self.all), unlabelled=True)
+        unlabelled = label and not any(label in node.labels for node, _ in nodes)
+        in_no_pool = Scope(f"all selected nodes that are in no pool, since none has the label {label}", pool="")
 
-    def of(self, node: Node, platform: Platform) -> list[Overlay]:
-        if not self.all or (self._unlabelled and platform.pool):
+        def scope(each: Overlay) -> Scope:
+            if each.advised_for is not None:
+                return each.scope if _has_any(each.scope, nodes) else in_pool(each.advised_for)
+            return in_no_pool if unlabelled else each.scope
+
+        return Overlays(structs.replace(each, scope=scope(each)) for each in self.all)
+
+    def of(self, node: Node, pool: str) -> list[Overlay]:
+        if not self.all:
             return []
-        subject = Subject(node)
         positions = sorted(index for label in (None, *node.labels.items()) for index in self._by_label.get(label, ()))
-        found = [self.all[index] for index in positions if any_holds(self.all[index].scope.nodes, subject)]
+        found = [self.all[index] for index in positions if _has_any(self.all[index].scope, [(node, pool)])]
         last = {each.form.name: each for each in found}
         return [each for each in found if not each.form.only_last_counts or each is last[each.form.name]]
 
-    def idle_notes(self, nodes: Sequence[Node]) -> list[str]:
+    def idle(self, nodes: Sequence[tuple[Node, str]]) -> Iterator[Doubt]:
         """A misspelt group would otherwise leave its nodes unchecked in silence."""
-        named = dict.fromkeys((each.file, each.scope) for each in self.all if each.settings.as_written)
-        subjects = [Subject(node) for node in nodes] if named else []
-        return [
-            f"{file} has settings for {scope.words}, and there are none."
-            for file, scope in named
-            if not any(any_holds(scope.nodes, subject) for subject in subjects)
-        ]
+        for each in {(each.file, each.scope): each for each in self.all if each.settings.as_written}.values():
+            if not _has_any(each.scope, nodes):
+                yield Doubt(each.location, f"{each.file} has settings for {each.scope.words}, and there are none")
 
     def notes(self) -> list[str]:
         sets_any: dict[tuple[str, str], bool] = {}
@@ -78,6 +79,10 @@ class Overlays:
             f"The {title} applies to {nodes}{'' if sets else ', and has no kubelet settings'}."
             for (title, nodes), sets in sets_any.items()
         ]
+
+
+def _has_any(scope: Scope, nodes: Iterable[tuple[Node, str]]) -> bool:
+    return any(scope.pool in (None, pool) and any_holds(scope.nodes, Subject(node)) for node, pool in nodes)
 
 
 def with_overlays(profile: Profile | None, overlays: Sequence[Overlay], node: Node) -> Profile:

@@ -3,7 +3,7 @@
 import copy
 import sys
 from collections.abc import Collection, Iterable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from msgspec import structs
@@ -15,10 +15,14 @@ from kube_headroom.facts.pod import Pod
 from kube_headroom.facts.settings import KubeletSettings
 from kube_headroom.facts.tuning import recommend
 from kube_headroom.facts.tuning.recommend import Match, Rule, Subject
-from kube_headroom.policy.document import PoolSource
+from kube_headroom.policy.conversion import convert
+from kube_headroom.policy.document import PoolSource, Settings
+from kube_headroom.policy.forms.coverage import Doubt, in_profile
+from kube_headroom.policy.forms.settable import SET_BY_K3S, own_flags_win
+from kube_headroom.policy.forms.table import KUBELET
 from kube_headroom.policy.library import PolicyDocuments, ProfileLibrary
 from kube_headroom.policy.loading import policy_files, read_files
-from kube_headroom.policy.not_compared import malformed, not_compared
+from kube_headroom.policy.not_compared import not_compared
 from kube_headroom.policy.overlay import Overlay, Overlays, with_overlays
 from kube_headroom.policy.profile import Profile, Traits
 from kube_headroom.policy.proposal import Proposal, layer_of, proposal
@@ -40,6 +44,7 @@ class Policy:
         self,
         users: PolicyDocuments | None = None,
         overlays: Sequence[Overlay] = (),
+        doubts: Sequence[Doubt] = (),
         *,
         profile: str | None = None,
         pool_label: str | None = None,
@@ -50,8 +55,9 @@ class Policy:
         if profile and profile not in self.library.entries:
             raise HeadroomError(f"--profile: {not_known('profile', profile, self.library.entries)}")
         self.overlays = Overlays(overlays)
-        self._not_compared = not_compared(users or [], overlays)
-        self._idle: list[str] = []
+        self._not_compared = not_compared(users or [], overlays, doubts)
+        self._doubts = doubts
+        self._idle: list[Doubt] = []
         self._forced = profile
         self._pool_label = pool_label
         self._over_running: dict[tuple[str, str, str], Profile] = {}
@@ -66,14 +72,24 @@ class Policy:
 
     def notes(self) -> list[str]:
         """Which nodes each platform's file applies to, and what of the policy is not compared."""
-        return [*self.overlays.notes(), *self._idle, *self._unused_profiles(), *self._not_compared]
+        notes = [*self.overlays.notes(), *(f"{each.why}." for each in self._idle)]
+        if unused := shorten(", ".join(self._unused_profiles()), 400):
+            notes.append(f"No recommend rule names these profiles, so they apply to no node: {unused}.")
+        return [*notes, *self._not_compared]
+
+    def doubts(self) -> list[Doubt]:
+        """All that may bear on a kubelet, and that `propose` leaves out."""
+        entries = self.library.entries
+        own = [each for name in entries if name not in self.library.built_in for each in in_profile(*entries[name])]
+        unused = [Doubt(entries[name].location, "no rule names this profile") for name in self._unused_profiles()]
+        return [*self._doubts, *own, *unused, *self._idle]
 
     def among(self, nodes: Iterable[Node]) -> "Policy":
         """The policy for one pass over these nodes."""
         policy = copy.copy(self)
-        nodes = list(nodes)
-        policy.overlays = self.overlays.among(nodes)
-        policy._idle = policy.overlays.idle_notes(nodes)
+        by_pool = [(node, self.recognise(node).pool) for node in nodes] if self.overlays.all else []
+        policy.overlays = self.overlays.among(by_pool)
+        policy._idle = list(policy.overlays.idle(by_pool))
         return policy
 
     def recognise(self, node: Node) -> Platform:
@@ -84,7 +100,7 @@ class Policy:
         if chosen.platform.virtual or chosen.missing in _UNDECIDED:
             return chosen
         profile = self.library.profile(chosen.profile) if chosen.profile else None
-        if overlays := self.overlays.of(node, chosen.platform):
+        if overlays := self.overlays.of(node, chosen.platform.pool):
             files = dict.fromkeys(each.file for each in overlays)
             profile = with_overlays(profile, overlays, node)
             chosen = structs.replace(
@@ -99,7 +115,7 @@ class Policy:
     def propose(self, node: Node, pods: Iterable[Pod] | None, running: KubeletSettings) -> Proposal | None:
         """The node's settings with the user's laid over them. None if the user's files do not apply to the node."""
         chosen = self._choose(node, pods)
-        overlays = self.overlays.of(node, chosen.platform)
+        overlays = self.overlays.of(node, chosen.platform.pool)
         if chosen.missing in _UNDECIDED:
             return Proposal(None, chosen.why)
         if chosen.platform.virtual or not (chosen.from_user or overlays):
@@ -111,16 +127,23 @@ class Policy:
             if name:
                 layers = self.library.lay_over(layers[0], name, chosen.platform.name)
             self._over_running[key] = Profile(layers, Traits(), Allowance())
-        profile = with_overlays(self._over_running[key], overlays, node)
+        overridden = [each for each in overlays if each.form is KUBELET and own_flags_win(chosen.platform.name, node)]
+        laid = [_without(each, SET_BY_K3S) if each in overridden else each for each in overlays]
+        profile = with_overlays(self._over_running[key], laid, node)
         why = " and ".join(filter(None, (name and f"profile {name} ({chosen.why})", _in_words(overlays))))
-        return structs.replace(
-            proposal(node, running, profile.variants(node), why), unread=self._unread(name, overlays)
-        )
-
-    def _unread(self, profile: str, overlays: Sequence[Overlay]) -> list[str]:
-        entries = [self.library.entries[name].entry for name in self.library.lineage(profile)] if profile else []
-        keys = [key for settings in (*entries, *(each.settings for each in overlays)) for key in malformed(settings)]
-        return sorted({*keys, *(key for each in overlays for key in each.opaque)})
+        doubts = [
+            Doubt(each.locations[key], "before 1.32, the flag that k3s and RKE2 set wins over this; use kubelet-arg")
+            for each in overridden
+            for key in SET_BY_K3S
+            if key in each.locations
+        ]
+        profiles = [self.library.entries[each] for each in reversed(self.library.lineage(name))] if name else []
+        locations = {key: each.location.at(key) for each in profiles for key in each.entry.as_written}
+        locations |= {key: location for each in overlays for key, location in each.locations.items()}
+        written = [*(each.entry for each in profiles), *(each.settings for each in overlays)]
+        cpu_set = next((str(cpus) for each in reversed(written) if (cpus := each.reserved_system_cpus) is not None), "")
+        proposed = proposal(node, running, profile.variants(node), why, cpu_set)
+        return structs.replace(proposed, overlays=overlays, doubts=doubts, locations=locations)
 
     def _choose(self, node: Node, pods: Iterable[Pod] | None) -> Expectation:
         """The node's profile and the reason for it, with no variants yet."""
@@ -160,9 +183,7 @@ class Policy:
         entries = self.library.entries
         used = {rule.profile for rule in self._user_rules} | {entry.extends for entry, _ in entries.values()}
         unused = [name for name in entries if name not in used and name not in self.library.built_in]
-        if self._forced or not self._user_rules or not unused:
-            return []
-        return [f"No recommend rule names these profiles, so they apply to no node: {shorten(', '.join(unused), 400)}."]
+        return unused if self._user_rules and not self._forced else []
 
     def _built_in_rule(self, node: Node) -> Rule | None:
         return recommend.choose(self._built_in_rules, Subject(node)).rule
@@ -216,8 +237,14 @@ def load_policy(
 
 @cache
 def _built_in_documents() -> PolicyDocuments:
-    documents, _ = read_files(policy_files([BUILT_IN]))
+    documents, *_ = read_files(policy_files([BUILT_IN]))
     return documents
+
+
+@lru_cache(maxsize=64)
+def _without(overlay: Overlay, keys: tuple[str, ...]) -> Overlay:
+    kept = {key: value for key, value in overlay.settings.as_written.items() if key not in keys}
+    return structs.replace(overlay, settings=convert(kept, Settings, overlay.location, Allowance()))
 
 
 def _in_words(overlays: Sequence[Overlay]) -> str:

@@ -1,6 +1,7 @@
 """The settings that a kubelet would have after a change."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
 from msgspec import Struct, structs
@@ -12,18 +13,24 @@ from kube_headroom.facts.settings import KubeletSettings, Reservation
 from kube_headroom.facts.threshold import parse_reclaims
 from kube_headroom.kubelet.allocatable import held_back
 from kube_headroom.kubelet.refusal import newly_refused
+from kube_headroom.policy.forms.coverage import Doubt
 from kube_headroom.policy.layers import Layer
+from kube_headroom.policy.overlay import Overlay
 from kube_headroom.policy.source_location import SourceLocation
 from kube_headroom.policy.validation import LocatedAmount
 from kube_headroom.units.notation import parse_duration
 from kube_headroom.units.resources import CPU, MEMORY
+
+_OPENSHIFT = "node.openshift.io/os_id"
 
 
 class Proposal(Struct, frozen=True):
     settings: KubeletSettings | None  # None if they cannot be told
     why: str  # what was laid over the node's settings, or why they cannot be told
     refusals: list[str] = []  # reasons that the kubelet would not start
-    unread: list[str] = []  # keys of the user's files that may change the settings further
+    overlays: Sequence[Overlay] = ()
+    doubts: Sequence[Doubt] = ()  # those that hold for this node alone
+    locations: dict[str, SourceLocation] = {}  # by the kubelet's key
 
 
 def layer_of(running: KubeletSettings) -> Layer:
@@ -48,8 +55,8 @@ def layer_of(running: KubeletSettings) -> Layer:
     )
 
 
-def proposal(node: Node, running: KubeletSettings, variants: Sequence[Variant], why: str) -> Proposal:
-    """`variants` were worked out from `layer_of(running)`."""
+def proposal(node: Node, running: KubeletSettings, variants: Sequence[Variant], why: str, cpu_set: str) -> Proposal:
+    """`variants` were worked out from `layer_of(running)`, and have only the size of `cpu_set`."""
     variants = [each for each in variants if not each.pins_cpus]
     if len(variants) != 1:
         return Proposal(None, f"{why} has {len(variants)} variants for this node, and one is needed")
@@ -59,9 +66,26 @@ def proposal(node: Node, running: KubeletSettings, variants: Sequence[Variant], 
         return Proposal(None, f"{why} gives no figure for {resource}: {MISSING[reason]}")
     if variant.leeway:
         return Proposal(None, f"{why} gives only a range for this node")
-    settings = with_other_settings(variant.settings, running)
-    refusals = newly_refused(node, running, settings)
-    return Proposal(settings, why, [*refusals, *_memory_manager_refusals(node, running, settings)])
+    settings = with_other_settings(_as_platform_applies(node, variant.settings), running)
+    refusals = [*newly_refused(node, running, settings), *_memory_manager_refusals(node, running, settings)]
+    return Proposal(settings, why, [*refusals, *_cpu_set_refusals(node, cpu_set)])
+
+
+def _as_platform_applies(node: Node, settings: KubeletSettings) -> KubeletSettings:
+    """OpenShift and Bottlerocket take the reserves' cgroups away when CPUs are reserved, so that the kubelet starts."""
+    if not settings.reserved_cpus or not (_OPENSHIFT in node.labels or node.os_image.startswith("Bottlerocket")):
+        return settings
+    cleared = ["systemReservedCgroup"] if _OPENSHIFT in node.labels else ["systemReservedCgroup", "kubeReservedCgroup"]
+    other = {key: value for key, value in settings.other.items() if key not in cleared}
+    enforced = {each for each in other.get("enforceNodeAllocatable", "").split(",") if each.startswith("kube-")}
+    other["enforceNodeAllocatable"] = ",".join(sorted({"pods", *enforced}))
+    return structs.replace(settings, enforces_pods=True, other=other)
+
+
+def _cpu_set_refusals(node: Node, cpu_set: str) -> Iterator[str]:
+    last, cpus = max(map(int, re.findall("[0-9]+", cpu_set)), default=-1), node.capacity.get(CPU, 0) // 1000
+    if last >= cpus > 0:
+        yield f"reservedSystemCPUs has CPU {last}, and the node's {cpus} are numbered from 0"
 
 
 def with_other_settings(settings: KubeletSettings, running: KubeletSettings) -> KubeletSettings:

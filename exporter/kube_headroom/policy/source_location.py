@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from kube_headroom.errors import HeadroomError
 from kube_headroom.text import printable, shorten
-from kube_headroom.yaml_text import line_of
+from kube_headroom.yaml_text import find
 
 Written = TypeVar("Written")
 Parsed = TypeVar("Parsed")
@@ -23,14 +23,27 @@ class SourceLocation(Struct, frozen=True, gc=False):
     text: str
     document: int = 0
     path: tuple[str | int, ...] = ()
+    is_yaml: bool = True
 
     def at(self, *steps: str | int) -> "SourceLocation":
-        return SourceLocation(self.file, self.text, self.document, self.path + steps)
+        return SourceLocation(self.file, self.text, self.document, self.path + steps, self.is_yaml)
+
+    @property
+    def keys(self) -> str:
+        steps = (f"[{step}]" if isinstance(step, int) else f".{shorten(step)}" for step in self.path)
+        return "".join(steps).removeprefix(".")
+
+    @property
+    def line(self) -> int:
+        if self.is_yaml:
+            return find(self.text, self.document, self.path)[0]
+        position = 0  # in other text, each key is sought after the one before
+        for step in self.path:
+            position = max(position, self.text.find(str(step), position))
+        return self.text.count("\n", 0, position) + 1
 
     def __str__(self) -> str:
-        path = "".join(f"[{step}]" if isinstance(step, int) else f".{shorten(step)}" for step in self.path)
-        line = line_of(self.text, self.document, self.path)
-        return f"{self.file}: line {line}" + (f", {path.removeprefix('.')}" if path else "")
+        return f"{self.file}: line {self.line}" + (f", {self.keys}" if self.path else "")
 
     def error(self, problem: str) -> HeadroomError:
         return HeadroomError(printable(f"{self}: {problem}"))

@@ -18,6 +18,7 @@ from kube_headroom.wording.figures import UNKNOWN, amount_text, figure, pool_tit
 
 _WORDS = {MEMORY: "memory", CPU: "CPU", STORAGE: "ephemeral storage", PODS: "pods"}
 _TITLES = {
+    CostKind.PLATFORM_REFUSES: "The platform would refuse the file",
     CostKind.KUBELET_REFUSES: "The kubelet would not start",
     CostKind.CGROUP_BELOW_USE: "The pods' cgroup would lie below its use",
     CostKind.NOT_ADMITTED: "Running pods would not be admitted again",
@@ -31,6 +32,7 @@ _TITLES = {
 _DRAIN = "Drain each node before its kubelet restarts."
 # The other kinds say how much to free, or give their finding's fix.
 _FIXES = {
+    CostKind.PLATFORM_REFUSES: "Correct the file.",
     CostKind.KUBELET_REFUSES: "Correct the file.",
     CostKind.CGROUP_BELOW_USE: _DRAIN,
     CostKind.NOT_ADMITTED: _DRAIN,
@@ -48,7 +50,7 @@ def plan_sections(
     previews = [each for pool in pools for each in pool.previews]
     return [
         Section("", [Note(note, "quiet") for note in notes]),
-        *(Section(_title(pool), [*_tables(pool), *cost_entries(pool)]) for pool in pools),
+        *(Section(_title(pool), [*_tables(pool), *_readings(pool), *cost_entries(pool)]) for pool in pools),
         Section("Not judged", [*_unknowns(previews), *gap_entries(gaps)]),
         Section("", [_verdict(previews, verdict)]),
     ]
@@ -66,6 +68,10 @@ def _tables(pool: PoolPlan) -> list[Block]:
     before, after = [each.before for each in judged], [each.after for each in judged if each.after]
     rows = [*_settings(judged), *_allocatable(before, after), *_requests(pool), *_headroom(before, after)]
     return [Table([Column(""), Column("Before", numeric=True), Column("After", numeric=True)], rows)]
+
+
+def _readings(pool: PoolPlan) -> list[Note]:
+    return [Note(text) for text in dict.fromkeys(each.note for each in pool.previews if each.note)][:CASES_SHOWN]
 
 
 def _row(label: str, before: str, after: str, tone: Tone = "") -> Row:
@@ -123,7 +129,7 @@ def _headroom(before: list[Assessment], after: list[Assessment]) -> list[Row]:
             signal = each.pressure.signals.get(name) if each.pressure else None
             return signal.headroom(mode) if signal and mode in signal.thresholds else None
 
-        return least(name + ", soft" * (mode == "soft"), measure, lambda size: figure(RESOURCE_OF[name], size))
+        return least(f"{name}, soft" if mode == "soft" else name, measure, lambda size: figure(RESOURCE_OF[name], size))
 
     def gc_margin(each: Assessment) -> int | None:
         return each.pressure.image_gc.eviction_margin if each.pressure and each.pressure.image_gc else None
@@ -158,7 +164,7 @@ def _entry(kind: CostKind, check: str, costs: list[tuple[str, Cost]]) -> Entry:
 def _fix(costs: list[Cost]) -> str:
     if most := most_to_free(costs):
         amounts = listed(map(amount_to_free, most, most.values()))
-        return f"First free {'up to ' * (len(costs) > len(most))}{amounts}, or hold back less."
+        return f"First free {'up to ' if len(costs) > len(most) else ''}{amounts}, or hold back less."
     if (finding := costs[0].finding) is None:
         return _FIXES.get(costs[0].kind, "")
     if finding.check in DRIFT_CHECKS:
@@ -187,6 +193,5 @@ def _verdict(previews: Sequence[Preview], verdict: Verdict) -> Note:
         return Note("Could not tell. No cost was found in what could be judged.", "warning")
     harmed = sum(verdict_of([each]) == verdict for each in previews)
     pods = len({pod.uid for each in previews for cost in each.costs for pod in cost.pods})
-    return Note(
-        f"Harmful on {harmed:,} of {nodes}" + f", where it could end {count(pods, 'pod')}" * bool(pods) + ".", "danger"
-    )
+    ends = f", where it could end {count(pods, 'pod')}" if pods else ""
+    return Note(f"Harmful on {harmed:,} of {nodes}{ends}.", "danger")

@@ -40,6 +40,7 @@ def _node(preview: Preview) -> Data:
         "after": preview.after and _figures(preview.after),
         "costs": list(map(cost_data, preview.costs)),
         "unknown": preview.unknown,
+        "note": preview.note or None,
     }
 
 

@@ -6,6 +6,7 @@ import ssl
 from kube_headroom.errors import HeadroomError
 from kube_headroom.server.options import Listener
 from kube_headroom.server.reloading import FileWatch
+from kube_headroom.sources.api.login import quote_path
 
 log = logging.getLogger(__name__)
 
@@ -39,12 +40,13 @@ class ServerTls:
         try:
             context.load_cert_chain(str(listener.certificate), listener.key, password="")
         except OSError as error:
-            raise HeadroomError(f"cannot use {listener.certificate} with the key {listener.key}: {error}") from None
+            files = f"{quote_path(listener.certificate)} with the key {quote_path(listener.key)}"
+            raise HeadroomError(f"cannot use {files}: {error}") from None
         if listener.client_ca:
             try:
                 context.load_verify_locations(listener.client_ca)
             except OSError as error:
-                raise HeadroomError(f"cannot use --tls-client-ca {listener.client_ca}: {error}") from None
+                raise HeadroomError(f"cannot use --tls-client-ca {quote_path(listener.client_ca)}: {error}") from None
             # The kubelet's probes have no certificate, so it is demanded by path and not in the handshake.
             context.verify_mode = ssl.CERT_OPTIONAL
         return context

@@ -6,6 +6,7 @@ from fractions import Fraction
 
 from msgspec import Struct
 
+from kube_headroom.change.fix_preview import MOST_RESERVED
 from kube_headroom.errors import HeadroomError
 from kube_headroom.sizing.cluster_history import ClusterHistory, NodeHistory
 from kube_headroom.units.age import format_age
@@ -14,7 +15,7 @@ from kube_headroom.units.resources import CPU, MEMORY, MI, Amounts
 LEAST_COVERAGE = 0.5  # of the window
 MOST_UNMEASURED = 0.1  # of the time that nodes existed; past it, a peak says too little to be shown
 STEPS_TO_COME_AND_GO = 2  # a node has no figures while it starts and stops
-LARGEST_SHARE = 0.75  # of a node; more leaves pods next to nothing, and past all of it a kubelet does not start
+LARGEST_SHARE = {CPU: 0.75, MEMORY: MOST_RESERVED}  # of a node; more would hold a leak, or leave pods next to nothing
 
 # No threshold stops a pod that takes gigabytes at once, and every node pays for it in allocatable.
 MOST_THRESHOLD_SHARE = 0.05
@@ -33,6 +34,7 @@ class PoolAdvice(Struct, rename="camel"):
     peak: dict[str, Amounts] = {}  # by kubelet setting; like those below, empty with too little history
     advised: dict[str, Amounts] = {}
     too_large_for: Amounts = {}  # the smallest node's capacity, where the need is too much of it to be advised
+    leaking: list[str] = []  # nodes whose memory outside pods keeps growing; the pool then gets no advice on memory
     reserved_now: dict[str, tuple[int, int]] = {}  # the least and the most on a node, by resource
     allocatable_change: Amounts = {}  # of the whole pool, where every node's reserve is known
     fastest_growth: int | None = None  # the most that a node's working set rose within a minute
@@ -92,6 +94,7 @@ def _advise_pool(pool: str, nodes: list[NodeHistory], history: ClusterHistory, m
     advice.unmeasured = sorted(node.name for node in nodes if _is_unmeasured(node))
     if advice.history_seconds < LEAST_COVERAGE * history.window or _too_little_measured(nodes):
         return advice
+    advice.leaking = sorted(node.name for node in nodes if node.leaks)
     for resource in (CPU, MEMORY):
         if not any(resource in node.peaks.get("other", {}) for node in nodes):
             continue
@@ -102,7 +105,9 @@ def _advise_pool(pool: str, nodes: list[NodeHistory], history: ClusterHistory, m
             advice.peak.setdefault(setting, {})[resource] = peak
             needs[setting] = _with_margin(resource, peak, margin)
         smallest = min((node.capacity[resource] for node in present if resource in node.capacity), default=None)
-        if smallest is not None and sum(needs.values()) > LARGEST_SHARE * smallest:
+        if resource == MEMORY and advice.leaking:
+            continue
+        if smallest is not None and sum(needs.values()) > LARGEST_SHARE[resource] * smallest:
             advice.too_large_for[resource] = smallest
             continue
         for setting, need in needs.items():
@@ -112,7 +117,7 @@ def _advise_pool(pool: str, nodes: list[NodeHistory], history: ClusterHistory, m
             advice.reserved_now[resource] = (min(now), max(now))
             advice.allocatable_change[resource] = sum(now) - sum(needs.values()) * len(now)
         if resource == MEMORY and smallest:
-            _advise_threshold(advice, nodes, margin, smallest, int(LARGEST_SHARE * smallest) - sum(needs.values()))
+            _advise_threshold(advice, nodes, margin, smallest, smallest * 3 // 4 - sum(needs.values()))
     return advice
 
 

@@ -44,6 +44,7 @@ def advice_data(advice: Advice, vetted: dict[str, Vetted]) -> Data:
         ]
         pool |= {
             "settings": seen.text,
+            "verdict": seen.verdict,
             "costs": [*costs, *map(cost_data, seen.plan.costs())],
             "notVetted": seen.unjudged,
         }
@@ -89,6 +90,9 @@ def _pool(pool: PoolAdvice, vetted: Vetted | None, window: int) -> Section:
     if pool.unmeasured:
         gap = f"Use is missing for a time on {some(pool.unmeasured)}, so the pool needs at least this much."
         blocks.insert(0, Note(gap, "warning"))
+    if pool.leaking:
+        leak = f"Use outside pods keeps growing on {some(pool.leaking)}, and no reserve holds a leak. Find the process."
+        blocks.append(Note(f"Memory: no advice. {leak}", "warning"))
     return Section(title, [*blocks, *(_too_large(pool, resource) for resource in pool.too_large_for)])
 
 
@@ -96,8 +100,8 @@ def _too_large(pool: PoolAdvice, resource: str) -> Note:
     peak = amount_text(resource, sum(each[resource] for each in pool.peak.values()))
     smallest = amount_text(resource, pool.too_large_for[resource])
     return Note(
-        f"{RESOURCE_NAMES[resource]}: no advice. The peak of {peak} plus the margin is over {LARGEST_SHARE:.0%} of the "
-        f"smallest node's {smallest}. Find what uses it, or use larger nodes.",
+        f"{RESOURCE_NAMES[resource]}: no advice. The peak of {peak} plus the margin is over "
+        f"{LARGEST_SHARE[resource]:.0%} of the smallest node's {smallest}. Find what uses it, or use larger nodes.",
         "warning",
     )
 
@@ -113,7 +117,7 @@ def _change(resource: str, change: int | None) -> Cell:
 
 def _vetting(pool: PoolAdvice, vetted: Vetted) -> list[Block]:
     costs = cost_entries(vetted.plan)
-    blocks: list[Block] = []
+    blocks: list[Block] = [Note(" ".join(vetted.notes), "warning")] if vetted.notes else []
     if vetted.unjudged:
         text = f"Not tried on {some(vetted.unjudged)}, for lack of figures. Preview it with `kube-headroom plan`."
         blocks.append(Note(text, "warning"))

@@ -11,11 +11,14 @@ from kube_headroom.sizing.peaks import peak
 from kube_headroom.sizing.present_nodes import SCALE, PresentNode, node_queries, present_nodes
 from kube_headroom.sizing.prometheus import Prometheus, Samples
 from kube_headroom.sources.progress import Progress
-from kube_headroom.units.resources import CPU, MEMORY, Amounts
+from kube_headroom.units.resources import CPU, MEMORY, MI, Amounts
 
 MOST_STEPS = 2016  # a week in steps of five minutes
 # A query holds all its steps in memory. A week of 5,000 nodes is past Prometheus's default limit of 50 million samples.
 STEPS_IN_A_QUERY = 288
+
+# A leak: all through the window's last quarter, use is this far above the peak of its first.
+_LEAK_FACTOR, _LEAK_BYTES = 1.5, 128 * MI
 
 _SYSTEM = 'component!="pods"'
 _REAL = 'profile!="virtual"'
@@ -35,6 +38,7 @@ class NodeHistory:
     measured_now: bool = False
     peaks: dict[str, Amounts] = field(default_factory=dict)  # by component
     growth: int | None = None  # the most that its working set rose within a minute
+    leaks: bool = False  # memory outside pods grew over the whole window
 
 
 @dataclass
@@ -53,7 +57,7 @@ async def read_history(
     step = max(min(300, window // 12), 60, window // MOST_STEPS)
     span = STEPS_IN_A_QUERY * step
     past = {now - ago: _past_queries(min(span, window - ago), step, matchers) for ago in range(0, window, span)}
-    present = _present_queries(matchers)
+    present = _present_queries(window, matchers)
     total = len(past[now]) + len(present)
     answers: dict[str, Samples] = {}
     for name in past[now]:
@@ -123,10 +127,14 @@ def _past_queries(seconds: int, step: int, matchers: list[str]) -> dict[str, str
     }
 
 
-def _present_queries(matchers: list[str]) -> dict[str, str]:
+def _present_queries(window: int, matchers: list[str]) -> dict[str, str]:
     series = partial(_series, matchers)
+    quarter = f"{series('component_working_set_bytes', _SYSTEM)}[{window // 4}s]"
+    lately = f"min by (node, component) (min_over_time({quarter}))"
+    at_first = f"max by (node, component) (max_over_time({quarter} offset {window * 3 // 4}s))"
     return {
-        "present": f"group by (node, pool) ({series('info', _REAL)})",
+        "leaks": f"group by (node) ({lately} > {_LEAK_FACTOR} * {at_first} + {_LEAK_BYTES})",
+        "present": f"group by (node, pool, profile, os_image) ({series('info', _REAL)})",
         "measured": f"group by (node) ({series('component_working_set_bytes', _OF_PODS)})",
         **node_queries(series),
         "allocatable": f"sum(max by (node) ({series('allocatable', _OF_MEMORY)}))",
@@ -163,6 +171,8 @@ def _nodes(answers: dict[str, Samples]) -> list[NodeHistory]:
     for labels, value in answers["growth"]:
         if node := nodes.get(labels.get("node", "")):
             node.growth = max(0, round(value))
+    for name in nodes.keys() & {labels.get("node") for labels, _ in answers["leaks"]}:
+        nodes[name].leaks = True
     _note_coverage(nodes, answers)
     return list(nodes.values())
 

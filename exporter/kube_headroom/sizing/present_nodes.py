@@ -25,35 +25,41 @@ _NODE_SIGNALS = [signal for signal in SETTABLE if signal != ALLOCATABLE_MEMORY]
 
 
 def node_queries(series: Callable[..., str]) -> dict[str, str]:
-    """Each answer has one figure for a node and a `resource`, `signal` or `component`."""
+    """Each answer has one figure for a node and a `resource` or `signal`."""
     hard, own = 'mode="hard"', 'source="kubelet"'
     by_resource = ("capacity", "allocatable", "requests", "system_reserve")
-    storage = series("reserved", 'resource="ephemeral_storage"', own)
+    kube, system = (series("reserved", f'component="{each}"', own) for each in ("kube", "system"))
     return {
         **{f"node_{name}": f"max by (node, resource) ({series(name)})" for name in by_resource},
         "node_available": f"min by (node, signal) ({series('eviction_available')})",
         "node_sizes": f"max by (node, signal) ({series('eviction_capacity')})",
         "node_thresholds": f"max by (node, signal) ({series('eviction_threshold', hard)})",
         "node_own_thresholds": f"group by (node) ({series('eviction_threshold', own)})",
-        "node_storage": f"max by (node, component) ({storage})",
+        "node_kube": f"max by (node, resource) ({kube})",
+        "node_system": f"max by (node, resource) ({system})",
     }
 
 
 class PresentNode:
-    def __init__(self, name: str, figures: defaultdict[str, Amounts]) -> None:
+    def __init__(self, name: str, figures: defaultdict[str, Amounts], info: dict[str, str]) -> None:
         self.name = name
+        self.platform = info.get("profile", "").partition("+")[0]  # a policy's file follows the profile's name
+        self.os_image = info.get("os_image", "")
         self.capacity = figures["node_capacity"]
         self.reserved = figures["node_system_reserve"]  # both reserves together, where known
         self.settings_were_read = bool(figures["node_own_thresholds"])
         self.threshold = figures["node_thresholds"].get(MEMORY_AVAILABLE, 0 if self.settings_were_read else None)
         self._figures = figures
 
-    def settings(self) -> KubeletSettings:
-        """Only the sum of the two reserves of CPU and memory bears on pods, and advice replaces both."""
-        figures, storage = self._figures, self._figures["node_storage"]
+    def settings(self, main: str = "") -> KubeletSettings:
+        """Where only the sum of the two reserves is known, it is taken to be in the `main` one."""
+        figures = self._figures
+        kube, system = figures["node_kube"], figures["node_system"]
+        both, other = self.reserved, kube if main == "systemReserved" else system
+        rest = {name: both[name] - other.get(name, 0) for name in both.keys() & SCALE}
         return KubeletSettings(
-            kube_reserved={**self.reserved, **({STORAGE: storage["kube"]} if "kube" in storage else {})},
-            system_reserved={STORAGE: storage["system"]} if "system" in storage else {},
+            kube_reserved=dict(kube if main == "systemReserved" else kube | rest),
+            system_reserved=dict(system | rest if main == "systemReserved" else system),
             eviction_hard={
                 signal: _as_written(signal, size, figures["node_sizes"].get(signal, 0))
                 for signal in _NODE_SIGNALS
@@ -62,7 +68,7 @@ class PresentNode:
             enforces_pods=ALLOCATABLE_MEMORY in figures["node_thresholds"],
         )
 
-    def facts(self) -> NodeFacts | None:
+    def facts(self, main: str) -> NodeFacts | None:
         """None unless it is known what the node holds back, and why."""
         figures, allocatable = self._figures, self._figures["node_allocatable"]
         if (
@@ -80,7 +86,7 @@ class PresentNode:
             Node(name=self.name, capacity=self.capacity, allocatable=allocatable, hugepages=max(0, hugepages)),
             described_load=Load(figures["node_requests"], {}),
             stats=Stats(signals=signals),
-            settings=self.settings(),
+            settings=self.settings(main),
         )
 
 
@@ -88,10 +94,12 @@ def present_nodes(names: list[str], answers: dict[str, Samples]) -> dict[str, Pr
     figures: dict[str, defaultdict[str, Amounts]] = {name: defaultdict(dict) for name in names}
     for query in (query for query in answers if query.startswith("node_")):
         for labels, value in answers[query]:
-            key = labels.get("resource") or labels.get("signal") or labels.get("component", "")
-            if (node := labels.get("node", "")) in figures and labels.get("resource", CPU) in SCALE:
+            key = labels.get("resource", "").replace("_", "-") or labels.get("signal", "")
+            wanted = labels.get("resource", CPU) in SCALE or (key == STORAGE and query in ("node_kube", "node_system"))
+            if (node := labels.get("node", "")) in figures and wanted:
                 figures[node][query][key] = round(value * SCALE.get(key, 1))
-    return {name: PresentNode(name, each) for name, each in figures.items()}
+    info = {labels.get("node", ""): labels for labels, _ in answers["present"]}
+    return {name: PresentNode(name, each, info[name]) for name, each in figures.items()}
 
 
 def _as_written(signal: str, size: int, capacity: int) -> Threshold:

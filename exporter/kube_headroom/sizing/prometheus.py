@@ -12,6 +12,7 @@ from msgspec import Struct, field
 from yarl import URL
 
 from kube_headroom.errors import HeadroomError
+from kube_headroom.sources.api.login import quote_path
 from kube_headroom.sources.http import client_tls, network_errors, read_body
 from kube_headroom.sources.replies import ReadError, decode
 from kube_headroom.text import shorten
@@ -130,7 +131,8 @@ def _token(path: Path) -> str:
         with path.open(encoding="utf-8-sig", errors="replace") as stream:
             token = stream.read(MAX_TOKEN_CHARACTERS + 1).strip()
     except OSError as error:
-        raise HeadroomError(f"cannot read --token-file {path}: {error.strerror}") from None
+        # The name is left out, since it may be the token itself.
+        raise HeadroomError(f"cannot read --token-file, which takes a file's name: {error.strerror}") from None
     if not (0 < len(token) <= MAX_TOKEN_CHARACTERS and token.isascii() and token.isprintable()):
         raise HeadroomError(f"--token-file {path} must hold one token, on one line")
     return token
@@ -142,5 +144,5 @@ def _tls(ca: Path | None) -> ssl.SSLContext:
         try:
             context.load_verify_locations(ca)
         except OSError as error:
-            raise HeadroomError(f"cannot use --ca {ca}: {error}") from None
+            raise HeadroomError(f"cannot use --ca {quote_path(ca)}: {error}") from None
     return context

@@ -5,58 +5,73 @@ from msgspec.structs import replace
 
 from kube_headroom.audit import audit_once
 from kube_headroom.change.changed_settings import with_changes
-from kube_headroom.change.plan import PoolPlan
+from kube_headroom.change.plan import PoolPlan, Verdict, verdict_of
 from kube_headroom.change.preview import preview
 from kube_headroom.facts.cluster import ClusterFacts
 from kube_headroom.facts.settings import KubeletSettings
 from kube_headroom.facts.threshold import MEMORY_AVAILABLE
 from kube_headroom.kubelet.change import Change
-from kube_headroom.policy.forms.managed import OPTIONS
+from kube_headroom.policy.forms.paths import put
+from kube_headroom.policy.forms.settable import Settable, accepted, settable_on
 from kube_headroom.policy.forms.writing import ChangedMaps, stand_in, write_settings
 from kube_headroom.policy.policy import Policy
 from kube_headroom.sizing.advice import Advice, PoolAdvice
 from kube_headroom.sizing.cluster_history import ClusterHistory
 from kube_headroom.sizing.present_nodes import PresentNode
-from kube_headroom.units.resources import MEMORY, MI, STORAGE, Amounts, exact_quantity
+from kube_headroom.units.resources import MEMORY, STORAGE, Amounts, exact_quantity
 
 
 class Vetted(Struct, frozen=True):
     plan: PoolPlan
     unjudged: list[str]  # nodes of which too little is known
     text: str  # the settings, in the form that was asked for
+    notes: list[str]  # on what the platform does not take
+
+    @property
+    def verdict(self) -> Verdict:
+        verdict = verdict_of(self.plan.previews)
+        return Verdict.UNKNOWN if verdict == Verdict.HARMLESS and self.unjudged else verdict
 
 
-def vet(advice: Advice, history: ClusterHistory, form: str) -> dict[str, Vetted]:
-    """By pool, for those that have advice."""
+def vet(advice: Advice, history: ClusterHistory, form: str | None) -> dict[str, Vetted]:
+    """By pool, for those that have advice. With no form, each gets its platform's."""
     nodes: dict[str, list[PresentNode]] = {pool.pool: [] for pool in advice.pools}
     for each in history.nodes:
         nodes[each.pool] += [each.now] if each.now else []
     return {pool.pool: _vet(pool, nodes[pool.pool], form) for pool in advice.pools if pool.advised}
 
 
-def _vet(pool: PoolAdvice, nodes: list[PresentNode], form: str) -> Vetted:
-    values = _values(_for_service(pool.advised, form) if form in OPTIONS else pool.advised, pool.memory_threshold)
-    changes = [Change(f"{key}.{entry}", "", value) for key in values for entry, value in values[key].items()]
-    cluster = ClusterFacts({node.name: facts for node in nodes if (facts := node.facts())})
+def _vet(pool: PoolAdvice, nodes: list[PresentNode], form: str | None) -> Vetted:
+    platforms, images = {node.platform for node in nodes}, {node.os_image for node in nodes}
+    form = form or settable_on(platforms.pop() if len(platforms) == 1 else "").form
+    platform = settable_on(form)
+    values = _values(_in_one_reserve(pool.advised, platform, nodes), pool.memory_threshold)
+    wanted = [Change(f"{key}.{entry}", "", value) for key in values for entry, value in values[key].items()]
+    changes, notes = accepted(platform, KubeletSettings(), wanted, exact=False)
+    values = {}
+    for each in changes:
+        put(values, tuple(each.setting.split(".", 1)), each.value)
+    cluster = ClusterFacts({node.name: facts for node in nodes if (facts := node.facts(platform.reserve))})
     previews = [
         preview(each, with_changes(each.reserve.running, changes))
         for each in audit_once(cluster, Policy(), deletions=False).assessments.values()
         if each.reserve.running
     ]
     judged = {each.before.node.name for each in previews if not each.unknown}
-    text = write_settings(form, values, stand_in(pool.pool), _shared_settings(nodes, pool))
-    return Vetted(
-        PoolPlan(pool.pool, previews, ()), sorted(node.name for node in nodes if node.name not in judged), text
-    )
+    node = stand_in(pool.pool, images.pop() if len(images) == 1 else "")
+    text = write_settings(form, values, node, _shared_settings(nodes, pool), pool.pool)
+    unjudged = sorted(node.name for node in nodes if node.name not in judged)
+    return Vetted(PoolPlan(pool.pool, previews, ()), unjudged, text, notes)
 
 
-def _for_service(reserves: dict[str, Amounts], name: str) -> dict[str, Amounts]:
-    """GKE and AKS have an option for kubeReserved alone, and may have a least value for it."""
-    together = {}
-    for resource in reserves["kubeReserved"]:
-        least = OPTIONS[name].options[f"kubeReserved.{resource}"].least * (MI if resource == MEMORY else 1)
-        together[resource] = max(least, sum(each[resource] for each in reserves.values()))
-    return {"kubeReserved": together}
+def _in_one_reserve(reserves: dict[str, Amounts], platform: Settable, nodes: list[PresentNode]) -> dict[str, Amounts]:
+    """For a platform that keeps the kubelet and the system in the same one."""
+    if not platform.reserve:
+        return reserves
+    together = {name: sum(each[name] for each in reserves.values()) for name in reserves["kubeReserved"]}
+    kube = [node.settings(platform.reserve).kube_reserved for node in nodes if platform.reserve != "kubeReserved"]
+    cleared = {name: 0 for name in together if any(each.get(name) for each in kube)}
+    return ({"kubeReserved": cleared} if cleared else {}) | {platform.reserve: together}
 
 
 def _values(reserves: dict[str, Amounts], threshold: int | None) -> ChangedMaps:
@@ -74,5 +89,8 @@ def _shared_settings(nodes: list[PresentNode], pool: PoolAdvice) -> KubeletSetti
 
 def _left_alone(settings: KubeletSettings) -> KubeletSettings:
     hard = {signal: each for signal, each in (settings.eviction_hard or {}).items() if signal != MEMORY_AVAILABLE}
-    storage = {name: size for name, size in settings.kube_reserved.items() if name == STORAGE}
-    return replace(settings, kube_reserved=storage, eviction_hard=hard)
+    kube, system = (
+        {name: size for name, size in each.items() if name == STORAGE and size}
+        for each in (settings.kube_reserved, settings.system_reserved)
+    )
+    return replace(settings, kube_reserved=kube, system_reserved=system, eviction_hard=hard)

@@ -32,7 +32,7 @@ ALIASES = "kind: Node\na0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{
         (b'{"kind": "NodeList", "metadata": {"continue": "x"}, "items": []}', "one page of a longer list"),
         (b'{"kubeletconfig": {"evictionHard": {"memory.available": "lots"}}}', "'lots' is not a quantity"),
         (b'{"kubeletconfig": {"failSwapOn": "false"}}', "failSwapOn: Expected `bool"),
-        (b'kubeletconfig:\n  featureGates: {HugepageAwareEviction: "false"}', "HugepageAwareEviction: Expected `bool"),
+        (b'kubeletconfig:\n  featureGates: {HugepageAwareEviction: "false"}', "featureGates[...]: Expected `bool"),
         (b'{"kind": "Node", "x": ' + b"[" * 1_000_000, "nesting is past the limit"),
         (b"kind: Node\nx: " + b"[" * 1_000_000, "nesting"),
         (ALIASES.encode(), "aliases repeat more than the limit"),

@@ -150,3 +150,9 @@ def test_any_text_gives_nodes_or_our_own_error(inserted, place):
             for output in find_command_outputs(text.encode()):
                 for described in parse_describe(output.text):
                     assert not to_node(described.node).problems
+
+
+@pytest.mark.parametrize("word", ["True", "yes", "tru"])
+def test_a_node_is_not_schedulable_by_a_slip(word):
+    with pytest.raises(HeadroomError, match="under Unschedulable: expected true or false"):
+        parse_describe(f"Name: a\nUnschedulable: {word}\n{BLOCKS}")

@@ -7,6 +7,8 @@ from kube_headroom.facts.tuning.recommend import Match
 from kube_headroom.policy.forms.paths import KeyPath, Tree, put, value_at
 from kube_headroom.text import printable, shorten
 
+ADVISED_FOR = "# Advised for the pool:"  # `advise` puts it above each document, since most cannot name their nodes
+
 _CONTROL_PLANE = (Match(label=f"{ROLE_PREFIX}control-plane"), Match(label=f"{ROLE_PREFIX}master"))
 
 
@@ -15,11 +17,17 @@ class Scope(Struct, frozen=True):
     nodes: tuple[Match, ...] | None = None  # None for all
     narrowness: int = 0  # settings for fewer nodes lie over those for more
     label: tuple[str, str] | None = None  # a key and value that all of the nodes have
+    pool: str | None = None
 
 
 ALL = Scope("all selected nodes, since it names none")
 CONTROL_PLANE = Scope("the control plane's nodes", _CONTROL_PLANE, 1)
 WORKERS = Scope("the nodes outside the control plane", (Match(unless=_CONTROL_PLANE),), 1)
+
+
+def in_pool(pool: str) -> Scope:
+    words = f"the pool {shorten(printable(pool))}" if pool else "the nodes that are in no pool"
+    return Scope(words, narrowness=2, pool=pool)
 
 
 def labelled(labels: dict[str, str]) -> Scope:

@@ -17,3 +17,7 @@ def put(tree: Tree, path: KeyPath, value: object) -> None:
     for key in path[:-1]:
         tree = tree.setdefault(key, {})
     tree[path[-1]] = value
+
+
+def split(dotted: str) -> KeyPath:
+    return tuple(dotted.split(".")) if dotted else ()

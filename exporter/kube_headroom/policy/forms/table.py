@@ -1,10 +1,12 @@
 """Where each platform's file keeps its kubelet settings, and how they meet those that the node has."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from functools import partial
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from kube_headroom.facts.node import Node
+from kube_headroom.policy.forms import harmless, refusals
 from kube_headroom.policy.forms.naming import (
     CONTROL_PLANE,
     WORKERS,
@@ -13,7 +15,8 @@ from kube_headroom.policy.forms.naming import (
     ByTalosType,
     Naming,
 )
-from kube_headroom.policy.forms.paths import KeyPath
+from kube_headroom.policy.forms.options import AKS_OPTIONS, BOTTLEROCKET_OPTIONS, GKE_OPTIONS, Option
+from kube_headroom.policy.forms.paths import KeyPath, Tree, split
 from kube_headroom.policy.layers import ALL_BUT_RESERVES, EVERY_MAP
 
 Replaces = Callable[[Node], frozenset[str]]
@@ -24,12 +27,15 @@ class Form(Struct, frozen=True, kw_only=True, eq=False):
     title: str
     api_version: str = ""  # any version of the same group is read
     kind: str = ""
+    marks: tuple[str, ...] = ()  # for a file without a kind: dotted paths, any one of which tells it
     each_of: str = ""  # a list of node groups, to whose items the paths below refer
     settings: KeyPath | None = None
     flags: KeyPath | None = None  # the kubelet's command line, which wins over its file
-    embedded: KeyPath | None = None  # text that can hold another of these files
-    aliases: dict[str, str] = {}  # keys beside `settings` that stand for one of the kubelet's
-    opaque: tuple[KeyPath, ...] = ()  # these change the kubelet's settings in a way that is not read
+    options: dict[str, Option] = {}  # by dotted path: the platform's own names for settings
+    embedded: tuple[KeyPath, ...] = ()  # scripts, or text that holds another of these files
+    auto_sizing: KeyPath = ()  # a switch that sizes systemReserved, unless that is given
+    harmless: dict[str, str] = {}
+    refuses: Callable[[Tree, Tree], Iterable[str]] = lambda group, settings: ()
     naming: Naming = Naming()
     replaces: Replaces = lambda node: ALL_BUT_RESERVES  # the maps that it replaces whole; others merge by key
     completes: dict[str, dict[str, str]] = {}  # values for the entries that a given map leaves out
@@ -66,7 +72,7 @@ NODEADM = Form(
     kind="NodeConfig",
     settings=("spec", "kubelet", "config"),
     flags=("spec", "kubelet", "flags"),
-    opaque=(("spec", "kubelet", "maxPodsExpression"),),
+    harmless=harmless.NODEADM,
     replaces=_no_map,
     hint="Merge this into the NodeConfig in the nodes' user data, and replace the nodes.",
 )
@@ -74,16 +80,87 @@ NODEADM = Form(
 TALOS = Form(
     name="talos",
     title="Talos configuration",
+    marks=("machine",),
+    harmless=harmless.TALOS,
+    refuses=refusals.by_talos,
     settings=("machine", "kubelet", "extraConfig"),
     flags=("machine", "kubelet", "extraArgs"),
     naming=ByTalosType(),
     replaces=lambda node: EVERY_MAP,
-    hint="Apply this to the pool's nodes with talosctl patch machineconfig.",
+    hint="Apply this with talosctl patch machineconfig. If the nodes have a KubeletConfig document, use its config.",
 )
+TALOS_DOCUMENT = structs.replace(  # from Talos 1.14
+    TALOS,
+    api_version="v1alpha1",
+    kind="KubeletConfig",
+    marks=(),
+    settings=("config",),
+    flags=("extraArgs",),
+    hint="Apply this with talosctl patch machineconfig. If the nodes still have machine.kubelet, use its extraConfig.",
+)
+BOTTLEROCKET = Form(
+    title="Bottlerocket configuration",
+    marks=("settings",),
+    options=BOTTLEROCKET_OPTIONS,
+    harmless=harmless.BOTTLEROCKET,
+)
+# eksctl-io/eksctl:pkg/nodebootstrap. Managed groups have no kubeletExtraConfig, and take a NodeConfig.
+EKSCTL, EKSCTL_MANAGED = (
+    Form(
+        name="eksctl",
+        title="ClusterConfig",
+        api_version="eksctl.io/v1alpha5",
+        kind="ClusterConfig",
+        each_of=groups,
+        settings=settings,
+        embedded=(("overrideBootstrapCommand",), ("preBootstrapCommands",), ("bottlerocket",)),
+        options={"maxPodsPerNode": Option("maxPods")},
+        harmless=harmless.EKSCTL,
+        refuses=partial(refusals.by_eksctl, managed=settings is None),
+        naming=ByName(label, ("name",)),
+        replaces=_no_map,
+        hint="Merge this into the ClusterConfig. eksctl applies it only to a new node group.",
+    )
+    for groups, settings, label in (
+        ("nodeGroups", ("kubeletExtraConfig",), "alpha.eksctl.io/nodegroup-name"),
+        ("managedNodeGroups", None, "eks.amazonaws.com/nodegroup"),
+    )
+)
+GKE = Form(
+    name="gke",
+    title="GKE system configuration",
+    marks=("kubeletConfig", "linuxConfig"),
+    options=GKE_OPTIONS,
+    harmless=harmless.GKE,
+    replaces=_no_map,
+    hint="Merge this into the node pool's file for --system-config-from-file. If your gcloud does not know "
+    "reservedResourcesConfig yet, set it through GKE's API.",
+)
+AKS = Form(
+    name="aks",
+    title="AKS kubelet configuration",
+    marks=tuple(name for name, option in AKS_OPTIONS.items() if name != option.setting),
+    options=AKS_OPTIONS,
+    harmless=harmless.AKS,
+    replaces=_no_map,
+    hint="Merge the JSON, without these comments, into the file for az aks nodepool add --kubelet-config. Reserves "
+    "and thresholds need the feature CustomNodeConfigPreview.",
+)
+K3S = Form(
+    name="k3s",
+    title="k3s or RKE2 configuration",
+    marks=("kubelet-arg", "kubelet-arg+", "disable", "server", "tls-san", "token"),
+    flags=("kubelet-arg",),
+    harmless=harmless.K3S,
+    replaces=lambda node: EVERY_MAP,
+    hint="Put these under kubelet-arg in the nodes' config.yaml, and restart k3s or RKE2.",
+)
+
+_EXTRA_ARGS = ("nodeRegistration", "kubeletExtraArgs")
 
 FORMS = (
     KUBELET,
-    Form(title="ConfigMap", api_version="v1", kind="ConfigMap", embedded=("data", "kubelet")),
+    Form(title="ConfigMap", api_version="v1", kind="ConfigMap", embedded=(("data", "kubelet"),)),
     # openshift/machine-config-operator:pkg/controller/kubelet-config/helpers.go
     Form(
         name="openshift",
@@ -91,11 +168,14 @@ FORMS = (
         api_version="machineconfiguration.openshift.io/v1",
         kind="KubeletConfig",
         settings=("spec", "kubeletConfig"),
-        opaque=(("spec", "autoSizingReserved"),),
+        auto_sizing=("spec", "autoSizingReserved"),
+        harmless=harmless.OPENSHIFT,
+        refuses=refusals.by_openshift,
         naming=ByMachineConfigPool(),
         completes={"systemReserved": {"cpu": "500m", "memory": "1Gi", "ephemeral-storage": "1Gi"}},
         only_last_counts=True,
-        hint="Merge this into the pool's KubeletConfig, if any: only one counts. A custom pool needs the label.",
+        hint="Merge this into the pool's KubeletConfig, if any, since only one counts, and take autoSizingReserved out "
+        "of it. A custom pool needs the label.",
     ),
     # aws/karpenter-provider-aws:pkg/providers/amifamily/bootstrap
     Form(
@@ -104,7 +184,8 @@ FORMS = (
         api_version="karpenter.k8s.aws/v1",
         kind="EC2NodeClass",
         settings=("spec", "kubelet"),
-        embedded=("spec", "userData"),
+        embedded=(("spec", "userData"),),
+        harmless=harmless.KARPENTER,
         naming=ByName("karpenter.k8s.aws/ec2nodeclass"),
         replaces=_by_karpenter_image,
         has_expressions=True,
@@ -115,40 +196,36 @@ FORMS = (
         api_version="karpenter.sh/v1beta1",
         kind="NodePool",
         settings=("spec", "template", "spec", "kubelet"),
+        harmless=harmless.NODE_POOL,
         naming=ByName("karpenter.sh/nodepool"),
         replaces=_by_karpenter_image,
     ),
-    NODEADM,
-    # eksctl-io/eksctl:pkg/nodebootstrap. Managed groups have no kubeletExtraConfig, and take a NodeConfig.
+    *(NODEADM, BOTTLEROCKET, EKSCTL, EKSCTL_MANAGED, TALOS, TALOS_DOCUMENT, GKE, AKS, K3S),
+    structs.replace(K3S, name="", flags=("kubelet-arg+",)),  # in a drop-in file, it adds to the other files' list
+    *(
+        Form(title=kind, api_version="kubeadm.k8s.io", kind=kind, flags=_EXTRA_ARGS, harmless={"": harmless.KUBEADM})
+        for kind in ("InitConfiguration", "JoinConfiguration")
+    ),
     *(
         Form(
-            name="eksctl",
-            title="ClusterConfig",
-            api_version="eksctl.io/v1alpha5",
-            kind="ClusterConfig",
-            each_of=groups,
-            settings=settings,
-            embedded=("overrideBootstrapCommand",),
-            aliases={"maxPodsPerNode": "maxPods"},
-            opaque=(("bottlerocket", "settings", "kubernetes"),),
-            naming=ByName(label, ("name",)),
-            replaces=_no_map,
-            hint="Merge this into the ClusterConfig. eksctl applies it only to a new node group.",
+            title=kind,
+            api_version=f"{group}.cluster.x-k8s.io",
+            kind=kind,
+            flags=(*split(spec), part, *_EXTRA_ARGS),
+            embedded=((*split(spec), commands),),
+            harmless=harmless.CLUSTER_API_OBJECT | {f"{spec}.{part}": harmless.KUBEADM, spec: harmless.CLUSTER_API},
+            naming=Naming(CONTROL_PLANE if group == "controlplane" else WORKERS),
         )
-        for groups, settings, label in (
-            ("nodeGroups", ("kubeletExtraConfig",), "alpha.eksctl.io/nodegroup-name"),
-            ("managedNodeGroups", None, "eks.amazonaws.com/nodegroup"),
+        for group, kind, spec in (
+            ("bootstrap", "KubeadmConfig", "spec"),
+            ("bootstrap", "KubeadmConfigTemplate", "spec.template.spec"),
+            ("controlplane", "KubeadmControlPlane", "spec.kubeadmConfigSpec"),
+            ("controlplane", "KubeadmControlPlaneTemplate", "spec.template.spec.kubeadmConfigSpec"),
         )
-    ),
-    TALOS,
-    Form(
-        title=TALOS.title,
-        api_version="v1alpha1",
-        kind="KubeletConfig",  # a document of its own from Talos 1.14
-        settings=("config",),
-        flags=("extraArgs",),
-        naming=TALOS.naming,
-        replaces=TALOS.replaces,
+        for part, commands in (
+            ("initConfiguration", "preKubeadmCommands"),
+            ("joinConfiguration", "postKubeadmCommands"),
+        )
     ),
     # kubernetes/kops:upup/pkg/fi/cloudup/populate_instancegroup_spec.go
     *(
@@ -159,6 +236,7 @@ FORMS = (
             kind=kind,
             settings=("spec", key),
             naming=naming,
+            harmless=harmless.KOPS,
             maps_as_text=True,
             hint="Merge this into the InstanceGroup, then update the cluster and roll the group.",
         )

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 import msgspec
 
-_PLAIN_PATH = re.compile(r"[^\n{=]{1,200}")
+_PLAIN_PATH = re.compile(r"(?!-----|LS0t|eyJ)[^\n{=]{1,200}")  # the starts of PEM, of its base64 and of a JWT
 
 
 class Proof(msgspec.Struct, frozen=True, kw_only=True):

@@ -6,7 +6,7 @@ from typing import Annotated
 from msgspec import Meta, field, json, to_builtins
 
 from kube_headroom.errors import HeadroomError
-from kube_headroom.facts.other_settings import other_settings
+from kube_headroom.facts.other_settings import other_settings, plumbing
 from kube_headroom.facts.settings import ImageGCSettings, KubeletSettings, Reservation
 from kube_headroom.facts.sharing import shared
 from kube_headroom.facts.threshold import SIGNALS, Threshold, parse_reclaims, parse_threshold
@@ -17,10 +17,6 @@ from kube_headroom.units.resources import RESERVABLE, exact_amount
 
 Percent = Annotated[int, Meta(ge=0, le=100)]
 Count = Annotated[int, Meta(ge=0, lt=2**31)]
-
-
-class FeatureGates(Wire):
-    hugepage_aware_eviction: bool | None = field(default=None, name="HugepageAwareEviction")
 
 
 class KubeletConfig(Wire):
@@ -37,7 +33,7 @@ class KubeletConfig(Wire):
     image_gc_high: Percent | None = field(default=None, name="imageGCHighThresholdPercent")
     image_gc_low: Percent | None = field(default=None, name="imageGCLowThresholdPercent")
     image_maximum_age: str = field(default="0s", name="imageMaximumGCAge")
-    feature_gates: FeatureGates | None = None
+    feature_gates: dict[str, bool] | None = None
     # The rest is only compared with a policy.
     container_log_max_files: int | None = None
     container_log_max_size: str | None = None
@@ -57,6 +53,22 @@ class KubeletConfig(Wire):
     single_process_oom_kill: bool | None = field(default=None, name="singleProcessOOMKill")
     system_reserved_cgroup: str | None = None
     topology_manager_policy: str | None = None
+    # These only tell `plan` that a file leaves them as they are.
+    cgroup_driver: str | None = None
+    cgroup_root: str | None = None
+    cgroups_per_qos: bool | None = field(default=None, name="cgroupsPerQOS")
+    container_runtime_endpoint: str | None = None
+    cpu_cfs_quota_period: str | None = field(default=None, name="cpuCFSQuotaPeriod")
+    fail_cgroup_v1: bool | None = None
+    kubelet_cgroups: str | None = None
+    max_open_files: int | None = None
+    memory_throttling_factor: float | None = None
+    oom_score_adj: int | None = None
+    pod_logs_dir: str | None = None
+    protect_kernel_defaults: bool | None = None
+    static_pod_path: str | None = None
+    system_cgroups: str | None = None
+    topology_manager_scope: str | None = None
 
 
 class Configz(Wire):
@@ -91,8 +103,8 @@ def _settings(encoded: bytes) -> KubeletSettings:
         max_pods=config.max_pods,
         pods_per_core=config.pods_per_core,
         image_gc=image_gc,
-        hugepage_aware_eviction=config.feature_gates.hugepage_aware_eviction if config.feature_gates else None,
-        other=shared(other_settings(to_builtins(config))),
+        hugepage_aware_eviction=(config.feature_gates or {}).get("HugepageAwareEviction"),
+        other=shared(other_settings(to_builtins(config)) | plumbing(to_builtins(config))),
     )
 
 

@@ -132,6 +132,8 @@ def _created(described: Described, content: str) -> None:
 
 
 def _unschedulable(described: Described, content: str) -> None:
+    if content not in ("true", "false"):
+        raise HeadroomError("expected true or false")
     described.node.spec.unschedulable = content == "true"
 
 
