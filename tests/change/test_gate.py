@@ -162,6 +162,7 @@ def test_what_is_not_understood_is_named(plan, text, said):
             "image_gc_after_eviction would warn",
         ),
         ("kubeletConfig: {podPidsLimit: 300}", "podPidsLimit must be at least 1024"),
+        ("hardEvictionThreshold: {memoryAvailable: 1%}", "memoryAvailable must be at least 100Mi or 2%"),
         (
             f"{EKSCTL}managedNodeGroups: [{{name: web, amiFamily: Ubuntu2404, overrideBootstrapCommand: x}}]",
             "eksctl refuses",

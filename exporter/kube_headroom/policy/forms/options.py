@@ -10,7 +10,7 @@ from kube_headroom.units import quantity
 class Option(Struct, frozen=True):
     setting: str  # the kubelet's key, or KEY.ENTRY
     unit: str = ""  # of an option that is a bare number
-    least: str = ""
+    least: str = ""  # an amount, a share, or "AMOUNT or SHARE"
     most: str = ""
 
     def value_for(self, text: str) -> int | str:
@@ -19,7 +19,8 @@ class Option(Struct, frozen=True):
 
     def nearest(self, text: str) -> str:
         """The value itself if it is taken, or else the bound that it is past."""
-        for bound, sign in ((self.least, 1), (self.most, -1)):
+        for bounds, sign in ((self.least, 1), (self.most, -1)):
+            bound = bounds.split(" or ")[-1 if text.endswith("%") else 0]
             if bound and (bound.endswith("%") != text.endswith("%") or sign * (_number(text) - _number(bound)) < 0):
                 return bound
         return text
@@ -87,16 +88,16 @@ AKS_OPTIONS = {
     "topologyManagerPolicy": Option("topologyManagerPolicy"),
     "failSwapOn": Option("failSwapOn"),
 } | {
-    f"{option}.{name}": Option(f"{key}.{signal}")
+    f"{option}.{name}": Option(f"{key}.{signal}", "", "" if "Grace" in key else least)
     for option, key in (
         ("hardEvictionThreshold", "evictionHard"),
         ("softEvictionThreshold", "evictionSoft"),
         ("softEvictionGracePeriod", "evictionSoftGracePeriod"),
     )
-    for name, signal in (
-        ("memoryAvailable", "memory.available"),
-        ("nodeFsAvailable", "nodefs.available"),
-        ("nodeFsInodesFree", "nodefs.inodesFree"),
+    for name, signal, least in (
+        ("memoryAvailable", "memory.available", "100Mi or 2%"),
+        ("nodeFsAvailable", "nodefs.available", "1Ki or 10%"),
+        ("nodeFsInodesFree", "nodefs.inodesFree", "1 or 5%"),
     )
 }
 
