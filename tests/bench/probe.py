@@ -5,13 +5,14 @@ import os
 import re
 import statistics
 import time
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import aiohttp
 from isal import igzip
 
-from support.program import RunningExporter, eventually
+from support.program import PROGRAM, RunningExporter, eventually
 
 INTERVAL = 30
 
@@ -83,13 +84,17 @@ def series_count(text):
 
 
 @asynccontextmanager
-async def probed(kubeconfig, *flags):
-    """An exporter that has just become ready."""
+async def probed(kubeconfig, *flags, released=None):
+    """An exporter that has just become ready: this one, which saves its history, or an earlier release."""
     started = time.monotonic()
     async with (
-        RunningExporter("serve", "--kubeconfig", kubeconfig, "--kubelet-access", "direct", *flags) as exporter,
+        AsyncExitStack() as stack,
         aiohttp.ClientSession(auto_decompress=False, read_bufsize=2**20) as session,
     ):
+        state = () if released else ("--state", Path(stack.enter_context(TemporaryDirectory()), "history.gz"))
+        arguments = ("serve", "--kubeconfig", kubeconfig, "--kubelet-access", "direct", *state, *flags)
+        program = released.program if released else PROGRAM
+        exporter = await stack.enter_async_context(RunningExporter(*arguments, program=program))
         await eventually(lambda: "ready, with" in exporter.log, lambda: exporter.log, patience=600)
         probe = Probe(exporter, session)
         probe.cpu_until_ready, probe.seconds_until_ready = cpu_seconds(probe.pid), time.monotonic() - started

@@ -3,15 +3,19 @@
 import asyncio
 import json
 import os
+import re
 import statistics
 import subprocess
 import sys
 import time
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from bench.probe import INTERVAL, mebibytes, probed, report, series_count
 from bench.simulation import Shape, simulated
 from support.program import eventually
+from support.released import Released
+from support.rule_files import REPOSITORY
 
 LAB = Path(__file__).parents[1] / "lab"
 
@@ -57,6 +61,7 @@ async def large(shape=None, *flags):
         report("page", await probe.median("/"), "ms")
         report("a node's page", await probe.median("/node?name=ip-10-0-0-7.eu-west-1.compute.internal"), "ms")
         report("oldest data", oldest, "s", 45)
+        report("longest wait while the history is saved", await _longest_wait_until_saved(probe), "ms", 500)
         simulation.force_relist()
         _, oldest = await probe.watch(INTERVAL, every=3)
 
@@ -70,6 +75,18 @@ async def large(shape=None, *flags):
         probe.exporter.process.terminate()
         assert await probe.exporter.process.wait() == 0
         report("from SIGTERM to the end", time.monotonic() - stopping, "s", 5)
+
+
+async def _longest_wait_until_saved(probe):
+    async def saved_at():
+        return re.search(rb"\nheadroom_history_saved_timestamp_seconds (\S+)", (await probe.text())[-20_000:])[1]
+
+    waits, before = [], await saved_at()
+    for _ in range(100):
+        waits += await probe.times("/healthz")
+        if await saved_at() != before:
+            return max(waits)
+    raise AssertionError("the history was not saved")
 
 
 async def everything():
@@ -133,11 +150,23 @@ async def lab():
 
 
 async def _start_up_in_lab():
-    for _ in range(3):
-        async with probed(os.environ["KUBECONFIG"], "--kubelet-access", "off") as probe:
-            report("ready after", probe.seconds_until_ready, "s")
-            report("CPU until ready", probe.cpu_until_ready, "s", 2.2)
-            report("peak memory, with no kubelets to poll", mebibytes(probe.pid), "MiB", 190)
+    """In turns, so that a busy moment falls on each release alike."""
+    with TemporaryDirectory() as first, TemporaryDirectory() as second:
+        releases = {"0.1.0": Released(Path(first), "0.1.0"), "0.2.0": Released(Path(second), "0.2.0"), "this": None}
+        subprocess.run([sys.executable, "-m", "compileall", "-q", first, second, REPOSITORY / "exporter"], check=True)
+        runs, raw = {name: [] for name in releases}, []
+        for _ in range(3):
+            started = time.monotonic()
+            subprocess.run(["kubectl", "get", "--raw", "/api/v1/pods"], stdout=subprocess.DEVNULL, check=True)
+            raw.append(time.monotonic() - started)
+            for name, released in releases.items():
+                async with probed(os.environ["KUBECONFIG"], "--kubelet-access", "off", released=released) as probe:
+                    scrape = await probe.median()
+                    runs[name].append((probe.seconds_until_ready, probe.cpu_until_ready, mebibytes(probe.pid), scrape))
+    report("a raw list of the pods", statistics.median(raw), "s")
+    for name, figures in runs.items():
+        ready, cpu, memory, scrape = map(statistics.median, zip(*figures, strict=True))
+        print(f"  {name}: ready after {ready:.1f} s and {cpu:.1f} s of CPU, {memory:.0f} MiB, gzip {scrape:.0f} ms")
 
 
 if __name__ == "__main__":
