@@ -16,7 +16,7 @@ def check(assessment: Assessment) -> Finding | None:
     outlooks = [each for each in assessment.outlooks.values() if CONDITION_OF[each.resource] in conditions]
     if not outlooks:
         fix = "Run `kube-headroom explain NODE` against the cluster to see what is short and who uses it."
-    elif any(each.met or each.near for each in outlooks):
+    elif any(each.met or each.near or (each.cause and each.cause.sure) for each in outlooks):
         fix = "Free what is short. The node takes pods again once evictionPressureTransitionPeriod has passed."
     else:
         fix = "Enough is free again. The node takes pods once evictionPressureTransitionPeriod has passed."

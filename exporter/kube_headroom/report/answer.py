@@ -172,9 +172,10 @@ def _finding_for(assessment: Assessment, outlook: Outlook | None) -> Finding | N
     causes = [
         replace(each.cause, pod="") for each in assessment.shortages if each.cause and each.resource == outlook.resource
     ]
-    if causes and not any(each.sure for each in outlook.causes):
+    sure = any(each.sure for each in outlook.causes)
+    if causes and not sure:
         return outlook_finding(near_eviction.NAME, [replace(outlook, causes=tuple(causes))])
-    return outlook_finding(near_eviction.NAME, [outlook]) if outlook.short or outlook.growth else None
+    return outlook_finding(near_eviction.NAME, [outlook]) if outlook.short or outlook.growth or sure else None
 
 
 def _to_do(assessment: Assessment, finding: Finding | None) -> tuple[dict[str, str], tuple[str, ...]]:

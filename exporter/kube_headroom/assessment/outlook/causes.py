@@ -1,5 +1,6 @@
 """Who is behind the use of a resource, and how sure that is."""
 
+import math
 from collections import defaultdict
 from collections.abc import Mapping
 
@@ -10,7 +11,7 @@ from kube_headroom.assessment.outlook.outlook import Outlook
 from kube_headroom.facts.cluster import NodeFacts
 from kube_headroom.facts.pod import Pod
 from kube_headroom.facts.stats import Stats
-from kube_headroom.facts.threshold import DISK, INODES, MEMORY_AVAILABLE, PIDS
+from kube_headroom.facts.threshold import CONDITION_OF, DISK, INODES, MEMORY_AVAILABLE, PIDS
 from kube_headroom.history.shortage import Cause, MemoryKind
 from kube_headroom.history.usage import UsageHistory, images_in
 from kube_headroom.history.users import SYSTEM_PARTS, User
@@ -52,33 +53,50 @@ def largest_user(
 
     A pod that is merely large is a suspect until the node has run out.
     """
-    if usage:
-        since, pods = _now(usage) - GROWTH_SECONDS, {each.pod.summary_uid: each.pod for each in order}
-        growth, notable = usage.users(outlook.signal).growth(since), NOTABLE_GROWTH * outlook.capacity
-        if sum(growth.values()) >= notable and (total := usage.total(outlook.signal)):
-            for cause, _ in _growers(outlook, growth, since, usage, pods)[:1]:
-                if cause.amount >= notable:
-                    to_explain = max(sum(growth.values()), total.growth(since))
-                    return replace(cause, sure=ran_out and cause.amount >= MOST * to_explain)
-    if facts.stats is None or facts.pods is None or (not order and facts.stats.pods.uids):
+    most, largest = MOST * (outlook.capacity - outlook.threshold), None
+    if facts.stats and facts.pods is not None and (order or not facts.stats.pods.uids):
+        causes = [*_furthest_above_request(outlook, order, facts.stats), *_outside_pods(facts, outlook, order)]
+        largest = max((each for each in causes if each.amount > 0), key=lambda each: each.amount, default=None)
+    if largest and largest.part == "other" and largest.amount >= most:  # no eviction frees that, whoever came last
+        ran_out = ran_out or CONDITION_OF[MEMORY] in facts.node.pressures
+        grower = _largest_grower(outlook, order, usage, ran_out=ran_out) if usage else None
+        return replace(grower if grower and grower.part else largest, sure=ran_out)
+    if usage and (grower := _largest_grower(outlook, order, usage, ran_out=ran_out)):
+        return grower
+    return replace(largest, sure=True) if largest and ran_out and largest.amount >= most else largest
+
+
+def _largest_grower(outlook: Outlook, order: list[Candidate], usage: UsageHistory, *, ran_out: bool) -> Cause | None:
+    """A pod that has merely started, and keeps within its memory request, is not one."""
+    since, arrivals = _now(usage) - GROWTH_SECONDS, usage.arrivals
+    growth, notable = usage.users(outlook.signal).growth(since), NOTABLE_GROWTH * outlook.capacity
+    if sum(growth.values()) < notable or not (total := usage.total(outlook.signal)):
         return None
-    causes = [*_furthest_above_request(outlook, order, facts.stats), *_outside_pods(facts, outlook, order)]
-    largest = max((each for each in causes if each.amount > 0), key=lambda each: each.amount, default=None)
-    if largest and ran_out and largest.amount >= MOST * (outlook.capacity - outlook.threshold):
-        return replace(largest, sure=True)
-    return largest
+    pods = {
+        each.pod.summary_uid: each.pod
+        for each in order
+        if outlook.resource != MEMORY or each.excess > 0 or arrivals.get(each.pod.summary_uid, 0) < since
+    }
+    for cause, _ in _growers(outlook, growth, since, usage, pods)[:1]:
+        if cause.amount >= notable:
+            to_explain = max(sum(growth.values()), total.growth(since))
+            return replace(cause, sure=ran_out and cause.amount >= MOST * to_explain)
+    return None
 
 
-def memory_kind(pod: Pod, stats: Stats, amount: float, other_than_rss: float) -> tuple[MemoryKind, str]:
-    """Of an amount of the pod's memory, with the name of the volume if it lies in one."""
+def memory_kind(
+    pod: Pod, stats: Stats, amount: float, other_than_rss: float, seconds: float = math.inf
+) -> tuple[MemoryKind | None, str]:
+    """Of an amount of the pod's memory that it took in `seconds`, with the name of the volume if it lies in one."""
     if other_than_rss <= amount / 2:
         return MemoryKind.PROCESS, ""
     sizes = stats.pods.volumes_of(pod.summary_uid)
     largest = max((each.name for each in pod.memory_volumes), key=lambda name: sizes.get(name, 0), default="")
     # A volume is measured only every minute or two, so it can lag far behind the memory that it holds.
-    if largest and (not stats.pods.volumes_known or sizes.get(largest, 0) >= other_than_rss / 4):
+    if largest and sizes.get(largest, 0) >= other_than_rss / 4:
         return MemoryKind.VOLUME, largest
-    return MemoryKind.CACHE, ""
+    measured = stats.pods.volumes_known and seconds > 2 * VOLUME_LAG_SECONDS
+    return MemoryKind.CACHE if measured or not largest else None, ""
 
 
 def of_pod(pod: Pod, container: str, amount: float, seconds: float | None = None) -> Cause:
@@ -109,7 +127,7 @@ def _growers(
             continue
         cause, other = of_pod(pod, user[1], amount, seconds), usage.users(outlook.signal).other_than_rss.get(user)
         if other and usage.latest and usage.latest.pods.containers.has_rss:
-            kind, volume = memory_kind(pod, usage.latest, growth[user], other.growth(since))
+            kind, volume = memory_kind(pod, usage.latest, growth[user], other.growth(since), seconds)
             cause = replace(cause, kind=kind, volume=volume)
         growers.append((cause, users))
     return sorted(growers, key=lambda each: -each[0].amount)

@@ -38,7 +38,7 @@ def use_when_well(need: Need, pod: Pod, usage: UsageHistory, seconds: float) -> 
         return max(well or 0, containers.working_sets[position] - containers.other_than_rss[position])
     if well is None and need.volume and series.values[0] <= request:
         return request
-    return well
+    return None if well is None else max(well, 0 if need.volume else usage.former_peak(MEMORY_AVAILABLE, user))
 
 
 def _before_growth(series: Series, watched: float, pace: float, request: int) -> float | None:

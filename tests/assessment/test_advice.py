@@ -1,0 +1,179 @@
+"""The one fix for a container. tests/lab/test_advice.py follows it on a real node."""
+
+import json
+import random
+import shlex
+
+import pytest
+
+from kube_headroom.assessment.workloads.fix import AtLimit, Step, Unknown
+from kube_headroom.facts.workload import Workload
+from kube_headroom.history.shortage import Cause, MemoryKind
+from kube_headroom.report.answer import node_answers
+from kube_headroom.report.data import node_data
+from kube_headroom.units.resources import MI
+from kube_headroom.wording.remedies import fix_command, fix_words
+from support.replicas import Replica, Replicas, growing
+
+LEAK = growing(200, 150)
+
+
+def neighbour(size, node="a", **traits):
+    return Replica(f"db-{node}", node, ("StatefulSet", "db"), rss=size, **traits)
+
+
+def test_a_leak_is_limited_by_what_it_used_before_and_not_by_what_is_free():
+    fixes = [Replicas(Replica("one", rss=LEAK), neighbour(size)).fix() for size in (100, 900, 2000)]
+    (command,) = set(map(fix_command, fixes))
+    assert command == "kubectl set resources deployment/shop -n default -c main --limits=memory=384Mi"
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_pauses_of_a_leak_in_bursts_are_not_taken_for_rest(seed):
+    chance, bursts = random.Random(seed), [(600, 0)]
+    for _ in range(200):
+        bursts.append((bursts[-1][0] + chance.uniform(10, 45), chance.uniform(15, 70)))
+    fix = Replicas(Replica("one", rss=lambda time: 25 + sum(size for at, size in bursts if at < time))).fix()
+    assert 25 < fix.size / MI <= 256
+
+
+def test_every_node_and_screen_has_one_command_from_the_first_warning_until_after_the_eviction():
+    cluster = Replicas(Replica("one", rss=LEAK), Replica("two", "b", rss=growing(210, 170)), neighbour(1000, "b"))
+    cluster.until_a_cause("b")
+    commands = []
+    while not cluster.audit.assessments["b"].outlooks["memory"].met:
+        cluster.poll()
+        for assessment in cluster.audit.assessments.values():
+            commands += [command for each in node_answers(assessment) for command in each.commands]
+            commands += [command for each in node_data(assessment)["findings"] for command in each.get("commands", ())]
+    cause = cluster.cause("b")
+    del cluster.replicas[:2]
+    cluster.poll()
+    assert len(commands) > 20
+    assert set(commands) == {fix_command(cluster.audit.fix_for(cause))}
+
+
+def test_the_limit_is_above_what_a_well_replica_uses_on_another_node():
+    assert Replicas(Replica("one", rss=LEAK), Replica("leader", "b", rss=900)).fix().size > 900 * MI
+
+
+def test_the_limit_is_above_an_earlier_peak():
+    assert Replicas(Replica("one", rss=lambda time: 700 if 200 < time < 260 else LEAK(time))).fix().size > 700 * MI
+
+
+def test_a_limit_that_does_not_fit_on_another_node_of_the_workload_is_not_proposed():
+    others = [Replica(f"other-{number}", "b", rss=200) for number in range(3)]
+    fix = Replicas(Replica("one", rss=LEAK), *others, neighbour(2500, "b")).fix()
+    assert (fix.step, fix.node, fix_command(fix)) == (Step.MAKE_ROOM, "b", "")
+    assert fix.lacking == (3 * 384 + 2500 - 3496) * MI
+    assert "a larger node or fewer neighbours" in fix_words(fix)
+
+
+def test_without_a_request_one_is_set_with_the_limit_and_must_be_schedulable():
+    def fix(requested):
+        return Replicas(Replica("one", rss=LEAK, request=None), neighbour(100, request=requested)).fix()
+
+    assert fix_command(fix(3000)).endswith("--requests=memory=256Mi --limits=memory=384Mi")
+    assert (fix(3400).step, fix(3400).lacking) == (Step.MAKE_ROOM, (3400 + 256 - 3496) * MI)
+
+
+def test_the_limit_is_never_below_the_request():
+    assert Replicas(Replica("one", rss=LEAK, request=1000)).fix().size == 1000 * MI
+
+
+@pytest.mark.parametrize("first", [20, 1200])
+def test_a_container_that_has_grown_ever_since_it_was_first_seen_gets_no_number(first):
+    fix = Replicas(Replica("one", rss=growing(first, 150, after=0))).fix()
+    assert (fix.unknown, fix_command(fix)) == (Unknown.NEVER_WELL, "")
+    assert "No size is given" in fix_words(fix)
+
+
+def test_a_shard_gives_no_number():
+    cluster = Replicas(Replica("one", rss=LEAK), Replica("two", "b", rss=200), owns=lambda node: node == "a")
+    assert cluster.fix().unknown == Unknown.SHARD
+
+
+def test_healthy_workloads_are_not_kept():
+    cluster = Replicas(Replica("one", rss=LEAK), neighbour(1000))
+    cluster.until_a_cause()
+    assert list(cluster.audit.history.needs) == [(Workload("default", "Deployment", "shop"), "main")]
+
+
+def test_once_the_limit_is_set_it_is_not_proposed_again():
+    cluster = Replicas(Replica("one", rss=LEAK))
+    cause = cluster.until_a_cause()
+    cluster.replicas = [Replica("next", rss=200, limit=384)]
+    cluster.poll()
+    assert cluster.audit.fix_for(cause).step == Step.MEND
+
+
+def test_page_cache_is_limited_with_room_above_the_processes_and_is_not_called_a_leak():
+    fix = Replicas(Replica("one", rss=300, cache=growing(0, 150, after=0))).fix()
+    assert fix.step == Step.LIMIT
+    assert 600 <= fix.size / MI < 1000
+    assert "page cache, not a leak" in fix_words(fix)
+
+
+def test_a_volume_in_memory_gets_a_size_limit_and_is_never_taken_for_cache_while_its_figure_lags():
+    cluster, kinds = Replicas(Replica("one", rss=40, volume=growing(80, 900, after=600))), set()
+    while cluster.time < 800:
+        cluster.poll()
+        kinds.add(cluster.cause() and cluster.cause().kind)
+    assert kinds == {None, MemoryKind.VOLUME}
+    *start, patch = shlex.split(fix_command(cluster.fix()))
+    assert start == ["kubectl", "patch", "deployment/shop", "-n", "default", "-p"]
+    (volume,) = json.loads(patch)["spec"]["template"]["spec"]["volumes"]
+    assert volume["name"] == "shm"
+    assert 80 < int(volume["emptyDir"]["sizeLimit"].removesuffix("Mi")) <= 256
+
+
+def test_a_pod_that_starts_beside_an_old_leak_outside_pods_is_not_blamed():
+    late = neighbour(lambda time: 20 if time < 3020 else 400, starts=3000)
+    cluster = Replicas(late, outside=lambda time: min(3400, growing(0, 300)(time)))
+    while cluster.time < 3100:
+        cluster.poll()
+    assert (cluster.cause().part, cluster.cause().sure) == ("other", True)
+    assert "no reserve holds a leak" in fix_words(cluster.fix())
+
+
+def test_a_suspect_is_not_limited():
+    cluster = Replicas(Replica("one", rss=3300))
+    cluster.poll()
+    (answer,) = node_answers(cluster.audit.assessments["a"])
+    assert answer.facts["What to do"].startswith("Ask its owners")
+    assert not answer.commands
+
+
+def test_a_container_at_its_own_limit_gets_more_only_if_it_does_not_leak_and_more_fits():
+    def fix(at_limit, beside):
+        cluster = Replicas(Replica("one", rss=500, request=512, limit=512), neighbour(beside))
+        cluster.poll()
+        cause = Cause(workload=Workload("default", "Deployment", "shop"), container="main", sure=True)
+        return cluster.audit.fix_for(cause, at_limit=at_limit)
+
+    assert fix_command(fix(AtLimit.NEEDS_MORE, 100)).endswith("--requests=memory=768Mi --limits=memory=768Mi")
+    assert fix(AtLimit.NEEDS_MORE, 2800).step == Step.MAKE_ROOM
+    assert fix_words(fix(AtLimit.LEAKS, 100)).startswith("Mend the leak in container main")
+
+
+@pytest.mark.parametrize(
+    ("traits", "where"),
+    [
+        ({"owner": None}, "create the Pod anew"),
+        ({"owner": ("Job", "once")}, "create the Job anew"),
+        ({"owner": ("Node", "a"), "meta": {"annotations": {"kubernetes.io/config.mirror": "one"}}}, "staticPodPath"),
+        ({"owner": ("StrimziPodSet", "kafka")}, "its StrimziPodSet"),
+    ],
+)
+def test_an_owner_that_kubectl_cannot_change_gets_a_piece_of_manifest(traits, where):
+    fix = Replicas(Replica("one", rss=LEAK, **traits)).fix()
+    assert not fix_command(fix)
+    assert '{"containers": [{"name": "main", "resources": {"limits": {"memory": "384Mi"}}}]}' in fix_words(fix)
+    assert where in fix_words(fix)
+
+
+def test_a_name_stays_one_word_of_the_command():
+    name = "x'; touch /tmp/owned $(id) `id`"
+    assert shlex.split(fix_command(Replicas(Replica("one", owner=("DaemonSet", name), rss=LEAK)).fix()))[3] == (
+        f"daemonset/{name}"
+    )
