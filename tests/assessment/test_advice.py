@@ -88,6 +88,11 @@ def test_a_container_that_has_grown_ever_since_it_was_first_seen_gets_no_number(
     assert "No size is given" in fix_words(fix)
 
 
+def test_the_time_of_an_init_container_is_not_taken_for_rest():
+    cluster = Replicas(Replica("one", rss=growing(100, 300, after=400), init_seconds=400))
+    assert cluster.fix().unknown == Unknown.NEVER_WELL
+
+
 def test_a_shard_gives_no_number():
     cluster = Replicas(Replica("one", rss=LEAK), Replica("two", "b", rss=200), owns=lambda node: node == "a")
     assert cluster.fix().unknown == Unknown.SHARD

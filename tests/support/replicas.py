@@ -35,12 +35,15 @@ class Replica:
     limit: int | None = None
     sidecar: bool = False
     starts: float = 0
+    init_seconds: float = 0
     meta: dict = field(default_factory=dict)
 
     def pod(self):
         amounts = {"requests": self.request, "limits": self.limit}
         main = {"name": "main", "resources": {key: {"memory": f"{size}Mi"} for key, size in amounts.items() if size}}
         spec = {"initContainers": [main | {"restartPolicy": "Always"}]} if self.sidecar else {"containers": [main]}
+        if self.init_seconds:
+            spec["initContainers"] = [{"name": "init"}]
         if self.volume is not None:
             spec["volumes"] = [{"name": "shm", "emptyDir": {"medium": "Memory"}}]
         owners = [{"kind": self.owner[0], "name": self.owner[1]}] if self.owner else []
@@ -54,7 +57,7 @@ class Replica:
 
         memory = {"rssBytes": size(self.rss), "workingSetBytes": size(self.rss) + size(self.cache) + size(self.volume)}
         volumes = [{"name": "shm", "usedBytes": size(self.volume, time - time % 120)}]  # measured that seldom
-        containers = [{"name": "main", "memory": memory}]
+        containers = [{"name": "init" if time < self.starts + self.init_seconds else "main", "memory": memory}]
         return {"podRef": {"uid": self.name}, "memory": memory, "containers": containers, "volume": volumes}
 
 
@@ -63,7 +66,9 @@ class Replicas:
         self.replicas, self.outside, self.time = list(replicas), outside, 0
         size, held = ("4", f"{CAPACITY}Mi", "100Gi", "110"), ("0", f"{RESERVED + 100}Mi", "10Gi")
         settings = kubelet(kubeReserved={"memory": f"{RESERVED}Mi"})
-        nodes = {each.node: NodeFacts(make_node(size, held=held, name=each.node), settings=settings) for each in replicas}
+        nodes = {
+            each.node: NodeFacts(make_node(size, held=held, name=each.node), settings=settings) for each in replicas
+        }
         self.audit = Audit(ClusterFacts(nodes, now=START), BUILT_IN, history=History(), **options)
 
     def poll(self):

@@ -72,6 +72,7 @@ class Demand(Struct, frozen=True, gc=False):
     memory_ceiling: int | None  # the most that the pod's own limits let it use, or None if they set no bound
     storage_ceiling: int | None
     containers: tuple[ContainerMemory, ...] = ()  # those that keep running
+    has_init: bool = False  # its containers can then start long after the pod does
     before_1_37: "Demand | None" = None  # set only where the figures differ
     before_1_34: "Demand | None" = None
 
@@ -193,6 +194,7 @@ def _for_whole_pod(pod: PodResources, shares: list[_Share], requests: Exact, lim
         # The kubelet evicts a pod that passes the sum of its storage limits, even if some containers have none.
         storage_ceiling=all_limits.storage or None,
         containers=containers,
+        has_init=not all(map(_is_sidecar, pod.init_containers)),
     )
 
 

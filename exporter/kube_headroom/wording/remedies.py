@@ -37,16 +37,16 @@ def fix_words(fix: Fix) -> str:
     name = f"container {cause.container} of {cause_name(cause)}" if cause.container else cause_name(cause)
     if kind == MemoryKind.VOLUME:
         bound = f"Give volume {volume} of {cause_name(cause)} a sizeLimit"
-        effect = "Writes then fail when it is full. A restart of the container frees none of it; the pod must go."
+        effect = "Writes fail once it is full. A restart of the container frees none of it; the pod must go."
     else:
         bound = f"Give {name} a memory limit"
-        effect = "It alone is then restarted, until its leak is mended."
+        effect = "At the limit it alone is restarted, until its leak is mended."
         if kind == MemoryKind.CACHE:
             effect = "This is page cache, not a leak: under a limit the kernel takes it back."
     match fix.step:
         case Step.LIMIT if need:
-            well = "Without cache it needs" if kind == MemoryKind.CACHE else "When well it needs"
-            basis = f"{well} up to {format_bytes(need.well or 0)}, and {size} fits on its nodes."
+            well = "kept within its request of" if need.well == need.container.request else "used up to"
+            basis = f"Before this growth it {well} {format_bytes(need.well or 0)}, and {size} fits on its nodes."
             return f"{bound} of {size}. {basis} {effect} {_where(fix, need)}"
         case Step.RAISE if need:
             return f"Raise the memory limit of {name} to {size}, which fits on its nodes. {_where(fix, need)}"
@@ -54,16 +54,16 @@ def fix_words(fix: Fix) -> str:
             short = f"{fix.node} would be {format_bytes(fix.lacking)} short with each replica at the {size}"
             return f"Give {cause_name(cause)} a larger node or fewer neighbours: {short} that {name} should have."
         case Step.MEND if fix.size:
-            return f"A limit of {size} bounds {name} now. {effect} If a node is still short, move pods off it."
+            bounded = f"volume {volume} of {cause_name(cause)}" if volume else name
+            return f"A limit of {size} bounds {bounded} now. {effect} If a node is still short, move pods off it."
         case Step.MEND:
             return f"Mend the leak in {name}. A higher limit would only put the next kill off."
         case Step.UNSIZED if fix.unknown == Unknown.AT_LIMIT:
             return f"Find out whether {name} leaks. If it does, mend that; if it needs more, raise its memory limit."
         case Step.UNSIZED if fix.unknown:
             why = _WHY_NO_NUMBER[fix.unknown].format(node=fix.node or "its nodes")
-            if need and need.kind is None and need.well is None and fix.unknown != Unknown.KIND:
-                return f"Raise the memory limit of {name}. No size is given, since {why}."
-            return f"{bound}. {effect if kind else ''} No size is given, since {why}.".replace("  ", " ")
+            action = f"Raise the memory limit of {name}" if fix.at_limit else bound
+            return f"{action}. No size is given, since {why}." + (f" {effect}" if kind else "")
     return _what_to_look_into(fix)
 
 

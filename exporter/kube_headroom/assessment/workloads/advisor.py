@@ -35,7 +35,7 @@ class Advisor:
 
     def fix_for(self, cause: Cause, resource: str = MEMORY, at_limit: AtLimit | None = None) -> Fix:
         """Pass `at_limit` for a container that meets its own limit, and not the node's."""
-        fix = Fix(step=Step.INVESTIGATE, cause=cause, resource=resource)
+        fix = Fix(step=Step.INVESTIGATE, cause=cause, resource=resource, at_limit=at_limit)
         if cause.workload is None or resource != MEMORY or not (cause.sure or at_limit):
             return fix
         if at_limit == AtLimit.LEAKS:

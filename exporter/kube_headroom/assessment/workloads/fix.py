@@ -44,6 +44,7 @@ class Fix(Struct, frozen=True, kw_only=True, gc=False):
     step: Step
     cause: Cause
     resource: str
+    at_limit: AtLimit | None = None
     need: Need | None = None
     size: int = 0  # of the limit
     request: int = 0  # where that must be set too

@@ -3,6 +3,7 @@
 import math
 from itertools import pairwise
 
+from kube_headroom.assessment.outlook.room import WARM_UP_SECONDS
 from kube_headroom.assessment.trend import PAUSED_BELOW
 from kube_headroom.facts.pod import Pod
 from kube_headroom.facts.threshold import MEMORY_AVAILABLE
@@ -26,14 +27,16 @@ def use_when_well(need: Need, pod: Pod, usage: UsageHistory, seconds: float) -> 
     # What it took before its last OOM kill was no level at which it was well.
     killed = max((each.time or 0 for each in pod.terminations if each.container == user[1]), default=0)
     watched = max(total.times[0], usage.arrivals.get(user[0], 0), killed)
+    # Nothing shows when init containers ended, so the time before a young pod's first reading may be no rest.
+    started = usage.arrivals.get(user[0], 0) + (WARM_UP_SECONDS if pod.demand and pod.demand.has_init else 0)
     series = (users.other_than_rss if need.volume else users.series).get(user)
     if series is None:
         use = (containers.other_than_rss if need.volume else containers.working_sets)[position]
-        return use if now - watched >= RESTED_SECONDS else None
+        return use if now - max(watched, started) >= RESTED_SECONDS else None
     growth = series.growth(now - seconds)
     per_second = growth / (now - max(now - seconds, series.times[0] - 1))
     pace = per_second if growth > users.capacity * MOVED_SHARE else math.inf
-    well = _before_growth(series, watched, pace, request)
+    well = _before_growth(series, max(watched, min(started, series.times[0])), pace, request)
     if need.kind == MemoryKind.CACHE:  # the kernel gives cache back, so only the processes' own memory is sure need
         return max(well or 0, containers.working_sets[position] - containers.other_than_rss[position])
     if well is None and need.volume and series.values[0] <= request:
