@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 
 from kube_headroom.assessment.deletions.pods import assess_deletions
 from kube_headroom.assessment.gc.image_gc import assess_collection, sure_to_free
@@ -89,6 +90,8 @@ class Audit:
         return {name for name, time in self._next_looks.items() if time <= (self.cluster.now or 0)}
 
     def fix_for(self, cause: Cause, resource: str = MEMORY, at_limit: AtLimit | None = None) -> Fix:
+        if self.known and not at_limit and (fix := self.known.fix_for(cause, resource)):
+            return fix
         if self._advisor is None:
             self._advisor = Advisor(self.assessments, self.history, all_nodes=all(map(self._owns, self.cluster.nodes)))
         return self._advisor.fix_for(cause, resource, at_limit)
@@ -121,6 +124,7 @@ class Audit:
         return assessment
 
     def _assess_apart(self, facts: NodeFacts) -> Assessment:
+        facts = replace(facts, new_terminations=[])  # or this would use up those that the exporter has yet to record
         audit = Audit(ClusterFacts({facts.node.name: facts}, now=self.cluster.now), self.policy, deletions=False)
         if known := self.assessments.get(facts.node.name):  # other settings do not change what has happened
             audit._given_incidents = known.incidents
@@ -243,7 +247,9 @@ def audit_once(
 ) -> Audit:
     """Assesses every node, or `only` some, each against all of its pool."""
     audit = Audit(cluster, policy.among(facts.node for facts in cluster.nodes.values()), deletions=deletions)
-    audit.known = known
+    if known:
+        audit.known = known
+        audit.incidents.merge(known.incidents)
     audit.regroup(cluster.nodes)
     for name in sorted({*cluster.nodes, *cluster.pods, *(cluster.events or ())} if only is None else only):
         audit.update(name)

@@ -99,3 +99,14 @@ def test_a_second_resource_that_is_short_gets_an_answer_too(tmp_path):
     text = words(command("explain", varied(tmp_path, summary=exhausted)).stdout)
     assert text.startswith("node1 is evicting pods to free inodes")
     assert "And it is nearly out of process IDs" in text
+
+
+def test_high_use_now_comes_before_an_older_eviction(tmp_path):
+    def with_an_eviction(pods):
+        (evicted,) = [each for each in read("after-eviction", "pods")["items"] if each["status"].get("reason")][:1]
+        evicted["metadata"] |= {"name": "earlier", "uid": "earlier"}
+        pods["items"].append(evicted)
+
+    text = words(command("explain", varied(tmp_path, pods=with_an_eviction)).stdout)
+    assert text.startswith("node1 is at 80% of its usable memory (growth is unknown)")
+    assert "Earlier, it evicted a pod" in text

@@ -1,17 +1,24 @@
 """From `helm install` and a real kubelet to a notification."""
 
+import html
+import json
+import re
+
 import pytest
 
-from lab.driver import eventually
+from lab.driver import eventually, rule
 from lab.monitoring import notifying, scraping
 from lab.node import BUSYBOX, MI
 from lab.release import USER_ID
+from support.command import words
+from support.program import PROGRAM
 
 pytestmark = pytest.mark.lab
 
 TICKET, PAGE, DRIFT = "KubeHeadroomMemoryPressureHigh", "KubeHeadroomEvictionImminent", "KubeHeadroomReserveDrift"
 SHIPPED_INTERVAL = 30
 LEAK_SECONDS = 360
+READERS = {"rbac": {"readers": [{"kind": "ServiceAccount", "name": "on-call", "namespace": "default"}]}}
 
 
 def policy_of(settings):
@@ -21,7 +28,14 @@ def policy_of(settings):
 
 @pytest.fixture(scope="module")
 def exporter(node, release):
-    return release.upgrade(policy_of(node.settings), intervalSeconds=SHIPPED_INTERVAL)
+    return release.upgrade(policy_of(node.settings), values=READERS, intervalSeconds=SHIPPED_INTERVAL)
+
+
+@pytest.fixture(scope="module")
+def on_call(lab):
+    """Runs a command with no right to nodes, pods or kubelets, but only those of `rbac.readers`."""
+    kubeconfig = lab.account("on-call", rule("namespaces", "get"))
+    return lambda *arguments: lab.run("env", f"KUBECONFIG={kubeconfig}", *PROGRAM, *arguments, check=False)
 
 
 @pytest.fixture
@@ -124,7 +138,7 @@ def as_shipped(lab, release, exporter, tmp_path):
         yield webhook
 
 
-def test_a_six_minute_leak_is_named_in_a_page_before_anything_is_killed(lab, node, exporter, as_shipped, leak):
+def test_a_six_minute_leak_is_named_in_a_page_before_anything_is_killed(lab, node, exporter, as_shipped, leak, on_call):
     def evicted():
         pods = lab.get("pods", "--selector=eats")["items"]
         return [pod["metadata"]["name"] for pod in pods if pod["status"].get("reason") == "Evicted"]
@@ -144,6 +158,17 @@ def test_a_six_minute_leak_is_named_in_a_page_before_anything_is_killed(lab, nod
     assert description.startswith("node1 has ")
     assert "Pods will be killed in about" in description
     assert "The cause is default/Pod/important. Pod default/victim goes first." in description
+
+    def same_forecast():
+        """A poll can come between the two."""
+        page = words(html.unescape(re.sub("<[^>]*>", " ", lab.fetch(f"http://{exporter.address}/node?name=node1")[1])))
+        told = words(on_call("explain", "node1").stdout)
+        forecast = re.match(r"node1 will evict pods in about \w+ ", told)
+        return forecast and forecast[0] in page and told
+
+    told = eventually(same_forecast, lambda: str(on_call("explain", "node1")), 60)
+    assert "Cause default/Pod/important" in told
+    assert on_call("check").returncode == 1
 
     assert eventually(evicted, node.log, 2 * LEAK_SECONDS) == ["victim"]
     exporter.until(lambda series: counted(series)["memory"])
@@ -169,10 +194,33 @@ def test_a_policy_changed_by_helm_upgrade_gives_a_drift_alert(node, release, mon
     pod = release.pod()["metadata"]["uid"]
 
     assert node.settings["systemReserved"] == {"memory": "100Mi"}
-    release.upgrade(
-        policy_of(node.settings | {"systemReserved": {"memory": "356Mi"}}), intervalSeconds=SHIPPED_INTERVAL
-    )
+    changed = policy_of(node.settings | {"systemReserved": {"memory": "356Mi"}})
+    release.upgrade(changed, values=READERS, intervalSeconds=SHIPPED_INTERVAL)
 
     alert = eventually(lambda: webhook.firing(DRIFT), lambda: str(prometheus.query("ALERTS")))[0]
     assert "node1 holds back -256MiB of memory against its profile" in alert["annotations"]["description"]
     assert release.pod()["metadata"]["uid"] == pod
+
+
+def test_an_incident_keeps_its_cause_without_its_exporter_its_victim_or_its_node(lab, node, release, on_call):
+    """It is the eviction of the leak above, whose pods are gone. The exporter needs a node, so a new one registers."""
+
+    def evictions():
+        listed = json.loads(on_call("check", "-o", "json").stdout or '{"nodes": []}')["nodes"]
+        return [(each["victim"], each["cause"]) for one in listed for each in one["incidents"] if each["victim"]]
+
+    def node_uids():
+        return {each["metadata"]["uid"] for each in lab.get("nodes")["items"] if each["metadata"]["name"] == node.name}
+
+    assert not lab.get("pods", "--selector=eats")["items"]
+    before, pod = node_uids(), release.pod()["metadata"]
+    lab.kubectl("delete", "--raw", "/api/v1/namespaces/default/events")
+    lab.kubectl("delete", "node", node.name)
+    node.restart_kubelet()
+    eventually(lambda: node_uids() - before, node.log)
+    release.kubectl("delete", "pod", pod["name"])
+    exporter = release.exporter()
+
+    assert release.pod()["metadata"]["uid"] != pod["uid"]
+    assert eventually(evictions, exporter.read_log) == [("default/victim", "default/Pod/important")]
+    assert re.search(r"The cause \w+ default/Pod/important", words(on_call("explain", node.name, "--all").stdout))

@@ -1,11 +1,16 @@
 """What only an exporter knows, to lay over one look. Snapshots store it, so a field may be added but not changed."""
 
-from msgspec import Struct
+from collections.abc import Sequence
+
+from msgspec import Struct, field
 from msgspec.structs import replace
 
 from kube_headroom.assessment.node import Assessment
 from kube_headroom.assessment.outlook.outlook import Outlook
-from kube_headroom.history.shortage import Shortage
+from kube_headroom.assessment.workloads.fix import Fix, FixFor
+from kube_headroom.history.incidents import IncidentLog
+from kube_headroom.history.shortage import Cause, Shortage
+from kube_headroom.units.resources import MEMORY
 
 FORMAT = 1
 
@@ -19,15 +24,32 @@ class NodeKnowledge(Struct, frozen=True, omit_defaults=True):
         return seen | {resource: _joined(known, seen.get(resource)) for resource, known in self.outlooks.items()}
 
 
-class Knowledge(Struct, frozen=True):
-    format: int
-    source: str
-    doubts: list[str]
-    nodes: dict[str, NodeKnowledge]
+class Knowledge(Struct, kw_only=True):
+    format: int = FORMAT
+    source: str = ""
+    doubts: list[str] = []
+    nodes: dict[str, NodeKnowledge] = {}
+    incidents: IncidentLog = field(default_factory=IncidentLog)
+    fixes: list[Fix] = []  # for the sure causes of memory
+
+    def add(self, shard: "Knowledge") -> None:
+        self.nodes |= shard.nodes
+        self.incidents.merge(shard.incidents)
+        self.fixes += shard.fixes
+
+    def fix_for(self, cause: Cause, resource: str) -> Fix | None:
+        found = (each for each in self.fixes if (each.cause.identity, each.resource) == (cause.identity, resource))
+        return next((replace(each, cause=cause) for each in found), None) if cause.sure else None
 
 
-def knowledge_of(assessment: Assessment) -> NodeKnowledge:
-    return NodeKnowledge(assessment.node.uid, assessment.outlooks, assessment.shortages)
+def knowledge_of(assessments: Sequence[Assessment], incidents: IncidentLog, fix_for: FixFor) -> Knowledge:
+    nodes = {each.node.name: NodeKnowledge(each.node.uid, each.outlooks, each.shortages) for each in assessments}
+    causes = [each.cause for each in incidents.all() if each.resource == MEMORY]
+    for node in nodes.values():
+        causes += [each.cause for each in node.shortages if each.resource == MEMORY]
+        causes += node.outlooks[MEMORY].causes if MEMORY in node.outlooks else ()
+    sure = {each.identity: each for each in causes if each and each.sure}
+    return Knowledge(nodes=nodes, incidents=incidents, fixes=list(map(fix_for, sure.values())))
 
 
 def _joined(known: Outlook, seen: Outlook | None) -> Outlook:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from kube_headroom.assessment.knowledge import FORMAT, Knowledge, NodeKnowledge
+from kube_headroom.assessment.knowledge import Knowledge
 from kube_headroom.audit import Audit, audit_once
 from kube_headroom.checks.registry import NAMES
 from kube_headroom.cli.ask import ask
@@ -51,11 +51,13 @@ class Seen:
 
 def ask_knowledge(access: Access, paths: Sequence[Path] | None, node: str = "") -> Knowledge | None:
     """Of the nodes whose names begin so."""
-    asked = ask(access, paths, "knowledge", dict[str, NodeKnowledge], {"node": node})
+    asked = ask(access, paths, "knowledge", Knowledge, {"node": node})
     if asked is None:
         return None
-    nodes = {name: each for reply in asked.replies for name, each in reply.items()}
-    return Knowledge(FORMAT, asked.source, asked.doubts, nodes)
+    known = Knowledge(source=asked.source, doubts=asked.doubts)
+    for shard in asked.replies:
+        known.add(shard)
+    return known
 
 
 def read_policy(paths: Sequence[Path] | None, profile: str | None, pool_label: str | None) -> Policy:

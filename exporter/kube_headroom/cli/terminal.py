@@ -146,7 +146,7 @@ def _answer(answer: Answer, width: int) -> Iterator[Line]:
     yield from _wrapped(answer.text, "", width, "  ")
     indent = " " * (max(map(len, answer.facts), default=0) + 4)
     for label, text in answer.facts.items():
-        yield from _labelled(f"  {label}".ljust(len(indent)), "strong", _wrapped(text, "", width, indent))
+        yield from _labelled(f"  {printable(label)}".ljust(len(indent)), "strong", _wrapped(text, "", width, indent))
     yield from _commands(answer.commands)
 
 
@@ -157,7 +157,7 @@ def _commands(commands: Iterable[str]) -> list[Line]:
 
 def _entry(entry: Entry, width: int) -> Iterator[Line]:
     title = _wrapped(entry.title, "strong", width - len(entry.label) - 1, "  ")
-    yield from _labelled(entry.label + " ", entry.tone, title)
+    yield from _labelled(printable(entry.label) + " ", entry.tone, title)
     for case in entry.cases:
         yield from _wrapped(case.text, "", width, "  ")
         if case.nodes:

@@ -123,6 +123,9 @@ def node_answers(assessment: Assessment, victim: PodName | None = None) -> list[
     answers = [
         Answer(name, _headline(assessment, outlook), STATE_TONES[assessment.state], _joined(sentences), facts, commands)
     ]
+    if incident and (now := _what_is_happening(assessment)):
+        facts.pop("Now", None)
+        answers = [now, replace(answers[0], node="", headline=f"Earlier, it {answers[0].headline}")]
     for other in sorted(assessment.outlooks.values(), key=lambda each: each.urgency):
         if other is not outlook and other.short:
             sentences, facts = _of_outlook(other)
@@ -163,6 +166,16 @@ def _leading_incident(assessment: Assessment) -> Incident | None:
     if assessment.state is not State.RECENT_INCIDENT or assessment.incidents is None:
         return None
     return min(assessment.incidents.harm, key=lambda each: HARM.index(each.kind), default=None)
+
+
+def _what_is_happening(assessment: Assessment) -> Answer | None:
+    """Growth, or high use of memory that one look cannot tell from it, comes before an older incident."""
+    for outlook in sorted(assessment.outlooks.values(), key=lambda each: each.urgency):
+        if outlook.growth or (outlook.resource == MEMORY and outlook.named and not assessment.has_history):
+            sentences, facts = _of_outlook(outlook)
+            headline = f"is {_level(outlook)}" + (", and growing" if outlook.growth else "")
+            return Answer(assessment.node.name, headline, "warning", _joined(sentences), facts)
+    return None
 
 
 def _finding_for(assessment: Assessment, outlook: Outlook | None) -> Finding | None:

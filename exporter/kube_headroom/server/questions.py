@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import msgspec
 
 from kube_headroom.assessment.cluster import ClusterAssessment
-from kube_headroom.assessment.knowledge import NodeKnowledge, knowledge_of
+from kube_headroom.assessment.knowledge import Knowledge, knowledge_of
 from kube_headroom.audit import Audit
 from kube_headroom.report.check import Check, check_data, check_nodes
 from kube_headroom.report.data import Data, node_data
@@ -37,9 +37,12 @@ async def explain(audit: Audit, query: Mapping[str, str]) -> tuple[list[str], Ex
     return names, explanation_of(audit.assessments[meant[0]], _number(query, "pods")) if len(meant) == 1 else None
 
 
-async def knowledge(audit: Audit, query: Mapping[str, str]) -> dict[str, NodeKnowledge]:
+async def knowledge(audit: Audit, query: Mapping[str, str]) -> Knowledge:
+    """Of the nodes whose names begin with `node`."""
     wanted = query.get("node", "")
-    return {name: knowledge_of(each) for name, each in audit.assessments.items() if name.startswith(wanted)}
+    incidents = {name: each for name, each in audit.incidents.by_node.items() if name.startswith(wanted)}
+    assessments = [each for name, each in audit.assessments.items() if name.startswith(wanted)]
+    return knowledge_of(assessments, msgspec.structs.replace(audit.incidents, by_node=incidents), audit.fix_for)
 
 
 def _number(query: Mapping[str, str], key: str) -> int | None:
