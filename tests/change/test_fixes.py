@@ -2,17 +2,27 @@
 
 import pytest
 
-from kube_headroom.assessment.finding import Finding
 from kube_headroom.audit import audit_once
 from kube_headroom.change import fix_preview as trial
-from kube_headroom.change.fixes import ALL_TRIED, fix_text, shared_fix_text
+from kube_headroom.change.fixes import ALL_TRIED, shared_fix_text
 from kube_headroom.demo.machines import EKS, EKS_DRIFTED
 from kube_headroom.facts.cluster import ClusterFacts, NodeFacts
-from kube_headroom.kubelet.change import Change
 from kube_headroom.metrics.exposition import render_audit
 from kube_headroom.units.resources import GI
 from support.checks import KUBEADM, disks
-from support.nodes import AKS, BUILT_IN, DEFAULT_HARD, GKE, assess, assess_all, finding, fix, kubelet, make_node
+from support.nodes import (
+    AKS,
+    BUILT_IN,
+    DEFAULT_HARD,
+    GKE,
+    assess,
+    assess_all,
+    finding,
+    fix,
+    kubelet,
+    make_node,
+    policy_of,
+)
 from support.pods import running_pod
 
 UNGUARDED = kubelet(evictionHard={signal: each for signal, each in DEFAULT_HARD.items() if "available" not in signal})
@@ -66,36 +76,19 @@ def test_a_fix_for_many_nodes_speaks_of_the_one_that_it_would_harm(size):
     assert "of disk space on n2" in shared_fix_text(group, finding(group[0], "unguarded_signal"))
 
 
-def after_an_incident(node, setting, now, value):
-    settings = kubelet(kubeReserved={"memory": "256Mi"})
-    finding = Finding("recent_incident", "warning", "", "", changes=(Change(setting, now, value),))
-    return fix_text(assess(node, settings=settings), finding)
-
-
 @pytest.mark.parametrize(
-    ("traits", "now", "value", "expected"),
+    ("traits", "policy", "expected"),
     [
-        ({}, "-1", "3774300", "set it to 16384."),
-        ({}, "4096", "3774300", "Leave the kubelet's settings as they are."),
-        ({}, "-1", "300", "set it to 300."),
-        (GKE, "-1", "300", "set it to 1024. On GKE, that is `kubeletConfig.podPidsLimit`"),
-        (AKS, "-1", "300", "set it to 300. On AKS, that is `podMaxPids`"),
+        ({}, "podPidsLimit: 300", "set it to 300."),
+        (AKS, "podPidsLimit: 300", "set it to 300. On AKS, that is `podMaxPids`"),
+        (GKE, "podPidsLimit: 300", "`kubeletConfig.podPidsLimit` at 300, since it must be at least"),
+        (GKE, "maxPods: 58", "It takes `--max-pods-per-node` for a new node pool."),
+        (AKS, "evictionHard: {imagefs.available: 20%}", "AKS does not take a hard threshold on imagefs.available"),
     ],
 )
-def test_a_limit_of_processes_guards_and_is_one_that_the_platform_takes(traits, now, value, expected):
-    assert expected in after_an_incident(make_node(**traits), "podPidsLimit", now, value)
-
-
-def test_no_reserve_is_proposed_to_hold_a_leak():
-    text = after_an_incident(make_node(("2", "2458Mi")), "systemReserved.memory", "", "1471Mi")
-    assert text == "Find the process outside pods that uses so much memory, since no reserve holds a leak."
-
-
-@pytest.mark.parametrize("traits", [GKE, AKS])
-def test_a_platform_with_no_system_reserve_gets_it_in_the_other(traits):
-    text = after_an_incident(make_node(**traits), "systemReserved.memory", "", "600Mi")
-    assert "`kubeReserved.memory` is 256Mi; set it to 856Mi." in text
-    assert "systemReserved" not in text
+def test_a_fix_is_one_that_the_platform_takes(tmp_path, traits, policy, expected):
+    node = assess(make_node(**traits), policy_of(tmp_path, policy), settings=kubelet(podPidsLimit=-1, maxPods=110))
+    assert expected in fix(node, "settings_drift")
 
 
 def test_metrics_try_no_fix(monkeypatch):

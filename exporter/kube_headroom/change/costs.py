@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from enum import StrEnum
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from kube_headroom.assessment.finding import Finding
 from kube_headroom.assessment.node import Assessment
@@ -24,6 +25,7 @@ from kube_headroom.facts.threshold import ALLOCATABLE_MEMORY, DISK, INODES, MEMO
 from kube_headroom.kubelet.admission import ended_by_restart
 from kube_headroom.kubelet.change import PID_LIMIT
 from kube_headroom.kubelet.eviction import thresholds_of
+from kube_headroom.policy.forms.settable import accepted, settable_on
 from kube_headroom.text import listed, some
 from kube_headroom.units.resources import GI, MEMORY, MI, RESOURCES, format_amount, format_bytes
 from kube_headroom.wording.figures import RESOURCE_WORDS, figure
@@ -100,6 +102,8 @@ def new_findings(before: Assessment, after: Assessment) -> list[Finding]:
 def _warning(after: Assessment, finding: Finding) -> Cost:
     gc = after.pressure.image_gc if after.pressure and finding.check == gc_fell_short.NAME else None
     to_free = {DISK: -gc.headroom} if gc and gc.due else {}
+    changes, lacking = accepted(settable_on(after.reserve.expectation.platform.name), finding.changes, exact=False)
+    finding = replace(finding, changes=tuple(changes), fix=" ".join(lacking) or finding.fix)
     return Cost(CostKind.NEW_WARNING, f"{finding.check}: {finding.message}", to_free=to_free, finding=finding)
 
 

@@ -16,19 +16,13 @@ from kube_headroom.checks import (
     gc_fell_short,
     pool_drift,
     profile_drift,
-    recent_incident,
-    reserve_nearly_used,
     settings_drift,
 )
-from kube_headroom.kubelet.change import PID_LIMIT, Change
+from kube_headroom.kubelet.change import Change
 from kube_headroom.policy.forms.settable import accepted, settable_on
-from kube_headroom.units.resources import CPU, MEMORY, amount
-
-MOST_RESERVED = 1 / 3  # of a node's memory; GKE and AKS reserve a quarter at the most
-MOST_PIDS = 16384  # for one pod; four times OpenShift's default
+from kube_headroom.units.resources import CPU, MEMORY
 
 _MOST_ROUNDS = 3
-_SIZED_BY_USE = (recent_incident.NAME, reserve_nearly_used.NAME)
 DRIFT_CHECKS = (profile_drift.NAME, settings_drift.NAME)
 _AVERTED = (*TOLD_BY_RESOURCE, gc_fell_short.NAME)  # by freeing enough beforehand
 
@@ -38,7 +32,7 @@ class FixPreview(Struct, frozen=True):
     preview: Preview
     raises: Sequence[Finding]  # the new findings that neither draining nor freeing room would avert
     leaves_profile: bool  # a drift check would ask to undo it
-    left_out: Sequence[str] = ()  # sentences on the changes that would not help, or that the platform does not take
+    not_settable: Sequence[str] = ()  # sentences on the changes that the platform does not take
 
     @property
     def possible(self) -> bool:
@@ -61,30 +55,15 @@ def try_fix(assessment: Assessment, finding: Finding) -> FixPreview:
     before = baseline(assessment, assessment.reserve.running or assumed_settings(assessment.reserve))
     assert before.reserve.running is not None
     platform = settable_on(assessment.reserve.expectation.platform.name)
-    take = partial(accepted, platform, before.reserve.running, exact=finding.check in (*DRIFT_CHECKS, pool_drift.NAME))
-    wanted, left_out = _bounded(before, finding.changes) if finding.check in _SIZED_BY_USE else (finding.changes, [])
-    changes, not_settable = take(wanted)
+    take = partial(accepted, platform, exact=finding.check in (*DRIFT_CHECKS, pool_drift.NAME))
+    changes, not_settable = take(finding.changes)
     trial = _try(assessment, before, changes)
     # A node that is to match its peers cannot take further changes.
     for _ in range(0 if finding.check == pool_drift.NAME else _MOST_ROUNDS):
         if not (further := take([change for each in trial.raises for change in each.changes])[0]):
             break
         trial = _try(assessment, before, _joined([*trial.changes, *further]))
-    return replace(trial, left_out=[*left_out, *not_settable])
-
-
-def _bounded(before: Assessment, changes: Sequence[Change]) -> tuple[list[Change], list[str]]:
-    """A value that is sized by use follows a leak to any height."""
-    kept, sentences = [], []
-    for change in changes:
-        key, _, entry = change.setting.partition(".")
-        if key == PID_LIMIT and int(change.value) > MOST_PIDS:
-            kept += [] if 0 < int(change.now or 0) <= MOST_PIDS else [replace(change, value=str(MOST_PIDS))]
-        elif entry == MEMORY and amount(MEMORY, change.value) > MOST_RESERVED * before.node.capacity.get(MEMORY, 0):
-            sentences.append("Find the process outside pods that uses so much memory, since no reserve holds a leak.")
-        else:
-            kept.append(change)
-    return kept, sentences
+    return replace(trial, not_settable=not_settable)
 
 
 def _try(assessment: Assessment, before: Assessment, changes: Sequence[Change]) -> FixPreview:

@@ -38,7 +38,7 @@ def shared_fix_text(assessments: Sequence[Assessment], finding: Finding) -> str:
     trial = max((try_fix(each, finding) for each in _fullest(assessments)), key=_care)
     platform = settable_on(trial.preview.before.reserve.expectation.platform.name)
     if not trial.changes:
-        sentences = [] if trial.left_out else ["Leave the kubelet's settings as they are."]
+        sentences = [] if trial.not_settable else ["Leave the kubelet's settings as they are."]
     elif not trial.possible:
         wanted = listed(f"`{each.setting}` at {each.value}" for each in trial.changes)
         why = trial.preview.costs[0].text if trial.preview.after is None else "It would leave pods no room."
@@ -49,7 +49,7 @@ def shared_fix_text(assessments: Sequence[Assessment], finding: Finding) -> str:
     else:
         sentences = [_beforehand(trial, alone=len(assessments) == 1)]
         sentences += [*(_in_words(each, platform) for each in trial.changes), *_notes(trial, platform)]
-    return " ".join(filter(None, (*sentences, *trial.left_out, finding.fix)))
+    return " ".join(filter(None, (*sentences, *trial.not_settable, finding.fix)))
 
 
 def _fullest(assessments: Sequence[Assessment]) -> Sequence[Assessment]:

@@ -4,13 +4,14 @@ from kube_headroom.assessment.finding import Finding
 from kube_headroom.assessment.node import Assessment
 from kube_headroom.facts.settings import KubeletSettings
 from kube_headroom.facts.stats import Stats
-from kube_headroom.kubelet.change import changes_to, in_whole_mi
+from kube_headroom.kubelet.change import MOST_RESERVED, changes_to, in_whole_mi
 from kube_headroom.units.resources import MEMORY, format_bytes
 
 NAME = "reserve_nearly_used"
 
 _NEARLY_USED = 0.9
 _MARGIN = 1.25
+_TOO_MUCH = "Find the process outside pods that uses so much memory, since no reserve holds a leak."
 
 
 def check(assessment: Assessment) -> Finding | None:
@@ -19,13 +20,14 @@ def check(assessment: Assessment) -> Finding | None:
         return None
     for setting, who, limit, used in _enforced(running, pressure.stats):
         if limit and used >= _NEARLY_USED * limit:
+            fits = used * _MARGIN <= MOST_RESERVED * assessment.node.capacity.get(MEMORY, 0)
             return Finding(
                 NAME,
                 "warning",
                 f"{who} use {format_bytes(used)}, and {setting} is enforced as their limit. At the limit the kernel "
                 "kills one of them.",
-                "If that use keeps growing, mend the leak instead.",
-                changes=changes_to(running, {f"{setting}.memory": in_whole_mi(used * _MARGIN)}),
+                "If that use keeps growing, mend the leak instead." if fits else _TOO_MUCH,
+                changes=changes_to(running, {f"{setting}.memory": in_whole_mi(used * _MARGIN)} if fits else {}),
             )
     return None
 

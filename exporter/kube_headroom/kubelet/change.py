@@ -16,6 +16,7 @@ TOTAL = "total"  # in place of a key, where only the sum of both reserves and th
 CPU_SET = "reservedSystemCPUs"  # only its size is known, so its value reads "2 CPUs"
 PID_LIMIT = "podPidsLimit"
 OFF = "0%"
+MOST_RESERVED = 1 / 3  # of a node's memory, for a reserve that is sized by use; GKE and AKS stop at a quarter
 
 
 class Change(Struct, frozen=True):

@@ -6,8 +6,8 @@ from fractions import Fraction
 
 from msgspec import Struct
 
-from kube_headroom.change.fix_preview import MOST_RESERVED
 from kube_headroom.errors import HeadroomError
+from kube_headroom.kubelet.change import MOST_RESERVED
 from kube_headroom.sizing.cluster_history import ClusterHistory, NodeHistory
 from kube_headroom.units.age import format_age
 from kube_headroom.units.resources import CPU, MEMORY, MI, Amounts

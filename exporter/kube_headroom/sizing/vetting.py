@@ -47,7 +47,7 @@ def _vet(pool: PoolAdvice, nodes: list[PresentNode], form: str | None) -> Vetted
     platform = settable_on(form)
     values = _values(_in_one_reserve(pool.advised, platform, nodes), pool.memory_threshold)
     wanted = [Change(f"{key}.{entry}", "", value) for key in values for entry, value in values[key].items()]
-    changes, notes = accepted(platform, KubeletSettings(), wanted, exact=False)
+    changes, notes = accepted(platform, wanted, exact=False)
     values = {}
     for each in changes:
         put(values, tuple(each.setting.split(".", 1)), each.value)

@@ -6,13 +6,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from kube_headroom.facts.node import Node
-from kube_headroom.facts.settings import KubeletSettings
-from kube_headroom.kubelet.change import TOTAL, Change, changes_to, written
+from kube_headroom.kubelet.change import TOTAL, Change
 from kube_headroom.policy.forms.options import Option
 from kube_headroom.policy.forms.table import AKS, GKE
-from kube_headroom.policy.layers import RESERVES
 from kube_headroom.text import listed
-from kube_headroom.units.resources import CPU, MEMORY, amount, exact_quantity
 
 SET_BY_K3S = ("evictionHard", "evictionMinimumReclaim")  # as flags, until it came to write a file in 1.32
 
@@ -85,12 +82,8 @@ def own_flags_win(platform: str, node: Node) -> bool:
     return PLATFORMS.get(platform) is _K3S and (node.version or (0, 0)) < (1, 32)
 
 
-def accepted(
-    platform: Settable, running: KubeletSettings, changes: Sequence[Change], *, exact: bool
-) -> tuple[list[Change], list[str]]:
+def accepted(platform: Settable, changes: Sequence[Change], *, exact: bool) -> tuple[list[Change], list[str]]:
     """The nearest changes that can be made, and sentences on the rest. If `exact`, nothing near will do."""
-    if not exact:
-        changes = [moved for each in changes for moved in _into_reserve(platform.reserve, running, each)]
     if platform.options is None:
         return list(changes), []
     kept, sentences = [], []
@@ -113,14 +106,3 @@ def accepted(
         return kept, []
     lacking, offers = (dict.fromkeys(each) for each in zip(*sentences, strict=True))
     return kept, [f"{platform.title} does not take {' or '.join(lacking)}.", *filter(None, offers)]
-
-
-def _into_reserve(reserve: str, running: KubeletSettings, change: Change) -> Sequence[Change]:
-    """What is added to the other reserve is added to this one."""
-    key, _, resource = change.setting.partition(".")
-    if not reserve or key == reserve or key not in RESERVES or resource not in (CPU, MEMORY):
-        return [change]
-    more = amount(resource, change.value or "0") - amount(resource, change.now or "0")
-    setting = f"{reserve}.{resource}"
-    value = amount(resource, written(running).get(setting, "0")) + more
-    return changes_to(running, {setting: exact_quantity(resource, value)}) if more > 0 else [change]
