@@ -6,6 +6,7 @@ from pathlib import Path
 from kube_headroom.demo.api_server import status
 from kube_headroom.demo.incidents import oom_killed
 from kube_headroom.demo.objects import node_event, pod_object, timestamp
+from kube_headroom.demo.workloads import owned_by, workload_object
 from support.captures import CAPTURES, read, varied
 from support.command import command, report, words
 from support.in_process import exporting
@@ -16,6 +17,13 @@ EXIT_0 = json.loads((Path(__file__).parents[1] / "cases/evicted-exit-0/pods.json
 
 def evictions(series):
     return series.value("evicted_pods_total", cause="memory")
+
+
+def evicted_event(pod):
+    node = pod["spec"]["nodeName"]
+    about = {"kind": "Pod"} | {key: pod["metadata"][key] for key in ("namespace", "name", "uid")}
+    event = node_event(node, "Evicted", "The node was low on resource: memory. ")
+    return event | {"involvedObject": about, "source": {"component": "kubelet", "host": node}}
 
 
 async def test_counts_hold_across_changes_a_relist_and_a_restart(site):
@@ -66,7 +74,23 @@ async def test_events_are_selected_on_the_server_and_all_else_works_without_the_
         site.cluster.put("pods", EXIT_0[1])
         series = await exporter.until(evictions)
     assert series.labels("collector_error_info", "reason", collector="events") == {"forbidden"}
-    assert selectors == {"involvedObject.kind=Node,type=Warning"}
+    assert selectors == {"involvedObject.kind=Node,type=Warning", "involvedObject.kind=Pod,reason=Evicted"}
+
+
+async def test_a_pod_that_is_evicted_and_deleted_unseen_is_told_by_its_event_and_outlasts_its_node(site):
+    cluster = site.cluster
+    cluster.add_node("n1")
+    pod = cluster.add_pod(owned_by(workload_object("DaemonSet", "agent", "default"), pod_object("agent-x7k2p", "n1")))
+    async with exporting(site) as exporter:
+        await exporter.until(lambda series: evictions(series) == 0 and series.value("collector_up", collector="events"))
+        cluster.delete("pods", pod)
+        await exporter.until(lambda series: series.value("requests", resource="pods") == 0)
+        cluster.put("events", evicted_event(pod))
+        await exporter.until(lambda series: evictions(series) == 1)
+        cluster.delete("nodes", cluster.get("nodes", "n1"))
+        await exporter.until(lambda series: not series.select("info"))
+        (incident,) = exporter.exporter.audit.incidents.all()
+    assert (incident.node, str(incident.victim.workload)) == ("n1", "default/DaemonSet/agent")
 
 
 async def test_one_pass_finds_the_eviction_of_a_pod_that_is_gone_by_its_event(site):

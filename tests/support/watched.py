@@ -22,6 +22,7 @@ class Watched:
 
     def __init__(self, *, events=True):
         self.facts = NodeFacts(make_node(held=("0", "100Mi", "10Gi")), pods={}, settings=kubelet())
+        self.facts.endpoints["summary"] = None
         self.cluster = ClusterFacts({"node": self.facts}, events={} if events else None, now=START)
         self.news = []
         self.audit = Audit(self.cluster, BUILT_IN, history=History(), on_incident=self.news.append)

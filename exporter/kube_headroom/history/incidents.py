@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from kube_headroom.facts.workload import Workload
 from kube_headroom.history.shortage import Cause
@@ -135,6 +136,11 @@ class IncidentLog(Struct, kw_only=True, omit_defaults=True):
                 kept[each.node].append(each)
             for node, incidents in kept.items():
                 self.set(node, incidents)
+
+    def parts(self) -> list["IncidentLog"]:
+        """Logs that merge into this one: its times, and then each node's incidents, the most useful first."""
+        nodes = sorted(self.by_node.items(), key=lambda each: -max(map(worth, each[1])))
+        return [replace(self, by_node={}), *(IncidentLog(by_node={node: each}) for node, each in nodes)]
 
     def merge(self, other: "IncidentLog") -> None:
         """Takes in another replica's copy. Of two records of one incident, both replicas keep the same."""

@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from kube_headroom.errors import HeadroomError
 from kube_headroom.history.history import History, NodeHistory
+from kube_headroom.history.incidents import IncidentLog
 from kube_headroom.history.saved_node import SavedNode, merge_node, restored_node, save_node
 from kube_headroom.history.shortage import Shortage
 from kube_headroom.text import shorten
@@ -39,6 +40,7 @@ class Record(Struct, omit_defaults=True):
 
     node: SavedNode | None = None
     loop: Shortage | None = None
+    incidents: IncidentLog | None = None  # those of one node, which may be gone
 
 
 def pack(history: History, now: float, max_bytes: int) -> Iterator[bytes]:
@@ -60,6 +62,7 @@ def _records(history: History) -> Iterator[Record]:
     nodes = sorted(history.nodes.items(), key=lambda each: -_fullness(each[1]))
     troubled = {name: node for name, node in nodes if node.in_trouble}
     yield from [Record(loop=each) for each in history.loops.values()]
+    yield from [Record(incidents=each) for each in history.incidents.parts()]
     yield from (Record(node=save_node(name, node)) for name, node in troubled.items())
     yield from (Record(node=save_node(name, node)) for name, node in nodes if name not in troubled)
 
@@ -102,5 +105,7 @@ def _merge_record(history: History, record: Record, age: float, wanted: Callable
             history.nodes[saved.name] = restored_node(saved, age)
         elif (known.uid, known.boot_id) == (saved.uid, saved.boot_id):
             merge_node(known, saved)
+    if record.incidents is not None:
+        history.incidents.merge(record.incidents)
     if (loop := record.loop) and loop.cause and loop.cause.workload:
         history.loops.setdefault(loop.cause.workload, loop)

@@ -1,6 +1,7 @@
 """Metrics of the exporter itself."""
 
 import time
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -30,7 +31,9 @@ class Health:
 
     @property
     def watches(self) -> dict[str, Mirror]:
-        return {mirror.kind.resource: mirror for mirror in self.live.watches}
+        """Of two watches of one resource, the one that is worse off."""
+        mirrors = sorted(self.live.watches, key=lambda each: (bool(each.fault), not each.fresh))
+        return {mirror.kind.resource: mirror for mirror in mirrors}
 
     @property
     def collectors(self) -> dict[str, str | None]:
@@ -51,9 +54,10 @@ def _ages(health: Health) -> Iterator[Sample]:
 
 
 def _watch_errors(health: Health) -> Iterator[Sample]:
+    errors: Counter[tuple[str, ...]] = Counter()
     for mirror in health.live.mirrors:
-        for reason, count in mirror.errors.items():
-            yield (mirror.kind.resource, reason), count
+        errors.update({(mirror.kind.resource, reason): count for reason, count in mirror.errors.items()})
+    yield from errors.items()
 
 
 HEALTH: tuple[Metric[Health], ...] = (

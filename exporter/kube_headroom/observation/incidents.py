@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from datetime import datetime
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -28,7 +29,7 @@ from kube_headroom.facts.terminations import NodeEvent, PodTermination
 from kube_headroom.facts.threshold import DISK
 from kube_headroom.facts.workload import Workload
 from kube_headroom.history.history import History
-from kube_headroom.history.incidents import KEPT_SECONDS, OOM_KILLS, Incident, Kind, incident_id
+from kube_headroom.history.incidents import KEPT_SECONDS, OF_GC, OOM_KILLS, Incident, Kind, incident_id
 from kube_headroom.history.shortage import Cause
 from kube_headroom.kubelet.kernel_messages import kernel_kill
 from kube_headroom.kubelet.messages import HAD_CONDITION, broke_own_limit, killed_process, starved_resource
@@ -239,15 +240,15 @@ class _Recorder:
             self._look_for_late_causes()
         if self._changed:
             self._history.incidents.set(self._name, self._incidents.values())
-            self._history.changes += 1
         return self._news
 
     def _ready_reports(self) -> list[_Report]:
         waiting, live = self._watch.waiting or deque(), self._observer.live
+        turn = list(islice(waiting, PER_TURN if live else None))
+        held = [live and self._must_wait(each) for each in turn]
         ready: list[_Report] = []
-        for _ in range(min(len(waiting), PER_TURN) if live else len(waiting)):
-            report = waiting.popleft()
-            (waiting if live and self._must_wait(report) else ready).append(report)
+        for must_wait in held:
+            (waiting if must_wait else ready).append(waiting.popleft())
         self._watch.waiting = waiting or None
         return ready
 
@@ -255,13 +256,20 @@ class _Recorder:
         facts, waited, what = self._facts, self._now - report.arrived, report.what
         if facts is None or not 0 <= waited < SUMMARY_SECONDS:
             return False
-        if facts.stats is None and "summary" not in facts.endpoints and not report.from_watch:
+        if facts.stats is None and "summary" not in facts.endpoints:
             return True
         if not isinstance(what, NodeEvent):
             return waited < SETTLING_SECONDS and self._is_bound_kill(what[1])
         if what.reason == reasons.SYSTEM_OOM and facts.stats and (facts.stats.time or 0) < report.arrived:
-            return True
+            return not any(abs(each - report.arrived) <= SAME_SECONDS for each in self._kills_noticed)
         return what.reason == reasons.OOM_KILLING and waited < 2 * SETTLING_SECONDS  # for the pod's status
+
+    @cached_property
+    def _kills_noticed(self) -> list[float]:
+        """A SystemOOM event that comes with a container's kill is no replay, and that kill is waiting for it."""
+        waiting = [(each.arrived, each.what[1]) for each in self._watch.waiting or () if isinstance(each.what, tuple)]
+        recorded = [each.noticed or 0 for each in self._incidents.values() if each.kind in OOM_KILLS]
+        return recorded + [arrived for arrived, ending in waiting if ending.kind == "oom_killed"]
 
     def _certain_first(self, report: _Report) -> int:
         """Since the rest is judged by what is recorded already."""
@@ -338,7 +346,8 @@ class _Recorder:
         if self._is_known(incident) or self._is_replayed(event):
             return
         # On cgroup v2 the kernel kills all of a container's processes, and logs each one.
-        kill = self._other_report(incident, lambda each: bool(each.victim) and not (of_node and each.other_ids))
+        one_each = event.reason == reasons.SYSTEM_OOM
+        kill = self._other_report(incident, lambda each: bool(each.victim) and not (one_each and each.other_ids))
         if kill is None:
             self._add(self._with_cause(incident, self._readings_for(report, MEMORY)))
         elif not (of_node and kill.kind == Kind.CONTAINER_OOM and kill.victim and kill.victim.use):
@@ -448,6 +457,9 @@ class _Recorder:
     def _revise(self, known: Incident, revised: Incident) -> None:
         """The labels of a series that is being served must not change."""
         served = known.known_since is not None and UNTOLD_SECONDS <= self._now - known.known_since < ALERTING_SECONDS
+        if known.kind != revised.kind == Kind.NODE_OOM:  # this is worse than what was told, so it has to be told too
+            self._put(replace(revised, noticed=revised.noticed and self._now, first_told=None))
+            return
         self._put(replace(revised, first_told=known.first_told or (replace(known, usage=None) if served else None)))
         if revised.noticed and revised.victim and not known.victim:
             self._news.append(revised)
@@ -455,6 +467,8 @@ class _Recorder:
     def _put(self, incident: Incident) -> None:
         self._incidents[incident.id], self._changed = incident, True
         self._ids |= dict.fromkeys(incident.ids, incident.id)
+        if incident.kind not in OF_GC:  # a GC fails every five minutes, and its events would show that again
+            self._history.changes += 1
 
     def _count_once(self, incident: Incident) -> None:
         watch = self._watch

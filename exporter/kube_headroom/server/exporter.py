@@ -149,7 +149,7 @@ class Exporter:
             mirrors = [mirror for mirror in self._live.watches if mirror.fault and mirror.fault.reason == reason]
             ages = [mirror.age for mirror in mirrors if mirror.lists]
             age = f" What is shown of them is up to {format_age(max(ages))} old." if ages else ""
-            resources = listed(mirror.kind.resource for mirror in mirrors)
+            resources = listed(dict.fromkeys(mirror.kind.resource for mirror in mirrors))
             notices.append(f"Cannot read {resources}: {mirrors[0].fault}.{age}")
         for mirror in self._live.watches:
             if mirror.unreadable:

@@ -47,7 +47,7 @@ class ObjectKind:
     stand_in: Callable[[Outline], Any] | None = None  # for an unreadable object; without it, its last version stays
     namespace: str = ""  # empty for all
     field_selector: str = ""
-    further_selector: str = ""  # one pass lists these too, since it has no watch to learn from
+    further_selector: str = ""  # these are read too; a field selector cannot say "or"
     metadata_only: bool = False
     optional: bool = False  # its collector works where this API does not exist
 

@@ -1,6 +1,7 @@
 """Runs one collector against a live cluster."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from kube_headroom.facts.cluster import ClusterFacts
@@ -20,7 +21,9 @@ class LiveCollector:
         on_change: Callable[[str], None],
     ) -> None:
         self.collector = collector
-        self.mirrors = [Mirror(api, kind, interval=interval, on_change=self._changed) for kind in collector.kinds]
+        further = [replace(each, field_selector=also) for each in collector.kinds if (also := each.further_selector)]
+        kinds = (*collector.kinds, *further)
+        self.mirrors = [Mirror(api, kind, interval=interval, on_change=self._changed) for kind in kinds]
         self._cluster = cluster
         self._on_change = on_change
         self._published = False
@@ -40,10 +43,15 @@ class LiveCollector:
         usable = self.problem is None
         if usable == self._published and not (usable and self._stale):
             return
-        tables = {mirror.kind.resource: mirror.items for mirror in self.mirrors}
+        tables: dict[str, dict[str, Any]] = {}
+        for mirror in self.mirrors:
+            name = mirror.kind.resource
+            tables[name] = tables[name] | mirror.items if name in tables else mirror.items
         self.collector.publish(self._cluster, tables if usable else None)
         everywhere = None in self._affected or (usable != self._published and self.collector.per_node)
-        for name in self._cluster.nodes if everywhere else filter(None, self._affected):
+        # Events outlast their Node.
+        nodes = (*self._cluster.nodes, *(self._cluster.events or ())) if everywhere else ()
+        for name in nodes or filter(None, self._affected):
             self._on_change(name)
         self._published, self._stale, self._affected = usable, False, set()
 
