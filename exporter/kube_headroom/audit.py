@@ -210,8 +210,10 @@ class Audit:
         killed = {each.victim.workload for each in kills if each.victim and each.victim.workload}
         observe_shortages(history, assessment, killed, unscheduled={pod.workload for pod in waiting})
         observe_levels(node, assessment)
-        if (memory := assessment.outlooks.get(MEMORY)) and memory.causes and not memory.age:
-            observe_needs(history, assessment, memory.causes, self.cluster.nodes)
+        causes = [each.cause for each in kills if each.cause and each.resource == MEMORY]
+        if (memory := assessment.outlooks.get(MEMORY)) and not memory.age:
+            causes[:0] = memory.causes
+        observe_needs(history, assessment, causes, self.cluster.nodes)
         if node.shortages or (assessment.nearest and assessment.nearest.age):  # they end with time alone
             self._next_looks[name] = min(self._next_looks.get(name, math.inf), assessment.now + LOOK_AGAIN_SECONDS)
 

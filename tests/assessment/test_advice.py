@@ -8,12 +8,14 @@ import pytest
 
 from kube_headroom.assessment.workloads.fix import AtLimit, Step, Unknown
 from kube_headroom.facts.workload import Workload
+from kube_headroom.history.history import History
+from kube_headroom.history.saved import merge, pack
 from kube_headroom.history.shortage import Cause, MemoryKind
 from kube_headroom.report.answer import node_answers
 from kube_headroom.report.data import node_data
 from kube_headroom.units.resources import MI
 from kube_headroom.wording.remedies import fix_command, fix_words
-from support.replicas import Replica, Replicas, growing
+from support.replicas import START, Replica, Replicas, growing
 
 LEAK = growing(200, 150)
 
@@ -96,6 +98,19 @@ def test_the_time_of_an_init_container_is_not_taken_for_rest():
 def test_a_shard_gives_no_number():
     cluster = Replicas(Replica("one", rss=LEAK), Replica("two", "b", rss=200), owns=lambda node: node == "a")
     assert cluster.fix().unknown == Unknown.SHARD
+
+
+def test_a_restart_keeps_the_fix_and_two_exporters_settle_on_the_higher_need():
+    low, high = Replicas(Replica("one", rss=LEAK)), Replicas(Replica("one", rss=growing(400, 150)))
+    command = fix_command(high.fix())
+    assert fix_command(low.fix()) != command
+    copies = [b"".join(pack(each.audit.history, START, MI)) for each in (low, high)]
+    for cluster, copy in zip((high, low), copies, strict=True):
+        list(merge(cluster.audit.history, copy, START, lambda node: False))
+        cluster.poll()
+        assert fix_command(cluster.fix()) == command
+    list(merge(restarted := History(), copies[1], START, lambda node: True))
+    assert [each.well for each in restarted.needs.values()] == [pytest.approx(400 * MI, abs=41 * MI)]
 
 
 def test_healthy_workloads_are_not_kept():

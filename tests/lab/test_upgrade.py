@@ -6,7 +6,6 @@ import pytest
 import yaml
 
 from lab.driver import definition, eventually
-from lab.release import NAMESPACE
 from support.chart import CHART
 from support.program import PROGRAM
 from support.released import Released

@@ -1,6 +1,7 @@
 """What a container needs when it is well. It is kept only for those that have caused a shortage, and is saved."""
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from kube_headroom.facts.demand import ContainerMemory
 from kube_headroom.facts.workload import Workload
@@ -17,5 +18,17 @@ class Need(Struct, kw_only=True, gc=False, omit_defaults=True):
     seen: float  # when it last was a cause
     replicas: dict[str, int] = {}  # on each node where it was, since an evicted one comes back
 
+    @property
+    def key(self) -> tuple[Workload, str]:
+        return self.workload, self.container.name
 
-Needs = dict[tuple[Workload, str], Need]  # by workload and container
+
+def merged_need(one: Need, other: Need) -> Need:
+    """The later, but never with less than the earlier was seen to need of the same kind of memory."""
+    earlier, later = sorted((one, other), key=lambda each: each.seen)
+    if (earlier.kind, earlier.volume) != (later.kind, later.volume):
+        return later
+    return replace(later, well=max(earlier.well, later.well, key=lambda well: -1 if well is None else well))
+
+
+Needs = dict[tuple[Workload, str], Need]

@@ -8,11 +8,11 @@ from kube_headroom.assessment.workloads.fix import replicas_on
 from kube_headroom.assessment.workloads.need import use_when_well
 from kube_headroom.facts.cluster import NodeFacts
 from kube_headroom.history.history import History
-from kube_headroom.history.needs import Need
+from kube_headroom.history.needs import Need, merged_need
 from kube_headroom.history.shortage import Cause
 
 KEPT_SECONDS = 2 * 86400  # so that the night's incidents still have their fix
-MAX_NEEDS = 200
+MAX_NEEDS, MAX_NODES = 200, 100
 ANEW_SECONDS = 3600  # a container that becomes a cause again after this long may have changed
 
 
@@ -22,35 +22,30 @@ def observe_needs(
     """`causes` are those for memory on the assessment's node."""
     now, name = assessment.now, assessment.node.name
     for cause in causes:
-        pods = replicas_on(assessment.facts, cause.workload) if cause.sure and cause.workload else []
-        pod = next((each for each in pods if each.name == cause.pod), None)
+        pods = (assessment.pods or ()) if cause.sure else ()
+        pod = next((each for each in pods if each.name == cause.pod and each.workload == cause.workload), None)
         if not (pod and pod.demand and (container := pod.demand.container(cause.container))):
             continue
-        key, asked = (pod.workload, container.name), [name]
-        need = history.needs.get(key)
-        if need is None or now - need.seen > ANEW_SECONDS or _differs(need, cause, now):
-            static, asked = pod.static_uid is not None, list(history.nodes.keys() & nodes.keys())
-            need = Need(
-                workload=pod.workload,
-                container=container,
-                static=static,
-                kind=cause.kind,
-                volume=cause.volume,
-                seen=now,
-            )
-            kept = sorted(history.needs.items(), key=lambda each: each[1].seen)[1 - MAX_NEEDS :]
-            history.needs = {key: each for key, each in kept if now - each.seen <= KEPT_SECONDS} | {key: need}
-            history.changes += 1
-        if cause.kind == need.kind:
-            need.seen = now
-        need.replicas[name] = max(len(pods), need.replicas.get(name, 0))
-        if need.well is None:  # once it is known it stays, so that the fix does
+        need = history.needs.get((pod.workload, container.name))
+        anew = need is None or now - need.seen > ANEW_SECONDS or _differs(need, cause, now)
+        if need is None or anew or need.well is None:  # once it is known it stays, so that the fix does
+            kind, volume = (cause.kind, cause.volume) if anew or need is None else (need.kind, need.volume)
+            found = Need(workload=pod.workload, container=container, kind=kind, volume=volume, seen=now)
+            found.static, found.replicas = pod.static_uid is not None, need.replicas if need and not anew else {}
             uses = [
-                use_when_well(need, replica, history.nodes[node].usage, cause.seconds or GROWTH_SECONDS)
-                for node in asked
+                use_when_well(found, replica, history.nodes[node].usage, cause.seconds or GROWTH_SECONDS)
+                for node in (history.nodes.keys() & nodes.keys() if anew else [name])
                 for replica in replicas_on(nodes[node], pod.workload)
             ]
-            need.well = max((round(each) for each in uses if each is not None), default=None)
+            found.well = max((round(each) for each in uses if each is not None), default=None)
+            need = merged_need(need or found, found)
+            kept = sorted(history.needs.values(), key=lambda each: each.seen)[1 - MAX_NEEDS :]
+            history.needs = {each.key: each for each in (*kept, need) if now - each.seen <= KEPT_SECONDS}
+            history.changes += anew or need.well is not None
+        if cause.kind == need.kind:
+            need.seen = now
+        if name in need.replicas or len(need.replicas) < MAX_NODES:
+            need.replicas[name] = max(1, len(replicas_on(assessment.facts, pod.workload)), need.replicas.get(name, 0))
 
 
 def _differs(need: Need, cause: Cause, now: float) -> bool:
