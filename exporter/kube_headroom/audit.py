@@ -180,7 +180,7 @@ class Audit:
             facts.node.uid,
             self._observer.counts(name),
             assessment.now,
-            has_events=self.cluster.events is not None or bool(facts.described_events),
+            has_events=self.cluster.events is not None or name in self.cluster.described_events,
         )
         if self.history and history:
             self._observe_conclusions(self.history, assessment, news)
@@ -253,6 +253,6 @@ def audit_once(
         audit.known = known
         audit.incidents.merge(known.incidents)
     audit.regroup(cluster.nodes)
-    for name in sorted({*cluster.nodes, *cluster.pods, *(cluster.events or ())} if only is None else only):
+    for name in sorted({*cluster.nodes, *cluster.missing_nodes()} if only is None else only):
         audit.update(name)
     return audit

@@ -50,6 +50,12 @@ def _advice(incident: Incident, assessment: Assessment, *, explained: bool) -> s
             return f"Let the scheduler place {workload}, with no `nodeName`."
         case Kind.DISPLACEMENT:
             return "Drain a node before its allocatable shrinks."
+        case Kind.CONTAINER_OOM if not explained:
+            return "Find out whose process it was, and whether it leaks. If it only needs more, raise that limit."
+        case Kind.IMAGE_GC | Kind.CONTAINER_GC if "DeadlineExceeded" in message or "code = Unavailable" in message:
+            return "The container runtime did not answer. Read its log on the node, and restart it if it hangs."
+        case Kind.IMAGE_GC if gc_yield(message)[1] is None:
+            return "Read the logs of the kubelet and the container runtime. Nothing here says that the disk is full."
         case Kind.IMAGE_GC:
             return how_to_make_room(assessment.collection, gc_yield(message)[0])
         case Kind.CONTAINER_GC:

@@ -83,7 +83,7 @@ def check(
 
         choose, rules = by_labels(selector), read_policy(policy, profile, pool_label)
         known = ask_knowledge(access, paths) if needs_look else None
-        seen = look(paths, access, rules, choose=choose, tuned=tuned, owners=owners, known=known)
+        seen = look(paths, access, rules, choose=choose, tuned=tuned, owners=owners, known=known, needs_node=False)
         audit = seen.audit(rules, deletions=deletions)
         report = looked_report(seen, audit, sort, rows, as_data=output == CheckOutput.JSON)
         if output == CheckOutput.PROMETHEUS:

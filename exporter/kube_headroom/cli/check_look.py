@@ -8,6 +8,7 @@ from kube_headroom.cli.check_report import CheckReport
 from kube_headroom.cli.input_notes import idle_policy, input_notes
 from kube_headroom.cli.look import Seen
 from kube_headroom.cli.messages import print_error
+from kube_headroom.cli.missing_nodes import assess_missing, missing_sections
 from kube_headroom.report.check import check_nodes
 from kube_headroom.report.data import node_data
 from kube_headroom.report.gaps import listing_gaps
@@ -21,10 +22,18 @@ def looked_report(seen: Seen, audit: Audit, sort: str, rows: int | None, *, as_d
     check.notes = input_notes(seen, audit)
     if as_data:
         check.nodes = list(map(node_data, sorted_by(cluster.nodes, sort)))
+    missing = assess_missing(seen.missing, audit) if len(seen.chosen) == len(seen.cluster.nodes) else []
+    if not seen.chosen or any(each.incidents and each.incidents.harm for each in missing):
+        check.severities.add("warning")
+    check.sections[1:1] = missing_sections(missing)
     followed = any(each.has_history for each in cluster.nodes)
     report = CheckReport(check, seen.source if followed else "", seen.doubts, idle_policy=idle_policy(audit))
     if len(cluster.nodes) < len(seen.cluster.nodes):
         report.whose = f"The {len(cluster.nodes):,} selected of {len(seen.cluster.nodes):,} nodes"
+    if as_data:
+        report.missing = {each.node.name: node_data(each)["incidents"] for each in missing}
+    elif missing and not seen.chosen:
+        report.without_node = missing_sections(missing, seen.skipped)
     report.unreadable = next(iter(seen.problems), "")
     if "pods" in seen.unread:
         report.no_pods = f"could not list pods: {seen.unread['pods']}"

@@ -2,7 +2,7 @@
 
 import sys
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from kube_headroom.assessment.state import State
@@ -38,6 +38,8 @@ class CheckReport:
     unreadable: str = ""  # the first Node that is
     no_pods: str = ""
     idle_policy: str = ""
+    missing: dict[str, object] = field(default_factory=dict)  # the incidents of nodes that the files do not hold
+    without_node: list[Section] = field(default_factory=list)  # all there is to show, if they hold none
 
     def __post_init__(self) -> None:
         if self.doubts:
@@ -55,7 +57,8 @@ class CheckReport:
         table = Table(check.table.columns, check.table.rows[: limit or None])
         notes = [*check.notes, *([f"From {self.source}."] if self.source else [])]
         show(
-            [
+            self.without_node
+            or [
                 Section("", answers),
                 Section("", [table, *more(len(check.keys), limit, "--limit 0 lists all nodes.")]),
                 Section("Not read", gap_entries(check.gaps)),
@@ -66,7 +69,8 @@ class CheckReport:
         )
 
     def print_json(self) -> None:
-        show_json(check_data(self.check) | {"source": self.source or None})
+        missing = {"missingNodes": self.missing} if self.missing else {}
+        show_json(check_data(self.check) | {"source": self.source or None} | missing)
 
     def exit_code(self, fail_on: str, *, strict: bool) -> int:
         """A cluster that was seen only in part passes only if the part that is missing is some of its kubelets."""

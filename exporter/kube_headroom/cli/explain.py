@@ -54,28 +54,37 @@ def explain(
     own_rules = bool(policy or profile or pool_label or access.kubelet_access or not tuned)
     if not own_rules and (told := _from_exporter(access, paths, node, pods)):
         found, source, partial = told
-        one_look = False
+        one_look, others, skipped = False, list[Section](), list[str]()
     else:
         from kube_headroom.cli.look import ask_knowledge, look, read_policy
+        from kube_headroom.cli.missing_nodes import assess_missing, missing_sections
         from kube_headroom.cli.selector import by_name
+        from kube_headroom.facts.node import UNKNOWN_NODE
         from kube_headroom.report.explanation import explanation_of
         from kube_headroom.report.gaps import listing_gaps
 
         rules = read_policy(policy, profile, pool_label)
         known = ask_knowledge(access, paths, node) if own_rules else None
-        seen = look(paths, access, rules, choose=by_name(node), tuned=tuned, known=known)
-        assessment = seen.audit(rules).assessments[seen.chosen[0].name]
+        seen = look(paths, access, rules, choose=by_name(node), tuned=tuned, known=known, needs_node=False)
+        audit, skipped = seen.audit(rules), seen.skipped
+        missing = assess_missing(
+            [name for name in seen.missing if name == UNKNOWN_NODE or not (node and seen.chosen)], audit
+        )
+        if not seen.chosen:
+            show(missing_sections(missing, skipped))
+            return
+        assessment, others = audit.assessments[seen.chosen[0].name], missing_sections(missing)
         found = explanation_of(assessment, pods, tuple(listing_gaps(seen.unread, seen.problems)))
         source, partial = seen.source if assessment.has_history else "", seen.doubts
         one_look = bool(assessment.nearest) and not assessment.has_history
     answer, *sections = found.sections
     shown = [each for each in sections if everything or not each.detail]
-    notes = [found.identity, f"From {source}." if source else ""]
+    notes = [found.identity, *skipped, f"From {source}." if source else ""]
     if len(shown) < len(sections):
         info = f" and for the info findings ({', '.join(found.info_checks)})" if found.info_checks else ""
         notes.append(f"Add --all for the arithmetic{info}.")
     answers = with_caveats(answer.blocks, one_look=one_look, partial=partial)
-    show([Section("", answers), *shown, Section("", [Note(note, "quiet") for note in notes])])
+    show([Section("", answers), *shown, *others, Section("", [Note(note, "quiet") for note in notes])])
 
 
 def _from_exporter(

@@ -4,8 +4,10 @@ from kube_headroom.assessment.node import Assessment
 from kube_headroom.audit import Audit
 from kube_headroom.cli.look import Seen
 from kube_headroom.facts.owner import FOREGROUND
+from kube_headroom.history.incidents import HARM, Incident
 from kube_headroom.report.ordering import unread
 from kube_headroom.text import count
+from kube_headroom.wording.incidents import what_happened
 
 
 def input_notes(seen: Seen, audit: Audit) -> list[str]:
@@ -17,9 +19,18 @@ def input_notes(seen: Seen, audit: Audit) -> list[str]:
     if waiting := sum(each.held_by == FOREGROUND and not each.dependents_known for each in owners):
         lacking = "without all the pods and workloads that they may wait for"
         notes.append(f"{count(waiting, 'owner')} in deletion cannot be fully judged {lacking}.")
-    if seen.skipped:
-        notes.append(f"Skipped {count(len(seen.skipped), 'file')} with nothing to check, such as {seen.skipped[0]}.")
-    return notes + (_few_namespaces(seen, nodes) if seen.saved else [])
+    if earlier := [each for node in nodes for each in _earlier_harm(node)]:
+        more = f", with {len(earlier) - 1:,} more like it" if earlier[1:] else ""
+        when = "At an unknown time" if earlier[0].time is None else "Over an hour ago"
+        notes.append(f"{when} on {earlier[0].node}{more}: {what_happened(earlier[0])} See `kube-headroom explain`.")
+    notes += seen.skipped
+    return notes + (_few_namespaces(seen, nodes) if seen.saved and any(each.pods for each in nodes) else [])
+
+
+def _earlier_harm(node: Assessment) -> list[Incident]:
+    """No finding tells of it."""
+    incidents = node.incidents
+    return [each for each in incidents.timeline if each.kind in HARM] if incidents and not incidents.harm else []
 
 
 def idle_policy(audit: Audit) -> str:

@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from kube_headroom.assessment.knowledge import Knowledge
@@ -32,9 +32,10 @@ class Seen:
     chosen: list[Node]
     unread: dict[str, str]  # why a resource could not be listed
     problems: list[str]  # Nodes that could not be read
-    skipped: list[str]  # files
+    skipped: list[str]  # what was not read of the files
     saved: bool  # by the user with kubectl, so it may be a part only
     known: Knowledge | None = None
+    missing: list[str] = field(default_factory=list)  # nodes that the files tell of, but do not hold
 
     @property
     def source(self) -> str:
@@ -45,7 +46,7 @@ class Seen:
         return " ".join(self.known.doubts) if self.known else ""
 
     def audit(self, policy: Policy, *, deletions: bool = True) -> Audit:
-        only = [node.name for node in self.chosen]
+        only = [*(node.name for node in self.chosen), *self.missing]
         return audit_once(self.cluster, policy, deletions=deletions, only=only, known=self.known)
 
 
@@ -73,12 +74,16 @@ def look(
     tuned: bool = False,
     owners: bool | None = False,
     known: Knowledge | None = None,
+    needs_node: bool = True,
 ) -> Seen:
     inventory = take_inventory(paths, access, policy, choose=choose, tuned=tuned, owners=owners)
     cluster = inventory.facts(policy.pod_label_keys)
-    chosen = choose([facts.node for facts in cluster.nodes.values()])
+    if paths and needs_node and not cluster.nodes:
+        raise HeadroomError("there is no Node in the files; save `kubectl get nodes -o json`, and give that too")
+    chosen = choose([facts.node for facts in cluster.nodes.values()]) if cluster.nodes or not paths else []
+    missing = cluster.missing_nodes() if paths else []
     saved, known = inventory.taken_at is None, known or inventory.known
-    return Seen(cluster, chosen, inventory.unread, inventory.problems, inventory.skipped, saved, known=known)
+    return Seen(cluster, chosen, inventory.unread, inventory.problems, inventory.skipped, saved, known, missing)
 
 
 def take_inventory(

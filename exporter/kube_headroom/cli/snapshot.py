@@ -46,4 +46,4 @@ def snapshot(
     saved = f"{count(len(inventory.nodes), 'node')}, {count(len(inventory.pods), 'pod')}"
     summary = Note(f"Saved {saved} and the replies of {count(answered, 'kubelet')} in {folder}.")
     told = [f"It keeps what {known.source} knew.", *known.doubts] if known else []
-    show([Section("Not read", gap_entries(gaps)), Section("", [summary, *map(Note, told)])])
+    show([Section("Not read", gap_entries(gaps)), Section("", [summary, *map(Note, [*told, *inventory.skipped])])])

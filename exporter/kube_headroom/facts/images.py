@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-MAX_LISTED = 50  # the kubelet's default for nodeStatusMaxImages
+USUAL_MAX_LISTED = (25, 50)  # nodeStatusMaxImages on GKE, and by default
 
 
 class Image(Struct, frozen=True, gc=False, omit_defaults=True, rename="camel"):

@@ -9,6 +9,7 @@ from kube_headroom.facts.images import Image
 from kube_headroom.units.resources import MEMORY, Amounts
 
 ROLE_PREFIX = "node-role.kubernetes.io/"
+UNKNOWN_NODE = "an unnamed node"  # where a saved text does not name it
 _VERSION = re.compile(r"v?(\d{1,4})\.(\d{1,4})", re.ASCII)
 
 
@@ -26,6 +27,8 @@ class Node(Struct, frozen=True, kw_only=True):
     operating_system: str = ""
     boot_id: str = ""
     ready: bool | None = None
+    why_not_ready: str = ""  # in the words of the Ready condition
+    silent: bool = False  # its kubelet has stopped reporting
     pressures: tuple[str, ...] = ()  # the pressure conditions that are True
     unschedulable: bool = False
     created: float | None = None

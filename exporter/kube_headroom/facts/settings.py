@@ -49,6 +49,7 @@ class KubeletSettings(Struct, frozen=True, kw_only=True):
     max_pods: int | None = None
     pods_per_core: int = 0
     image_gc: ImageGCSettings | None = None
+    max_listed_images: int | None = None
     hugepage_aware_eviction: bool | None = None  # the feature gate, where it is set
     other: OtherSettings = {}
 

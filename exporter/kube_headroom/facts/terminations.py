@@ -22,6 +22,7 @@ class PodTermination(Struct, frozen=True, gc=False):
 
 SYSTEM_OOM, THRESHOLD_MET, EVICTED = "SystemOOM", "EvictionThresholdMet", "Evicted"
 SPACE_NOT_FREED, IMAGE_GC_FAILED, CONTAINER_GC_FAILED = "FreeDiskSpaceFailed", "ImageGCFailed", "ContainerGCFailed"
+STARTING = "Starting"  # it is no warning, so only saved events have it
 OOM_KILLING = "OOMKilling"  # node-problem-detector's
 NODE_REASONS = {SYSTEM_OOM, OOM_KILLING, THRESHOLD_MET, SPACE_NOT_FREED, IMAGE_GC_FAILED, CONTAINER_GC_FAILED}
 
@@ -35,5 +36,8 @@ class NodeEvent(Struct, frozen=True, kw_only=True, gc=False, omit_defaults=True)
     message: str = ""
     count: int = 1
     time: float | None = None  # of the last occurrence
-    age: float = 0  # in its place, where `describe` text does not say when it was made
+    age: float | None = None  # in its place, where `describe` text does not say when it was made
     pod: tuple[str, str, str] | None = None  # the UID, namespace and name of the one that was evicted
+
+    def time_by(self, now: float) -> float | None:
+        return self.time or (None if self.age is None else now - self.age)

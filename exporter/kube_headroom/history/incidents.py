@@ -50,7 +50,7 @@ class Victim(Struct, frozen=True, kw_only=True, gc=False, omit_defaults=True):
 
     @property
     def title(self) -> str:
-        return f"{self.namespace}/{self.pod}"
+        return f"{self.namespace}/{self.pod}" if self.namespace else self.pod
 
 
 class NodeUsage(Struct, frozen=True, kw_only=True, gc=False, omit_defaults=True):

@@ -17,7 +17,8 @@ _OWN_LIMIT = re.compile(
     r"(?:ephemeral local storage usage exceeds the total limit of containers|exceeded its local ephemeral storage limit"
     r'|Usage of EmptyDir volume "[^"]*" exceeds the limit) "?(\w+(?:\.\d+\w*)?)'
 )
-_USE = re.compile(r"Container (\S+) was using ([\w.]+), request is ([\w.]+),")
+_USE = re.compile(r"Container (\S+) was using ([\w.]+), (?:request is|which exceeds its request of) (\w+(?:\.\d+\w*)?)")
+_LEVELS = re.compile(r"Threshold quantity: ([\w.]+), available: (\w+)")
 _PROCESS = re.compile(r"victim process: (.+), pid: (\d{1,9})")
 _SHORTAGE = re.compile(r"resource: (\S+), requested: (\d{1,19}), used: (\d{1,19}), capacity: (\d{1,19})")
 _WANTED = re.compile(r"to free (\d{1,19}) bytes")
@@ -43,6 +44,12 @@ def own_storage_limit(message: str) -> int | None:
 def containers_use(message: str) -> dict[str, tuple[int, int]]:
     """The use and the request of an evicted pod's containers that were above their requests."""
     return {name: (_bytes(use) or 0, _bytes(request) or 0) for name, use, request in _USE.findall(message)}
+
+
+def eviction_levels(message: str) -> tuple[int, int] | None:
+    """The threshold, and what was available when a pod was evicted."""
+    threshold, available = map(_bytes, found.groups()) if (found := _LEVELS.search(message)) else (None, None)
+    return (threshold, available) if threshold and available is not None else None
 
 
 def killed_process(message: str) -> tuple[str, int] | None:

@@ -156,10 +156,12 @@ class IncidentObserver:
         if pods is not None and (watch.counts is None or facts is None):
             found += [((pod, ending), False) for pod in pods for ending in pod.terminations]
             watch.counts = watch.counts or {}
+        if pods is None and not self.live:  # some of a node's pods do not give its requests, but they tell of kills
+            pods = tuple(self.cluster.pods.get(name, {}).values())
+            found += [((pod, ending), False) for pod in pods for ending in pod.terminations]
         if pods is not None:
             self._note_departures(watch, pods, now)
-        events: Sequence[NodeEvent] | None = None if self.cluster.events is None else self.cluster.events.get(name, ())
-        events = events or (facts and facts.described_events) or events
+        events = self.cluster.events_of(name)
         if events is not None and events is not watch.events:
             before = {each.uid: each.count for each in watch.events or ()}
             for event in events:
@@ -303,8 +305,7 @@ class _Recorder:
         pod, refused = self._pods.get(event.pod[0] if event.pod else ""), HAD_CONDITION in event.message
         if refused and pod and self._facts and pod.uid in (self._facts.pods or ()):
             return  # its status will say whether it had run
-        time = event.time or self._now - event.age
-        ending = PodTermination("refused" if refused else "evicted", time, event.message)
+        ending = PodTermination("refused" if refused else "evicted", event.time_by(self._now), event.message)
         self._record_termination(report, pod or self._observer.stand_in(event, self._now), ending)
 
     def _record_termination(self, report: _Report, pod: Pod, ending: PodTermination) -> None:
@@ -317,6 +318,8 @@ class _Recorder:
             kind, resource = Kind.STORAGE_LIMIT, DISK
         time = None if ending.had_run and report.from_watch else ending.time  # a refusal leaves only older times
         incident = self._begin(report, kind, (pod.summary_uid, ending.identity), time)
+        if (known := self._incidents.get(incident.id)) and known.time is None:  # an event dates what a status did not
+            self._put(replace(known, time=incident.time))
         if self._is_known(incident):
             return
         readings = self._readings_for(report, resource)
@@ -337,7 +340,7 @@ class _Recorder:
 
     def _record_killed_process(self, report: _Report, event: NodeEvent) -> None:
         """The kubelet and node-problem-detector both give the process and its ID, also when they repeat themselves."""
-        process, time = killed_process(event.message), event.time or self._now - event.age
+        process, time = killed_process(event.message), event.time_by(self._now)
         scope = logged.scope if (logged := kernel_kill(event.message)) else "unknown"
         of_node = event.reason == reasons.SYSTEM_OOM or scope in ("node", "pods")
         kind = Kind.UNKNOWN_OOM if scope == "unknown" else Kind.CONTAINER_OOM
@@ -357,9 +360,9 @@ class _Recorder:
             self._revise(kill, revised)
 
     def _record_recurring(self, report: _Report, event: NodeEvent) -> None:
-        kind, time = _GC_KINDS.get(event.reason, Kind.THRESHOLD_MET), event.time or self._now - event.age
+        kind, time = _GC_KINDS.get(event.reason, Kind.THRESHOLD_MET), event.time_by(self._now)
         resource = starved_resource(event.message) if kind == Kind.THRESHOLD_MET else DISK
-        incident = self._begin(report, kind, (kind.value, resource, time // 86400), time)
+        incident = self._begin(report, kind, (kind.value, resource, time and time // 86400), time)
         incident = replace(incident, resource=resource, message=event.message, count=event.count)
         if kind == Kind.THRESHOLD_MET:  # a watch misses no eviction, so this only stands in for earlier ones
             if incident.noticed or self._is_beside(incident, EVICTION_SECONDS, Kind.EVICTION):
@@ -383,8 +386,8 @@ class _Recorder:
 
     def _hears(self, incident: Incident) -> bool:
         """Whether a SystemOOM event at that time would be known."""
-        events = self._watch.events
-        young = self._now - (incident.time or 0) < EVENT_SECONDS
+        events = None if self._observer.cluster.events is None else self._watch.events
+        young = self._now > 0 and self._now - (incident.time or 0) < EVENT_SECONDS
         return events is not None and young and sum(each.count for each in events if not each.pod) < EVENT_BURST
 
     def _other_report(self, kill: Incident, fits: Callable[[Incident], bool]) -> Incident | None:

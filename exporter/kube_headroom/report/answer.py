@@ -24,8 +24,8 @@ from kube_headroom.text import count, listed
 from kube_headroom.units.age import format_age
 from kube_headroom.units.resources import MEMORY
 from kube_headroom.wording.causes import cause_in_words, cause_title, certainty
-from kube_headroom.wording.figures import RESOURCE_WORDS, ago, percent
-from kube_headroom.wording.incidents import repeats, what_happened
+from kube_headroom.wording.figures import RESOURCE_WORDS, ago, figure, percent
+from kube_headroom.wording.incidents import repeats, victims_figures, what_happened
 from kube_headroom.wording.outlook import how_soon, what_holds_it, what_is_left
 
 STATE_TONES: dict[State, Tone] = {
@@ -108,7 +108,10 @@ def node_answers(assessment: Assessment, victim: PodName | None = None) -> list[
     facts |= to_do
     if incident := _leading_incident(assessment):
         to_do, commands = _to_do(assessment, finding_for(incident, assessment, recent_incident.NAME, "warning"))
-        sentences, facts = [what_happened(incident), repeats(incident)], _of_incident(incident, sentences) | to_do
+        sentences, facts = (
+            [what_happened(incident), repeats(incident), _victims_part(assessment, incident)],
+            _of_incident(incident, sentences) | to_do,
+        )
     for finding in assessment.findings:
         if finding.check == node_pressure.NAME:
             if outlook and outlook.short:
@@ -119,7 +122,9 @@ def node_answers(assessment: Assessment, victim: PodName | None = None) -> list[
     if untold := [each for each in assessment.shortages if not _is_told(each, assessment)]:
         facts = {"Open shortage": " ".join(_of_shortage(each, assessment.now) for each in untold)} | facts
     if assessment.state is State.NOT_READY:
-        facts.setdefault(_TO_DO, f"Read its conditions with `kubectl describe node {name}`, and the kubelet's log.")
+        why, advice = _why_not_ready(assessment)
+        sentences.insert(0, why)
+        facts.setdefault(_TO_DO, advice)
     answers = [
         Answer(name, _headline(assessment, outlook), STATE_TONES[assessment.state], _joined(sentences), facts, commands)
     ]
@@ -217,6 +222,27 @@ def _of_shortage(shortage: Shortage, now: float) -> str:
     if shortage.killed_at:
         text += f", which has lost {count(shortage.kills, 'pod')}, the last {ago(shortage.killed_at, now)}"
     return f"{text}: its next pod is awaited." if shortage.stage == Stage.RETURNING else f"{text}."
+
+
+def _victims_part(assessment: Assessment, incident: Incident) -> str:
+    victim, allocatable = incident.victim, assessment.node.allocatable.get(MEMORY)
+    text = victims_figures(incident)
+    if victim and victim.use and allocatable and incident.resource == MEMORY and incident.victim_role == "cause":
+        text += f" {'' if victim.limit else 'It has no limit. '}The node has {figure(MEMORY, allocatable)} for pods."
+    return text
+
+
+def _why_not_ready(assessment: Assessment) -> tuple[str, str]:
+    """And what to do."""
+    node, harm = assessment.node, assessment.incidents.harm if assessment.incidents else []
+    if not node.silent:
+        why = f'Its Ready condition says: "{node.why_not_ready}"' if node.why_not_ready else ""
+        return why, "Read the kubelet's log on the node, with `journalctl -u kubelet`."
+    if any(each.kind == Kind.NODE_OOM for each in harm) and MEMORY in assessment.reserve.budgets:
+        held = f"The node holds back {figure(MEMORY, node.held_by_settings(MEMORY))} of memory from its pods."
+        to_do = "Read `journalctl -k` on the node, which shows what took the memory. Reboot it if it stays frozen."
+        return f"Its kubelet went silent after OOM kills. {held}", to_do
+    return "Its kubelet has stopped reporting.", "Check that the machine is up, and that its kubelet runs."
 
 
 def _level(outlook: Outlook) -> str:

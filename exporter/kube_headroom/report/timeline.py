@@ -67,7 +67,7 @@ def incident_data(incident: Incident, assessment: Assessment) -> dict[str, Any]:
 def _entry(incident: Incident, assessment: Assessment) -> Entry:
     message, fix, commands = _told(incident, assessment)
     now, time = assessment.now, incident.time
-    label = "undated" if time is None else ago(time, now)
+    label = "undated" if time is None else "earlier" if now == 0 < time else ago(time, now)
     title = _TITLES[incident.kind] + (f", {moment(time)}" if time is not None and _is_dated(incident) else "")
     return Entry(
         label, "info" if incident.kind in WORKLOADS_OWN else "warning", title, [Case(message)], [fix], commands

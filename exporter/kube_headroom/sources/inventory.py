@@ -9,7 +9,7 @@ from kube_headroom.assessment.knowledge import Knowledge
 from kube_headroom.facts.cluster import ClusterFacts, Load, NodeFacts
 from kube_headroom.facts.node import Node
 from kube_headroom.facts.owner import Owner
-from kube_headroom.facts.terminations import NodeEvent
+from kube_headroom.facts.terminations import STARTING, NodeEvent
 from kube_headroom.sources.decode.node import NodeObject, to_node
 from kube_headroom.sources.decode.pod import PodObject, to_pod
 from kube_headroom.sources.known_collectors import COLLECTORS
@@ -29,7 +29,7 @@ class Inventory:
     collected: dict[str, list[Any]] = field(default_factory=dict)  # the objects of collectors, by resource
     unread: dict[str, str] = field(default_factory=dict)  # why pods, or a collector's objects, could not be listed
     problems: list[str] = field(default_factory=list)  # nodes and values that are left out as unreadable
-    skipped: list[str] = field(default_factory=list)  # files in a folder that hold nothing that we read
+    skipped: list[str] = field(default_factory=list)  # a sentence for each part of the files that is not read
     saved_at: dict[str, float] = field(default_factory=dict)  # by node
     taken_at: float | None = None
     known: Knowledge | None = None
@@ -38,6 +38,11 @@ class Inventory:
         cluster = ClusterFacts(now=self.taken_at or max(self.saved_at.values(), default=None))
         cluster.nodes = {name: self._node_facts(to_node(wire)) for name, wire in self.nodes.items()}
         self._publish_collected(cluster)
+        cluster.described_events = self.described_events
+        for name, facts in cluster.nodes.items():
+            now = facts.saved_at or cluster.now or 0
+            times = (each.time_by(now) for each in cluster.events_of(name) or () if each.reason == STARTING)
+            facts.kubelet_starts = tuple(now - time for time in times if time is not None)
         if cluster.tuned:
             pod_label_keys |= cluster.tuned.pod_label_keys
         for wire in self.pods:
@@ -60,7 +65,6 @@ class Inventory:
     def _node_facts(self, node: Node) -> NodeFacts:
         name = node.name
         facts = NodeFacts(node, described_load=self.described_loads.get(name), saved_at=self.saved_at.get(name))
-        facts.described_events = self.described_events.get(name, ())
         if kubelet := self.kubelets.get(name):
             kubelet.fill(facts)
         return facts

@@ -42,7 +42,8 @@ def pool_title(pool: str) -> str:
 
 
 def ago(time: float, now: float) -> str:
-    return f"{format_age(max(0, now - time))} ago"
+    """Files that do not say when they were saved have 0 as their `now`."""
+    return f"at {moment(time)}" if now == 0 < time else f"{format_age(max(0, now - time))} ago"
 
 
 def moment(epoch: float) -> str:

@@ -59,6 +59,8 @@ def _can_free(collection: ImageGCStatus) -> str:
         return "has had its turn"
     if not images.at_most:
         return "no image is unused"
+    if images.cut_at and not images.unused:
+        return f"may free up to {format_bytes(images.at_most)}, since the Node lists only {images.cut_at} of its images"
     if images.unused in (0, images.at_most):
         return f"can free at most about {format_bytes(images.at_most)}"
     return f"can free about {format_bytes(images.unused)} to {format_bytes(images.at_most)}"

@@ -1,13 +1,30 @@
 """An incident in words. Findings, the timeline and the log all say it this way."""
 
+from kube_headroom.facts.threshold import DISK
 from kube_headroom.history.incidents import OOM_KILLS, WORKLOADS_OWN, Incident, Kind, NodeUsage
-from kube_headroom.kubelet.messages import HAD_CONDITION, gc_yield, killed_process, shortage
+from kube_headroom.kubelet.kernel_messages import kernel_kill
+from kube_headroom.kubelet.messages import (
+    HAD_CONDITION,
+    containers_use,
+    eviction_levels,
+    gc_yield,
+    killed_process,
+    shortage,
+)
 from kube_headroom.text import shorten
 from kube_headroom.units.age import format_age
-from kube_headroom.units.resources import RESOURCES, format_amount, format_bytes
+from kube_headroom.units.resources import MEMORY, RESOURCES, format_amount, format_bytes
 from kube_headroom.wording.causes import cause_sentence
 from kube_headroom.wording.figures import RESOURCE_WORDS, figure
 
+_BY_SCOPE = {
+    "node": "The node ran out of memory, and the kernel killed {killed}.",
+    "pods": "The node's pods together met their memory limit{size}, and the kernel killed {killed}.",
+    "pod": "The kernel killed {killed} at its pod's memory limit{size}. The node did not run out.",
+    "container": "The kernel killed {killed} at its container's memory limit{size}. The node did not run out.",
+    "cgroup": "The kernel killed {killed}, since {cgroup} met its memory limit{size}.",
+    "unknown": "The kernel killed {killed}.",
+}
 _ROLES = {
     "cause": "So the victim's own workload was at fault.",
     "suspect": "So the victim's own workload may have been at fault.",
@@ -30,6 +47,10 @@ def what_happened(incident: Incident) -> str:
     match incident.kind:
         case Kind.EVICTION:
             return f"Pod {name} was evicted" + (f" for {resource}." if resource else _quoted(message))
+        case Kind.NODE_OOM | Kind.CONTAINER_OOM if not victim and (logged := kernel_kill(message)):
+            size = f" of {format_bytes(logged.limit)}" if logged.limit else ""
+            whose = f" It was in the pod with the UID {logged.pod_uid}." if logged.pod_uid else ""
+            return _BY_SCOPE[logged.scope].format(killed=killed, size=size, cgroup=logged.cgroup or "a cgroup") + whose
         case Kind.NODE_OOM:
             return f"The node ran out of memory, and the kernel killed {killed}."
         case Kind.CONTAINER_OOM:
@@ -67,12 +88,21 @@ def who_did_it(incident: Incident) -> str:
 
 
 def victims_figures(incident: Incident) -> str:
-    victim, resource = incident.victim, incident.resource
+    victim, resource, levels = incident.victim, incident.resource, eviction_levels(incident.message)
+    told = sum(use for use, _ in containers_use(incident.message).values())
+    too_little = levels is not None and 0 < 10 * told < levels[0] and incident.victim_role in ("", "bystander")
+    if victim and not victim.use and told and resource == DISK:  # the kubelet's figure leaves volumes out
+        free = (
+            f"{format_bytes(levels[1])} was free, against a threshold of {format_bytes(levels[0])}. " if levels else ""
+        )
+        verdict = "so it is not the cause, unless it filled an" if too_little else "besides any"
+        return f"{free}The pod's containers were using {format_bytes(told)}, {verdict} emptyDir volume."
     if victim is None or not victim.use:
         return ""
     who = "It" if incident.kind in OOM_KILLS or not victim.container else f"Its container {victim.container}"
     request = f", and requests {figure(resource, victim.request)}" if victim.request else ""
-    return f"{who} was using {figure(resource, victim.use)}{', with no request' if victim.request == 0 else request}."
+    text = f"{who} was using {figure(resource, victim.use)}{', with no request' if victim.request == 0 else request}."
+    return f"{text} That is too little to be the cause." if too_little and resource == MEMORY else text
 
 
 def largest_users(usage: NodeUsage, resource: str) -> str:

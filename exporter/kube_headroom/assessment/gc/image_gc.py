@@ -48,7 +48,7 @@ class ImageGCStatus(Struct, frozen=True, kw_only=True, gc=False):
         stats, images = self.stats, self.images
         disk, here = stats.signals[IMAGEFS_AVAILABLE], measures_of(IMAGEFS_AVAILABLE, stats.disks)
         parts = {"images": stats.image_bytes or 0}
-        if images:
+        if images and (images.unused or not images.cut_at):
             parts = {"images in use": images.total - images.unused, "unused images": images.unused}
         of_pods = {LAYERS: "writable layers", LOGS: "logs", VOLUMES: "volumes"}
         parts |= {of_pods[measure]: stats.pods.total(measure) for measure in here}

@@ -5,7 +5,7 @@ from functools import lru_cache
 from msgspec import Struct
 
 from kube_headroom.facts.cluster import NodeFacts
-from kube_headroom.facts.images import MAX_LISTED, Image, reference
+from kube_headroom.facts.images import USUAL_MAX_LISTED, Image, reference
 from kube_headroom.facts.stats import Stats
 from kube_headroom.facts.threshold import IMAGEFS_AVAILABLE
 
@@ -20,6 +20,7 @@ class ImageUse(Struct, frozen=True, gc=False):
     unused: int  # errs on the low side, because the outlook counts it as room
     at_most: int  # what GC can free
     idle: tuple[Image, ...]  # the unused ones that the Node lists
+    cut_at: int = 0  # the length of that list, if it leaves smaller images out
 
 
 class ListedImages(Struct, frozen=True, gc=False):
@@ -30,7 +31,7 @@ class ListedImages(Struct, frozen=True, gc=False):
     idle_size: int
     shared_size: int  # of the idle images, what those in use are taken to hold too
     largest: int
-    is_cut_off: bool
+    cut_at: int
 
 
 def list_images(facts: NodeFacts) -> ListedImages | None:
@@ -51,6 +52,7 @@ def list_images(facts: NodeFacts) -> ListedImages | None:
     idle, sizes = tuple([image for image, _ in unheld]), [image.size_bytes for image in images]
     if not any(sizes) or min(sizes) < 0:
         return None
+    most = facts.settings and facts.settings.max_listed_images
     return ListedImages(
         idle=idle,
         size=sum(sizes),
@@ -58,7 +60,7 @@ def list_images(facts: NodeFacts) -> ListedImages | None:
         # An old version of an image that is in use shares layers with it, so only half of it is counted on.
         shared_size=sum([image.size_bytes for image, repository in unheld if repository in in_use]) // 2,
         largest=max(sizes),
-        is_cut_off=len(images) == MAX_LISTED,
+        cut_at=len(images) if len(images) in ((most,) if most else USUAL_MAX_LISTED) else 0,
     )
 
 
@@ -72,11 +74,11 @@ def assess_images(listed: ListedImages, stats: Stats) -> ImageUse | None:
     total = min(measured or listed.size, max(0, disk.capacity - disk.available))
     # The store leaves out the downloads that containerd keeps beside the unpacked layers. Those go too.
     downloads = listed.idle_size if measured else 0
-    at_most = total if listed.is_cut_off else total * listed.idle_size // listed.size
+    at_most = total if listed.cut_at else total * listed.idle_size // listed.size
     unused = total * (listed.idle_size - listed.shared_size) // listed.size
     if measured:  # a store that is small for its images shows that they share layers, which those in use keep
         unused = max(0, min(unused, total - _UNPACKS_TO * (listed.size - listed.idle_size)))
-    return ImageUse(total, unused, at_most + downloads, listed.idle)
+    return ImageUse(total, unused, at_most + downloads, listed.idle, listed.cut_at)
 
 
 @lru_cache(maxsize=8192)

@@ -34,6 +34,7 @@ class KubeletConfig(Wire):
     image_gc_low: Percent | None = field(default=None, name="imageGCLowThresholdPercent")
     image_maximum_age: str = field(default="0s", name="imageMaximumGCAge")
     feature_gates: dict[str, bool] | None = None
+    node_status_max_images: int | None = None
     # The rest is only compared with a policy.
     container_log_max_files: int | None = None
     container_log_max_size: str | None = None
@@ -105,6 +106,7 @@ def _settings(encoded: bytes) -> KubeletSettings:
         image_gc=image_gc,
         hugepage_aware_eviction=(config.feature_gates or {}).get("HugepageAwareEviction"),
         other=shared(other_settings(to_builtins(config)) | plumbing(to_builtins(config))),
+        max_listed_images=config.node_status_max_images,
     )
 
 

@@ -4,10 +4,12 @@ from datetime import datetime
 
 from msgspec import field
 
-from kube_headroom.facts.terminations import EVICTED, NODE_REASONS, NodeEvent
+from kube_headroom.facts.terminations import EVICTED, NODE_REASONS, STARTING, NodeEvent
 from kube_headroom.sources.decode.meta import Wire, epoch
 from kube_headroom.sources.decode.pod_status import MAX_MESSAGE
 from kube_headroom.text import shorten
+
+_STARTED = "Starting kubelet."  # kube-proxy gives the same reason
 
 
 class Reference(Wire):
@@ -40,13 +42,13 @@ class EventObject(Wire):
 
     def __post_init__(self) -> None:
         """Other events can quote anything, so their text does not outlive decoding."""
-        if not self.node or self.reason not in (EVICTED, *NODE_REASONS):
+        if not self.node or self.reason not in (EVICTED, STARTING, *NODE_REASONS):
             self.message = ""
 
     @property
     def node(self) -> str:
         about = self.involved_object
-        if about.kind == "Node" and (self.reason in NODE_REASONS or self.type == "Warning"):
+        if about.kind == "Node" and (self.reason in NODE_REASONS or self.type == "Warning" or self.message == _STARTED):
             return about.name
         return self.source.host if about.kind == "Pod" and self.reason == EVICTED and self.source else ""
 

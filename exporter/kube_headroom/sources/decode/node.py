@@ -11,6 +11,7 @@ from kube_headroom.facts.node import KEPT_ANNOTATIONS, Node
 from kube_headroom.facts.sharing import shared, sharer
 from kube_headroom.facts.threshold import CONDITION_OF
 from kube_headroom.sources.decode.meta import Wire, epoch
+from kube_headroom.text import shorten
 from kube_headroom.units.quantity import LARGEST, Written
 from kube_headroom.units.resources import MEMORY, RESOURCES, Amounts, amount
 
@@ -42,6 +43,13 @@ class NodeCondition(Wire):
     type: str = ""
     status: str = ""
     last_heartbeat_time: datetime | None = None
+    reason: str = ""
+    message: str = ""
+
+    def __post_init__(self) -> None:
+        """Only the words of a node that is not ready are kept."""
+        if self.type != "Ready" or self.status == "True":
+            self.reason = self.message = ""
 
 
 class Address(Wire):
@@ -86,7 +94,7 @@ def to_node(wire: NodeObject) -> Node:
     if any(name not in capacity for name in page_sizes):
         capacity.pop(MEMORY, None)  # what is held back cannot be itemised without them
     addresses = {each.type: each.address for each in reversed(status.addresses or [])}
-    ready = next((each.status == "True" for each in status.conditions or [] if each.type == "Ready"), None)
+    ready = next((each for each in status.conditions or [] if each.type == "Ready"), None)
     holding = {each.type for each in status.conditions or [] if each.status == "True"}
     return Node(
         name=sys.intern(meta.name),
@@ -101,7 +109,9 @@ def to_node(wire: NodeObject) -> Node:
         os_image=sys.intern(info.os_image),
         operating_system=sys.intern(info.operating_system),
         boot_id=info.boot_id,
-        ready=ready,
+        ready=ready.status == "True" if ready else None,
+        why_not_ready=shorten(ready.message or ready.reason, 500) if ready else "",
+        silent=ready is not None and ready.status == "Unknown",
         pressures=tuple(sorted(holding.intersection(CONDITION_OF.values()))),
         unschedulable=wire.spec.unschedulable,
         created=epoch(meta.creation_timestamp),

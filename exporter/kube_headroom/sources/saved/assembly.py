@@ -6,16 +6,22 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from kube_headroom.errors import HeadroomError
+from kube_headroom.facts.node import UNKNOWN_NODE
+from kube_headroom.facts.terminations import NodeEvent
 from kube_headroom.sources.decode.meta import epoch
 from kube_headroom.sources.decode.node import NodeObject, to_node
+from kube_headroom.sources.decode.pod import to_pod
 from kube_headroom.sources.decode.summary import Summary
 from kube_headroom.sources.inventory import Inventory
 from kube_headroom.sources.kinds import NODES, PODS
+from kube_headroom.sources.known_collectors import NODE_EVENTS
 from kube_headroom.sources.kubelet.endpoints import Endpoint, KubeletRecord
 from kube_headroom.sources.progress import Progress, no_progress
-from kube_headroom.sources.saved.contents import DUMP_IS_CUT, Contents, passed_over, read_contents
+from kube_headroom.sources.saved.contents import DUMP_IS_CUT, Contents, read_contents
 from kube_headroom.sources.saved.describe import Described
+from kube_headroom.sources.saved.event_rows import EventRow
 from kube_headroom.sources.saved.files import STANDARD_INPUT, SavedFile, find_files
+from kube_headroom.sources.saved.left_out import left_out, nothing_to_tell
 from kube_headroom.sources.saved.snapshot import MANIFEST, Manifest
 
 _PODS_THAT_MAY_START = 2  # between the saving of the pods and that of the summary
@@ -33,20 +39,13 @@ def read_inventory(paths: Sequence[Path], progress: Progress = no_progress) -> I
         for contents in files:
             step(contents)
     inventory = assembly.inventory
-    inventory.skipped = [contents.file.path.name for contents in read if not contents.recognised]
-    inventory.skipped += [f"a part of {contents.file.path.name}" for contents in files if contents.damage]
     snapshots = {each.file: each.manifest for each in files if each.manifest}
     for file, manifest in snapshots.items():
         _check_complete(file, manifest, files)
     if not snapshots:
         _check_no_manifest_is_lost(files)
-    if not inventory.nodes:
-        if not inventory.problems and (alone := next((each for each in files if each.replies), None)):
-            raise _node_is_missing(alone, *alone.replies[0])
-        named = ", ".join(str(SavedFile(path, named=True)) for path in paths)
-        raise HeadroomError(
-            inventory.problems[0] if inventory.problems else f"{named}: there is no Node in it{passed_over(read)}"
-        )
+    if inventory.problems and not inventory.nodes:
+        raise HeadroomError(inventory.problems[0])
     if len(snapshots) > 1:
         first, second, *_ = snapshots
         raise HeadroomError(f"{first} and {second} are two snapshots; check one at a time")
@@ -57,6 +56,11 @@ def read_inventory(paths: Sequence[Path], progress: Progress = no_progress) -> I
             assembly.add_replies(contents)
         assembly.note_pods_known(files)
         assembly.note_times()
+    assembly.add_text(files)
+    inventory.skipped += left_out(read, assembly.other_warnings)
+    if not (inventory.nodes or inventory.facts().missing_nodes()):
+        named = ", ".join(str(SavedFile(path, named=True)) for path in paths)
+        raise HeadroomError(f"{named}: {nothing_to_tell(inventory)}")
     return inventory
 
 
@@ -100,6 +104,8 @@ class _Assembly:
 
     def __init__(self) -> None:
         self.inventory = Inventory()
+        self.other_warnings: set[str] = set()  # the reasons of events that are of no interest
+        self._events: defaultdict[str, dict[str, NodeEvent]] = defaultdict(dict)  # by node and UID
         self._origins: dict[tuple[str, str], SavedFile] = {}  # by node, and what was said of it
         self._in_folder: defaultdict[Path, set[str]] = defaultdict(set)
 
@@ -113,23 +119,57 @@ class _Assembly:
                     self._add_node(node, contents.file)
             else:
                 self.inventory.collected.setdefault(resource, []).extend(items)
+        if not contents.from_snapshot:
+            events = contents.objects.get(NODE_EVENTS.resource, ())
+            self.other_warnings.update(each.reason for each in events if each.type == "Warning" and not each.message)
 
     def add_described(self, contents: Contents) -> None:
-        for number, described in enumerate(contents.described, start=1):
+        for number, described in enumerate(contents.text.nodes, start=1):
             meta = described.node.metadata
             meta.name = meta.name or self._name_for(described, contents, number)
             self._add_node(described.node, contents.file)
             if load := described.load:
                 self.inventory.described_loads[meta.name] = load
-            if events := described.events:
-                self.inventory.described_events[meta.name] = tuple(events)
+            for row in described.events:
+                self._add_event(row, meta.name)
             if time := epoch(described.time):
                 self.inventory.saved_at[meta.name] = time
+
+    def add_text(self, files: list[Contents]) -> None:
+        """Last, since a described pod does not make its node's pods known. An object is preferred to its text."""
+        pods = {(pod.metadata.namespace, pod.metadata.name): pod for pod in self.inventory.pods}
+        for pod in (pod for contents in files for pod in contents.text.pods):
+            if pods.setdefault((pod.metadata.namespace, pod.metadata.name), pod) is pod:
+                pod.spec.node_name = pod.spec.node_name or UNKNOWN_NODE * bool(to_pod(pod).terminations)
+                self.inventory.pods.append(pod)
+        names = Counter(name for _, name in pods)  # a table of one namespace does not name it
+        pods |= {("", name): pod for (_, name), pod in pods.items() if names[name] == 1}
+        for file, row in ((contents.file, row) for contents in files for row in contents.text.events):
+            about, node = row.about, row.host
+            if about.kind == "Node":
+                node = about.name or self._node_of_host(node, file)
+            elif about.kind == "Pod" and (known := pods.get((about.namespace, about.name))):
+                about.namespace, about.uid, node = known.metadata.namespace, to_pod(known).uid, known.spec.node_name
+            elif about.kind == "Pod":
+                about.uid = f"{about.namespace}/{about.name}"
+            self._add_event(row, node or UNKNOWN_NODE)
+        self.inventory.described_events |= {node: tuple(events.values()) for node, events in self._events.items()}
+
+    def _add_event(self, row: EventRow, node: str) -> None:
+        if (event := row.to_event(node)).node:
+            self._events[node][event.uid] = event
+        elif row.is_warning:
+            self.other_warnings.add(row.reason)
+
+    def _node_of_host(self, host: str, file: SavedFile) -> str:
+        """A log gives the host's short name, if any."""
+        same = (name for name in self.inventory.nodes if name.partition(".")[0] == host)
+        return next(same, host) if host else self._only_node(file)
 
     def add_replies(self, contents: Contents) -> None:
         for endpoint, reply in contents.replies:
             name = reply.node.node_name if isinstance(reply, Summary) else ""
-            if name and name not in self.inventory.nodes:
+            if not self.inventory.nodes or (name and name not in self.inventory.nodes):
                 raise _node_is_missing(contents, endpoint, reply)
             name = name or self._only_node(contents.file)
             if not name:
@@ -143,7 +183,7 @@ class _Assembly:
         """A node that no saved pod names may just have been left out, so its requests are unknown and not 0."""
         pods = {(pod.metadata.namespace, pod.metadata.name): pod for pod in self.inventory.pods}  # bundles repeat them
         saved = Counter(pod.spec.node_name for pod in pods.values() if pod.status.phase not in ("Succeeded", "Failed"))
-        known = {pod.spec.node_name for pod in self.inventory.pods}
+        known = {pod.spec.node_name for pod in pods.values() if not pod.status.reason}  # an evicted one is saved alone
         known.update(self._only_node(each.file) for each in files if each.objects.get(PODS.resource) == [])
         for name in known & self.inventory.nodes.keys():
             summary = record.summary if (record := self.inventory.kubelets.get(name)) else None
@@ -164,7 +204,7 @@ class _Assembly:
         inventory = self.inventory
         inventory.taken_at, inventory.kubelets = manifest.taken_at, manifest.kubelets
         inventory.unread, inventory.known = manifest.unread, manifest.exporter
-        inventory.problems = manifest.problems  # as when it was taken
+        inventory.problems, inventory.skipped = manifest.problems, manifest.skipped  # as when it was taken
         inventory.described_loads |= manifest.described_loads
         inventory.described_events |= manifest.described_events
         inventory.saved_at |= manifest.saved_at
@@ -194,7 +234,7 @@ class _Assembly:
     @staticmethod
     def _name_for(described: Described, contents: Contents, number: int) -> str:
         host = (described.node.metadata.labels or {}).get("kubernetes.io/hostname")
-        return host or (f"{contents.file.stem}-{number}" if len(contents.described) > 1 else contents.file.stem)
+        return host or (f"{contents.file.stem}-{number}" if len(contents.text.nodes) > 1 else contents.file.stem)
 
 
 def _figures(wire: NodeObject) -> object:

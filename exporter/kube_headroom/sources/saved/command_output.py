@@ -15,7 +15,7 @@ _START = re.compile(
         (?P<json>\{\s*+["}]|\[\s*+\{\s*+")
       | (?P<yaml>(?:-[ ])?(?:apiVersion|kind|items|metadata|spec|status|allocatable|capacity|kubeletconfig|node)
             :(?:\s|$))
-      | (?P<describe>(?:Name|Roles|Labels|Capacity|Allocatable):(?:\s|$))
+      | (?P<describe>(?:Name|Roles|Labels|Conditions|Capacity|Allocatable):(?:\s|$))
       | (?P<flagz>kubelet[ ]flag[sz]\s)
     )""",
     re.MULTILINE | re.VERBOSE,
@@ -23,11 +23,13 @@ _START = re.compile(
 # Prose can begin a line with "node:" or "Name:" too. Text is in a format only if it also has one of its words.
 _WORDS = {
     "yaml": (b"kind:", b"kubeletconfig:", b"nodeName:", b"allocatable:\n", b"allocatable:\r"),
-    "describe": (b"Capacity:", b"Allocatable:"),
+    "describe": (b"Capacity:", b"Allocatable:", b"MemoryPressure ", b"Containers:"),
 }
 # A reply in a ticket quotes each line with ">", and notes in a script with "#".
 _QUOTE = re.compile(rb"^[ \t]*+(?:[>#] ?)++", re.MULTILINE)
-_QUOTED_DESCRIBE = re.compile(_QUOTE.pattern + rb"[ \t]*+Capacity:", re.MULTILINE)
+_QUOTED_TEXT = re.compile(_QUOTE.pattern + rb"(?:[ \t]*+(?:Capacity|Reason):|.{0,80}Warning  )", re.MULTILINE)
+_LAST_CLOSING = re.compile(rb"[}\]][ \t\r]*+\n(?!\s*\])[^{}\"]*+\Z")  # words can follow the last JSON value
+_PROSE_BYTES = 4096
 _BOUNDARY = re.compile(
     rb"""^(?P<indent>[ \t]*+)(?:
         ``` | ~~~ | \{(?:code|noformat)\b                       # fences in Markdown and Jira
@@ -42,7 +44,7 @@ _BOUNDARY = re.compile(
 
 
 class CommandOutput(NamedTuple):
-    format: str  # json, yaml, describe or flagz
+    format: str  # json, yaml, describe, flagz, or text for all else
     utf8: memoryview  # of the file, which is too large to copy
     first_line: int
 
@@ -53,19 +55,34 @@ class CommandOutput(NamedTuple):
 
 def find_command_outputs(text: bytes | bytearray) -> Iterator[CommandOutput]:
     absent = {name for name, words in _WORDS.items() if all(text.find(word, 0, MAX_TEXT_BYTES) < 0 for word in words)}
-    if absent == {"yaml"} and len(text) <= MAX_TEXT_BYTES and _QUOTED_DESCRIBE.search(text):
+    if "yaml" in absent and len(text) <= MAX_TEXT_BYTES and _QUOTED_TEXT.search(text):
         text = _QUOTE.sub(b"", text)
     position, line = 0, 1
     while start := _next_start(text, position, absent):
         if start.lastgroup != "json" and len(text) > MAX_TEXT_BYTES:
             limit = f"{MAX_TEXT_BYTES // MI}Mi for YAML and describe text"
             raise HeadroomError(f"it is larger than the limit of {limit}; save it with -o json")
+        yield from _other_text(text, position, start.start(), line)
         line += text.count(b"\n", position, start.start())
         # What is indented further is content, such as a script in a pod's arguments.
         boundaries = _BOUNDARY.finditer(text, start.end())
         position = next((each.start() for each in boundaries if len(each["indent"]) <= len(start["indent"])), len(text))
+        near_end = max(start.start(), position - _PROSE_BYTES)
+        if start.lastgroup == "json" and (ending := _LAST_CLOSING.search(text, near_end, position)):
+            position = ending.start() + 1
         yield CommandOutput(start.lastgroup or "", memoryview(text)[start.start() : position], line)
         line += text.count(b"\n", start.start(), position)
+    yield from _other_text(text, position, len(text), line)
+
+
+def _other_text(text: bytes | bytearray, start: int, end: int, line: int) -> Iterator[CommandOutput]:
+    """Without the lines of prompts and fences."""
+    for boundary in _BOUNDARY.finditer(text, start, end):
+        if boundary.start() >= start:
+            yield CommandOutput("text", memoryview(text)[start : boundary.start()], line)
+            line += text.count(b"\n", start, boundary.start()) + 1
+            start = text.find(b"\n", boundary.start(), end) + 1 or end
+    yield CommandOutput("text", memoryview(text)[start:end], line)
 
 
 def _next_start(text: bytes | bytearray, position: int, absent: set[str]) -> re.Match[bytes] | None:

@@ -18,7 +18,7 @@ from kube_headroom.sources.known_collectors import COLLECTORS
 from kube_headroom.sources.kubelet.endpoints import CONFIGZ, FLAGZ, SUMMARY, Endpoint
 from kube_headroom.sources.saved import snapshot
 from kube_headroom.sources.saved.command_output import CommandOutput, find_command_outputs
-from kube_headroom.sources.saved.describe import Described, parse_describe
+from kube_headroom.sources.saved.describe import Described
 from kube_headroom.sources.saved.documents import (
     Header,
     SavedDocument,
@@ -29,10 +29,11 @@ from kube_headroom.sources.saved.documents import (
     yaml_documents,
 )
 from kube_headroom.sources.saved.files import SavedFile
+from kube_headroom.sources.saved.plain_text import SAVE_ALL, PlainText
 from kube_headroom.sources.saved.unrelated_text import holds_what_we_need, remove_logs
-from kube_headroom.text import shorten
+from kube_headroom.text import shorten, some
 
-_WANTED = "Nodes or Pods as JSON or YAML, `kubectl describe node` text, or a kubelet's summary, configz or flagz"
+_WANTED = f"the output of {SAVE_ALL}, `kubectl describe`, `kubectl get events` or `dmesg`"
 DUMP_IS_CUT = "the dump is cut short before the pods of a namespace; save it again"
 
 
@@ -51,7 +52,7 @@ class _Shape(Wire):
 class Contents:
     file: SavedFile
     objects: dict[str, list[Any]] = field(default_factory=dict)  # by resource
-    described: list[Described] = field(default_factory=list)
+    text: PlainText = field(default_factory=PlainText)
     replies: list[tuple[Endpoint, Any]] = field(default_factory=list)
     manifest: snapshot.Manifest | None = None
     problems: list[str] = field(default_factory=list)  # Nodes that are left out
@@ -70,8 +71,9 @@ def read_contents(file: SavedFile) -> Contents:
         beginning = text[:1000].decode(errors="replace")
         _take_text(contents, text)
         _check_dump_is_whole(contents)
-        if not contents.recognised and (file.named or (file.expected and not contents.other_kinds)):
-            raise HeadroomError(contents.damage or _not_recognised(beginning) + passed_over([contents]))
+        needed = file.named or (file.expected and not contents.other_kinds)
+        if needed and not (contents.recognised or contents.text.not_read):
+            raise HeadroomError(contents.damage or _not_recognised(beginning, contents))
     except HeadroomError as error:
         raise HeadroomError(f"{file}: {error}") from None
     return contents
@@ -108,13 +110,11 @@ def _check_dump_is_whole(contents: Contents) -> None:
         raise HeadroomError(DUMP_IS_CUT)
 
 
-def passed_over(files: Iterable[Contents]) -> str:
-    """The end of a message that says why nothing was found."""
-    kinds = sorted({shorten(kind) for contents in files for kind in contents.other_kinds if kind})
-    return f" (objects of kind {', '.join(map(repr, kinds[:5]))} are not read)" if kinds else ""
+def other_kinds(files: Iterable[Contents]) -> str:
+    return some(sorted({repr(shorten(kind)) for contents in files for kind in contents.other_kinds if kind}) or [""])
 
 
-def _not_recognised(text: str) -> str:
+def _not_recognised(text: str, contents: Contents) -> str:
     beginning = text.strip().partition("\n")[0]
     if not beginning:
         return "it is empty"
@@ -123,13 +123,14 @@ def _not_recognised(text: str) -> str:
     # Other text is not quoted: a file given by mistake may hold a secret.
     if beginning.lower().startswith(("error", "the connection to the server", "unable to connect")):
         return f"it holds kubectl's error instead of its output: {shorten(beginning, 200)}"
-    return f"it holds nothing that can be checked; give {_WANTED}"
+    kinds = f" (objects of kind {names} are not read)" if (names := other_kinds([contents])) else ""
+    return f"it holds nothing that can be checked{kinds}; give {_WANTED}"
 
 
 def _take_output(contents: Contents, output: CommandOutput) -> None:
-    if output.format == "describe":
-        contents.described += parse_describe(output.text, output.first_line)
-        contents.recognised |= bool(contents.described)
+    if output.format in ("describe", "text"):
+        contents.text.read(output)
+        contents.recognised |= bool(contents.text.nodes or contents.text.pods or contents.text.events)
     elif output.format == "flagz":
         _take_reply(contents, FLAGZ, FLAGZ.decode(bytes(output.utf8)))
         contents.recognised = True
@@ -156,7 +157,7 @@ def _take_document(contents: Contents, document: SavedDocument) -> None:
     elif kind := _kind_of(outline):
         _take_object(contents, kind, document.raw, "")
     elif not outline.kind and (outline.allocatable or b'"allocatable"' in bytes(outline.status)):
-        contents.described.append(Described(_cut_down_node(document)))
+        contents.text.nodes.append(Described(_cut_down_node(document)))
     else:
         contents.other_kinds.add(outline.kind)
         return

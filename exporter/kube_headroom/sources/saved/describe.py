@@ -10,12 +10,10 @@ from datetime import datetime
 from kube_headroom.errors import HeadroomError
 from kube_headroom.facts.cluster import Load
 from kube_headroom.facts.node import ROLE_PREFIX
-from kube_headroom.facts.terminations import NODE_REASONS, NodeEvent
 from kube_headroom.facts.threshold import CONDITION_OF
 from kube_headroom.sources.decode.node import Address, NodeCondition, NodeMetadata, NodeObject
-from kube_headroom.sources.decode.pod_status import MAX_MESSAGE
+from kube_headroom.sources.saved.event_rows import EventRow, parse_event_row
 from kube_headroom.text import shorten
-from kube_headroom.units.notation import seconds_in
 from kube_headroom.units.quantity import LARGEST, Written
 from kube_headroom.units.resources import CPU, MEMORY, PODS, RESERVABLE, RESOURCES, Amounts, amount
 
@@ -30,11 +28,8 @@ _POD_COUNT = re.compile(r"\((\d{1,9}) in total\)", re.ASCII)
 _SHARE = r"(\S+) \(-?\d+%\)"
 _TOTAL = re.compile(rf"(\S+) {_SHARE} {_SHARE}")
 _TOTALS_IN_ONE_ROW = re.compile(" ".join([_SHARE] * 4))  # before kubectl 1.11
-_EVENT = re.compile(
-    r"Warning (?P<reason>\w+) (?P<age>(?:\d{1,4}[ydhms]){1,2})(?: \(x(?P<count>\d{1,9}) over \S+\))?"
-    r" kubelet(?:, \S+)? (?P<message>.*)",
-    re.ASCII,
-)
+_TIME = r"\w{3}, \d\d \w{3} \d{4} [\d:]{8} [+-]\d{4}"
+_CONDITION = re.compile(rf"(\w+) (True|False|Unknown)\b(?: {_TIME} {_TIME} (\S+) ?(.*))?")
 _CONDITIONS = ("Ready", *CONDITION_OF.values())
 _SYSTEM_INFO = {
     "Boot ID": "boot_id",
@@ -50,7 +45,7 @@ class Described:
     requests: Amounts = field(default_factory=dict)
     limits: Amounts = field(default_factory=dict)
     time: datetime | None = None
-    events: list[NodeEvent] = field(default_factory=list)
+    events: list[EventRow] = field(default_factory=list)
     roles: list[str] = field(default_factory=list)
     sections: set[str] = field(default_factory=set)
 
@@ -61,7 +56,9 @@ class Described:
     @property
     def is_node(self) -> bool:
         """Other kinds have a name and labels too, and a volume has a capacity."""
-        return bool(self.node.status.capacity or self.node.status.allocatable or "System Info" in self.sections)
+        status = self.node.status
+        pressures = any(each.type != "Ready" for each in status.conditions or ())
+        return bool(status.capacity or status.allocatable or pressures or "System Info" in self.sections)
 
 
 def parse_describe(text: str, first_line: int = 1) -> list[Described]:
@@ -128,7 +125,7 @@ def _annotation(described: Described, content: str) -> None:
 
 
 def _created(described: Described, content: str) -> None:
-    described.node.metadata.creation_timestamp = _time(content)
+    described.node.metadata.creation_timestamp = parse_time(content)
 
 
 def _unschedulable(described: Described, content: str) -> None:
@@ -143,15 +140,14 @@ def _provider(described: Described, content: str) -> None:
 
 def _lease(described: Described, content: str) -> None:
     if content.startswith("RenewTime: "):
-        described.time = _time(content.removeprefix("RenewTime: "))
+        described.time = parse_time(content.removeprefix("RenewTime: "))
 
 
 def _condition(described: Described, content: str) -> None:
-    kind, _, rest = content.partition(" ")
-    status = rest.partition(" ")[0]
-    if status in ("True", "False", "Unknown"):
-        others = [each for each in described.node.status.conditions or () if each.type != kind]
-        described.node.status.conditions = [*others, NodeCondition(kind, status)] if kind in _CONDITIONS else others
+    if (row := _CONDITION.match(content)) and row[1] in _CONDITIONS:
+        others = [each for each in described.node.status.conditions or () if each.type != row[1]]
+        condition = NodeCondition(row[1], row[2], reason=row[3] or "", message=row[4] or "")
+        described.node.status.conditions = [*others, condition]
 
 
 def _address(described: Described, content: str) -> None:
@@ -204,18 +200,9 @@ def _totals(described: Described, content: str) -> None:
 
 
 def _event(described: Described, content: str) -> None:
-    if (row := _EVENT.fullmatch(content)) and row["reason"] in NODE_REASONS:
-        age = seconds_in(row["age"])
-        event = NodeEvent(
-            uid=str(len(described.events)),
-            node=described.node.metadata.name,
-            reason=row["reason"],
-            message=shorten(row["message"], MAX_MESSAGE),
-            count=int(row["count"] or 1),
-            time=described.time.timestamp() - age if described.time else None,
-            age=age,
-        )
-        described.events.append(event)
+    if (row := parse_event_row(content)) and not row.about.kind:
+        row.time = described.time.timestamp() - row.age if described.time and row.age is not None else None
+        described.events.append(row)
 
 
 def _amount(resource: str, written: str) -> int:
@@ -225,7 +212,7 @@ def _amount(resource: str, written: str) -> int:
     return value
 
 
-def _time(text: str) -> datetime | None:
+def parse_time(text: str) -> datetime | None:
     with suppress(ValueError):  # <unset>
         return datetime.strptime(text, "%a, %d %b %Y %H:%M:%S %z")
     return None

@@ -15,8 +15,7 @@ from kube_headroom.text import shorten
 Decoded = TypeVar("Decoded")
 
 _BYTE = re.compile(r" \(byte (\d+)\)")
-_LAST_CLOSING = re.compile(rb"[}\]][ \t\r]*+\n(?!\s*\])[^{}\"]*+\Z")
-_PROSE_BYTES = 4096
+_TAIL_BYTES = 4096
 
 
 class HeaderMetadata(Wire):
@@ -47,14 +46,11 @@ class SavedDocument(Struct):
 
 
 def json_documents(output: CommandOutput) -> list[SavedDocument]:
-    """One value, or several as `jq` prints them. Words after the last one are ignored."""
-    text = output.utf8
-    if ending := _LAST_CLOSING.search(text, max(0, len(text) - _PROSE_BYTES)):
-        text = text[: ending.start() + 1]
+    """One value, or several as `jq` prints them."""
     try:
-        return _documents(msgspec.json.Decoder(Raw).decode_lines(text))
+        return _documents(msgspec.json.Decoder(Raw).decode_lines(output.utf8))
     except msgspec.DecodeError as error:
-        raise HeadroomError(_located(str(error), text, output.first_line)) from None
+        raise HeadroomError(_located(str(error), output.utf8, output.first_line)) from None
 
 
 def whole_json(text: bytearray) -> SavedDocument | None:
@@ -99,7 +95,7 @@ def _documents(values: list[Raw]) -> list[SavedDocument]:
 
 def _located(message: str, text: memoryview, first_line: int) -> str:
     if not (byte := _BYTE.search(message)):
-        before, ending = bytes(text[:-_PROSE_BYTES]), bytes(text[-_PROSE_BYTES:]).rstrip()
+        before, ending = bytes(text[:-_TAIL_BYTES]), bytes(text[-_TAIL_BYTES:]).rstrip()
         last_line = first_line + before.count(b"\n") + ending.count(b"\n")
         return f"line {last_line}: the JSON is cut short" if "truncated" in message else message
     before = bytes(text[: int(byte[1])])

@@ -19,6 +19,7 @@ STANDARD_INPUT = Path("-")
 
 # In a folder, a file with such a name that holds no document at all is a capture that failed.
 _CAPTURE_NAME = re.compile(r"(nodes?|pods|events|summary|configz|snapshot)\.(json|ya?ml)")
+_READABLE_LOG = re.compile(r"(?:nodes?|describe|events|dmesg|kern|kernel)$")
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ class SavedFile:
 
     @property
     def is_a_log(self) -> bool:
-        return not self.named and self.path.suffix == ".log" and self.stem not in ("node", "nodes", "describe")
+        return not self.named and self.path.suffix == ".log" and not _READABLE_LOG.match(self.stem)
 
     def read_utf8(self) -> bytearray:
         """Empty for an archive or a picture that lies in a folder."""

@@ -48,6 +48,7 @@ class Manifest(_Versioned):
     kubelets: dict[str, KubeletRecord] = msgspec.field(default_factory=dict)
     unread: dict[str, str] = msgspec.field(default_factory=dict)
     problems: list[str] = msgspec.field(default_factory=list)
+    skipped: list[str] = msgspec.field(default_factory=list)
     exporter: Knowledge | None = None
 
 
@@ -101,6 +102,7 @@ def write_snapshot(inventory: Inventory, folder: Path) -> None:
         kubelets=inventory.kubelets,
         unread=inventory.unread,
         problems=inventory.problems,
+        skipped=inventory.skipped,
         exporter=inventory.known,
     )
     # The manifest goes first: if writing stops half way, it shows what is missing.
