@@ -9,7 +9,7 @@ VERSION := $(shell sed -n 's/^__version__ = "\(.*\)"/\1/p' exporter/kube_headroo
 # Tests start the program hundreds of times, and would compile it anew each time.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint test-programs test-lab bench generate lock wheel chart image tag-is-version publish
+.PHONY: demo test lint test-programs test-long test-lab bench generate lock wheel chart image tag-is-version publish
 
 demo: .venv/.run
 	$(BIN)/kube-headroom demo
@@ -27,6 +27,10 @@ lint: .venv/.dev
 # Needs Prometheus, Alertmanager, Helm, actionlint and Chromium on PATH.
 test-programs: .venv/.dev
 	$(BIN)/pytest -q -n 3 --dist loadgroup -m programs
+
+# Tests that run in real time for a quarter of an hour. Needs Prometheus, Alertmanager and Helm on PATH.
+test-long: .venv/.dev
+	$(BIN)/pytest -q -m long
 
 # Needs root and `tests/lab/lab install`.
 test-lab: .venv/.dev
