@@ -9,6 +9,7 @@ import pytest
 from kube_headroom.assessment.workloads.fix import AtLimit, Step, Unknown
 from kube_headroom.facts.workload import Workload
 from kube_headroom.history.history import History
+from kube_headroom.history.incidents import Incident, Kind, Victim
 from kube_headroom.history.saved import merge, pack
 from kube_headroom.history.shortage import Cause, MemoryKind
 from kube_headroom.report.answer import node_answers
@@ -18,6 +19,7 @@ from kube_headroom.wording.remedies import fix_command, fix_words
 from support.replicas import START, Replica, Replicas, growing
 
 LEAK = growing(200, 150)
+MAIN = Cause(workload=Workload("default", "Deployment", "shop"), container="main", sure=True)
 
 
 def neighbour(size, node="a", **traits):
@@ -168,12 +170,35 @@ def test_a_container_at_its_own_limit_gets_more_only_if_it_does_not_leak_and_mor
     def fix(at_limit, beside):
         cluster = Replicas(Replica("one", rss=500, request=512, limit=512), neighbour(beside))
         cluster.poll()
-        cause = Cause(workload=Workload("default", "Deployment", "shop"), container="main", sure=True)
-        return cluster.audit.fix_for(cause, at_limit=at_limit)
+        return cluster.audit.fix_for(MAIN, at_limit=at_limit)
 
     assert fix_command(fix(AtLimit.NEEDS_MORE, 100)).endswith("--requests=memory=768Mi --limits=memory=768Mi")
     assert fix(AtLimit.NEEDS_MORE, 2800).step == Step.MAKE_ROOM
     assert fix_words(fix(AtLimit.LEAKS, 100)).startswith("Mend the leak in container main")
+
+
+def test_a_limit_is_raised_once_for_the_kills_at_the_old_one():
+    cluster = Replicas(Replica("one", rss=500, limit=768))
+    cluster.poll()
+    victim = Victim(namespace="default", pod="old", container="main", workload=MAIN.workload, limit=512 * MI)
+    kill = Incident(id="1", kind=Kind.CONTAINER_OOM, time=START, node="a", victim=victim)
+    cluster.audit.history.incidents.set("a", [kill])
+    assert cluster.audit.fix_for(MAIN, at_limit=AtLimit.NEEDS_MORE).step == Step.RAISED
+
+
+def test_a_limit_that_a_volume_in_memory_has_filled_is_not_raised():
+    cluster = Replicas(Replica("one", rss=40, volume=450, limit=512))
+    cluster.poll()
+    fix = cluster.audit.fix_for(MAIN, at_limit=AtLimit.NEEDS_MORE)
+    assert fix_words(fix).startswith("Give volume shm of default/Deployment/shop a sizeLimit. No size")
+
+
+def test_two_leaks_on_one_node_each_get_their_limit():
+    cluster = Replicas(Replica("one", rss=LEAK), neighbour(growing(1000, 200)))
+    while not (cluster.time and cluster.audit.assessments["a"].outlooks["memory"].met):
+        cluster.poll()
+    (answer,) = node_answers(cluster.audit.assessments["a"])
+    assert {command.split()[3] for command in answer.commands} == {"deployment/shop", "statefulset/db"}
 
 
 @pytest.mark.parametrize(

@@ -49,7 +49,9 @@ class Replica:
         owners = [{"kind": self.owner[0], "name": self.owner[1]}] if self.owner else []
         meta = {"name": self.name, "uid": self.name, "ownerReferences": owners} | self.meta
         status = {"startTime": datetime.fromtimestamp(START + self.starts, UTC).isoformat()}
-        return to_pod(msgspec.convert({"metadata": meta, "spec": spec, "status": status}, PodObject))
+        return to_pod(
+            msgspec.convert({"metadata": meta, "spec": spec | {"nodeName": self.node}, "status": status}, PodObject)
+        )
 
     def summary(self, time):
         def size(amount, at=time):

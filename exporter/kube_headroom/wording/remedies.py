@@ -50,6 +50,8 @@ def fix_words(fix: Fix) -> str:
             return f"{bound} of {size}. {basis} {effect} {_where(fix, need)}"
         case Step.RAISE if need:
             return f"Raise the memory limit of {name} to {size}, which fits on its nodes. {_where(fix, need)}"
+        case Step.RAISED:
+            return f"Nothing more for now: the limit of {name} was raised to {size} after its last kill."
         case Step.MAKE_ROOM:
             short = f"{fix.node} would be {format_bytes(fix.lacking)} short with each replica at the {size}"
             return f"Give {cause_name(cause)} a larger node or fewer neighbours: {short} that {name} should have."
@@ -62,7 +64,7 @@ def fix_words(fix: Fix) -> str:
             return f"Find out whether {name} leaks. If it does, mend that; if it needs more, raise its memory limit."
         case Step.UNSIZED if fix.unknown:
             why = _WHY_NO_NUMBER[fix.unknown].format(node=fix.node or "its nodes")
-            action = f"Raise the memory limit of {name}" if fix.at_limit else bound
+            action = f"Raise the memory limit of {name}" if fix.at_limit and not volume else bound
             return f"{action}. No size is given, since {why}." + (f" {effect}" if kind else "")
     return _what_to_look_into(fix)
 

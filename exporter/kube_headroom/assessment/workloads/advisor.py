@@ -9,12 +9,13 @@ from msgspec.structs import replace
 
 from kube_headroom.assessment.node import Assessment
 from kube_headroom.assessment.outlook.pressure import assess_pressure
-from kube_headroom.assessment.workloads.fix import AtLimit, Fix, Step, Unknown
+from kube_headroom.assessment.workloads.fix import AtLimit, Fix, Step, Unknown, replicas_on
 from kube_headroom.facts.pod import Pod
 from kube_headroom.facts.stats import Stats
 from kube_headroom.facts.threshold import MEMORY_SIGNALS
 from kube_headroom.facts.workload import Workload
 from kube_headroom.history.history import History
+from kube_headroom.history.incidents import Kind
 from kube_headroom.history.needs import Need
 from kube_headroom.history.shortage import Cause, MemoryKind
 from kube_headroom.units.resources import MEMORY, MI
@@ -44,7 +45,8 @@ class Advisor:
             return _unsized(fix, Unknown.AT_LIMIT if at_limit else Unknown.ONE_LOOK)
         key = cause.workload, cause.container, at_limit
         if key not in self._tried:
-            self._tried[key] = (self._raised if at_limit else self._limited)(fix, cause.workload)
+            workload = cause.workload
+            self._tried[key] = self._raised(fix, workload, self._history) if at_limit else self._limited(fix, workload)
         return replace(self._tried[key], cause=cause)
 
     def _limited(self, fix: Fix, workload: Workload) -> Fix:
@@ -59,31 +61,42 @@ class Advisor:
         if (bound := min(filter(None, bounds), default=None)) and bound <= max(size, container.request):
             return replace(fix, step=Step.MEND, size=bound)
         if need.volume:
-            return self._try(replace(fix, step=Step.LIMIT, size=size), need)
+            return self._try(replace(fix, step=Step.LIMIT, size=size), need, pod)
         # A limit with no request would set the request too.
         request = 0 if container.request else _rounded(need.well)
-        return self._try(replace(fix, step=Step.LIMIT, size=max(size, container.request), request=request), need)
+        fix = replace(fix, step=Step.LIMIT, size=max(size, container.request), request=request)
+        return self._try(fix, need, pod)
 
-    def _raised(self, fix: Fix, workload: Workload) -> Fix:
+    def _raised(self, fix: Fix, workload: Workload, history: History) -> Fix:
         """A killed container does not show how much it wanted, only that its limit was too little."""
         pod = self._newest(workload)
         container = pod.demand.container(fix.cause.container) if pod and pod.demand else None
         if not (pod and container and container.limit):
             return _unsized(fix, Unknown.AT_LIMIT)
+        victims = [each.victim for each in history.incidents.all() if each.kind == Kind.CONTAINER_OOM and each.victim]
+        met = [each.limit for each in victims if (each.workload, each.container) == (workload, container.name)]
+        if met and met[0] and met[0] < container.limit:
+            return replace(fix, step=Step.RAISED, size=container.limit)
         need = Need(workload=workload, container=container, static=pod.static_uid is not None, seen=0)
+        stats = self._stats(pod.node)
+        held = stats.pods.volumes_of(pod.summary_uid) if stats else {}
+        for volume in pod.memory_volumes:  # one with no size would fill a higher limit too
+            if volume.size_limit is None and held.get(volume.name, 0) > container.limit / 2:
+                need = replace(need, kind=MemoryKind.VOLUME, volume=volume.name)
+                return _unsized(replace(fix, need=need), Unknown.NEVER_WELL)
         size = _with_margin(container.limit)
         request = size if container.request == container.limit else 0
-        return self._try(replace(fix, step=Step.RAISE, need=need, size=size, request=request), need)
+        return self._try(replace(fix, step=Step.RAISE, need=need, size=size, request=request), need, pod)
 
-    def _try(self, fix: Fix, need: Need) -> Fix:
+    def _try(self, fix: Fix, need: Need, newest: Pod | None) -> Fix:
         if not self._all_nodes and need.workload.kind != "Pod":
             return _unsized(fix, Unknown.SHARD)
-        placed, lacks = self._replicas.get(need.workload, {}), {}
-        for name in sorted((placed.keys() | need.replicas.keys()) & self._assessments.keys()):
-            node, pods = self._assessments[name], placed.get(name, [])
-            seen = self._history.nodes.get(name) if self._history else None
-            if seen and seen.usage.latest and node.load and node.pods is not None:
-                lacks[name] = self._lacking(fix, need, node, seen.usage.latest, pods)
+        requested = newest.demand.requests.memory if newest and newest.demand else need.container.request
+        lacks = {}
+        for name in sorted({*self._nodes_of[need.workload], *need.replicas} & self._assessments.keys()):
+            node, stats = self._assessments[name], self._stats(name)
+            if stats and node.load and node.pods is not None:
+                lacks[name] = self._lacking(fix, need, node, stats, requested)
             elif node.node.ready and not node.virtual:
                 return replace(_unsized(fix, Unknown.NODE), node=name)
         if not lacks:
@@ -91,48 +104,49 @@ class Advisor:
         name = max(lacks, key=lacks.__getitem__)
         return replace(fix, step=Step.MAKE_ROOM, node=name, lacking=lacks[name]) if lacks[name] > 0 else fix
 
-    def _lacking(self, fix: Fix, need: Need, node: Assessment, stats: Stats, pods: list[Pod]) -> int:
-        """With every replica at the limit, beside today's neighbours. One that was evicted comes back as it was."""
+    def _lacking(self, fix: Fix, need: Need, node: Assessment, stats: Stats, pod_request: int) -> int:
+        """With every replica at the limit, beside today's neighbours. One that was evicted comes back."""
+        pods, use = replicas_on(node.facts, need.workload), stats.pods.by_uid(MEMORY) or {}
         replicas = max(len(pods), need.replicas.get(node.node.name, 0))
-        pod = self._newest(need.workload)
-        whole = pod.demand.requests.memory if pod and pod.demand else need.container.request
-        use = stats.pods.by_uid(MEMORY) or {}
-        rests = [use.get(each.summary_uid, 0) - _bounded_use(need, each, stats) for each in pods]
-        rest = max(*rests, 0) if pods else whole - (0 if need.volume else need.container.request)
-        more = replicas * (rest + fix.size) - sum(use.get(each.summary_uid, 0) for each in pods)
-        more -= sum(self._overgrown(each, stats) for each in node.pods or () if each.workload != need.workload)
+        uses = [(use.get(pod.summary_uid, 0), _bounded_use(need, pod, stats)) for pod in pods]
+        # The rest of a pod that is gone is known only by its request.
+        rest = max((whole - part for whole, part in uses), default=pod_request - need.container.request)
+        more = replicas * (max(rest, 0) + fix.size) - sum(whole for whole, _ in uses)
+        # A neighbour that has grown too gives that back when it gets its own fix.
+        for other in self._needs.values():
+            if other.key != need.key and other.well is not None and node.node.name in other.replicas:
+                theirs = replicas_on(node.facts, other.workload)
+                more -= sum(max(0, _bounded_use(other, pod, stats) - _size(other)) for pod in theirs)
         signals = assess_pressure(node.node, stats, node.reserve.settings, node.reserve.source).signals
-        allocatable = node.node.allocatable.get(MEMORY, 0)
         left = [
-            signals[name].available - max(signals[name].thresholds.values(), default=0)
-            for name in signals.keys() & MEMORY_SIGNALS
+            each.available - max(each.thresholds.values(), default=0)
+            for name, each in signals.items()
+            if name in MEMORY_SIGNALS
         ]
+        allocatable = node.node.allocatable.get(MEMORY, 0)
         lacking = more - min([allocatable - sum(use.values()), *left])
-        if not fix.request:
+        if not (fix.request and node.load):
             return lacking
-        requested = node.load.requests.get(MEMORY, 0) if node.load else 0
-        requested += replicas * (fix.request - need.container.request) + (replicas - len(pods)) * whole
-        return max(lacking, requested - allocatable)
+        requested = node.load.requests.get(MEMORY, 0) + (replicas - len(pods)) * pod_request
+        return max(lacking, requested + replicas * (fix.request - need.container.request) - allocatable)
 
-    def _overgrown(self, pod: Pod, stats: Stats) -> int:
-        """What a neighbour gives back when it gets its own fix."""
-        containers = pod.demand.containers if pod.demand and not pod.finished else ()
-        needs = filter(None, (self._needs.get((pod.workload, each.name)) for each in containers))
-        return sum(max(0, _bounded_use(each, pod, stats) - _size(each)) for each in needs if each.well is not None)
+    def _stats(self, node: str) -> Stats | None:
+        """The last figures, since a node that has run short often stops answering."""
+        return self._history.nodes[node].usage.latest if self._history and node in self._history.nodes else None
 
     def _newest(self, workload: Workload) -> Pod | None:
-        pods = (pod for each in self._replicas.get(workload, {}).values() for pod in each)
+        pods = [
+            pod for name in self._nodes_of[workload] for pod in replicas_on(self._assessments[name].facts, workload)
+        ]
         return max(pods, key=lambda pod: (pod.created or 0, pod.name), default=None)
 
     @cached_property
-    def _replicas(self) -> dict[Workload, dict[str, list[Pod]]]:
-        """By node."""
-        replicas: dict[Workload, dict[str, list[Pod]]] = defaultdict(lambda: defaultdict(list))
+    def _nodes_of(self) -> defaultdict[Workload, list[str]]:
+        nodes = defaultdict(list)
         for name, assessment in self._assessments.items():
-            for pod in assessment.pods or ():
-                if not pod.finished:
-                    replicas[pod.workload][name].append(pod)
-        return replicas
+            for workload in {pod.controller or pod.workload for pod in assessment.pods or () if not pod.finished}:
+                nodes[workload].append(name)
+        return nodes
 
 
 def _unsized(fix: Fix, unknown: Unknown) -> Fix:

@@ -25,6 +25,7 @@ class AtLimit(StrEnum):
 class Step(StrEnum):
     LIMIT = "limit"  # the container, or its volume in memory
     RAISE = "raise"  # its limit
+    RAISED = "raised"  # since it was last killed
     MAKE_ROOM = "make_room"  # what it needs does not fit on one of its nodes
     MEND = "mend"  # it has its limit, and only its owners can do more
     UNSIZED = "unsized"  # it needs a limit, but not enough is known for a number
