@@ -158,6 +158,15 @@ def test_a_pod_that_starts_beside_an_old_leak_outside_pods_is_not_blamed():
     assert "no reserve holds a leak" in fix_words(cluster.fix())
 
 
+def test_a_pod_that_starts_within_its_request_on_a_full_node_is_not_the_cause():
+    late = neighbour(lambda time: 20 if time < 3020 else 400, request=512, starts=3000)
+    cluster = Replicas(Replica("one", rss=40, volume=3100), late)
+    while cluster.time < 3100:
+        cluster.poll()
+    assert (cluster.cause().workload, cluster.cause().volume) == (MAIN.workload, "shm")
+    assert fix_words(cluster.fix()).startswith("Give volume shm of default/Deployment/shop a sizeLimit. No size")
+
+
 def test_a_suspect_is_not_limited():
     cluster = Replicas(Replica("one", rss=3300))
     cluster.poll()

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping
 
 from kube_headroom.assessment.node import Assessment
-from kube_headroom.assessment.outlook.causes import GROWTH_SECONDS
 from kube_headroom.assessment.workloads.fix import replicas_on
 from kube_headroom.assessment.workloads.need import use_when_well
 from kube_headroom.facts.cluster import NodeFacts
@@ -33,9 +32,10 @@ def observe_needs(
             found = Need(workload=pod.workload, container=container, kind=kind, volume=volume, seen=now)
             found.static, found.replicas = pod.static_uid is not None, need.replicas if need and not anew else {}
             uses = [
-                use_when_well(found, replica, history.nodes[node].usage, cause.seconds or GROWTH_SECONDS)
+                use_when_well(found, replica, history.nodes[node].usage, cause.seconds)
                 for node in (history.nodes.keys() & nodes.keys() if anew else [name])
                 for replica in replicas_on(nodes[node], pod.workload)
+                if cause.seconds  # one that is only large may need all that it has, or have leaked before we looked
             ]
             found.well = max((round(each) for each in uses if each is not None), default=None)
             need = merged_need(need or found, found)

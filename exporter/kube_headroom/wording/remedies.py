@@ -14,7 +14,7 @@ from kube_headroom.wording.figures import RESOURCE_WORDS
 _CHANGED_IN_PLACE = ("Deployment", "StatefulSet", "DaemonSet", "CronJob")
 _WHY_NO_NUMBER = {
     Unknown.ONE_LOOK: "one look cannot show what it needs when it is well. A running exporter sees that",
-    Unknown.NEVER_WELL: "it was not seen at rest before it grew, and no replica was. Its owners know what it needs",
+    Unknown.NEVER_WELL: "it was not seen at rest before it grew. Ask its owners what it needs",
     Unknown.KIND: "the kubelet's figures do not show which kind of memory grew",
     Unknown.SHARD: "this shard does not see all of its nodes, and cannot try one",
     Unknown.NODE: "there are no figures to try one on {node}",
@@ -26,11 +26,6 @@ _FOR_OTHER_RESOURCES = {
 }
 
 
-def remedy(fix: Fix) -> str:
-    """For plain text. A screen shows `fix_words`, and below them `fix_command` as code that is never wrapped."""
-    return f"{fix_words(fix)} {fix_command(fix)}".strip()
-
-
 def fix_words(fix: Fix) -> str:
     cause, need, size = fix.cause, fix.need, _quantity(fix.size)
     kind, volume = (need.kind, need.volume) if need else (cause.kind, cause.volume)
@@ -40,9 +35,11 @@ def fix_words(fix: Fix) -> str:
         effect = "Writes fail once it is full. A restart of the container frees none of it; the pod must go."
     else:
         bound = f"Give {name} a memory limit"
-        effect = "At the limit it alone is restarted, until its leak is mended."
+        effect = "At the limit it alone is restarted. If the growth is no leak, it needs a larger node instead."
         if kind == MemoryKind.CACHE:
             effect = "This is page cache, not a leak: under a limit the kernel takes it back."
+        elif kind is None:
+            effect = "If what grew is a volume in memory, give that a sizeLimit instead."
     match fix.step:
         case Step.LIMIT if need:
             well = "kept within its request of" if need.well == need.container.request else "used up to"
@@ -57,7 +54,8 @@ def fix_words(fix: Fix) -> str:
             return f"Give {cause_name(cause)} a larger node or fewer neighbours: {short} that {name} should have."
         case Step.MEND if fix.size:
             bounded = f"volume {volume} of {cause_name(cause)}" if volume else name
-            return f"A limit of {size} bounds {bounded} now. {effect} If a node is still short, move pods off it."
+            rest = "" if kind == MemoryKind.CACHE else " Its owners should find out why it grew."
+            return f"A limit of {size} bounds {bounded} now.{rest} If a node is still short, move pods off it."
         case Step.MEND:
             return f"Mend the leak in {name}. A higher limit would only put the next kill off."
         case Step.UNSIZED if fix.unknown == Unknown.AT_LIMIT:
@@ -65,7 +63,7 @@ def fix_words(fix: Fix) -> str:
         case Step.UNSIZED if fix.unknown:
             why = _WHY_NO_NUMBER[fix.unknown].format(node=fix.node or "its nodes")
             action = f"Raise the memory limit of {name}" if fix.at_limit and not volume else bound
-            return f"{action}. No size is given, since {why}." + (f" {effect}" if kind else "")
+            return f"{action}. No size is given, since {why}. {effect}"
     return _what_to_look_into(fix)
 
 
