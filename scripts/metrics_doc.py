@@ -13,6 +13,7 @@ from kube_headroom.metrics.health import HEALTH
 from kube_headroom.metrics.incidents import INCIDENT
 from kube_headroom.metrics.metric import Metric
 from kube_headroom.metrics.totals import TOTALS
+from kube_headroom.metrics.workloads import WORKLOADS
 from kube_headroom.text import listed
 
 PAGE = Path(__file__).parent.parent / "docs" / "metrics.md"
@@ -53,6 +54,7 @@ def page() -> str:
             *(table(title, [each for group in groups for each in group.metrics]) for title, groups in sections),
             table("The cluster, from the first shard", (CLUSTER_FINDING, *OWNERS)),
             table("Each incident", (INCIDENT,)),
+            table("Workloads in trouble, from each `shard`", WORKLOADS),
             table("Sums over nodes", TOTALS),
             "Each shard sums its own nodes, and adds the labels `shard` and `shards`. Take the `max` of replicas, and "
             "then the `sum` of shards.\n",

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
+from kube_headroom.assessment.cluster import ClusterAssessment
 from kube_headroom.assessment.deletions.pods import assess_deletions
 from kube_headroom.assessment.gc.image_gc import assess_collection, sure_to_free
 from kube_headroom.assessment.gc.images import assess_images, list_images
@@ -19,6 +20,8 @@ from kube_headroom.assessment.state import State
 from kube_headroom.assessment.tuning import assess_tuning
 from kube_headroom.assessment.workloads.advisor import Advisor
 from kube_headroom.assessment.workloads.fix import AtLimit, Fix
+from kube_headroom.assessment.workloads.own_limits import near_limits, own_limits
+from kube_headroom.assessment.workloads.troubles import own_kills, why_killed
 from kube_headroom.checks.registry import node_findings
 from kube_headroom.facts.cluster import ClusterFacts, NodeFacts
 from kube_headroom.facts.node import Node
@@ -28,6 +31,7 @@ from kube_headroom.history.history import GC_DUE, History
 from kube_headroom.history.incidents import Incident, IncidentLog, Kind
 from kube_headroom.history.shortage import Cause
 from kube_headroom.observation.incidents import IncidentObserver
+from kube_headroom.observation.leaks import observe_leaks
 from kube_headroom.observation.levels import observe_levels
 from kube_headroom.observation.needs import observe_needs
 from kube_headroom.observation.node import observe_outlooks, observe_use
@@ -89,9 +93,14 @@ class Audit:
         """The nodes to assess again because time has passed."""
         return {name for name, time in self._next_looks.items() if time <= (self.cluster.now or 0)}
 
+    def assessed(self) -> ClusterAssessment:
+        return ClusterAssessment(self.assessments.values(), self.incidents, self.history)
+
     def fix_for(self, cause: Cause, resource: str = MEMORY, at_limit: AtLimit | None = None) -> Fix:
         if self.known and not at_limit and (fix := self.known.fix_for(cause, resource)):
             return fix
+        if at_limit == AtLimit.UNKNOWN and self.history:
+            at_limit = why_killed(self.history, cause, own_kills(self.incidents, cause, self.cluster.now or 0))
         if self._advisor is None:
             self._advisor = Advisor(self.assessments, self.history, all_nodes=all(map(self._owns, self.cluster.nodes)))
         return self._advisor.fix_for(cause, resource, at_limit)
@@ -187,6 +196,7 @@ class Audit:
             assessment.shortages = history.shortages
             if history.levels:
                 assessment.levels = {resource: level.held for resource, level in history.levels.items()}
+        self._fill_containers(assessment, previous)
         if pressure and pressure.source and reserve.settings and reserve.settings.image_gc and assessment.incidents:
             assessment.collection = assess_collection(
                 pressure,
@@ -201,6 +211,22 @@ class Audit:
             assessment.deletions = assess_deletions(facts, facts.saved_at or self.cluster.now)
         if self.cluster.tuned and self.cluster.pods_have_tuned_labels:
             assessment.tuning = assess_tuning(facts, self.cluster.tuned)
+
+    def _fill_containers(self, assessment: Assessment, previous: Assessment | None) -> None:
+        if (stats := assessment.facts.stats) is None or assessment.pods is None:
+            return
+        pods, use = {pod.static_uid or pod.uid: pod for pod in assessment.pods}, stats.pods.containers
+        before = previous.pressure.stats.pods.containers if previous and previous.pressure else None
+        same = (
+            before and previous and (previous.pods, before.uids, before.names) == (assessment.pods, use.uids, use.names)
+        )
+        assessment.own_limits = (previous.own_limits if previous and same else None) or own_limits(stats, pods)
+        assessment.near_limits = near_limits(stats, assessment.own_limits, pods)
+        if self.history:
+            observe_leaks(self.history, assessment, pods)
+            assessment.leaks = tuple(self.history.nodes[assessment.node.name].leaks.values())
+            slow = [each.cause for each in assessment.leaks if each.limit is None]
+            observe_needs(self.history, assessment, slow, self.cluster.nodes)
 
     def _observe_conclusions(self, history: History, assessment: Assessment, news: list[Incident]) -> None:
         name = assessment.node.name

@@ -8,13 +8,14 @@ from bench.commands import commands
 from bench.queries import day
 from bench.rules import rules
 from bench.warnings import warnings
+from bench.workloads import workloads
 
 USUAL = (
     *(serving.small, serving.medium, serving.large, serving.baseline, commands, rules),
     *(serving.scaling, serving.shapes, serving.everything),
     *struggling.ALL,
 )
-BY_NAME = {each.__name__: each for each in (*USUAL, warnings, day, serving.churn, serving.lab)}
+BY_NAME = {each.__name__: each for each in (*USUAL, warnings, workloads, day, serving.churn, serving.lab)}
 
 if unknown := set(sys.argv[1:]) - BY_NAME.keys():
     sys.exit(f"no benchmark {', '.join(sorted(unknown))}; there are: {', '.join(BY_NAME)}")

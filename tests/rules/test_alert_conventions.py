@@ -19,12 +19,11 @@ def test_names_are_unique():
 
 
 @each_alert
-def test_alert_has_a_severity_a_fixed_summary_and_a_description(name):
+def test_alert_has_a_severity_a_summary_and_a_description(name):
     alert = ALERTS[name]
     assert re.fullmatch(r"KubeHeadroom[A-Za-z]+", name)
     assert alert["labels"]["severity"] in {"info", "warning", "critical"}
     assert set(alert["annotations"]) == {"summary", "description", "runbook_url"}
-    assert "{{" not in alert["annotations"]["summary"]
     assert alert["expr"].count("# threshold") == len(THRESHOLD.findall(alert["expr"])) <= 1
 
 

@@ -14,11 +14,13 @@ from kube_headroom.metrics.catalog import CLUSTER_FINDING, NODE_GROUPS
 from kube_headroom.metrics.deletions import OWNERS
 from kube_headroom.metrics.health import HEALTH
 from kube_headroom.metrics.totals import TOTALS
+from kube_headroom.metrics.workloads import WORKLOADS
 from support.dashboards import dashboards
 from support.rule_files import REPOSITORY, RULES
 
 LABELS = {metric.name: {"node", *metric.labels} for group in NODE_GROUPS for metric in group.metrics}
 LABELS |= {metric.name: set(metric.labels) for metric in (*HEALTH, *TOTALS, *OWNERS, CLUSTER_FINDING)}
+LABELS |= {metric.name: {"shard", *metric.labels} for metric in WORKLOADS}
 RECORDS = {rule["record"] for rule in RULES if "record" in rule}
 RULE_TEXT = "\n".join(rule["expr"] + rule.get("annotations", {}).get("description", "") for rule in RULES)
 RUNBOOK_TEXT = "".join(page.read_text() for page in REPOSITORY.glob("docs/runbooks/*.md"))

@@ -9,6 +9,8 @@ from kube_headroom.assessment.node import Assessment
 from kube_headroom.assessment.outlook.outlook import NEAR_RATIO, NEAR_SECONDS, Outlook
 from kube_headroom.assessment.state import State
 from kube_headroom.assessment.totals import Row, totals_row
+from kube_headroom.assessment.workloads.troubles import Trouble, find_troubles
+from kube_headroom.history.history import History
 from kube_headroom.history.incidents import Incident, IncidentLog
 
 WEIGHT = {state: weight for weight, state in enumerate(reversed(State))}
@@ -40,7 +42,10 @@ def _nearness(outlook: Outlook) -> float:
 class ClusterAssessment:
     """Of all nodes, or of those that were chosen. Each part is worked out when it is first asked for."""
 
-    def __init__(self, assessments: Iterable[Assessment], incidents: IncidentLog | None = None) -> None:
+    def __init__(
+        self, assessments: Iterable[Assessment], incidents: IncidentLog | None = None, history: History | None = None
+    ) -> None:
+        self._history = history
         self._incidents = incidents
         self._assessments = list(assessments)
 
@@ -62,6 +67,20 @@ class ClusterAssessment:
     def incidents(self) -> list[Incident]:
         """The newest first, with those of nodes that are gone."""
         return self._incidents.all() if self._incidents else []
+
+    @cached_property
+    def by_name(self) -> dict[str, Assessment]:
+        """Without virtual nodes."""
+        return {each.node.name: each for each in self._assessments if not each.virtual}
+
+    @cached_property
+    def now(self) -> float:
+        return max([each.now for each in self._assessments], default=0)
+
+    @cached_property
+    def troubles(self) -> list[Trouble]:
+        """Of workloads, the worst first."""
+        return find_troubles(self._assessments, self.incidents, self._history, self.now)
 
     @cached_property
     def totals_rows(self) -> list[Row]:

@@ -15,11 +15,13 @@ from kube_headroom.assessment.reserve.budget import Reserve
 from kube_headroom.assessment.state import State
 from kube_headroom.assessment.tuning import Tuning
 from kube_headroom.assessment.workloads.fix import FixFor
+from kube_headroom.assessment.workloads.own_limits import NearLimit, OwnLimits
 from kube_headroom.facts.cluster import Load, NodeFacts
 from kube_headroom.facts.kubelet_status import KubeletFault
 from kube_headroom.facts.node import Node
 from kube_headroom.facts.pod import Pod, PodName
 from kube_headroom.facts.threshold import DISK
+from kube_headroom.history.leaks import Leak
 from kube_headroom.history.shortage import Shortage, Stage
 from kube_headroom.units.resources import MEMORY
 
@@ -36,6 +38,9 @@ class Assessment(Struct, kw_only=True):
     outlooks: dict[str, Outlook] = {}  # by resource
     nearest: Outlook | None = None  # the one of them that is nearest to costing pods
     shortages: tuple[Shortage, ...] = ()
+    own_limits: OwnLimits | None = None
+    near_limits: tuple[NearLimit, ...] = ()
+    leaks: tuple[Leak, ...] = ()
     levels: dict[str, float] = {}  # by resource: the used ratio that it has held of late
     current: bool = True  # False where the API server has been away, so that an eviction could have been missed
     has_history: bool = False  # without one there is no forecast

@@ -19,8 +19,9 @@ from kube_headroom.cli.helm_test import helm_test
 from kube_headroom.cli.plan import plan
 from kube_headroom.cli.serve import serve
 from kube_headroom.cli.snapshot import snapshot
+from kube_headroom.cli.workloads import workloads
 
-COMMANDS = (check, explain, plan, snapshot, advise, serve, demo, calc, adopt)
+COMMANDS = (check, explain, workloads, plan, snapshot, advise, serve, demo, calc, adopt)
 
 
 def main() -> None:

@@ -30,7 +30,6 @@ _MEMORY_BULK = (
     b'"full":{"total":5985737,"avg10":0.05,"avg60":0.08,"avg300":0.06},'
     b'"some":{"total":5985737,"avg10":0.05,"avg60":0.08,"avg300":0.06}}}'
 )
-_RESTING_CONTAINER = 20 * MI
 _FLAGZ = """
 kubelet flags
 Warning: This endpoint is not meant to be machine parseable.
@@ -53,10 +52,11 @@ class RunningPod:
     files: int = 0  # in its volume
     threads: int = 0
     growing: int = 0  # the position of the container that holds all that the others do not
+    resting: int = 0  # in each of the others, if that is not just a little
     other_than_rss: int = 0  # of that container: page cache, or a volume in memory
 
     def working_sets(self) -> list[int]:
-        sizes = [min(_RESTING_CONTAINER, self.working_set // len(self.containers))] * len(self.containers)
+        sizes = [self.resting or min(20 * MI, self.working_set // len(self.containers))] * len(self.containers)
         sizes[self.growing] += self.working_set - sum(sizes)
         return sizes
 

@@ -94,9 +94,10 @@ def pod_object(
     limit: str = "512Mi",
     namespace: str = "default",
     containers: int = 2,
+    sidecar: str = "",
 ) -> Object:
     """`memory` is what each container requests, and `limit` its limit."""
-    names = ["app", *(f"helper-{n}" for n in range(1, containers))]
+    names = ["app", *(f"helper-{n}" for n in range(1, containers)), *filter(None, [sidecar])]
     resources = {"requests": {"cpu": "50m", "memory": memory}, "limits": {"memory": limit}}
     started, digest = timestamp(), _digest(name)
     mount = {"name": "kube-api-access", "mountPath": "/var/run/secrets/kubernetes.io/serviceaccount", "readOnly": True}

@@ -5,16 +5,17 @@ import time
 
 import msgspec
 
-from kube_headroom.demo import incidents
+from kube_headroom.demo import incidents, leaks
 from kube_headroom.demo.cluster import SimulatedCluster
 from kube_headroom.demo.extras import add_extras
 from kube_headroom.demo.machines import EKS_DRIFTED
 from kube_headroom.demo.objects import Object, pod_object, timestamp
 from kube_headroom.demo.workloads import owned_by, workload_object
+from kube_headroom.facts.threshold import MEMORY_AVAILABLE
 from kube_headroom.history.history import NodeHistory
 from kube_headroom.sources.decode.node import NodeObject, to_node
 from kube_headroom.sources.decode.summary import Summary, to_stats
-from kube_headroom.units.resources import KI, MI, STORAGE, amount
+from kube_headroom.units.resources import GI, KI, MI, STORAGE, amount
 
 PODS_PER_NODE = 18
 NODES_FOR_EXTRAS = 12  # a smaller demo shows only the main story
@@ -32,7 +33,7 @@ class Scenario:
         if nodes >= NODES_FOR_EXTRAS:
             add_extras(cluster)
         names = ["leaking", "drifted", "disk-filling", "kubelet-down"]
-        names += [incidents.RAN_OUT, incidents.COLLECTING] * (nodes >= NODES_FOR_EXTRAS)
+        names += [incidents.RAN_OUT, incidents.COLLECTING, leaks.SLOW_LEAKS] * (nodes >= NODES_FOR_EXTRAS)
         names += [f"healthy-{n}" for n in range(1, nodes)]
         for index, name in enumerate(names[: nodes - len(cluster.tables["nodes"].objects)]):
             pool = "general" if index < 8 else f"batch-{index // 100 + 1}"
@@ -43,6 +44,7 @@ class Scenario:
         if nodes >= NODES_FOR_EXTRAS:
             incidents.add_incidents(cluster)
             incidents.fill_with_images(cluster)
+        self._slow_leaks = leaks.add_slow_leaks(cluster) if leaks.SLOW_LEAKS in cluster.kubelets else []
         self._clock = -PAST_SECONDS
         self._leaks = 0
         self._evicted: Object | None = None
@@ -58,6 +60,8 @@ class Scenario:
     def advance(self) -> None:
         """One second passes."""
         self._clock += 1
+        for leak in self._slow_leaks:
+            leak.at(self._clock)
         if self._writer:
             self._write(self._writer)
         if self._clock == incidents.SWEEP_AT and incidents.COLLECTING in self.cluster.kubelets:
@@ -66,14 +70,23 @@ class Scenario:
             self._leak_or_evict()
 
     def _play_the_past(self) -> dict[str, NodeHistory]:
-        histories = {
-            name: self._new_history(name) for name in self.cluster.kubelets.keys() & {"leaking", "disk-filling"}
-        }
-        now = time.time()
+        names = self.cluster.kubelets.keys() & {"leaking", "disk-filling", leaks.SLOW_LEAKS}
+        histories, now = {name: self._new_history(name) for name in names}, time.time()
+
+        def look(name: str, clock: int) -> None:
+            summary = msgspec.json.decode(self.cluster.kubelets[name].reply("/stats/summary") or b"", type=Summary)
+            stats, history = to_stats(summary, read_at=now + clock), histories[name]
+            history.usage.add(stats)
+            use, capacity = stats.pods.containers, stats.signals[MEMORY_AVAILABLE].capacity
+            history.rises.add(now + clock, use, use.working_sets, [GI] * len(use.uids), capacity)
+
+        for clock in range(-leaks.PAST_SECONDS, self._clock, 600) if self._slow_leaks else ():
+            for leak in self._slow_leaks:
+                leak.at(clock)
+            look(leaks.SLOW_LEAKS, clock)
         while self._clock < 0:
-            for name, history in histories.items() if self._clock % 30 == 0 else ():
-                summary = msgspec.json.decode(self.cluster.kubelets[name].reply("/stats/summary") or b"", type=Summary)
-                history.usage.add(to_stats(summary, read_at=now + self._clock))
+            for name in names if self._clock % 30 == 0 else ():
+                look(name, self._clock)
             self.advance()
         return histories
 
@@ -111,8 +124,11 @@ class Scenario:
         self._leaks += 1
         kubelet = self.cluster.kubelets["leaking"]
         name = f"report-builder-6f7c9-{self._leaks}"
-        pod = pod_object(name, kubelet.name, namespace="shop", memory="2Gi", limit="16Gi", containers=1)
+        pod = pod_object(name, kubelet.name, namespace="shop", limit="16Gi", containers=1, sidecar="log-shipper")
         pod["metadata"]["labels"]["pod-template-hash"] = "6f7c9"
         pod["status"]["startTime"] = timestamp(ago=max(0, -self._clock))
         owned_by(workload_object("ReplicaSet", "report-builder-6f7c9", "shop"), pod)
-        return self.cluster.add_pod(pod, working_set=int(kubelet.pods_limit * _LEAK_FROM) - kubelet.pods_working_set)
+        self.cluster.add_pod(pod, working_set=int(kubelet.pods_limit * _LEAK_FROM) - kubelet.pods_working_set)
+        running = kubelet.pods[pod["metadata"]["uid"]]
+        running.growing, running.resting = 1, running.working_set - 60 * MI
+        return pod

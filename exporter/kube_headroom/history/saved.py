@@ -10,6 +10,7 @@ from msgspec import Struct
 from kube_headroom.errors import HeadroomError
 from kube_headroom.history.history import History, NodeHistory
 from kube_headroom.history.incidents import IncidentLog
+from kube_headroom.history.leaks import Leak
 from kube_headroom.history.needs import Need, merged_need
 from kube_headroom.history.saved_node import SavedNode, merge_node, restored_node, save_node
 from kube_headroom.history.shortage import Shortage
@@ -43,6 +44,7 @@ class Record(Struct, omit_defaults=True):
     loop: Shortage | None = None
     incidents: IncidentLog | None = None  # those of one node, which may be gone
     need: Need | None = None
+    leak: Leak | None = None
 
 
 def pack(history: History, now: float, max_bytes: int) -> Iterator[bytes]:
@@ -66,6 +68,7 @@ def _records(history: History) -> Iterator[Record]:
     yield from [Record(loop=each) for each in history.loops.values()]
     yield from [Record(incidents=each) for each in history.incidents.parts()]
     yield from [Record(need=each) for each in history.needs.values()]
+    yield from [Record(leak=each) for each in history.leaked.values()]
     yield from (Record(node=save_node(name, node)) for name, node in troubled.items())
     yield from (Record(node=save_node(name, node)) for name, node in nodes if name not in troubled)
 
@@ -112,5 +115,8 @@ def _merge_record(history: History, record: Record, age: float, wanted: Callable
         history.incidents.merge(record.incidents)
     if need := record.need:
         history.needs[need.key] = merged_need(history.needs.get(need.key, need), need)
+    if (leak := record.leak) and leak.cause.workload:
+        key = leak.cause.workload, leak.cause.container
+        history.leaked[key] = max(history.leaked.get(key, leak), leak, key=lambda each: each.seen)
     if (loop := record.loop) and loop.cause and loop.cause.workload:
         history.loops.setdefault(loop.cause.workload, loop)

@@ -8,10 +8,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from kube_headroom.history.history import NodeHistory
+from kube_headroom.history.leaks import MAX_RISES, Leak
 from kube_headroom.history.series import Point, Series
 from kube_headroom.history.shortage import Level, Shortage
 from kube_headroom.history.sweeps import Sweep
-from kube_headroom.history.users import MAX_SERIES, FormerPeak, Measures, Users, use_by_user
+from kube_headroom.history.users import MAX_SERIES, FormerPeak, Measures, User, Users, use_by_user
 
 STEPS_IN_RESOLUTION = 10  # values are saved as small whole numbers, which compress well
 NEWEST_SPAN_SECONDS = 32  # about one poll
@@ -54,6 +55,8 @@ class SavedNode(Struct, kw_only=True, omit_defaults=True):
     began: dict[str, float] = {}
     levels: dict[str, Level] = {}
     shortages: tuple[Shortage, ...] = ()
+    rises: tuple[SavedUser, ...] = ()
+    leaks: tuple[tuple[User, Leak], ...] = ()
 
 
 def save_node(name: str, node: NodeHistory) -> SavedNode:
@@ -81,6 +84,8 @@ def save_node(name: str, node: NodeHistory) -> SavedNode:
         began=node.began,
         levels=node.levels,
         shortages=node.shortages,
+        rises=tuple([SavedUser(*user, saved(series), None) for user, series in node.rises.series.items()]),
+        leaks=tuple(node.leaks.items()),
     )
 
 
@@ -89,6 +94,7 @@ def restored_node(saved: SavedNode, age: float) -> NodeHistory:
     if age <= STILL_TRUE_SECONDS:
         node.usage.leaking, node.began = saved.leaking, saved.began
         node.levels, node.shortages = saved.levels, saved.shortages
+    node.leaks = dict(saved.leaks)  # the next figures show whether they go on
     merge_node(node, saved)
     return node
 
@@ -111,6 +117,10 @@ def merge_node(node: NodeHistory, saved: SavedNode) -> None:
                     users.other_than_rss[key] = merged_series(users.other_than_rss.get(key), user.other_than_rss)
         for peak in sorted({*users.former_peaks, *each.former_peaks}, key=lambda peak: peak.left_at):
             users.remember(peak)
+    for user in saved.rises:
+        key, rises = (user.owner, user.container), node.rises.series
+        if key in rises or len(rises) < MAX_RISES:
+            rises[key] = merged_series(rises.get(key), user.use)
     usage.peaks_count_from = max(usage.peaks_count_from, saved.peaks_count_from)
     node.sweeps.last = node.sweeps.last or saved.last_sweep
     node.shortages = tuple([_with_earlier_kills(each, saved.shortages) for each in node.shortages])

@@ -19,6 +19,7 @@ from kube_headroom.report.garbage_collection import collection_section
 from kube_headroom.report.overview import drift_cell
 from kube_headroom.report.timeline import timeline_section
 from kube_headroom.report.tuning import tuning_lines
+from kube_headroom.report.workloads import containers_section
 from kube_headroom.units.resources import CPU, MEMORY, PODS, STORAGE
 from kube_headroom.wording.figures import amount_text, moment, pool_name, share
 
@@ -63,6 +64,7 @@ def explain_node(
         answers,
         Section("Warnings", finding_entries(each for each in findings if each.severity == "warning"), wide=True),
         Section("Not read", unread, wide=True),
+        containers_section(assessment),
         _timeline(assessment),
         *victims_sections(assessment, facts, pods),
         outlook_section(assessment, facts),

@@ -31,5 +31,12 @@ def _names(assessment: Assessment) -> str:
     names += assessment.reserve.expectation.platform.pool.split(",")
     names += [finding.check for finding in assessment.findings]
     names += [fault.reason for fault in assessment.endpoints.values() if fault]
-    names += [str(cause.workload) for cause in nearest.causes if cause.workload] if nearest else []
+    causes = [*(nearest.causes if nearest else ()), *(each.cause for each in assessment.leaks)]
+    causes += [each.cause for each in assessment.shortages if each.cause]
+    named = [(each.workload, each.pod) for each in causes]
+    named += [(each.pod.workload, each.pod.name) for each in assessment.near_limits]
+    for each in assessment.incidents.timeline if assessment.incidents else ():
+        named += [(one.workload, one.pod) for one in (each.cause, each.victim) if one]
+    names += [f"{workload} {workload.namespace}/{pod}" for workload, pod in named if workload]
+    names += [nearest.victim.title] if nearest and nearest.victim else []
     return f" {' '.join(names)} ".casefold()

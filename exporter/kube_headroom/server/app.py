@@ -6,6 +6,7 @@ from aiohttp.typedefs import Handler
 from kube_headroom.server import api, page, questions, selftest
 from kube_headroom.server.exporter import Exporter
 from kube_headroom.server.scrape import Scrapes
+from kube_headroom.server.workloads import workloads
 
 _PROBES = ("/healthz", "/readyz", "/selftest")
 
@@ -27,7 +28,7 @@ def make_app(exporter: Exporter, *, demand_certificate: bool) -> web.Application
     app.router.add_get("/readyz", readyz)
     app.router.add_get("/selftest", verdict)
     app.add_routes(page.routes(exporter))
-    for question in (questions.check, questions.nodes, questions.explain, questions.knowledge):
+    for question in (questions.check, questions.nodes, questions.explain, questions.knowledge, workloads):
         app.add_routes([api.route(exporter, question.__name__, question)])
     return app
 

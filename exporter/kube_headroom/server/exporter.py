@@ -20,6 +20,7 @@ from kube_headroom.metrics.health import Health, render_health
 from kube_headroom.metrics.incidents import render_incidents
 from kube_headroom.metrics.store import Store
 from kube_headroom.metrics.totals import Totals
+from kube_headroom.metrics.workloads import render_workloads
 from kube_headroom.server.history_keeper import HistoryKeeper
 from kube_headroom.server.history_stores import ConfigMapStore, FileStore, HistoryStore
 from kube_headroom.server.live_policy import LivePolicy
@@ -116,6 +117,7 @@ class Exporter:
         yield self._totals.render(current=ready and alive)
         yield self._cluster_series if ready else _NO_CLUSTER_SERIES
         yield render_incidents(self.audit.incidents, time.time())
+        yield render_workloads(self.audit.assessed().troubles if ready else [], self.shard.index)
         health = Health(
             live=self._live,
             shard=self._options.shard,

@@ -23,6 +23,7 @@ from kube_headroom.report.overview import node_table, without_shared_domain
 from kube_headroom.report.search import search_nodes
 from kube_headroom.report.totals import totals_section
 from kube_headroom.server.rendering import render
+from kube_headroom.server.workloads import workloads_page
 
 # The list grows and has no pages: nodes change places between two requests, so pages would skip some and repeat others.
 FIRST_ROWS, MOST_ROWS = 25, 1000
@@ -75,7 +76,13 @@ def routes(status: ExporterStatus) -> list[web.RouteDef]:
             nodes_view=_view(request.query),
         )
 
-    return [web.get("/", overview), web.get("/node", node)]
+    async def workloads(request: web.Request) -> web.Response:
+        if not status.ready:
+            return _message(status, _STARTING)
+        values = workloads_page(status.audit, request.query, complete=not status.notices)
+        return render("workloads.html", status=status, **values)
+
+    return [web.get("/", overview), web.get("/node", node), web.get("/workloads", workloads)]
 
 
 def _view(query: Mapping[str, str]) -> dict[str, str]:

@@ -5,7 +5,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from kube_headroom.assessment.outlook.causes import causes_of_growth, largest_user
+from kube_headroom.assessment.outlook.causes import beside_slow_leaks, causes_of_growth, largest_user
 from kube_headroom.assessment.outlook.forecast import Forecast, forecast
 from kube_headroom.assessment.outlook.outlook import NAMED_FROM, STALLING_SHARE, Outlook
 from kube_headroom.assessment.outlook.pressure import Pressure
@@ -83,6 +83,8 @@ class _Outlooks:
         else:
             largest = largest_user(self._facts, outlook, order, usage, ran_out=outlook.met)
             causes = (largest,) if largest else ()
+        if self._history and self._history.leaks and outlook.resource == MEMORY:
+            causes = beside_slow_leaks(causes, self._history.leaks.values())
         return replace(outlook, causes=causes, victim=first_victim(order))
 
     def _level(self, signal: Signal) -> Outlook:

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from msgspec.structs import replace
 
@@ -12,6 +12,7 @@ from kube_headroom.facts.cluster import NodeFacts
 from kube_headroom.facts.pod import Pod
 from kube_headroom.facts.stats import Stats
 from kube_headroom.facts.threshold import CONDITION_OF, DISK, INODES, MEMORY_AVAILABLE, PIDS
+from kube_headroom.history.leaks import Leak
 from kube_headroom.history.shortage import Cause, MemoryKind
 from kube_headroom.history.usage import UsageHistory, images_in
 from kube_headroom.history.users import SYSTEM_PARTS, User
@@ -44,6 +45,18 @@ def causes_of_growth(outlook: Outlook, found: Forecast, usage: UsageHistory, pod
     pods_have_shown = outlook.resource == PIDS or seconds > 2 * VOLUME_LAG_SECONDS
     part = _OUTSIDE_PODS[outlook.resource]
     return (Cause(part=part, sure=pods_have_shown, amount=round(trend.amount), seconds=seconds),)
+
+
+def beside_slow_leaks(causes: tuple[Cause, ...], leaks: Iterable[Leak]) -> tuple[Cause, ...]:
+    """Where a leak has taken the room over hours, whoever adds a little in the last minutes is no cause."""
+    slow = max(
+        (each.cause for each in leaks if each.cause.sure and not each.limit), key=lambda each: each.amount, default=None
+    )
+    if slow is None or any(each.seconds and each.amount > slow.amount for each in causes):
+        return causes
+    sure = [each for each in causes if each.sure]
+    sure = [each for each in sure if each.identity == slow.identity or each.amount >= SIZABLE_SHARE * slow.amount]
+    return tuple(sure) or (slow,)
 
 
 def largest_user(

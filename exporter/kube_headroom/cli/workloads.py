@@ -1,0 +1,68 @@
+"""`workloads`: who has to change what."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+from kube_headroom.cli import options
+from kube_headroom.cli.access import with_exporter
+from kube_headroom.sources.options import Access
+
+
+@with_exporter
+def workloads(
+    access: Access,
+    name: Annotated[
+        str, Argument(metavar="[NAME]", help="Part of the name of a workload, pod, container, team or node.")
+    ] = "",
+    paths: options.PathsArgument = None,
+    namespace: Annotated[str, Option("--namespace", "-n", metavar="NAME", help="Only this namespace.")] = "",
+    output: options.OutputOption = options.Output.TABLE,
+) -> None:
+    """List the workloads that leak, cause a shortage or are killed.
+
+    Each comes with its nodes and its one fix. Only a running exporter sees
+    leaks; if none is found, the command looks once.
+
+    \b
+    Examples:
+      kube-headroom workloads
+      kube-headroom workloads checkout -n shop
+      kube-headroom workloads ./snapshot -o json
+    """
+    from pathlib import Path
+
+    from kube_headroom.cli.ask import ask
+    from kube_headroom.cli.caveats import with_caveats
+    from kube_headroom.cli.messages import print_error
+    from kube_headroom.cli.terminal import show, show_json
+    from kube_headroom.report.blocks import Section
+    from kube_headroom.report.workloads import (
+        Listing,
+        joined,
+        list_workloads,
+        workload_entry,
+        workloads_answer,
+        workloads_data,
+    )
+
+    if name == "-" or name.startswith((".", "/")):  # no object's name begins so
+        name, paths = "", [Path(name), *(paths or ())]
+    if asked := ask(access, paths, "workloads", Listing, {"q": name, "namespace": namespace}):
+        listing, doubts = joined(asked.replies), " ".join(asked.doubts)
+    else:
+        from kube_headroom.cli.look import look, read_policy
+
+        policy = read_policy(None, None, None)
+        seen = look(paths, access, policy)
+        audit = seen.audit(policy, deletions=False)
+        listing = list_workloads(audit.assessed(), audit.fix_for, name, namespace, None)
+        doubts = " ".join(f"Cannot list {resource}: {why}." for resource, why in seen.unread.items())
+    if output == options.Output.JSON:
+        if doubts:
+            print_error(doubts)
+        show_json(workloads_data(listing) | {"seesGrowth": bool(asked), "complete": not doubts})
+        return
+    answer = workloads_answer(listing, filtered=bool(name or namespace), complete=not doubts)
+    entries = [workload_entry(row, listing.now) for row in listing.rows]
+    show([Section("", with_caveats([answer], one_look=not asked, partial=doubts)), Section("", entries)])

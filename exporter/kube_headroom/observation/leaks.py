@@ -1,0 +1,80 @@
+"""Finds the containers that leak towards their own limit or their node's threshold, and keeps each finding steady."""
+
+from collections import Counter
+from collections.abc import Mapping
+
+from msgspec.structs import replace
+
+from kube_headroom.assessment.node import Assessment
+from kube_headroom.assessment.outlook.causes import memory_kind, of_pod
+from kube_headroom.assessment.outlook.forecast import CALM_FALL, LEAST_RISE_IF_CALM
+from kube_headroom.assessment.workloads.leak_trend import continued_leak, new_leak
+from kube_headroom.facts.pod import Pod
+from kube_headroom.history.history import History
+from kube_headroom.history.leaks import Leak
+from kube_headroom.history.series import KEPT_SECONDS
+from kube_headroom.history.users import User
+from kube_headroom.units.resources import MEMORY
+
+LEAST_OF_LIMIT = 0.1
+LEAST_OF_NODE = 0.1  # a tenth of a node is more than a healthy pod's floor rises
+CALM_SECONDS = 6 * 3600  # one that has never fallen for so long needs less
+# Shorter growth may be a warm-up. It takes less to be sure of a container that has already grown until it was killed.
+SURE_SECONDS, SURE_AFTER_KILL_SECONDS = 900, 240
+STALE_SECONDS = 20  # a figure from before a kill can be served for so long after it
+STILL_FIRST = 1.5  # the node's room moves with the neighbours, which must not make a ticket come and go
+
+
+def observe_leaks(history: History, assessment: Assessment, pods: Mapping[str, Pod]) -> None:
+    """`pods` are by their UID in the summary."""
+    node, stats, outlook = history.nodes[assessment.node.name], assessment.facts.stats, assessment.outlooks.get(MEMORY)
+    if not (stats and stats.time and outlook and assessment.own_limits):
+        return
+    use, limits, held = stats.pods.containers, assessment.own_limits.limits, assessment.own_limits.held(stats)
+    node.rises.add(stats.time, use, held, limits, outlook.capacity)
+    rising = {user: pods[user[0]] for user in node.rises.series if user[0] in pods}
+    replicas = Counter([(pod.workload, user[1]) for user, pod in rising.items()])
+    leaks: dict[User, Leak] = {}
+    for user, pod in rising.items():
+        if (index := use.position(*user)) is None:
+            continue
+        series, key, before = node.rises.series[user], (pod.workload, user[1]), node.leaks.get(user)
+        killed = max([each.time or 0 for each in pod.terminations if each.container == user[1]], default=0)
+        to_limit, to_threshold = max(0, limits[index] - held[index]), max(0, outlook.room) / replicas[key]
+        node_first = to_threshold < to_limit * (STILL_FIRST if before and before.limit is None else 1)
+        room = to_threshold if node_first else to_limit
+        known = history.leaked.get(key)
+        if before:
+            trend = continued_leak(series, before.since)
+            if trend is None and known == before and held[index] > before.use - before.cause.amount / 2:
+                del history.leaked[key]  # it stopped by itself, so it is no evidence
+        else:
+            calm = series.deepest_fall < CALM_FALL * outlook.capacity and stats.time - series.times[0] > CALM_SECONDS
+            share = LEAST_RISE_IF_CALM if calm else LEAST_OF_NODE
+            trend = new_leak(
+                series,
+                room,
+                outlook.capacity * share / replicas[key] if node_first else limits[index] * LEAST_OF_LIMIT,
+                peaks_from=killed + STALE_SECONDS,
+                former_peak=node.usage.former_peak(outlook.signal, user) if pod.workload.ends_by_itself else 0,
+                known_pace=known.cause.per_second if known and known.cause.sure else 0,
+            )
+        if trend:
+            cause = of_pod(pod, user[1], trend.amount, stats.time - trend.since)
+            in_volumes = held[index] - use.working_sets[index] + use.other_than_rss[index]
+            kind, volume = memory_kind(pod, stats, trend.amount, in_volumes)
+            sure = stats.time - trend.since >= (SURE_AFTER_KILL_SECONDS if killed else SURE_SECONDS)
+            sure = sure or any(each.sure and each.identity == cause.identity for each in outlook.causes)
+            leaks[user] = Leak(
+                cause=replace(cause, kind=kind, volume=volume, sure=sure or bool(before and before.cause.sure)),
+                node=assessment.node.name,
+                seen=stats.time,
+                use=held[index],
+                limit=None if node_first else limits[index],
+                time_left=room / trend.per_second,
+            )
+            if leaks[user].cause.sure or not (known and known.cause.sure):
+                history.leaked[key] = leaks[user]
+    if leaks.keys() - node.leaks.keys():
+        history.leaked = {key: each for key, each in history.leaked.items() if stats.time - each.seen < KEPT_SECONDS}
+    node.leaks = leaks
