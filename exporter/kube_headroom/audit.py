@@ -180,6 +180,7 @@ class Audit:
         known = self.known.nodes.get(facts.node.name) if self.known else None
         if known and known.uid == facts.node.uid and known.outlooks:
             assessment.outlooks, assessment.shortages = known.over(assessment.outlooks), known.shortages
+            assessment.leaks = known.leaks
             assessment.has_history = True
         assessment.nearest = min(assessment.outlooks.values(), key=lambda each: each.urgency, default=None)
         name = facts.node.name

@@ -1,6 +1,7 @@
 """Leaks and kills of containers, from their memory to the list of workloads and its series."""
 
 import math
+import re
 from collections import deque
 
 import msgspec
@@ -85,6 +86,13 @@ def test_a_slow_leak_gets_a_limit_from_what_it_needed_before():
     (line,) = series(audit)
     assert 'workload="shop/Deployment/cart",workload_namespace="shop"' in line
     assert float(line.split()[-1]) == pytest.approx(3 * HOUR, rel=0.1)
+
+
+@pytest.mark.parametrize(("power", "words"), [(1, r"in about (19|20)m\."), (0.6, r"in 1\dm to 1h\d+m\.")])
+def test_growth_that_slows_down_gets_a_range(power, words):
+    heap = Container(lambda time: 0.4 * (max(0, time - 2 * HOUR) / HOUR) ** power)
+    audit = played(beside(0.6, app=heap), 2 * HOUR + 40 * 60 + 1)
+    assert re.search(words, workload_entry(listing(audit).rows[0], EPOCH).cases[0].text)
 
 
 HARMLESS = {

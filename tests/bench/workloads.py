@@ -9,6 +9,7 @@ from functools import cache
 from pathlib import Path
 
 from kube_headroom.units.resources import MEMORY
+from kube_headroom.wording.outlook import UNEVEN_UP_TO
 from support.containers import Container, play
 from support.stories import DAY, HOUR, LEAK_FROM, Trace, steady
 
@@ -141,9 +142,32 @@ def own_limit_rows():
     )
 
 
+def curve_row(column, name):
+    """A recorded process takes the node from 60% to its threshold. The JVM's curve ends where its heap is full."""
+    trace, told, ranges, right = _columns("leaks")[0][column], 0, 0, 0
+    top = 0.99 * trace.values[-1]
+    for minutes in (20, 60, 360):
+        stretch = (
+            minutes * 60 / next(time for time, value in zip(trace.times, trace.values, strict=True) if value > top)
+        )
+
+        def use(time, stretch=stretch):
+            return (1 - LEAK_FROM) * trace((time - 2 * HOUR) / stretch) / top
+
+        pods = {"calm": {"app": Container(steady(LEAK_FROM))}, "leaker": {"app": Container(use)}}
+        end = 2 * HOUR + minutes * 60
+        for time, assessment in play(pods, end - 60, poll=minutes // 2):
+            if (outlook := assessment.outlooks[MEMORY]).time_left:
+                ratio, told, ranges = (end - time) / outlook.time_left, told + 1, ranges + outlook.uneven
+                right += 0.5 <= ratio <= (UNEVEN_UP_TO if outlook.uneven else 2)
+    return f"{name}: {right / told:.0%} of {told} forecasts held, and {ranges / told:.0%} were ranges"
+
+
 async def workloads():
     """Slow leaks and containers' own limits (TRACES=FOLDER with pods.csv, jobs.csv and leaks.csv)"""
     print(f"  {own_limit_rows()}", flush=True)
+    for column, name in enumerate(("Node.js", "JVM", "Python")):
+        print(f"  {curve_row(column, name)}", flush=True)
     for hours, daily in ((6, False), (24, True), (120, False)):
         print(f"  {lead_row(hours, daily=daily)}", flush=True)
     for peak in (0.85, 0.95):

@@ -42,7 +42,7 @@ def test_one_look_finds_the_evicted_workload_and_says_what_it_cannot_know(reques
 def test_names_stay_text(tmp_path):
     def rename(pods):
         for pod in pods["items"]:
-            pod["metadata"]["name"] = HOSTILE
+            pod["metadata"]["name"] += HOSTILE
 
     outcome = command("workloads", "script", varied(tmp_path, pods=rename))
     assert "alert(1)" in outcome.stdout

@@ -77,7 +77,7 @@ async def test_the_demo_tells_its_story():
     assert len(series.select("info")) == 12
     assert max(Counter(each.labels["node"] for each in series.samples if "node" in each.labels).values()) <= 125
     assert {each.labels["node"] for each in series.select("reserve_drift") if each.value} == {"drifted"}
-    assert series.labels("outlook_time_left_seconds", "node") == {"leaking", "disk-filling"}
+    assert series.labels("outlook_time_left_seconds", "node") == {"leaking", "disk-filling", "slow-leaks"}
     assert series.labels("outlook_info", "cause", node="leaking") == {"shop/Deployment/report-builder"}
     assert series.labels("outlook_info", "cause", node="disk-filling") == {"shop/StatefulSet/search-index"}
     assert series.labels("kubelet_error_info", "node") == {"kubelet-down"}

@@ -9,6 +9,7 @@ from kube_headroom.assessment.node import Assessment
 from kube_headroom.assessment.outlook.outlook import Outlook
 from kube_headroom.assessment.workloads.fix import Fix, FixFor
 from kube_headroom.history.incidents import IncidentLog
+from kube_headroom.history.leaks import Leak
 from kube_headroom.history.shortage import Cause, Shortage
 from kube_headroom.units.resources import MEMORY
 
@@ -19,6 +20,7 @@ class NodeKnowledge(Struct, frozen=True, omit_defaults=True):
     uid: str
     outlooks: dict[str, Outlook] = {}
     shortages: tuple[Shortage, ...] = ()
+    leaks: tuple[Leak, ...] = ()
 
     def over(self, seen: dict[str, Outlook]) -> dict[str, Outlook]:
         return seen | {resource: _joined(known, seen.get(resource)) for resource, known in self.outlooks.items()}
@@ -43,10 +45,13 @@ class Knowledge(Struct, kw_only=True):
 
 
 def knowledge_of(assessments: Sequence[Assessment], incidents: IncidentLog, fix_for: FixFor) -> Knowledge:
-    nodes = {each.node.name: NodeKnowledge(each.node.uid, each.outlooks, each.shortages) for each in assessments}
+    nodes = {
+        each.node.name: NodeKnowledge(each.node.uid, each.outlooks, each.shortages, each.leaks) for each in assessments
+    }
     causes = [each.cause for each in incidents.all() if each.resource == MEMORY]
     for node in nodes.values():
         causes += [each.cause for each in node.shortages if each.resource == MEMORY]
+        causes += [each.cause for each in node.leaks if not each.limit]
         causes += node.outlooks[MEMORY].causes if MEMORY in node.outlooks else ()
     sure = {each.identity: each for each in causes if each and each.sure}
     return Knowledge(nodes=nodes, incidents=incidents, fixes=list(map(fix_for, sure.values())))

@@ -16,6 +16,7 @@ LONGEST_GAP_SHARE = 0.6  # of the rise's time; across a longer gap in the readin
 SEEN_AFTER_GAP_SECONDS = 20
 # Growth has stopped when it pauses for longer than it did before, within these bounds.
 SHORTEST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS = 75, 900
+UNEVEN_FROM = 1.5  # times as much in one quarter of a rise as in another
 PAUSED_BELOW = 0.25  # of its pace
 
 
@@ -69,6 +70,13 @@ def is_steady(series: Series, start: float) -> bool:
     quarters = [series.at(start + seconds * index / 4) for index in range(5)]
     least = (quarters[-1] - quarters[0]) * LEAST_IN_EACH_QUARTER
     return all(after - before >= least > 0 for before, after in pairwise(quarters))
+
+
+def is_uneven(series: Series, start: float) -> bool:
+    """A heap grows in bursts that come ever more slowly, so its present pace gives only the least time left."""
+    seconds = series.times[-1] - start
+    rises = [high - low for low, high in pairwise([series.at(start + seconds * index / 4) for index in range(5)])]
+    return max(rises) > UNEVEN_FROM * min(rises)
 
 
 def was_watched(series: Series, start: float) -> bool:

@@ -49,20 +49,20 @@ def workloads(
     if name == "-" or name.startswith((".", "/")):  # no object's name begins so
         name, paths = "", [Path(name), *(paths or ())]
     if asked := ask(access, paths, "workloads", Listing, {"q": name, "namespace": namespace}):
-        listing, doubts = joined(asked.replies), " ".join(asked.doubts)
+        listing, doubts, sees_growth = joined(asked.replies), " ".join(asked.doubts), True
     else:
         from kube_headroom.cli.look import look, read_policy
 
         policy = read_policy(None, None, None)
         seen = look(paths, access, policy)
-        audit = seen.audit(policy, deletions=False)
+        audit, sees_growth = seen.audit(policy, deletions=False), seen.known is not None
         listing = list_workloads(audit.assessed(), audit.fix_for, name, namespace, None)
         doubts = " ".join(f"Cannot list {resource}: {why}." for resource, why in seen.unread.items())
     if output == options.Output.JSON:
         if doubts:
             print_error(doubts)
-        show_json(workloads_data(listing) | {"seesGrowth": bool(asked), "complete": not doubts})
+        show_json(workloads_data(listing) | {"seesGrowth": sees_growth, "complete": not doubts})
         return
     answer = workloads_answer(listing, filtered=bool(name or namespace), complete=not doubts)
     entries = [workload_entry(row, listing.now) for row in listing.rows]
-    show([Section("", with_caveats([answer], one_look=not asked, partial=doubts)), Section("", entries)])
+    show([Section("", with_caveats([answer], one_look=not sees_growth, partial=doubts)), Section("", entries)])

@@ -28,6 +28,7 @@ class Leak(Struct, frozen=True, kw_only=True, gc=False, omit_defaults=True):
     use: int
     limit: int | None = None  # its own, where it meets that before the node runs short
     time_left: float
+    uneven: bool = False
 
     @property
     def since(self) -> float:

@@ -8,7 +8,8 @@ from msgspec.structs import replace
 from kube_headroom.assessment.node import Assessment
 from kube_headroom.assessment.outlook.causes import memory_kind, of_pod
 from kube_headroom.assessment.outlook.forecast import CALM_FALL, LEAST_RISE_IF_CALM
-from kube_headroom.assessment.workloads.leak_trend import continued_leak, new_leak
+from kube_headroom.assessment.trend import is_uneven
+from kube_headroom.assessment.workloads.leak_trend import continued_leak, floor_of, new_leak
 from kube_headroom.facts.pod import Pod
 from kube_headroom.history.history import History
 from kube_headroom.history.leaks import Leak
@@ -72,6 +73,7 @@ def observe_leaks(history: History, assessment: Assessment, pods: Mapping[str, P
                 use=held[index],
                 limit=None if node_first else limits[index],
                 time_left=room / trend.per_second,
+                uneven=is_uneven(floor_of(series), trend.since),
             )
             if leaks[user].cause.sure or not (known and known.cause.sure):
                 history.leaked[key] = leaks[user]

@@ -21,12 +21,11 @@ from kube_headroom.history.incidents import HARM, Incident, Kind
 from kube_headroom.history.shortage import Shortage, Stage
 from kube_headroom.report.blocks import Answer, Tone
 from kube_headroom.text import count, listed
-from kube_headroom.units.age import format_age
 from kube_headroom.units.resources import MEMORY
 from kube_headroom.wording.causes import cause_in_words, cause_title, certainty
 from kube_headroom.wording.figures import RESOURCE_WORDS, ago, figure, percent
 from kube_headroom.wording.incidents import repeats, victims_figures, what_happened
-from kube_headroom.wording.outlook import how_soon, what_holds_it, what_is_left
+from kube_headroom.wording.outlook import how_soon, time_left_words, what_holds_it, what_is_left
 
 STATE_TONES: dict[State, Tone] = {
     State.EVICTING: "danger",
@@ -274,7 +273,8 @@ def _danger(outlook: Outlook) -> str:
         return f"fell silent {_level(outlook)}"
     if outlook.time_left:
         end = f"run out of {words}" if outlook.mode == "none" else "evict pods"
-        return f"will {end} in about {format_age(outlook.time_left)}" + ("" if outlook.growth else " unless use falls")
+        when = time_left_words(outlook.time_left, uneven=outlook.uneven)
+        return f"will {end} {when}" + ("" if outlook.growth else " unless use falls")
     if outlook.met:
         certain = outlook.time_left == 0 and not outlook.assumed
         return f"is evicting pods to free {words}" if certain else f"is past its eviction threshold for {words}"

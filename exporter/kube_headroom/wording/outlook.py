@@ -7,6 +7,8 @@ from kube_headroom.units.resources import MEMORY
 from kube_headroom.wording.causes import cause_sentence
 from kube_headroom.wording.figures import RESOURCE_WORDS, figure
 
+UNEVEN_UP_TO = 4  # times as long; that covers the recorded heap of a JVM
+
 
 def outlook_sentences(outlook: Outlook) -> str:
     causes = [cause_sentence(each, outlook.resource) for each in outlook.causes]
@@ -38,11 +40,17 @@ def _level(outlook: Outlook) -> str:
     return f"{what} {verb} left until {outlook.signal} reaches {which} of {threshold}."
 
 
+def time_left_words(seconds: float, *, uneven: bool) -> str:
+    if uneven:
+        return f"in {format_age(seconds)} to {format_age(seconds * UNEVEN_UP_TO)}"
+    return f"in about {format_age(seconds)}"
+
+
 def how_soon(outlook: Outlook) -> str:
     if outlook.time_left:
         ends = "it runs out" if outlook.mode == "none" else "pods are evicted"
         premise = "At its present growth" if outlook.growth else "Unless use falls"
-        return f"{premise}, {ends} in about {format_age(outlook.time_left)}."
+        return f"{premise}, {ends} {time_left_words(outlook.time_left, uneven=outlook.uneven)}."
     if outlook.stalling:
         return "The node is stalling while it waits for memory."
     return what_holds_it(outlook)

@@ -8,6 +8,7 @@ from kube_headroom.units.age import format_age
 from kube_headroom.units.resources import format_bytes
 from kube_headroom.wording.causes import cause_name, cause_sentence
 from kube_headroom.wording.figures import RESOURCE_WORDS
+from kube_headroom.wording.outlook import time_left_words
 
 PROBLEM_WORDS = {
     Problem.SHORTAGE: "causing a shortage",
@@ -36,7 +37,7 @@ def trouble_sentences(trouble: Trouble, now: float) -> str:
         if trouble.last_kill
         else ""
     )
-    left = f"in about {format_age(trouble.time_left)}" if trouble.time_left else ""
+    left = time_left_words(trouble.time_left, uneven=trouble.uneven) if trouble.time_left else ""
     times = "once" if trouble.kills == 1 else count(trouble.kills, "time")
     match trouble.problem:
         case Problem.SUSPECT if trouble.last_kill:

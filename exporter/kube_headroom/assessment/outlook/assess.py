@@ -126,7 +126,7 @@ class _Outlooks:
         growth = found.trend.per_second if found else None
         seconds = room / growth if growth and room >= 0 else -(history.lasted(signal, self._stats.time or 0) or 0)
         time_left = min(seconds + self._grace(outlook), self._until_hard_threshold(outlook, growth))
-        return replace(outlook, growth=growth, time_left=max(0, time_left))
+        return replace(outlook, growth=growth, time_left=max(0, time_left), uneven=bool(found and found.uneven))
 
     def _grace(self, outlook: Outlook) -> float:
         settings = self._facts.settings

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from msgspec import Struct
 
-from kube_headroom.assessment.trend import Trend, find_trend, from_its_start, has_stopped, is_steady
+from kube_headroom.assessment.trend import Trend, find_trend, from_its_start, has_stopped, is_steady, is_uneven
 from kube_headroom.facts.threshold import ALLOCATABLE_MEMORY, DISK, INODES, RESOURCE_OF
 from kube_headroom.history.series import Series
 from kube_headroom.history.usage import UsageHistory, images_in
@@ -30,6 +30,7 @@ class Forecast(Struct, frozen=True, gc=False):
     trend: Trend  # its amount is what must be explained
     growth: dict[User, float]  # over the trend's time, of the users that nothing else will stop
     leaking: frozenset[User]  # those of them that rise steadily by themselves, to a level that is new to them
+    uneven: bool = False
 
 
 def forecast(usage: UsageHistory, signal: str, left: int, capacity: int, room: Room) -> Forecast | None:
@@ -66,7 +67,11 @@ class _Search:
         leaking = frozenset(user for user in growth if self._leaks(users[user], own.get(user), since))
         together = sum(trend.per_second for user, trend in own.items() if user in leaking)
         per_second = max(together, *(each.per_second for each in trends))
-        return Forecast(Trend(since, max(each.amount for each in trends), per_second), growth, leaking)
+        # The total's noise is no sign of how a leak goes on, and the figures of a disk come in fits anyway.
+        uneven = RESOURCE_OF[self.signal] == MEMORY and any(
+            is_uneven(users[user], trend.since) for user, trend in zip(own, trends, strict=False)
+        )
+        return Forecast(Trend(since, max(each.amount for each in trends), per_second), growth, leaking, uneven)
 
     def _of_user(self, user: User, series: Series) -> Trend | None:
         trend = self._trend(series, user) if self._counts(user) else None

@@ -34,6 +34,7 @@ class Outlook(Struct, frozen=True, kw_only=True, gc=False):
     stalling: bool = False
     growth: float | None = None  # each second, where use is really growing
     time_left: float | None = None  # until pods are killed
+    uneven: bool = False  # the growth is, so it may take several times as long
     causes: tuple[Cause, ...] = ()  # those that are sure, the largest first, or else one suspect
     victim: PodName | None = None
     age: float = 0  # seconds, where the kubelet has fallen silent and these are its last figures

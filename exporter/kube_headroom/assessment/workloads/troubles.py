@@ -56,6 +56,7 @@ class Trouble(Struct, frozen=True, kw_only=True, gc=False):
     use: int | None = None
     limit: int | None = None
     time_left: float | None = None
+    uneven: bool = False
     kills: int = 0
     last_kill: float | None = None
     ongoing: bool = True
@@ -130,7 +131,9 @@ def _of_leak(leak: Leak) -> Trouble:
     problem = Problem.GROWING if not leak.cause.sure else Problem.LEAKING_TO_LIMIT if leak.limit else Problem.LEAKING
     at_limit = None if problem == Problem.LEAKING else AtLimit.LEAKS if leak.cause.sure else AtLimit.UNKNOWN
     trouble = _trouble(problem, leak.cause, leak.node)
-    return replace(trouble, use=leak.use, limit=leak.limit, time_left=leak.time_left, at_limit=at_limit)
+    return replace(
+        trouble, use=leak.use, limit=leak.limit, time_left=leak.time_left, uneven=leak.uneven, at_limit=at_limit
+    )
 
 
 def troubles_on(node: Assessment) -> Iterator[Trouble]:
@@ -141,7 +144,8 @@ def troubles_on(node: Assessment) -> Iterator[Trouble]:
     for cause, resource, time_left in causes:
         if cause.workload:
             trouble = _trouble(Problem.SHORTAGE if cause.sure else Problem.SUSPECT, cause, name)
-            yield replace(trouble, resource=resource, time_left=time_left)
+            uneven = resource in node.outlooks and node.outlooks[resource].uneven
+            yield replace(trouble, resource=resource, time_left=time_left, uneven=uneven)
     yield from [_of_leak(each) for each in node.leaks if each.limit or each.cause.sure]
     for near in node.near_limits:
         trouble = _trouble(Problem.NEAR_LIMIT, of_pod(near.pod, near.container, 0), name)
