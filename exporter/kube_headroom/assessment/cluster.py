@@ -11,7 +11,7 @@ from kube_headroom.assessment.state import State
 from kube_headroom.assessment.totals import Row, totals_row
 from kube_headroom.assessment.workloads.troubles import Trouble, find_troubles
 from kube_headroom.history.history import History
-from kube_headroom.history.incidents import Incident, IncidentLog
+from kube_headroom.history.incidents import Incident, IncidentLog, Kind
 
 WEIGHT = {state: weight for weight, state in enumerate(reversed(State))}
 _TIERS = 5
@@ -67,6 +67,11 @@ class ClusterAssessment:
     def incidents(self) -> list[Incident]:
         """The newest first, with those of nodes that are gone."""
         return self._incidents.all() if self._incidents else []
+
+    def kinds_of_last_day(self, now: float | None) -> list[Kind]:
+        """Files may give no time, and then all count."""
+        nodes = self._incidents.by_node.values() if self._incidents else ()
+        return [each.kind for node in nodes for each in node if not now or now - (each.time or now) <= 86400]
 
     @cached_property
     def by_name(self) -> dict[str, Assessment]:

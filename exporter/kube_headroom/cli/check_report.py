@@ -14,6 +14,7 @@ from kube_headroom.report.blocks import Note, Section, Table
 from kube_headroom.report.check import Check, check_data, join_shards
 from kube_headroom.report.findings import more
 from kube_headroom.report.gaps import Gap, gap_entries
+from kube_headroom.report.incidents import last_day
 from kube_headroom.report.overview import counted_state
 from kube_headroom.report.totals import totals_section
 from kube_headroom.sources.options import Access
@@ -54,6 +55,9 @@ class CheckReport:
         if check.unanswered:
             how = "`kube-headroom explain NODE` gives this for each."
             answers.append(Note(f"{check.unanswered:,} more. {how}", "quiet"))
+        if check.incidents or self.source:  # one look knows too little to say that there were none
+            listing = " `kube-headroom incidents` lists them." if check.incidents else ""
+            answers.append(Note(last_day(check.incidents) + listing, "warning" if check.incidents else "quiet"))
         table = Table(check.table.columns, check.table.rows[: limit or None])
         notes = [*check.notes, *([f"From {self.source}."] if self.source else [])]
         show(

@@ -47,7 +47,8 @@ class Seen:
 
     def audit(self, policy: Policy, *, deletions: bool = True) -> Audit:
         only = [*(node.name for node in self.chosen), *self.missing]
-        return audit_once(self.cluster, policy, deletions=deletions, only=only, known=self.known)
+        whole = len(self.chosen) == len(self.cluster.nodes)  # then the events of nodes that are gone count too
+        return audit_once(self.cluster, policy, deletions=deletions, only=None if whole else only, known=self.known)
 
 
 def ask_knowledge(access: Access, paths: Sequence[Path] | None, node: str = "") -> Knowledge | None:

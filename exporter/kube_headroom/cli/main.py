@@ -16,12 +16,13 @@ from kube_headroom.cli.demo import demo
 from kube_headroom.cli.explain import explain
 from kube_headroom.cli.failures import exit_2_on_failure
 from kube_headroom.cli.helm_test import helm_test
+from kube_headroom.cli.incidents import incidents
 from kube_headroom.cli.plan import plan
 from kube_headroom.cli.serve import serve
 from kube_headroom.cli.snapshot import snapshot
 from kube_headroom.cli.workloads import workloads
 
-COMMANDS = (check, explain, workloads, plan, snapshot, advise, serve, demo, calc, adopt)
+COMMANDS = (check, explain, incidents, workloads, plan, snapshot, advise, serve, demo, calc, adopt)
 
 
 def main() -> None:

@@ -14,6 +14,7 @@ from kube_headroom.assessment.finding import Finding, Severity
 from kube_headroom.assessment.state import State
 from kube_headroom.checks.registry import cluster_findings
 from kube_headroom.facts.cluster import ClusterFacts
+from kube_headroom.history.incidents import Kind
 from kube_headroom.report import data
 from kube_headroom.report.answer import at_risk, cluster_answers
 from kube_headroom.report.blocks import Answer, Block, Section, Table, Tone, outline
@@ -34,6 +35,7 @@ class Check(Struct, kw_only=True):
     unanswered: int  # further nodes at risk
     states: list[State]  # of the nodes that are not virtual
     severities: set[Severity]
+    incidents: list[Kind]  # of the last day
     measured: bool  # some node is
     blind: bool  # no kubelet could be read
     gaps: list[Gap]
@@ -63,6 +65,7 @@ def check_nodes(cluster: ClusterAssessment, facts: ClusterFacts, sort: str, limi
         unanswered=max(0, sum(map(at_risk, real)) - ANSWERS),
         states=[each.state for each in real],
         severities={finding.severity for finding in findings},
+        incidents=cluster.kinds_of_last_day(facts.now),
         measured=any(each.nearest for each in real),
         blind=all(unread(each) and not (each.pressure or each.reserve.running) for each in real),
         gaps=kubelet_gaps({each.node.name: each.endpoints for each in nodes}),
@@ -118,6 +121,7 @@ def join_shards(shards: list[Check]) -> Check:
         unanswered=sum(shard.unanswered for shard in shards),
         states=joined("states"),
         severities=set(joined("severities")),
+        incidents=joined("incidents"),
         measured=any(shard.measured for shard in shards),
         blind=all(shard.blind for shard in shards),
         gaps=joined("gaps"),

@@ -16,8 +16,8 @@ from kube_headroom.report.eviction import outlook_section, signals_section, vict
 from kube_headroom.report.findings import finding_entries, with_whole_fixes
 from kube_headroom.report.gaps import Gap, gap_entries, kubelet_gaps
 from kube_headroom.report.garbage_collection import collection_section
+from kube_headroom.report.incidents import timeline_section
 from kube_headroom.report.overview import drift_cell
-from kube_headroom.report.timeline import timeline_section
 from kube_headroom.report.tuning import tuning_lines
 from kube_headroom.report.workloads import containers_section
 from kube_headroom.units.resources import CPU, MEMORY, PODS, STORAGE

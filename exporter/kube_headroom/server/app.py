@@ -28,7 +28,8 @@ def make_app(exporter: Exporter, *, demand_certificate: bool) -> web.Application
     app.router.add_get("/readyz", readyz)
     app.router.add_get("/selftest", verdict)
     app.add_routes(page.routes(exporter))
-    for question in (questions.check, questions.nodes, questions.explain, questions.knowledge, workloads):
+    of_nodes = (questions.check, questions.nodes, questions.explain, questions.knowledge)
+    for question in (*of_nodes, questions.incidents, workloads):
         app.add_routes([api.route(exporter, question.__name__, question)])
     return app
 

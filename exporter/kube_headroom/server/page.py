@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Mapping
 from typing import Any, Protocol
+from urllib.parse import urlencode
 
 from aiohttp import web
 
@@ -18,10 +19,12 @@ from kube_headroom.report.explanation import INFO, explain_node, identity
 from kube_headroom.report.findings import finding_entries, grouped_findings, more
 from kube_headroom.report.gaps import gap_entries, kubelet_gaps
 from kube_headroom.report.graph import Graph, outlook_graph
+from kube_headroom.report.incidents import last_day
 from kube_headroom.report.ordering import ORDERS, sorted_by
 from kube_headroom.report.overview import node_table, without_shared_domain
 from kube_headroom.report.search import search_nodes
 from kube_headroom.report.totals import totals_section
+from kube_headroom.server.incidents_page import incidents_page
 from kube_headroom.server.rendering import render
 from kube_headroom.server.workloads import workloads_page
 
@@ -63,6 +66,8 @@ def routes(status: ExporterStatus) -> list[web.RouteDef]:
         name = request.query.get("name", "")
         assessment, facts = status.audit.assessments.get(name), status.audit.cluster.nodes.get(name)
         if assessment is None or facts is None:
+            if name in status.audit.incidents.by_node:  # an alert's link still leads to what happened on it
+                raise web.HTTPFound(f"incidents?{urlencode({'node': name, 'since': '7d'})}")
             gone = Answer("", f"There is no node named {name} here", "quiet", "It may have left the cluster.")
             return _message(status, gone, code=404)
         answers, *sections = explain_node(assessment, facts)
@@ -82,7 +87,14 @@ def routes(status: ExporterStatus) -> list[web.RouteDef]:
         values = workloads_page(status.audit, request.query, complete=not status.notices)
         return render("workloads.html", status=status, **values)
 
-    return [web.get("/", overview), web.get("/node", node), web.get("/workloads", workloads)]
+    async def incidents(request: web.Request) -> web.Response:
+        if not status.ready:
+            return _message(status, _STARTING)
+        values = incidents_page(status.audit, request.query, complete=not status.notices)
+        return render("incidents.html", status=status, **values)
+
+    pages = {"/": overview, "/node": node, "/incidents": incidents, "/workloads": workloads}
+    return [web.get(path, handler) for path, handler in pages.items()]
 
 
 def _view(query: Mapping[str, str]) -> dict[str, str]:
@@ -109,6 +121,7 @@ async def _overview(status: ExporterStatus, query: Mapping[str, str]) -> dict[st
     return {
         "answers": answers,
         "graph": graph,
+        "last_day": last_day(cluster.kinds_of_last_day(audit.cluster.now)),
         "nodes_view": view,
         "sort": sort,
         "counts": (cluster if found is everyone else ClusterAssessment(found)).state_counts,

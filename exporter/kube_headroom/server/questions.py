@@ -8,9 +8,11 @@ import msgspec
 from kube_headroom.assessment.cluster import ClusterAssessment
 from kube_headroom.assessment.knowledge import Knowledge, knowledge_of
 from kube_headroom.audit import Audit
+from kube_headroom.errors import HeadroomError
 from kube_headroom.report.check import Check, check_data, check_nodes
 from kube_headroom.report.data import Data, node_data
 from kube_headroom.report.explanation import Explanation, explanation_of
+from kube_headroom.report.incidents import IncidentList, list_incidents
 from kube_headroom.report.ordering import ORDERS, sorted_by
 
 
@@ -35,6 +37,13 @@ async def explain(audit: Audit, query: Mapping[str, str]) -> tuple[list[str], Ex
     wanted, names = query.get("node", ""), [name for name in audit.assessments if name in audit.cluster.nodes]
     meant = [wanted] if wanted in names else [name for name in names if name.startswith(wanted)]
     return names, explanation_of(audit.assessments[meant[0]], _number(query, "pods")) if len(meant) == 1 else None
+
+
+async def incidents(audit: Audit, query: Mapping[str, str]) -> IncidentList:
+    try:
+        return list_incidents(audit, query)
+    except HeadroomError:
+        return list_incidents(audit, {})
 
 
 async def knowledge(audit: Audit, query: Mapping[str, str]) -> Knowledge:

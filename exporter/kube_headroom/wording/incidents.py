@@ -1,5 +1,8 @@
 """An incident in words. Findings, the timeline and the log all say it this way."""
 
+from collections import Counter
+from collections.abc import Iterable
+
 from kube_headroom.facts.threshold import DISK
 from kube_headroom.history.incidents import OOM_KILLS, WORKLOADS_OWN, Incident, Kind, NodeUsage
 from kube_headroom.kubelet.kernel_messages import kernel_kill
@@ -11,7 +14,7 @@ from kube_headroom.kubelet.messages import (
     killed_process,
     shortage,
 )
-from kube_headroom.text import shorten
+from kube_headroom.text import listed, shorten
 from kube_headroom.units.age import format_age
 from kube_headroom.units.resources import MEMORY, RESOURCES, format_amount, format_bytes
 from kube_headroom.wording.causes import cause_sentence
@@ -25,12 +28,29 @@ _BY_SCOPE = {
     "cgroup": "The kernel killed {killed}, since {cgroup} met its memory limit{size}.",
     "unknown": "The kernel killed {killed}.",
 }
+KIND_NOUNS = {
+    Kind.EVICTION: ("eviction", "evictions"),
+    Kind.NODE_OOM: ("OOM kill on a full node", "OOM kills on full nodes"),
+    Kind.DISPLACEMENT: ("running pod ended", "running pods ended"),
+    Kind.REFUSAL: ("pod refused", "pods refused"),
+    Kind.THRESHOLD_MET: ("threshold met", "thresholds met"),
+    Kind.CONTAINER_OOM: ("OOM kill at a limit", "OOM kills at a limit"),
+    Kind.UNKNOWN_OOM: ("unexplained OOM kill", "unexplained OOM kills"),
+    Kind.STORAGE_LIMIT: ("eviction at a storage limit", "evictions at a storage limit"),
+    Kind.IMAGE_GC: ("failing image GC", "failing image GCs"),
+    Kind.CONTAINER_GC: ("failing container GC", "failing container GCs"),
+}
 _ROLES = {
     "cause": "So the victim's own workload was at fault.",
     "suspect": "So the victim's own workload may have been at fault.",
     "bystander": "The victim was a bystander.",
     "": "",
 }
+
+
+def how_many(kinds: Iterable[Kind]) -> str:
+    counts = Counter(kinds)
+    return listed(f"{counts[kind]:,} {KIND_NOUNS[kind][counts[kind] > 1]}" for kind in Kind if kind in counts)
 
 
 def incident_sentences(incident: Incident) -> str:
