@@ -112,6 +112,14 @@ def test_a_missing_event_is_no_evidence_once_a_kubelet_is_rate_limited(warnings,
     assert kinds(night.wait(60)) == [(kind, "web")]
 
 
+def test_a_pod_that_no_summary_saw_meets_its_limit_on_a_calm_node_with_a_rate_limited_kubelet():
+    night = begun()
+    night.event("DNSConfigForming", times=25)
+    night.wait(10)
+    night.kill(night.run("web", limit=40))
+    assert kinds(night.wait(60)) == [(Kind.CONTAINER_OOM, "web")]
+
+
 @pytest.mark.parametrize(
     ("line", "kind"),
     [

@@ -160,6 +160,9 @@ async def test_an_incident_that_only_the_exporter_saw_is_in_a_look_and_in_a_snap
     await run("snapshot", tmp_path / "kept")
     assert await incidents(*own_look) == await incidents(tmp_path / "kept") == told
     assert await incidents(*own_look, "--exporter", "off") == []
+    for outcome in (await run("incidents", "-n", "shop"), await live_command("incidents", tmp_path / "kept")):
+        assert re.search(r"cause shop/Deployment/report-builder .* Pod shop/bystander was", words(outcome.stdout))
+    assert (await run("incidents", "-n", "other")).stdout.startswith("No such incident is known in the last 24h")
 
 
 def test_a_stored_snapshot_keeps_its_forecast_and_a_newer_one_is_refused(tmp_path):

@@ -132,6 +132,7 @@ async def test_the_page_fits_the_screen(width):
         await page.goto(str(client.make_url("/prefix/incidents")))
         too_wide = "[...document.querySelectorAll('html, .scroll')].filter(each => each.scrollWidth > each.clientWidth)"
         assert await page.evaluate(f"{too_wide}.length") == 0
+        assert (await page.locator("tbody tr").first.bounding_box())["height"] < 100
         await page.fill("[name=workload]", "nothing")
         await page.click("button")
         assert "No such incident" in await page.inner_text("h1")

@@ -147,7 +147,7 @@ def test_describe_text_that_gives_only_ages(tmp_path):
 """
     (tmp_path / "describe.txt").write_text(text)
     told = words(command("explain", tmp_path / "describe.txt").stdout)
-    assert "12m ago The node ran out The node ran out of memory, and the kernel killed the process java." in told
+    assert "12m ago OOM kill on a full node The node ran out of memory, and the kernel killed the process java." in told
     assert "3h5m ago Threshold met The kubelet met an eviction threshold for memory. That happened 4 times." in told
     command("snapshot", tmp_path / "saved", tmp_path / "describe.txt")
     assert timeline(tmp_path / "saved") == timeline(tmp_path / "describe.txt")

@@ -39,6 +39,8 @@ def _advice(incident: Incident, assessment: Assessment, *, explained: bool) -> s
     match incident.kind:
         case Kind.UNKNOWN_OOM:
             return f"Read the kernel's log on the node, which says whether {workload} or the node ran out."
+        case Kind.CONTAINER_OOM if not explained:
+            return "Read the kernel's log on the node, which names the cgroup whose limit was met."
         case Kind.STORAGE_LIMIT:
             limit = "emptyDir's sizeLimit" if "EmptyDir" in message else "ephemeral-storage limit"
             return f"Have {workload} write less, or raise its {limit} to above the most that it has to keep."

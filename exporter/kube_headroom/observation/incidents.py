@@ -273,11 +273,12 @@ class _Recorder:
         recorded = [each.noticed or 0 for each in self._incidents.values() if each.kind in OOM_KILLS]
         return recorded + [arrived for arrived, ending in waiting if ending.kind == "oom_killed"]
 
-    def _certain_first(self, report: _Report) -> int:
+    def _certain_first(self, report: _Report) -> tuple[int, float]:
         """Since the rest is judged by what is recorded already."""
-        if isinstance(report.what, NodeEvent):
-            return 1 if report.what.pod else 2 if report.what.reason == reasons.SYSTEM_OOM else 4
-        return 3 if self._is_bound_kill(report.what[1]) else 0
+        what = report.what
+        if isinstance(what, NodeEvent):
+            return 1 if what.pod else 2 if what.reason == reasons.SYSTEM_OOM else 4, what.time or -what.age
+        return 3 if self._is_bound_kill(what[1]) else 0, what[1].time or 0
 
     def _is_bound_kill(self, ending: PodTermination) -> bool:
         memory = self._facts.node.capacity.get(MEMORY) if self._facts else None
@@ -323,7 +324,8 @@ class _Recorder:
         if self._is_known(incident):
             return
         readings = self._readings_for(report, resource)
-        before = next((each for each in reversed(readings) if each.precedes(incident.time) and each.use_of(pod)), None)
+        earlier = [each for each in readings if each.precedes(incident.time)]
+        before = max(earlier, key=lambda each: (bool(each.use_of(pod)), each.time), default=None)
         victim = evidence.victim_of(pod, ending, resource, before)
         incident = replace(incident, resource=resource, victim=victim, message=ending.message)
         by_event = self._other_report(incident, lambda each: each.victim is None) if kind == Kind.NODE_OOM else None
