@@ -218,6 +218,21 @@ def test_a_victim_that_is_learnt_late_is_listed_and_the_series_stays_as_it_was()
     assert len(night.exporter.series) == 1
 
 
+def test_a_replica_learns_a_cause_from_the_other_and_its_series_stays_as_it_was():
+    night = begun()
+    victim, hog = night.run("victim"), night.run("hog", 11_000)
+    grow(night, hog, 16_200)
+    night.evict(victim)
+    night.delete(hog)
+    night.replicas.append(late := Replica(night))
+    night.wait(60)
+    assert late.incidents[0].cause is None
+    late.load(night.exporter.saved())
+    night.wait(60)
+    assert [each.cause.workload.name for each in late.incidents] == ["hog"]
+    assert len(late.series) == 1
+
+
 def test_a_restart_keeps_an_incident_whole_tells_it_no_second_time_and_tells_what_it_missed():
     night = begun()
     victim, hog = night.run("victim"), night.run("hog", 11_000)
@@ -293,4 +308,5 @@ def test_each_kill_is_told_exactly_once(seed):
         assert Counter(each.victim and each.victim.pod for each in replica.incidents) == expected
         told = Counter(re.search(r'incident="(\w+)"', line)[1] for line in replica.series)
         assert list(told.values()) == [1] * expected.total()
-        assert len({each.id for each in replica.told}) <= expected.total()
+        logged = Counter(each.victim.pod for each in replica.told if each.victim)
+        assert logged <= expected  # what the other replica saw first, before a restart of this one, is in its log

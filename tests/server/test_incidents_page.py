@@ -113,7 +113,8 @@ async def test_a_nodes_page_names_each_victim_of_a_repeated_cause():
 def test_the_command_reads_saved_files():
     night = CAPTURES / "after-incidents"
     told = words(command("incidents", night).stdout)
-    assert told.startswith("6 incidents 4 evictions, 1 pod refused and 1 unexplained OOM kill, on 1 node. One look")
+    assert told.startswith("6 incidents 4 evictions, 1 pod refused and 1 unexplained OOM kill, on 1 node.")
+    assert "One look sees only what pods and events still show" in told
     assert "suspect default/Pod/grower (container app) 2 evictions" in told
     found = json.loads(command("incidents", night, "--kind", "eviction", "--workload", "user", "-o", "json").stdout)
     assert [(each["victim"], each["node"]) for each in found["incidents"]] == [

@@ -51,6 +51,7 @@ def incidents(
     matching((), filters)
     if asked := ask(access, paths, "incidents", report.IncidentList, filters):
         found, doubts, watched = report.join_lists(asked.replies), " ".join(asked.doubts), True
+        notes = []
     else:
         from kube_headroom.cli.look import look, read_policy
         from kube_headroom.cli.missing_nodes import assess_missing
@@ -61,16 +62,13 @@ def incidents(
         audit.assessments |= {each.node.name: each for each in assess_missing(seen.missing, audit)}
         found, watched = report.list_incidents(audit, filters), bool(seen.known)
         unread = [f"Cannot list {name}: {why}." for name, why in seen.unread.items()]
-        doubts = " ".join([seen.doubts, *unread, *seen.skipped]).strip()
+        doubts = " ".join([seen.doubts, *unread]).strip()
+        notes = [*seen.skipped, *([] if watched else [_ONE_LOOK])]
     if output == options.Output.JSON:
-        notes = [each for each in (doubts, "" if watched else _ONE_LOOK) if each]
-        show_json({"version": data.VERSION, "notes": notes, **report.list_data(found)})
+        show_json({"version": data.VERSION, "notes": [doubts, *notes] if doubts else notes, **report.list_data(found)})
         return
     answer = report.list_answer(found, filters, complete=watched and not doubts)
-    opening = [
-        *with_caveats([answer], one_look=False, partial=doubts),
-        *([] if watched else [Note(_ONE_LOOK, "quiet")]),
-    ]
+    opening = [*with_caveats([answer], one_look=False, partial=doubts), *(Note(each, "quiet") for each in notes)]
     sections = [
         Section(
             "", [*report.story_blocks(found, each, limit or len(each)), *more(len(each), limit, "--limit 0 lists all.")]

@@ -147,10 +147,13 @@ class IncidentLog(Struct, kw_only=True, omit_defaults=True):
         self.watched_since = min(filter(None, (self.watched_since, other.watched_since)), default=None)
         self.dropped_until = max(self.dropped_until, other.dropped_until)
         for node, theirs in other.by_node.items():
-            kept, ids = [], set[str]()
-            for each in sorted((*self.by_node.get(node, ()), *theirs), key=_best_first):
+            ours, kept, ids = self.by_node.get(node, ()), [], set[str]()
+            told = {name: each.first_told or each for each in ours for name in each.ids}
+            for each in sorted((*ours, *theirs), key=_best_first):
                 if ids.isdisjoint(each.ids):
-                    kept.append(each)
+                    own = next((told[name] for name in each.ids if name in told), None)
+                    same = own is None or _outline(own) == _outline(each.first_told or each)
+                    kept.append(each if same else replace(each, first_told=own))
                 ids.update(each.ids)
             self.set(node, kept)
 
@@ -160,6 +163,12 @@ class IncidentLog(Struct, kw_only=True, omit_defaults=True):
         incidents.sort(key=worth, reverse=True)
         self.dropped_until = max(self.dropped_until, *(each.time or 0 for each in incidents[most:]))
         return incidents[:most]
+
+
+def _outline(incident: Incident) -> tuple[object, ...]:
+    """What its series says."""
+    cause = incident.cause and (incident.cause.identity, incident.cause.sure)
+    return incident.id, incident.kind, incident.victim and incident.victim.workload, incident.victim_role, cause
 
 
 def _best_first(incident: Incident) -> tuple[object, ...]:

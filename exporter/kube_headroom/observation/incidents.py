@@ -277,7 +277,7 @@ class _Recorder:
         """Since the rest is judged by what is recorded already."""
         what = report.what
         if isinstance(what, NodeEvent):
-            return 1 if what.pod else 2 if what.reason == reasons.SYSTEM_OOM else 4, what.time or -what.age
+            return 1 if what.pod else 2 if what.reason == reasons.SYSTEM_OOM else 4, what.time_by(self._now) or 0
         return 3 if self._is_bound_kill(what[1]) else 0, what[1].time or 0
 
     def _is_bound_kill(self, ending: PodTermination) -> bool:
@@ -335,8 +335,8 @@ class _Recorder:
             kind = evidence.scope_of_bound(ending.limit, victim.use, before, system_oom=system_oom, trouble=trouble)
         incident = self._with_cause(replace(incident, kind=kind), readings, pod, before)
         if by_event:
-            incident = replace(incident, id=by_event.id, other_ids=(*by_event.other_ids, incident.id))
-            self._revise(by_event, replace(incident, noticed=by_event.noticed))
+            del self._incidents[by_event.id]
+            self._revise(by_event, replace(incident, other_ids=by_event.ids, noticed=by_event.noticed))
         else:
             self._add(incident)
 
@@ -465,9 +465,9 @@ class _Recorder:
         if known.kind != revised.kind == Kind.NODE_OOM:  # this is worse than what was told, so it has to be told too
             self._put(replace(revised, noticed=revised.noticed and self._now, first_told=None))
             return
-        self._put(replace(revised, first_told=known.first_told or (replace(known, usage=None) if served else None)))
+        self._put(replace(revised, first_told=known.first_told or (known if served else None)))
         if revised.noticed and revised.victim and not known.victim:
-            self._news.append(revised)
+            self._news = [*(each for each in self._news if each is not known), revised]
 
     def _put(self, incident: Incident) -> None:
         self._incidents[incident.id], self._changed = incident, True
