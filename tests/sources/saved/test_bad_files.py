@@ -21,7 +21,7 @@ ALIASES = "kind: Node\na0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{
     [
         (b"", "it is empty"),
         (b"\x1f\x8b\x08\x00\xff\xff", "is not text"),
-        (b"NAME    STATUS   ROLES\nnode1   Ready    <none>\n", "a table of nodes, which is not read"),
+        (b"NAME    STATUS   ROLES\nnode1   Ready    <none>\n", "a table of nodes. Save"),
         (b"Hello\n", "nothing that can be checked"),
         (b'Error from server (Forbidden): nodes is forbidden: User "me"', "kubectl's error"),
         (b'$ kubectl get\n{\n  "kind": "Node",\n  "metadata": oops\n}', "line 4, column 15"),

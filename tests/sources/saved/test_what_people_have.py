@@ -1,6 +1,7 @@
 """Inputs after public reports of incidents: a pod, its events or the kernel's log, and seldom a Node."""
 
 import json
+import re
 import textwrap
 
 import pytest
@@ -136,6 +137,8 @@ def test_one_dead_pod_does_not_give_a_nodes_requests(name):
 HANDLINGS = {
     "CRLF and a BOM": lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
     "PowerShell": lambda text: f"PS C:\\Users\\me> kubectl get\n{text}\n".replace("\n", "\r\n").encode("utf-16"),
+    "CR": lambda text: text.replace("\n", "\r"),
+    "coloured": lambda text: re.sub("(Evicted|Warning|oom)", "\x1b[01;31m\x1b[K\\1\x1b[m\x1b[K", text),
     "indented": lambda text: textwrap.indent(text, "    "),
     "flattened": lambda text: "\n".join(" ".join(line.split()) for line in text.splitlines()),
     "double spaced": lambda text: text.replace("\n", "\n\n"),
@@ -227,6 +230,8 @@ def test_the_journal_gives_the_node_and_the_time_and_a_group_is_one_kill(saved):
         ('I0301 09:55:00.123456    812 eviction_manager.go:366] "Eviction manager"', "a kubelet's log", SAVE_ALL),
         ("Mar 01 09:55:00 worker-1 kubelet[812]: starting", "a kubelet's log", SAVE_ALL),
         ("NAME       CPU(cores)   CPU%   MEMORY(bytes)\nworker-1   90m   2%   700Mi", "`kubectl top`", "stats/summary"),
+        ("[   12.345678] eth0: renamed from veth1", "the kernel's lines", SAVE_ALL),
+        (f"1m  1  a  Pod  Warning  Evicted  kubelet, n1  {LOW}", "events in another layout", SAVE_ALL),
         ("       total        used        free\nMem:   7950   7800   150", "`free`", "stats/summary"),
         ("NAME   READY   STATUS    RESTARTS\napi    0/1     Evicted   0", "a table of pods", SAVE_ALL),
     ],

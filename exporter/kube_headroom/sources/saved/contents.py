@@ -1,5 +1,6 @@
 """What one saved file holds."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -32,8 +33,10 @@ from kube_headroom.sources.saved.files import SavedFile
 from kube_headroom.sources.saved.plain_text import SAVE_ALL, PlainText
 from kube_headroom.sources.saved.unrelated_text import holds_what_we_need, remove_logs
 from kube_headroom.text import shorten, some
+from kube_headroom.units.resources import MI
 
 _WANTED = f"the output of {SAVE_ALL}, `kubectl describe`, `kubectl get events` or `dmesg`"
+_KILL_OR_EVENT = re.compile(rb"Warning  |oom-kill|Killed process")
 DUMP_IS_CUT = "the dump is cut short before the pods of a namespace; save it again"
 
 
@@ -128,7 +131,10 @@ def _not_recognised(text: str, contents: Contents) -> str:
 
 
 def _take_output(contents: Contents, output: CommandOutput) -> None:
-    if output.format in ("describe", "text"):
+    is_long = output.format == "text" and not contents.file.named and len(output.utf8) > MI
+    if is_long and not _KILL_OR_EVENT.search(output.utf8):  # bundles hold long logs, and lines are slow to read
+        contents.damage = contents.damage or "it holds nothing that can be checked"
+    elif output.format in ("describe", "text"):
         contents.text.read(output)
         contents.recognised |= bool(contents.text.nodes or contents.text.pods or contents.text.events)
     elif output.format == "flagz":

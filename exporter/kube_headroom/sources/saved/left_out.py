@@ -8,9 +8,7 @@ from kube_headroom.text import count, some
 
 def left_out(files: list[Contents], other_warnings: set[str]) -> list[str]:
     found = {what: (each.file, instead) for each in files for what, instead in each.text.not_read.items()}
-    notes = [
-        f"{file} holds {what}, which is not read. Save {instead} instead." for what, (file, instead) in found.items()
-    ]
+    notes = [f"Not read in {file}: {what}. Save {instead} instead." for what, (file, instead) in found.items()]
     read = [each for each in files if each.recognised]
     if skipped := [each.file.path.name for each in files if not (each.recognised or each.text.not_read)]:
         notes.append(f"Skipped {count(len(skipped), 'file')}, such as {skipped[0]}.")
