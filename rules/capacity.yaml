@@ -20,7 +20,7 @@ groups:
         expr: |
           cluster_resource:headroom_node_demand:sum
           / on (cluster, resource) group_left () (cluster_resource:headroom_node_allocatable:without_largest > 0)
-          > 1 # threshold
+          > 1 # threshold as a share of what is allocatable
           unless on (cluster) cluster:headroom_shard_info:incomplete
         for: 30m
         labels:

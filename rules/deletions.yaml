@@ -3,7 +3,7 @@ groups:
     rules:
       - alert: KubeHeadroomPodsOverdue
         expr: |
-          max by (cluster, node) (last_over_time(headroom_node_overdue_pod_age_seconds[4m])) > 900 # threshold
+          max by (cluster, node) (last_over_time(headroom_node_overdue_pod_age_seconds[4m])) > 900 # threshold in seconds
           unless on (cluster, node) node:headroom_node_info:gone
         for: 5m
         labels:
@@ -25,7 +25,7 @@ groups:
             max by (cluster, object, kind, name) (last_over_time(headroom_owner_deletion_age_seconds[4m]))
             and on (cluster, object) last_over_time(headroom_cluster_finding{check="stuck_owner"}[4m]),
             "namespace", "$1", "object", "[^/]*/([^/]*)/.*"
-          ) > 1800 # threshold
+          ) > 1800 # threshold in seconds
         for: 5m
         labels:
           severity: warning

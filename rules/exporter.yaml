@@ -49,7 +49,7 @@ groups:
 
       - alert: KubeHeadroomDataStale
         expr: |
-          max by (cluster, resource) (last_over_time(headroom_data_age_seconds{resource=~"nodes|pods|summaries"}[4m])) > 300 # threshold
+          max by (cluster, resource) (last_over_time(headroom_data_age_seconds{resource=~"nodes|pods|summaries"}[4m])) > 300 # threshold in seconds
         for: 5m
         labels:
           severity: warning
@@ -120,7 +120,7 @@ groups:
       # A new pod is a new series, so a rollout does not count.
       - alert: KubeHeadroomExporterRestarting
         expr: |
-          max by (cluster) (changes(headroom_start_timestamp_seconds[30m])) >= 2 # threshold
+          max by (cluster) (changes(headroom_start_timestamp_seconds[30m])) >= 2 # threshold in restarts
         for: 2m
         labels:
           severity: warning

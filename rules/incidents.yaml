@@ -2,61 +2,65 @@
 groups:
   - name: kube-headroom.incidents
     rules:
-      - record: node:headroom_node_memory_page:timestamp
+      - record: incident:headroom_incident_timestamp_seconds:max
         expr: |
-          time() * group by (cluster, node) (
-            ALERTS{alertname="KubeHeadroomEvictionImminent", alertstate="firing", resource="memory"})
+          max by (cluster, incident, node, kind, resource, victim, workload, workload_namespace, workload_team) (
+            headroom_incident_timestamp_seconds{kind=~"eviction|displacement|node_oom"}
+            or last_over_time(headroom_incident_timestamp_seconds{kind=~"eviction|displacement|node_oom"}[4m])
+               unless on (cluster, job, instance) headroom_ready == 1)
 
-      # A page that was still open five minutes before the kill stands for it. Once this one is out, it stays out.
+      # A shortage's page that was open a minute before the kill, or later, stands for it.
       - alert: KubeHeadroomNodeOOMKill
         expr: |
-          max by (cluster, node) (last_over_time(headroom_node_recent_incidents{kind="node_oom"}[4m])) > 0 # threshold
-          unless on (cluster, node) (
-            max by (cluster, node) (max_over_time(node:headroom_node_memory_page:timestamp[2h])) + 300
-            >= max by (cluster, node) (last_over_time(headroom_node_incident_timestamp_seconds{kind="node_oom"}[4m]))
-            unless on (cluster, node) ALERTS{alertname="KubeHeadroomNodeOOMKill", alertstate="firing"}
-          )
+          count by (cluster, node, workload, workload_namespace, workload_team) (
+            incident:headroom_incident_timestamp_seconds:max{kind="node_oom"}
+            unless incident:headroom_incident_timestamp_seconds:max - 60 <= on (cluster, node) group_left ()
+              max by (cluster, node) (max_over_time(timestamp(
+                headroom_shortage_least_time_left_seconds{resource="memory"} <= 300 # as in KubeHeadroomEvictionImminent
+              )[20m:5s]))
+          ) > 0 # threshold in kills
         labels:
           severity: critical
         annotations:
-          summary: A node ran out of memory, and the kernel killed a process.
+          summary: >-
+            {{ $labels.node }} ran out of memory without warning
+            {{- with $labels.workload }}, because of {{ reReplaceAll "/.*/" "/" . }}{{ end }}
           description: >-
-            {{ $labels.node }} ran out of memory before its kubelet could evict.
-            {{- $kill := printf "headroom_node_incident_timestamp_seconds{cluster=%q,node=%q,kind='node_oom'}" $labels.cluster $labels.node }}
-            {{- with printf "topk(1, %s or on (cluster) last_over_time(%s[4m]))" $kill $kill | query }}{{ with first . }}
-            The kernel killed {{ with .Labels.victim }}a container of pod {{ . }}{{ else }}a process{{ end }}.
-            {{- with .Labels.cause }} The cause was {{ . }}.{{ end }}{{ end }}{{ end }}
-            For the limit to set, open the node's page or run `kube-headroom explain {{ $labels.node }}`.
+            {{- with printf "topk(1, last_over_time(headroom_incident_timestamp_seconds{cluster=%q,node=%q,kind='node_oom',workload=%q}[4m]))" $labels.cluster $labels.node $labels.workload | query }}
+            {{- with first . }}The kernel killed {{ with .Labels.victim }}a container of pod {{ . }}{{ else }}a process{{ end }}.
+            {{ if eq .Labels.certainty "cause" }}The cause was {{ .Labels.cause }}.
+            {{- else }}The cause is not known.{{ with .Labels.cause }} A suspect is {{ . }}.{{ end }}{{ end }} {{ end }}
+            {{- end }}For the figures and the fix, run `kube-headroom explain {{ $labels.node }}`.
           runbook_url: docs/runbooks/KubeHeadroomNodeOOMKill.md
 
-      # Inodes count as disk. A running pod that a restarted kubelet ended counts as other.
       - alert: KubeHeadroomPodsEvicted
         expr: |
-          sum by (cluster, node, cause) (
-            label_replace(label_replace(label_replace(label_replace(
-              max by (cluster, node, kind, resource) (
-                last_over_time(headroom_node_recent_incidents{kind=~"eviction|displacement"}[4m])),
-              "cause", "other", "", ""),
-              "cause", "$1", "resource", "(memory|disk|pids)"),
-              "cause", "disk", "resource", "inodes"),
-              "cause", "other", "kind", "displacement")
-          ) > 0 # threshold
+          incident:headroom_incident_timestamp_seconds:max
+          and on (cluster, node) count by (cluster, node) (incident:headroom_incident_timestamp_seconds:max) > 0 # threshold in pods
         labels:
           severity: warning
+          cause: >-
+            {{ if eq $labels.kind "node_oom" }}node_oom
+            {{- else if eq $labels.kind "displacement" }}other
+            {{- else }}{{ or $labels.resource "other" | reReplaceAll "inodes" "disk" }}{{ end }}
         annotations:
-          summary: A kubelet evicted pods because its node was short of a resource.
+          summary: >-
+            {{ $labels.node }}
+            {{ if eq $labels.kind "node_oom" }}ran out of memory and killed {{ or $labels.victim "a process" }}
+            {{- else if eq $labels.kind "displacement" }}ended {{ $labels.victim }}, which no longer fitted when the kubelet restarted
+            {{- else }}evicted {{ $labels.victim }}
+            {{- with $labels.resource }} for {{ reReplaceAll "disk" "disk space" . | reReplaceAll "pids" "process IDs" }}{{ end }}{{ end }}
+            {{- with $labels.workload }}, because of {{ reReplaceAll "/.*/" "/" . }}{{ end }}
           description: >-
-            {{ $labels.node }} evicted {{ $value }} pod(s) in the last 10 minutes (cause: {{ $labels.cause }}).
-            {{- $which := printf "kind='eviction',resource=~%q" (reReplaceAll "disk" "disk|inodes" $labels.cause) }}
-            {{- if eq $labels.cause "other" }}{{ $which = "kind='displacement'" }}{{ end }}
-            {{- $last := printf "headroom_node_incident_timestamp_seconds{cluster=%q,node=%q,%s}" $labels.cluster $labels.node $which }}
-            {{- with printf "topk(1, %s or on (cluster) last_over_time(%s[4m]))" $last $last | query }}{{ with first . }}
-            The last was {{ .Labels.victim }}{{ if eq .Labels.kind "displacement" }}, which no longer fitted when the kubelet restarted{{ end }}.
-            {{- with .Labels.cause }} The shortage came from {{ . }}.{{ end }}{{ end }}{{ end }}
-            For what to change, open the node's page or run `kube-headroom explain {{ $labels.node }}`.
+            {{- with printf "last_over_time(headroom_incident_timestamp_seconds{cluster=%q,incident=%q,kind!='displacement'}[4m])" $labels.cluster $labels.incident | query }}
+            {{- with first . }}{{ if eq .Labels.certainty "cause" }}The cause was {{ .Labels.cause }}{{ with .Labels.cause_container }} (container {{ . }}){{ end }}.
+            {{- else }}The cause is not known.{{ with .Labels.cause }} A suspect is {{ . }}.{{ end }}{{ end }}
+            {{- if eq .Labels.victim_role "bystander" }} The victim was a bystander.{{ end }} {{ end }}{{ end }}
+            {{- if printf "headroom_shortage_info{cluster=%q,workload=%q,details=~'.*This is a loop.*'}" $labels.cluster $labels.workload | query }}This is a loop. {{ end -}}
+            For the figures and the fix, run `kube-headroom explain {{ $labels.node }}`.
           runbook_url: docs/runbooks/KubeHeadroomPodsEvicted.md
 
-      # A disk that has a ticket of its own needs no second one.
+      # A disk that is running short has a ticket of its own.
       - alert: KubeHeadroomImageGCIneffective
         expr: |
           group by (cluster, node) (
@@ -65,7 +69,7 @@ groups:
                 and on (cluster, node) last_over_time(headroom_node_finding{check="gc_fell_short"}[4m]))
           )
           unless on (cluster, node) node:headroom_node_info:gone
-          unless on (cluster, node) ALERTS{alertname="KubeHeadroomDiskHeadroomLow"}
+          unless on (cluster, node) node_workload:headroom_shortage_opened_timestamp_seconds:min{resource="disk"}
         for: 15m
         labels:
           severity: warning

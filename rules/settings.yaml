@@ -47,7 +47,7 @@ groups:
             last_over_time(pool_resource:headroom_node_held_back:change1d[4m])
             and abs(last_over_time(pool_resource:headroom_node_held_back:change1d[4m]))
                 / (last_over_time(node_resource:headroom_node_held_back:changed[4m])
-                   or last_over_time(pool_type_resource:headroom_node_held_back:max[4m])) > 0.03 # threshold
+                   or last_over_time(pool_type_resource:headroom_node_held_back:max[4m])) > 0.03 # threshold as a share of what is held back
           )
         for: 15m
         labels:

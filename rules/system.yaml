@@ -21,7 +21,7 @@ groups:
       # Only info, because it always holds on platforms that reserve nothing.
       - alert: KubeHeadroomSystemAboveReserve
         expr: |
-          max by (cluster, pool) (last_over_time(headroom_pool_system_above_reserve_bytes[4m])) > 0 # threshold
+          max by (cluster, pool) (last_over_time(headroom_pool_system_above_reserve_bytes[4m])) > 0 # threshold in bytes
         for: 30m
         labels:
           severity: info

@@ -36,6 +36,8 @@ existingPolicyConfigMap: ""
 profile: ""
 # The node label that names a pool, in place of the platform's own.
 poolLabel: ""
+# The pod label that names a workload's team. Alerts then carry it as workload_team.
+teamLabel: ""
 
 kubelet:
   # direct: ask each kubelet, with a token that can read only its statistics and settings.
@@ -122,6 +124,9 @@ prometheusRule:
   additionalLabels: {}
   # Where you publish docs/runbooks. An alert links to BASE/ALERTNAME.md.
   runbookBase: docs/runbooks
+  # Where people open the status page, or else Grafana. Each alert then links to its node there.
+  statusPageUrl: ""
+  grafanaUrl: ""
   # Added to every alert. Each already has the PrometheusRule's namespace as its namespace label.
   alertLabels: {}
   alertAnnotations: {}
@@ -132,6 +137,17 @@ prometheusRule:
   alerts: {}
   # Rules of your own, added as one more group.
   rules: []
+
+# The routes, inhibitions and message templates of rules/alertmanager, for the Prometheus operator.
+# Without them, kube-prometheus-stack holds a page back for up to 5 minutes after any other alert of this namespace.
+alertmanagerConfig:
+  enabled: false
+  additionalLabels: {}
+  # Your receivers, as in an AlertmanagerConfig but without a name. Their Secrets are in the PrometheusRule's namespace.
+  #   pager: {pagerdutyConfigs: [{routingKey: {name: pagerduty, key: routing-key}}]}
+  #   chat: {slackConfigs: [{apiURL: {name: slack, key: url}, channel: "#nodes"}]}
+  pager: {}
+  chat: {}
 
 dashboards:
   # ConfigMaps for Grafana's dashboard sidecar.

@@ -1,4 +1,4 @@
-# An example to merge into your own configuration. Replace the receivers' addresses.
+# Merge this into your own configuration, and replace the receivers' addresses. The chart can make an AlertmanagerConfig of it.
 templates:
   - kube-headroom.tmpl
 
@@ -13,29 +13,53 @@ route:
       group_interval: 5m
       repeat_interval: 12h
       routes:
-        - matchers: ['severity = "critical"']
-          receiver: pager
-          group_wait: 10s
-          repeat_interval: 1h
         - matchers: ['severity = "info"']
           receiver: nobody
+        # A message waits for the last one of its group, so each cause has a group of its own: a workload on all its
+        # nodes, or else one node. A page goes on to the chat.
+        - matchers: ['severity = "critical"']
+          receiver: pager
+          continue: true
+          group_by: [cluster, alertname, resource, node, system_part]
+          group_wait: 5s
+          group_interval: 1m
+          repeat_interval: 1h
+          routes:
+            - matchers: ['workload =~ ".+"']
+              group_by: [cluster, alertname, resource, workload]
+        # The chat hears of a kill through KubeHeadroomPodsEvicted.
+        - matchers: ['alertname = "KubeHeadroomNodeOOMKill"']
+          receiver: nobody
+        - matchers: ['alertname = "KubeHeadroomPodsEvicted"']
+          receiver: chat-once
+          group_by: [cluster, alertname, node]
+          group_wait: 10s
+          group_interval: 30s  # the template lists only the victims of the last 30 s
+          routes:
+            - matchers: ['workload =~ ".+"']
+              group_by: [cluster, alertname, workload]
+        - matchers: ['workload =~ ".+"']
+          group_by: [cluster, alertname, resource, workload]
+          group_interval: 1m
+        - matchers: ['alertname =~ "KubeHeadroom(EvictionImminent|MemoryPressureHigh|.+HeadroomLow)"']
+          group_by: [cluster, alertname, resource, node, system_part]
+          group_interval: 1m
 
 # `equal` also holds when both alerts lack a label, so each rule names alerts that have it.
 inhibit_rules:
-  # A node that pages already needs no tickets. Other nodes are not muted.
-  - source_matchers: ['alertname =~ "KubeHeadroom.*"', 'severity = "critical"', 'node != ""']
-    target_matchers: ['alertname =~ "KubeHeadroom.*"', 'severity =~ "warning|info"']
-    equal: [cluster, node]
-  - source_matchers: ['alertname = "KubeHeadroomDiskHeadroomLow"']
-    target_matchers: ['alertname = "KubeHeadroomImageGCIneffective"']
-    equal: [cluster, node]
-  # One page is enough. The rules see to that, unless both start in the same evaluation.
+  # A page stands for the tickets of its own cause, and for that of its node's level.
+  - source_matchers: ['alertname = "KubeHeadroomEvictionImminent"', 'workload =~ ".+"']
+    target_matchers: ['alertname =~ "KubeHeadroom(MemoryPressureHigh|.+HeadroomLow)"']
+    equal: [cluster, resource, workload]
+  - source_matchers: ['alertname = "KubeHeadroomEvictionImminent"']
+    target_matchers: ['alertname =~ "KubeHeadroom(MemoryPressureHigh|.+HeadroomLow)"', 'workload = ""']
+    equal: [cluster, node, resource]
+  # One page is enough. The rules see to that, unless both start within seconds.
   - source_matchers: ['alertname = "KubeHeadroomNodeOOMKill"']
     target_matchers: ['alertname = "KubeHeadroomEvictionImminent"', 'resource = "memory"']
-    equal: [cluster, node]
-  # The ticket that gave the warning stands for the evictions too.
-  - source_matchers: ['alertname =~ "KubeHeadroom(MemoryPressureHigh|.+HeadroomLow)"']
-    target_matchers: ['alertname = "KubeHeadroomPodsEvicted"']
+    equal: [cluster, node, workload]
+  - source_matchers: ['alertname = "KubeHeadroomDiskHeadroomLow"']
+    target_matchers: ['alertname = "KubeHeadroomImageGCIneffective"']
     equal: [cluster, node]
   - source_matchers: ['alertname = "KubeHeadroomReserveDrift"']
     target_matchers: ['alertname = "KubeHeadroomReserveChanged"']
@@ -48,10 +72,19 @@ receivers:
   - name: nobody
   - name: chat
     slack_configs:
-      - api_url_file: /etc/alertmanager/secrets/slack-url
+      - &slack
+        api_url_file: /etc/alertmanager/secrets/slack-url
         send_resolved: true
         title: '{{ template "kube_headroom.title" . }}'
+        fallback: '{{ template "kube_headroom.title" . }}'  # what a phone's notification shows
+        title_link: '{{ template "kube_headroom.link" . }}'
+        color: '{{ template "kube_headroom.color" . }}'
         text: '{{ template "kube_headroom.text" . }}'
+  # For what has happened, and so cannot be resolved.
+  - name: chat-once
+    slack_configs:
+      - <<: *slack
+        send_resolved: false
   - name: pager
     webhook_configs:
       - url: https://pager.example/alerts

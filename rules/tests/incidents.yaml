@@ -5,89 +5,87 @@ tests:
   - name: "KubeHeadroomNodeOOMKill: names the victim and the cause"
     interval: 1m
     input_series:
-      - {series: 'headroom_node_recent_incidents{node="a", kind="node_oom", resource="memory"}', values: '_x5 1x9 stale'}
-      - {series: 'headroom_node_incident_timestamp_seconds{node="a", kind="node_oom", resource="memory", cause="shop/Deployment/cart", victim="shop/web-0"}', values: '_x5 290x40'}
-      - {series: 'headroom_node_recent_incidents{node="near-miss", kind="container_oom", resource="memory"}', values: '3x40'}
-      - {series: 'headroom_node_recent_incidents{node="near-miss", kind="unknown_oom", resource="memory"}', values: '1x40'}
+      - {series: 'headroom_ready', values: '1x60'}
+      - {series: 'headroom_incident_timestamp_seconds{incident="k1", node="a", kind="node_oom", resource="memory", victim="shop/web-0", cause="ci/Job/build", certainty="cause", workload="ci/Job/build"}', values: '_x5 290x9 stale'}
+      - {series: 'headroom_incident_timestamp_seconds{incident="k2", node="near-miss", kind="container_oom", resource="memory"}', values: '10x9'}
     alert_rule_test:
       - {eval_time: 4m, alertname: KubeHeadroomNodeOOMKill}
       - eval_time: 5m
         alertname: KubeHeadroomNodeOOMKill
-        exp_alerts: &killed
+        exp_alerts:
+          - exp_labels: {node: a, workload: ci/Job/build, severity: critical}
+            exp_annotations:
+              summary: a ran out of memory without warning, because of ci/build
+              description: The kernel killed a container of pod shop/web-0. The cause was ci/Job/build. For the figures and the fix, run `kube-headroom explain a`.
+              runbook_url: docs/runbooks/KubeHeadroomNodeOOMKill.md
+      - {eval_time: 16m, alertname: KubeHeadroomNodeOOMKill}
+
+  - name: "KubeHeadroomNodeOOMKill: no second page, also when the first one ends before the kill stops being served"
+    interval: 1m
+    input_series:
+      - {series: 'headroom_ready', values: '1x60'}
+      - {series: 'headroom_shortage_least_time_left_seconds{node="a", resource="memory"}', values: '200x5 stale'}
+      - {series: 'headroom_incident_timestamp_seconds{incident="k1", node="a", kind="node_oom", resource="memory", victim="shop/web-0", cause="ci/Job/build", certainty="cause", workload="ci/Job/build"}', values: '_x5 290x9 stale'}
+    alert_rule_test:
+      - {eval_time: 5m, alertname: KubeHeadroomNodeOOMKill}
+      - {eval_time: 14m, alertname: KubeHeadroomNodeOOMKill}
+
+  - name: "KubeHeadroomNodeOOMKill: an earlier page, a ticket, or a page for the disk does not stand for it"
+    interval: 1m
+    input_series:
+      - {series: 'headroom_ready', values: '1x60'}
+      - {series: 'headroom_shortage_least_time_left_seconds{node="a", resource="memory"}', values: '200x2 stale _x4 900x20'}
+      - {series: 'headroom_shortage_least_time_left_seconds{node="a", resource="disk"}', values: '200x30'}
+      - {series: 'headroom_incident_timestamp_seconds{incident="k1", node="a", kind="node_oom", resource="memory", cause="ci/Job/build", certainty="suspect"}', values: '_x10 590x9 stale'}
+    alert_rule_test:
+      - eval_time: 10m
+        alertname: KubeHeadroomNodeOOMKill
+        exp_alerts:
           - exp_labels: {node: a, severity: critical}
             exp_annotations:
-              summary: A node ran out of memory, and the kernel killed a process.
-              description: >-
-                a ran out of memory before its kubelet could evict. The kernel killed a container of pod shop/web-0.
-                The cause was shop/Deployment/cart. For the limit to set, open the node's page or run
-                `kube-headroom explain a`.
+              summary: a ran out of memory without warning
+              description: The kernel killed a process. The cause is not known. A suspect is ci/Job/build. For the figures and the fix, run `kube-headroom explain a`.
               runbook_url: docs/runbooks/KubeHeadroomNodeOOMKill.md
-      - {eval_time: 20m, alertname: KubeHeadroomNodeOOMKill}
 
-  - name: "KubeHeadroomNodeOOMKill: no second page, also when the first one ends before the kill stops being recent"
+  - name: "KubeHeadroomPodsEvicted: one alert for each victim, and none for a pod's own limit"
     interval: 1m
     input_series:
-      - {series: 'headroom_node_info{node="a"}', values: '1x60'}
-      - {series: 'headroom_node_outlook_time_left_seconds{node="a", resource="memory"}', values: '200x2 stale'}
-      - {series: 'headroom_node_recent_incidents{node="a", kind="node_oom", resource="memory"}', values: '_x15 1x9 stale'}
-      - {series: 'headroom_node_incident_timestamp_seconds{node="a", kind="node_oom", resource="memory"}', values: '_x15 890x40'}
-    alert_rule_test:
-      - {eval_time: 15m, alertname: KubeHeadroomNodeOOMKill}
-      - {eval_time: 21m, alertname: KubeHeadroomNodeOOMKill}
-      - {eval_time: 27m, alertname: KubeHeadroomNodeOOMKill}
-
-  - name: "KubeHeadroomNodeOOMKill: an old page, one for the disk, or one that follows, does not stand for it"
-    interval: 1m
-    input_series:
-      - {series: 'headroom_node_info{node="a"}', values: '1x60'}
-      - {series: 'headroom_node_outlook_time_left_seconds{node="a", resource="memory"}', values: '200x2 stale _x28 200x9'}
-      - {series: 'headroom_node_outlook_time_left_seconds{node="a", resource="disk"}', values: '200x60'}
-      - {series: 'headroom_node_recent_incidents{node="a", kind="node_oom", resource="memory"}', values: '_x30 1x9 stale'}
-      - {series: 'headroom_node_incident_timestamp_seconds{node="a", kind="node_oom", resource="memory", cause="shop/Deployment/cart", victim="shop/web-0"}', values: '_x30 1790x20'}
-    alert_rule_test:
-      - {eval_time: 30m, alertname: KubeHeadroomNodeOOMKill, exp_alerts: *killed}
-      - {eval_time: 36m, alertname: KubeHeadroomNodeOOMKill, exp_alerts: *killed}
-
-  - name: "KubeHeadroomPodsEvicted: names the victim and the cause, and not a pod's own limit"
-    interval: 1m
-    input_series:
-      - {series: 'headroom_node_recent_incidents{node="a", kind="eviction", resource="disk"}', values: '_x5 3x9 stale'}
-      - {series: 'headroom_node_recent_incidents{node="a", kind="eviction", resource="inodes"}', values: '_x5 1x9 stale'}
-      - {series: 'headroom_node_incident_timestamp_seconds{node="a", kind="eviction", resource="disk", cause="ci/Job/build", victim="shop/web-0"}', values: '_x5 290x40'}
-      - {series: 'headroom_node_incident_timestamp_seconds{node="a", kind="eviction", resource="inodes", victim="shop/web-1"}', values: '_x5 280x40'}
-      - {series: 'headroom_node_recent_incidents{node="near-miss", kind="storage_limit", resource="disk"}', values: '1x40'}
-      - {series: 'headroom_node_recent_incidents{node="near-miss", kind="refusal", resource="memory"}', values: '1x40'}
+      - {series: 'headroom_ready', values: '1x60'}
+      - {series: 'headroom_incident_timestamp_seconds{incident="k1", node="a", kind="eviction", resource="inodes", victim="shop/web-0", cause="ci/Job/build", certainty="cause", workload="ci/Job/build", victim_role="bystander"}', values: '_x5 290x9 stale'}
+      - {series: 'headroom_incident_timestamp_seconds{incident="k2", node="a", kind="node_oom", resource="memory", victim="shop/web-1", cause="ci/Job/test", certainty="suspect"}', values: '_x6 350x9 stale'}
+      - {series: 'headroom_incident_timestamp_seconds{incident="k3", node="a", kind="displacement", resource="memory", victim="shop/web-2"}', values: '_x6 350x9 stale'}
+      - {series: 'headroom_shortage_info{node="a", workload="ci/Job/build", details="This is a loop: so."}', values: '_x6 1x9'}
+      - {series: 'headroom_incident_timestamp_seconds{incident="k4", node="near-miss", kind="storage_limit", resource="disk"}', values: '10x9'}
+      - {series: 'headroom_incident_timestamp_seconds{incident="k5", node="near-miss", kind="refusal", resource="memory"}', values: '10x9'}
     alert_rule_test:
       - {eval_time: 4m, alertname: KubeHeadroomPodsEvicted}
       - eval_time: 5m
         alertname: KubeHeadroomPodsEvicted
         exp_alerts:
-          - exp_labels: {node: a, cause: disk, severity: warning}
+          - exp_labels: {node: a, incident: k1, kind: eviction, resource: inodes, cause: disk, victim: shop/web-0, workload: ci/Job/build, severity: warning}
             exp_annotations:
-              summary: A kubelet evicted pods because its node was short of a resource.
-              description: >-
-                a evicted 4 pod(s) in the last 10 minutes (cause: disk). The last was shop/web-0. The shortage came
-                from ci/Job/build. For what to change, open the node's page or run `kube-headroom explain a`.
+              summary: a evicted shop/web-0 for inodes, because of ci/build
+              description: The cause was ci/Job/build. The victim was a bystander. For the figures and the fix, run `kube-headroom explain a`.
               runbook_url: docs/runbooks/KubeHeadroomPodsEvicted.md
-      - {eval_time: 20m, alertname: KubeHeadroomPodsEvicted}
-
-  - name: "KubeHeadroomPodsEvicted: a running pod that a restarted kubelet ended, noticed after a long outage"
-    interval: 1m
-    input_series:
-      - {series: 'headroom_node_recent_incidents{node="a", kind="displacement", resource="memory"}', values: '_x40 1x9 stale'}
-      - {series: 'headroom_node_incident_timestamp_seconds{node="a", kind="displacement", resource="memory", victim="shop/web-0"}', values: '_x40 60x9'}
-    alert_rule_test:
-      - eval_time: 40m
+      - eval_time: 6m
         alertname: KubeHeadroomPodsEvicted
         exp_alerts:
-          - exp_labels: {node: a, cause: other, severity: warning}
+          - exp_labels: {node: a, incident: k1, kind: eviction, resource: inodes, cause: disk, victim: shop/web-0, workload: ci/Job/build, severity: warning}
             exp_annotations:
-              summary: A kubelet evicted pods because its node was short of a resource.
-              description: >-
-                a evicted 1 pod(s) in the last 10 minutes (cause: other). The last was shop/web-0, which no longer
-                fitted when the kubelet restarted. For what to change, open the node's page or run
-                `kube-headroom explain a`.
+              summary: a evicted shop/web-0 for inodes, because of ci/build
+              description: The cause was ci/Job/build. The victim was a bystander. This is a loop. For the figures and the fix, run `kube-headroom explain a`.
               runbook_url: docs/runbooks/KubeHeadroomPodsEvicted.md
+          - exp_labels: {node: a, incident: k2, kind: node_oom, resource: memory, cause: node_oom, victim: shop/web-1, severity: warning}
+            exp_annotations:
+              summary: a ran out of memory and killed shop/web-1
+              description: The cause is not known. A suspect is ci/Job/test. For the figures and the fix, run `kube-headroom explain a`.
+              runbook_url: docs/runbooks/KubeHeadroomPodsEvicted.md
+          - exp_labels: {node: a, incident: k3, kind: displacement, resource: memory, cause: other, victim: shop/web-2, severity: warning}
+            exp_annotations:
+              summary: a ended shop/web-2, which no longer fitted when the kubelet restarted
+              description: For the figures and the fix, run `kube-headroom explain a`.
+              runbook_url: docs/runbooks/KubeHeadroomPodsEvicted.md
+      - {eval_time: 17m, alertname: KubeHeadroomPodsEvicted}
 
   - name: "KubeHeadroomImageGCIneffective: due for three rounds, unless the disk has a ticket already"
     interval: 1m
@@ -101,7 +99,7 @@ tests:
       - {series: 'headroom_node_outlook_info{node="a", resource="disk", cause="ci/Job/build"}', values: '1x60'}
       - {series: 'headroom_node_image_gc_headroom_bytes{node="near-miss"}', values: '-1000x9 1000x50'}
       - {series: 'headroom_node_image_gc_headroom_bytes{node="low"}', values: '-1000x60'}
-      - {series: 'headroom_node_outlook_used_ratio{node="low", resource="disk", limits_fit="false"}', values: '0.97x60'}
+      - {series: 'headroom_shortage_opened_timestamp_seconds{node="low", resource="disk"}', values: '0x60'}
     alert_rule_test:
       - {eval_time: 14m, alertname: KubeHeadroomImageGCIneffective}
       - eval_time: 15m

@@ -2,34 +2,24 @@
 
 import pytest
 
-from support.alertmanager import outcome
-from support.chart import only, render
+from support.alertmanager import STACK, notification, outcome, shipped
+from support.chart import Refused, only, render
 
 pytestmark = pytest.mark.programs
 
 
-def mutes(source, target, *equal):
-    return {"source_matchers": [source], "target_matchers": [target], "equal": list(equal)}
-
-
-# `alertmanager.config` in the stack's values. The first route is the one that the operator makes of an
-# AlertmanagerConfig in the namespace `monitoring`.
-STACK = {
-    "inhibit_rules": [
-        mutes("severity = critical", "severity =~ warning|info", "namespace", "alertname"),
-        mutes("severity = warning", "severity = info", "namespace", "alertname"),
-        mutes("alertname = InfoInhibitor", "severity = info", "namespace"),
-        {"target_matchers": ["alertname = InfoInhibitor"]},
-    ],
-    "route": {
-        "group_by": ["namespace"],
-        "receiver": "null",
-        "routes": [
-            {"receiver": "team", "matchers": ['namespace = "monitoring"'], "continue": True},
-            {"receiver": "null", "matchers": ['alertname = "Watchdog"']},
-        ],
-    },
+# The first route is the one that the operator makes of an AlertmanagerConfig in the namespace `monitoring`.
+ROUTES = [
+    {"receiver": "team", "matchers": ['namespace = "monitoring"'], "continue": True},
+    {"receiver": "null", "matchers": ['alertname = "Watchdog"']},
+]
+WITH_A_TEAM = STACK | {
+    "route": STACK["route"] | {"receiver": "null", "routes": ROUTES},
     "receivers": [{"name": "null"}, {"name": "team"}],
+}
+RECEIVERS = {
+    "pager": {"pagerdutyConfigs": [{"routingKey": {"name": "pagerduty", "key": "key"}}]},
+    "chat": {"slackConfigs": [{"apiURL": {"name": "slack", "key": "url"}, "color": "blue"}]},
 }
 
 
@@ -45,7 +35,47 @@ def test_every_page_and_ticket_reaches_an_alertmanagerconfig_and_none_mutes_anot
     no_namespace = {"alertname": "Other", "severity": "critical"}
     info = sum(labels["severity"] == "info" for labels in ours)
 
-    *receivers, _, unmatched = outcome(STACK, [*ours, inhibitor, no_namespace], info + 1, tmp_path)
+    *receivers, _, unmatched = outcome(WITH_A_TEAM, [*ours, inhibitor, no_namespace], info + 1, tmp_path)
 
     assert receivers == [set() if labels["severity"] == "info" else {"team"} for labels in ours]
     assert unmatched == {"null"}
+
+
+def offered():
+    return only(render({"alertmanagerConfig": {"enabled": True, **RECEIVERS}}), "AlertmanagerConfig")["spec"]
+
+
+def in_alertmanagers_words(value):
+    """Of a route or an inhibit rule, as the operator translates it."""
+    if isinstance(value, list):
+        return [in_alertmanagers_words(each) for each in value]
+    if not isinstance(value, dict):
+        return value
+    if "matchType" in value:
+        return '{name} {matchType} "{value}"'.format(**value)
+    names = {"groupBy": "group_by", "groupWait": "group_wait", "groupInterval": "group_interval"}
+    names |= {"repeatInterval": "repeat_interval", "sourceMatch": "source_matchers", "targetMatch": "target_matchers"}
+    assert value.keys() <= {*names, "receiver", "matchers", "continue", "routes", "equal"}
+    return {names.get(key, key): in_alertmanagers_words(each) for key, each in value.items()}
+
+
+def test_the_alertmanagerconfig_has_the_shipped_routes_and_inhibitions():
+    spec, plain = offered(), shipped()
+    assert [in_alertmanagers_words(spec["route"])] == plain["route"]["routes"]
+    assert in_alertmanagers_words(spec["inhibitRules"]) == plain["inhibit_rules"]
+    assert {each["name"] for each in spec["receivers"]} == {each["name"] for each in plain["receivers"]}
+
+
+def test_its_receivers_keep_their_own_fields_and_get_the_shipped_words(tmp_path):
+    receivers = {each["name"]: each for each in offered()["receivers"]}
+    (chat,), (once,) = (receivers[name]["slackConfigs"] for name in ("chat", "chat-once"))
+    assert once == chat | {"sendResolved": False} != chat
+    assert (chat["color"], chat["apiURL"]["name"]) == ("blue", "slack")
+    assert receivers["pager"]["pagerdutyConfigs"][0]["description"] == chat["fallback"] == chat["title"]
+    copied = notification(["a", "b"], ["c"], tmp_path, f"{chat['title']}\n{chat['text']}{chat['titleLink']}")
+    assert copied == notification(["a", "b"], ["c"], tmp_path)
+
+
+def test_an_alertmanagerconfig_that_would_send_pages_nowhere_is_refused():
+    with pytest.raises(Refused, match="needs both pager and chat"):
+        render({"alertmanagerConfig": {"enabled": True, "chat": RECEIVERS["chat"]}})

@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from support import rule_files
-from support.chart import Refused, only, removed_alerts, render
+from support.chart import Refused, container_of, only, removed_alerts, render
 from support.released import COMMITS, Released
 from support.rule_files import REPOSITORY, THRESHOLD, promtool_test
 
@@ -46,7 +46,37 @@ def test_every_threshold_can_be_changed(threshold, written):
     tunable = [name for name, alert in ALERTS.items() if THRESHOLD.search(alert["expr"])]
     changed = alerts(alerts={name: {"threshold": threshold} for name in tunable})
     for name in tunable:
-        assert changed[name]["expr"] == THRESHOLD.sub(f"{written} # threshold", ALERTS[name]["expr"])
+        expected = THRESHOLD.sub(f"{written} # threshold", ALERTS[name]["expr"])
+        assert changed[name]["expr"] == expected.replace("300 # as in", f"{written} # as in")
+
+
+def test_every_oom_kill_pages_if_no_shortage_does():
+    changed = alerts(alerts={"KubeHeadroomEvictionImminent": {"enabled": False}})
+    assert "<= -1 # as in KubeHeadroomEvictionImminent" in changed["KubeHeadroomNodeOOMKill"]["expr"]
+
+
+@pytest.mark.parametrize(
+    ("value", "of_node", "of_cluster"),
+    [
+        ("statusPageUrl", "/node?name=NODE", "/"),
+        (
+            "grafanaUrl",
+            "/d/kube-headroom-node?var-node=NODE&var-cluster=CLUSTER",
+            "/d/kube-headroom-cluster?var-cluster=CLUSTER",
+        ),
+    ],
+)
+def test_an_alert_links_to_its_node_or_else_to_the_cluster(value, of_node, of_cluster):
+    def link(name):
+        text = alerts(**{value: "https://ops.example/sub/"})[name]["annotations"]["dashboard_url"]
+        return re.sub(r"{{ urlquery \$labels.(\w+) }}", lambda found: found[1].upper(), text)
+
+    assert link("KubeHeadroomEvictionImminent") == f"https://ops.example/sub{of_node}"
+    assert link(TUNABLE) == f"https://ops.example/sub{of_cluster}"
+
+
+def test_the_team_label_reaches_the_exporter():
+    assert "--team-label=example.com/team" in container_of(render({"teamLabel": "example.com/team"}))["args"]
 
 
 def test_a_changed_alert_fires_as_changed(tmp_path):

@@ -154,10 +154,10 @@ def test_a_six_minute_leak_is_named_in_a_page_before_anything_is_killed(lab, nod
 
     alert = eventually(lambda: as_shipped.firing(PAGE), figures, 2 * LEAK_SECONDS)[0]
     assert evicted() == []
-    description = alert["annotations"]["description"]
-    assert description.startswith("node1 has ")
-    assert "Pods will be killed in about" in description
-    assert "The cause is default/Pod/important. Pod default/victim goes first." in description
+    assert alert["labels"]["workload"] == "default/Pod/important"
+    assert alert["annotations"]["summary"].startswith("default/important will fill node1's memory in ")
+    assert alert["annotations"]["description"].startswith("The cause is default/Pod/important")
+    assert "Pod default/victim goes first." in alert["annotations"]["description"]
 
     def same_forecast():
         """A poll can come between the two."""

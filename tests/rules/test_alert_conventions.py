@@ -25,6 +25,10 @@ def test_alert_has_a_severity_a_summary_and_a_description(name):
     assert alert["labels"]["severity"] in {"info", "warning", "critical"}
     assert set(alert["annotations"]) == {"summary", "description", "runbook_url"}
     assert alert["expr"].count("# threshold") == len(THRESHOLD.findall(alert["expr"])) <= 1
+    assert not re.search(r"# threshold(?! (in|as) \w)", alert["expr"]), "a threshold names its unit"
+    # Managed Prometheus services lack the first, and both would give a rule a memory of its own.
+    assert "keep_firing_for" not in alert
+    assert "ALERTS" not in alert["expr"]
 
 
 @each_alert
@@ -36,8 +40,6 @@ def test_runbook_says_what_it_means_and_ends_in_what_to_do(name):
     meaning, steps = text.removeprefix(f"# {name}").split("## What to do")
     assert meaning.strip()
     assert steps.strip()
-    # The table of alerts gives a bare number, and leaves its meaning to the runbook.
-    assert "threshold" in meaning or not THRESHOLD.search(ALERTS[name]["expr"])
 
 
 def test_no_runbook_outlives_its_alert():
@@ -64,5 +66,6 @@ def test_every_grouping_match_and_lookup_keeps_clusters_apart():
     for rule in RULES:
         for labels in re.findall(r"\b(?:by|on) \(([^)]*)\)", rule["expr"]):
             assert labels.startswith("cluster"), rule
-        for selector in re.findall(r"headroom_[\w:]+(\{.{10})?", rule.get("annotations", {}).get("description", "")):
-            assert selector == "{cluster=%q", rule
+        text = " ".join(rule.get("annotations", {}).values())
+        for selector in re.findall(r"headroom_[\w:]+(\{.{10})?", text):
+            assert selector == "{cluster=%q" or (selector.startswith("{%s") and 'printf "cluster=%q,' in text), rule

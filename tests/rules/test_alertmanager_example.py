@@ -1,17 +1,15 @@
 """The example's routes and template through amtool, and its inhibition in a real Alertmanager."""
 
-import json
 import re
 
 import pytest
 import yaml
 
-from support.alertmanager import outcome
-from support.rule_files import ALERTS, REPOSITORY, run
+from support.alertmanager import FOLDER, notification, outcome
+from support.rule_files import ALERTS, run
 
 pytestmark = pytest.mark.programs
 
-FOLDER = REPOSITORY / "rules/alertmanager"
 CONFIG = FOLDER / "alertmanager.yaml"
 
 
@@ -32,65 +30,71 @@ def test_inhibit_rules_name_real_alerts():
 
 
 @pytest.mark.parametrize(
-    ("name", "receiver"), [("EvictionImminent", "pager"), ("ReserveDrift", "chat"), ("NoSpareNode", "nobody")]
+    ("name", "more", "receivers"),
+    [
+        ("EvictionImminent", {}, "pager,chat"),
+        ("EvictionImminent", {"workload": "a/Job/b"}, "pager,chat"),
+        ("NodeOOMKill", {"workload": "a/Job/b"}, "pager,nobody"),
+        ("PodsEvicted", {"workload": "a/Job/b"}, "chat-once"),
+        ("MemoryPressureHigh", {}, "chat"),
+        ("ReserveDrift", {}, "chat"),
+        ("NoSpareNode", {}, "nobody"),
+    ],
 )
-def test_severity_picks_the_receiver(name, receiver):
-    pairs = [f"{label}={value}" for label, value in labels(name).items()]
-    assert run("amtool", "config", "routes", "test", f"--config.file={CONFIG}", *pairs).strip() == receiver
+def test_each_alert_reaches_its_receivers(name, more, receivers):
+    pairs = [f"{label}={value}" for label, value in labels(name, **more).items()]
+    assert run("amtool", "config", "routes", "test", f"--config.file={CONFIG}", *pairs).strip() == receivers
 
 
-def notification(tmp_path, firing, resolved):
-    alerts = [
-        {"status": status, "labels": {"node": node}, "annotations": {"description": f"{node} is full."}}
-        for status, nodes in (("firing", firing), ("resolved", resolved))
-        for node in nodes
-    ]
-    data = tmp_path / "data.json"
-    common = {
-        "commonLabels": {"severity": "warning", "cluster": "east"},
-        "commonAnnotations": {"summary": "A node is full.", "runbook_url": "full.md"},
-    }
-    data.write_text(json.dumps({"alerts": alerts, **common}))
-    text = '{{ template "kube_headroom.title" . }}\n{{ template "kube_headroom.text" . }}'
-    options = [f"--template.glob={FOLDER}/*.tmpl", f"--template.data={data}", f"--template.text={text}"]
-    return run("amtool", "template", "render", *options).splitlines()
-
-
-def test_notification_lists_what_fires_and_what_resolved(tmp_path):
-    assert notification(tmp_path, ["a", "b"], ["c", "d"]) == [
-        "[WARNING] east: A node is full. (2 alerts)",
-        "- a is full.",
-        "- b is full.",
+def test_a_notification_leads_with_its_newest_alert_and_gives_no_text_of_resolved_ones(tmp_path):
+    assert notification(["a", "b"], ["c", "d"], tmp_path) == [
+        "[east] It fills b (2 nodes)",
+        "Look at b.",
+        "- It fills a",
         "Resolved: c, d",
         "Runbook: full.md",
     ]
-    assert notification(tmp_path, [], ["a"]) == ["[RESOLVED] east: A node is full.", "Resolved: a", "Runbook: full.md"]
+    assert notification(["a"], [], tmp_path) == ["[east] It fills a", "Look at a.", "Runbook: full.md"]
+    assert notification([], ["a"], tmp_path) == ["Resolved: [east] Full for shop/Job/cart", "Resolved: a"]
 
 
-def test_notification_stays_short_for_500_nodes(tmp_path):
-    lines = notification(tmp_path, [f"node-{index}" for index in range(500)], [])
-    assert lines[10:] == ["- node-9 is full.", "These are 10 of 500.", "Runbook: full.md"]
+def test_a_notification_stays_short_for_500_nodes(tmp_path):
+    lines = notification([f"n{index}" for index in range(500)], [], tmp_path)
+    assert lines[10:] == ["- It fills n8", "These are 9 of 499 others.", "Runbook: full.md"]
 
 
-def test_an_alert_mutes_only_its_own_node_or_pool(tmp_path):
+def test_a_notification_leaves_out_the_kills_that_an_earlier_one_told(tmp_path):
+    lines = notification(["told", "new", "newest"], ["old"], tmp_path, incident="1")
+    assert lines == [
+        "[east] It fills newest (3 kills in 10 min)",
+        "Look at newest.",
+        "- It fills new",
+        "Runbook: full.md",
+    ]
+
+
+def test_an_alert_mutes_only_its_own_cause_node_or_pool(tmp_path):
+    cart = {"cluster": "east", "resource": "memory", "workload": "shop/Job/cart"}
     heard = [
-        labels("EvictionImminent", cluster="east", node="a"),
-        labels("MemoryPressureHigh", cluster="east", node="b"),
-        labels("MemoryPressureHigh", cluster="west", node="a"),
-        labels("DiskHeadroomLow", cluster="east", node="b"),
+        labels("EvictionImminent", **cart, node="a"),
+        labels("PodsEvicted", **cart, node="a"),
+        labels("MemoryPressureHigh", **cart | {"workload": "shop/Job/other"}, node="a"),
+        labels("MemoryPressureHigh", **cart | {"cluster": "west"}, node="a"),
+        labels("MemoryPressureHigh", cluster="east", resource="memory", node="b"),
+        labels("DiskHeadroomLow", cluster="east", resource="disk", node="a"),
         labels("ImageGCIneffective", cluster="east", node="c"),
-        labels("NodeOOMKill", cluster="east", node="killed"),
-        labels("EvictionImminent", cluster="east", node="killed", resource="disk"),
+        labels("NodeOOMKill", **cart, node="killed"),
+        labels("EvictionImminent", **cart | {"workload": "shop/Job/third"}, node="killed"),
         labels("ReserveDrift", cluster="east", pool="web"),
         labels("ReserveChanged", cluster="east", pool="db"),
         labels("ExporterRestarting", cluster="east"),
         labels("ExporterNotReady", cluster="west"),
     ]
     muted = [
-        labels("MemoryPressureHigh", cluster="east", node="a"),
-        labels("PodsEvicted", cluster="east", node="b"),
-        labels("EvictionImminent", cluster="east", node="killed", resource="memory"),
-        labels("ImageGCIneffective", cluster="east", node="b"),
+        labels("MemoryPressureHigh", **cart, node="b"),
+        labels("MemoryPressureHigh", cluster="east", resource="memory", node="a"),
+        labels("EvictionImminent", **cart, node="killed"),
+        labels("ImageGCIneffective", cluster="east", node="a"),
         labels("ReserveChanged", cluster="east", pool="web"),
         labels("ExporterNotReady", cluster="east"),
     ]

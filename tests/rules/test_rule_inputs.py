@@ -22,7 +22,7 @@ LABELS = {metric.name: {"node", *metric.labels} for group in NODE_GROUPS for met
 LABELS |= {metric.name: set(metric.labels) for metric in (*HEALTH, *TOTALS, *OWNERS, CLUSTER_FINDING)}
 LABELS |= {metric.name: {"shard", *metric.labels} for metric in WORKLOADS}
 RECORDS = {rule["record"] for rule in RULES if "record" in rule}
-RULE_TEXT = "\n".join(rule["expr"] + rule.get("annotations", {}).get("description", "") for rule in RULES)
+RULE_TEXT = "\n".join(rule["expr"] + " ".join(rule.get("annotations", {}).values()) for rule in RULES)
 RUNBOOK_TEXT = "".join(page.read_text() for page in REPOSITORY.glob("docs/runbooks/*.md"))
 SELECTORS = re.findall(r"(?<![\w:])(headroom_\w+)(?:\{([^}]*)\})?", RULE_TEXT)
 

@@ -32,12 +32,13 @@ def backfill(folder, lines, block="2h"):
     run("promtool", "tsdb", "create-blocks-from", f"--max-block-duration={block}", "openmetrics", text, folder / "data")
 
 
-def _config(jobs, rule_files, interval):
+def _config(jobs, rule_files, interval, alertmanagers=()):
     return json.dumps(
         {
             "global": {"scrape_interval": interval, "evaluation_interval": interval},
             "scrape_configs": list(jobs),
             "rule_files": [str(path) for path in rule_files],
+            "alerting": {"alertmanagers": [{"static_configs": [{"targets": list(alertmanagers)}]}]},
         }
     )
 
@@ -48,10 +49,10 @@ class Prometheus:
     Its data is in `folder`/data, which `backfill` may fill beforehand.
     """
 
-    def __init__(self, folder, jobs=(), *, rule_files=(), interval="1s", flags=()):
+    def __init__(self, folder, jobs=(), *, rule_files=(), interval="1s", flags=(), alertmanagers=()):
         self._folder = folder
         self._flags = flags
-        self._config = _config(jobs, rule_files, interval)
+        self._config = _config(jobs, rule_files, interval, alertmanagers)
 
     def __enter__(self):
         config, self._log = self._folder / "prometheus.json", self._folder / "prometheus.log"

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from typing import NamedTuple
 
 import msgspec
 import yaml
@@ -14,13 +15,14 @@ import yaml
 from kube_headroom.assessment.outlook.polling import polling_urgency
 from kube_headroom.audit import Audit
 from kube_headroom.facts.cluster import ClusterFacts, NodeFacts
+from kube_headroom.facts.images import Image
 from kube_headroom.history.history import History
 from kube_headroom.history.saved import merge, pack
-from kube_headroom.metrics.outlook import OUTLOOK
+from kube_headroom.metrics.shortages import LEVELS, SHORTAGES
 from kube_headroom.sources.decode import summary as wire
 from kube_headroom.sources.decode.pod import PodObject, to_pod
 from kube_headroom.units.resources import GI, MI
-from kube_headroom.wording.causes import cause_name
+from support.alertmanager import shipped
 from support.nodes import BUILT_IN, DEFAULT_HARD, kubelet, make_node
 from support.rule_files import GROUPS, with_labels
 
@@ -38,7 +40,12 @@ RENEWED_EVERY = {"memory": 15, "pids": 15, "layer": 15, "log": 15, "volume": 120
 
 NODE = make_node(("8", str(MEMORY), str(DISK), "110"), held=("0", str(RESERVED + 100 * MI), "10Gi"))
 SETTINGS = kubelet(kubeReserved={"memory": str(RESERVED)}, evictionHard=DEFAULT_HARD | {"pid.available": "10%"})
-ONE_LINE_RULE = {"alert": "OneLine", "expr": "headroom_node_working_set_pressure_ratio > 0.9", "for": "2m"}
+# What people write themselves, with our damping: a level has to last, a forecast does not, and both are held for hours.
+_PRESSURE = "headroom_node_working_set_pressure_ratio"
+RIVALS = {
+    "OneLine": {"expr": f"{_PRESSURE} > 0.9", "for": "5m", "keep_firing_for": "210m"},
+    "PredictLinear": {"expr": f"predict_linear({_PRESSURE}[1h], 3600) > 1", "keep_firing_for": "210m"},
+}
 
 
 @dataclass
@@ -58,9 +65,8 @@ class Actor:
             resources["limits"] = {"memory": int(self.limit * LIMITS["memory"])}
         owner = {"kind": "Deployment", "name": self.name.partition("#")[0]}
         meta = {"name": self.name, "uid": self.name, "ownerReferences": [owner]}
-        return to_pod(
-            msgspec.convert({"metadata": meta, "spec": {"containers": [{"resources": resources}]}}, PodObject)
-        )
+        spec, status = {"containers": [{"resources": resources}]}, {"containerStatuses": [{"image": "app:1"}]}
+        return to_pod(msgspec.convert({"metadata": meta, "spec": spec, "status": status}, PodObject))
 
     def use(self, measure, time):
         uses = self.uses.get(measure)
@@ -74,6 +80,7 @@ class Story:
     outside: dict[str, Callable[[float], float]] = field(default_factory=dict)  # memory, disk and images
     restarts: tuple[float, ...] = ()  # of the exporter, which saves its history and is then away for RESTART seconds
     saved: bool = True
+    images: tuple[Image, ...] = ()  # as the Node lists them; the pods use app:1
 
 
 @dataclass
@@ -82,7 +89,6 @@ class Recording:
 
     steps: int = 0
     series: dict[tuple, dict[int, float]] = field(default_factory=lambda: defaultdict(dict))
-    causes: dict[int, set[str]] = field(default_factory=dict)
 
 
 def summary_at(story, actors, time, phase):
@@ -134,7 +140,7 @@ def assessments(story, seed):
     """The time of each poll, with the assessment that follows it."""
     chance = random.Random(seed)
     time, phase = chance.uniform(0, POLL), chance.uniform(0, 120)
-    facts = NodeFacts(NODE, settings=SETTINGS)
+    facts = NodeFacts(msgspec.structs.replace(NODE, images=story.images), settings=SETTINGS)
     audit = Audit(ClusterFacts({NODE.name: facts}), BUILT_IN, history=History(), deletions=False)
     pods = {actor.name: actor.pod() for actor in story.actors}
     restarts = list(story.restarts)
@@ -166,33 +172,44 @@ def record(story, seed):
 
 def _scrape(assessment, recording):
     step = recording.steps
-    for metric in OUTLOOK.metrics[:2]:  # the others only fill in the description
-        for labels, value in metric.samples(assessment.outlooks):
-            if value > 0.5 or assessment.outlooks[labels[0]].time_left is not None:  # no rule looks at the rest
-                recording.series[metric.name, tuple(zip(metric.labels, labels, strict=True))][step] = value
-    recording.series["headroom_node_working_set_pressure_ratio", ()][step] = round(assessment.pressure.ratio, 4)
-    if assessment.nearest.near and assessment.nearest.cause:
-        recording.causes[step] = cause_name(assessment.nearest.cause)
+    for group in (SHORTAGES, LEVELS):
+        for metric in group.metrics[:2]:  # the words only fill in the text
+            for labels, value in metric.samples(part) if (part := group.part(assessment)) else ():
+                if value is not None:
+                    recording.series[metric.name, tuple(zip(metric.labels, labels, strict=True))][step] = value
+    if assessment.pressure:
+        recording.series[_PRESSURE, ()][step] = round(assessment.pressure.ratio, 4)
 
 
-def alerts_raised(recordings, folder):
-    """For each recording, the name and the time of each start of an alert, by Prometheus's own evaluation."""
+class Raised(NamedTuple):
+    name: str
+    time: int  # when it reaches its receiver
+    workload: str
+
+
+def _group_wait(name):
+    route = shipped()["route"]["routes"][0]
+    paging = next(each for each in route["routes"] if each.get("receiver") == "pager")
+    return int((paging if name == "EvictionImminent" else route)["group_wait"].removesuffix("s"))
+
+
+def alerts_raised(recordings, folder, rivals=()):
+    """For each recording, each start of an alert, by Prometheus's own evaluation and with Alertmanager's wait."""
     steps = max(each.steps for each in recordings)
-    inputs = []
+    inputs = [{"series": "headroom_ready", "values": f"1x{steps}"}]
     for number, recording in enumerate(recordings):
-        gone = {("node:headroom_node_info:gone", ()): dict.fromkeys(range(recording.steps, steps + 1), 1)}
-        for (name, labels), values in (recording.series | gone).items():
+        for (name, labels), values in recording.series.items():
             points = (values.get(step, "stale" if step - 1 in values else "_") for step in range(max(values) + 2))
-            inputs.append(
-                {"series": with_labels(name, node=number, **dict(labels)), "values": " ".join(map(str, points))}
-            )
-    (shipped,) = (group["rules"] for group in GROUPS if group["name"] == "kube-headroom.eviction")
+            series = with_labels(name, node=number, **{label: value for label, value in labels if value})
+            inputs.append({"series": series, "values": " ".join(map(str, points))})
+    (ours,) = (group["rules"] for group in GROUPS if group["name"] == "kube-headroom.eviction")
     firing = 'ALERTS{alertstate="firing"}'
-    started = {
-        "record": "started",
-        "expr": f'count_values by (node, alertname) ("at", time() * ({firing} unless {firing} offset {SCRAPE}s))',
-    }
-    rules = [*(rule | {"annotations": {}} for rule in shipped), ONE_LINE_RULE, started]
+    starts = f"time() * ({firing} unless {firing} offset {SCRAPE}s)"
+    rules = [
+        *({key: value for key, value in rule.items() if key != "annotations"} for rule in ours),
+        *({"alert": name, **RIVALS[name]} for name in rivals),
+        {"record": "started", "expr": f'count_values by (node, alertname, workload) ("at", {starts})'},
+    ]
     (folder / "rules.yaml").write_text(yaml.safe_dump({"groups": [{"name": "all", "rules": rules}]}))
     end = f"{steps * SCRAPE}s"
     # promtool prints what a query gives only when it is not what was expected, so nothing is expected.
@@ -206,6 +223,8 @@ def alerts_raised(recordings, folder):
     output = done.stdout + done.stderr
     assert done.returncode == 0 or "got: {alertname" in output, output
     raised = [[] for _ in recordings]
-    for name, time, number in re.findall(r'alertname="(\w+)", at="(\d+)", node="(\d+)"', output):
-        raised[int(number)].append((name.removeprefix("KubeHeadroom"), int(time)))
-    return [sorted(each, key=lambda alert: alert[1]) for each in raised]
+    waits = {name: _group_wait(name) for name in ("EvictionImminent", "")}
+    found = re.findall(r'alertname="(?:KubeHeadroom)?(\w+)", at="(\d+)", node="(\d+)"(?:, workload="(.*?)")?', output)
+    for name, time, number, workload in found:
+        raised[int(number)].append(Raised(name, int(time) + waits.get(name, waits[""]), workload))
+    return [sorted(each, key=lambda alert: alert.time) for each in raised]

@@ -3,9 +3,11 @@
 import csv
 import math
 import random
+import statistics
 from bisect import bisect_right
 from collections import defaultdict
 
+from kube_headroom.facts.images import Image
 from support.replay import Actor, Story
 
 HOUR, DAY = 3600, 86400
@@ -32,6 +34,31 @@ def read_traces(path):
         for row in csv.DictReader(file):
             samples[row["machine"]][float(row["seconds"])] = float(row["memory_percent"]) / 100
     return [Trace(sorted(each.items())) for each in samples.values()]
+
+
+def read_columns(path):
+    """A trace for each column after `seconds`, with the times at which it began and ended."""
+    with path.open(newline="") as file:
+        _, *rows = csv.reader(file)
+    times, *columns = zip(*rows, strict=True)
+    samples = [[(float(time), float(cell)) for time, cell in zip(times, each, strict=True) if cell] for each in columns]
+    return [(Trace(each), each[0][0] - float(times[0]), each[-1][0] - float(times[0])) for each in samples if each[1:]]
+
+
+def of_pods(columns, peak):
+    """A node of these pods, each with a request at its median and no limit, scaled so that it peaks at `peak`."""
+    seconds = max(end for *_, end in columns)
+    totals = (
+        sum(trace(time - start) for trace, start, end in columns if start <= time < end)
+        for time in range(0, int(seconds), 60)
+    )
+    scale = peak / max(totals)
+
+    def actor(number, trace, start, end):
+        uses, request = {"memory": lambda time: scale * trace(time - start)}, scale * statistics.median(trace.values)
+        return Actor(f"pod{number}", uses, request, starts=start or -1e6, ends=end)
+
+    return Story([actor(number, *each) for number, each in enumerate(columns)], seconds)
 
 
 def seeded_trace(seed, seconds=8 * DAY):
@@ -64,11 +91,11 @@ def as_recorded(trace, pods, *, peak=None):
     return Story(moving(lambda time: trace(time) + shift, min(trace.values) + shift, pods), trace.times[-1])
 
 
-def leak(measure, minutes, trace, seed, *, pods=1):
+def leak(measure, minutes, trace, seed, *, pods=1, shape=None):
     """Gives the story, when the leak starts and when the threshold is met.
 
     The trace's movement is that of other pods' memory. In turns, the leaking pod has long been there or is new, and
-    the exporter has watched for two hours or for ten minutes.
+    the exporter has watched for two hours or for ten minutes. The leak is even, or a trace whose `shape` is stretched.
     """
     chance = random.Random(seed)
     start = (2 * HOUR, 2 * HOUR, 600)[seed % 3] + chance.uniform(0, 60)
@@ -80,7 +107,10 @@ def leak(measure, minutes, trace, seed, *, pods=1):
         return trace(offset + time) + shift
 
     def leaked(time):
-        return (1 - LEAK_FROM) * max(0, time - start) / seconds
+        share = max(0, time - start) / seconds
+        if shape and share < 1:
+            share = (shape(share * shape.times[-1]) - shape.values[0]) / (shape.values[-1] - shape.values[0])
+        return (1 - LEAK_FROM) * share
 
     actors = moving(background, min(around) + shift - 0.01, pods)
     actors.append(Actor("leaker", {measure: leaked}, starts=start if seed % 2 else -1e6))
@@ -131,7 +161,8 @@ def harmless():
         stories[f"a sawtooth of {period // 60} min"] = beside(0.6, Actor("heap", {"memory": teeth(0.12, period)}))
     for period in (1500, HOUR):  # image GC is due at 84% of the disk, and eviction at 85%
         pulled = teeth(0.045 / 0.85, period)
-        stories[f"image GC every {period // 60} min"] = beside(
+        story = stories[f"image GC every {period // 60} min"] = beside(
             0.5, disk=steady(0.6 / 0.85), images=lambda time, pulled=pulled: 0.2 / 0.85 + pulled(time)
         )
+        story.images = (Image(("app:1",), 4 * 10**9), Image(("old-job:1",), 6 * 10**9))
     return stories

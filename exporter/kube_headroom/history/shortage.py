@@ -28,8 +28,8 @@ class Cause(Struct, frozen=True, kw_only=True, gc=False, omit_defaults=True):
     seconds: float | None = None
 
     @property
-    def identity(self) -> tuple[Workload | None, str, str]:
-        return self.workload, self.container, self.part
+    def identity(self) -> Workload | str:
+        return self.workload or self.part
 
     @property
     def per_second(self) -> float:
@@ -37,12 +37,14 @@ class Cause(Struct, frozen=True, kw_only=True, gc=False, omit_defaults=True):
 
 
 class Stage(StrEnum):
-    GROWING = "growing"
+    GROWING = "growing"  # a kill is foreseen
+    SLOWED = "slowed"  # the cause grows, with no kill foreseen
     MET = "met"  # a threshold is met
-    RETURNING = "returning"  # the cause was killed, and its next pod is awaited or is growing again
+    RETURNING = "returning"  # the cause was killed, and its next pod is awaited
     SILENT = "silent"  # the kubelet stopped answering while the node was short
     STALLING = "stalling"
     PRESSURE = "pressure"  # the Node has reported pressure for longer than one eviction explains
+    UNSEEN = "unseen"  # figures are lacking for a reason that is not the node's, such as a restart of ours
     ENDING = "ending"  # nothing shows it any more
 
 
@@ -52,10 +54,13 @@ class Shortage(Struct, frozen=True, kw_only=True, gc=False, omit_defaults=True):
     stage: Stage
     opened: float
     seen: float  # when something last showed that it goes on
-    time_left: float | None = None
     least_time_left: float | None = None  # it only falls, so that an alert on it cannot come and go
-    kills: int = 0  # of the cause's own pods; from 1 on it may be a loop
+    kills: int = 0  # of the cause's own pods
     killed_at: float | None = None
+
+    @property
+    def is_loop(self) -> bool:
+        return self.kills > 1 or (self.kills == 1 and self.stage in (Stage.SLOWED, Stage.GROWING, Stage.MET))
 
 
 class Level(Struct, frozen=True, gc=False, array_like=True):

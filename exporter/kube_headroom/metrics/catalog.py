@@ -9,6 +9,7 @@ from kube_headroom.metrics.outlook import OUTLOOK, STATE, URGENCY
 from kube_headroom.metrics.pods import LOAD, VICTIM
 from kube_headroom.metrics.pressure import EVICTION, USAGE
 from kube_headroom.metrics.reserve import IDENTITY, NODE, RESERVE
+from kube_headroom.metrics.shortages import LEVELS, SHORTAGES
 from kube_headroom.metrics.tuning import TUNING
 
 FINDINGS = MetricGroup(
@@ -45,7 +46,7 @@ KUBELET = MetricGroup(
 )
 
 NODE_GROUPS = (
-    *(IDENTITY, NODE, STATE, URGENCY, OUTLOOK, RESERVE, LOAD, USAGE, EVICTION, VICTIM, INCIDENTS),
+    *(IDENTITY, NODE, STATE, URGENCY, OUTLOOK, SHORTAGES, LEVELS, RESERVE, LOAD, USAGE, EVICTION, VICTIM, INCIDENTS),
     *(GC_SETTINGS, IMAGE_GC, UNUSED_IMAGES, FINDINGS, KUBELET, TUNING, DELETIONS),
 )
 

@@ -10,10 +10,9 @@ from kube_headroom.units.resources import MEMORY
 KEPT_FROM = 0.5  # no useful threshold is lower
 LASTING_SECONDS = 300  # a level counts once use has stayed at it for so long
 HOURS_HELD = 4  # counting the one that has begun
-# It is let go early once use has stayed so far below it for so many seconds. Memory swings by itself, so it must fall
-# further or for longer, unless a pod has just left, which shows that someone has acted.
-_CLEAR_FALLS = ((0.02, 60),)
-_CLEAR_FALLS_OF_MEMORY = ((0.2, 60), (0.1, 1800))
+# It is let go early once use has stayed so far below it for a minute. Memory swings by itself, so it must fall
+# further, unless a pod has just left, which shows that someone has acted.
+CLEAR_FALL, CLEAR_FALL_OF_MEMORY, FALLEN_SECONDS = 0.02, 0.2, 60
 ACTED_SECONDS = 180
 
 
@@ -48,10 +47,7 @@ def _next_level(level: Level | None, outlook: Outlook, total: Series, *, may_ris
     if not may_rise:
         lasting = min(lasting, level.held)
     highs = (*level.highs, *[0.0] * min(hour - level.hour, HOURS_HELD))[-HOURS_HELD:]
-    for fall, seconds in _CLEAR_FALLS_OF_MEMORY if outlook.resource == MEMORY and not acted else _CLEAR_FALLS:
-        if (
-            outlook.ratio <= level.held - fall
-            and (highest := ratio(max(total.since(now - seconds)))) <= level.held - fall
-        ):
-            highs = tuple(min(each, round(highest, 3)) for each in highs)
+    clear = level.held - (CLEAR_FALL_OF_MEMORY if outlook.resource == MEMORY and not acted else CLEAR_FALL)
+    if outlook.ratio <= clear and (highest := ratio(max(total.since(now - FALLEN_SECONDS)))) <= clear:
+        highs = tuple(min(each, round(highest, 3)) for each in highs)
     return Level(hour, (*highs[:-1], max(highs[-1], lasting)))

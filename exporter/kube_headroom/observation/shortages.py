@@ -20,6 +20,7 @@ HELD_SECONDS = 60  # after its last sign: two polls, so that one odd reading doe
 # After its cause was killed: time for the next pod to start and show growth. With a scrape, an evaluation and
 # Alertmanager's wait, a cause that was removed is still resolved within five minutes.
 AWAITED_SECONDS = 170
+STALE_FIGURES_SECONDS = 25  # a kubelet's figures can show a container for so long after its kill
 UNSEEN_SECONDS = 300  # while there are no figures for a reason that is not the node's, such as a restart of ours
 SILENT_SECONDS = 45  # from the first failed poll; a kubelet that merely restarts is back by then
 STALLING_SECONDS = 180  # a node stalls briefly whenever a large pod starts
@@ -27,7 +28,7 @@ PRESSURE_SECONDS = 420  # the condition outlasts an eviction by five minutes
 # Below this used ratio a rise may still end by itself, as a pod that loads its data does. It then counts towards a
 # page only in its last minutes.
 TRUSTED_FROM, LAST_SECONDS = 0.8, 180
-_OF_A_NODE_AT_RISK = (Stage.GROWING, Stage.MET, Stage.STALLING, Stage.SILENT)
+_PAST_THE_WORST = (Stage.RETURNING, Stage.PRESSURE, Stage.ENDING)
 
 
 def observe_shortages(
@@ -45,7 +46,7 @@ def observe_shortages(
     )
     history.loops = {each: loop for each, loop in history.loops.items() if now - loop.seen <= AWAITED_SECONDS}
     for each in node.shortages:
-        if each.kills and each.cause and each.cause.workload and each.stage == Stage.RETURNING:
+        if each.stage == Stage.RETURNING and each.cause and each.cause.workload:
             history.loops[each.cause.workload] = each
     if _outline(before) != _outline(node.shortages):
         history.changes += 1
@@ -75,53 +76,67 @@ class _OneResource:
         if (self.history.lasted(SILENT, now) or 0) >= SILENT_SECONDS:
             return self._silent(found)
         if outlook is None or outlook.age:
-            unseen = [replace(each, time_left=None) for each in found if now - each.seen <= UNSEEN_SECONDS]
-            return self._lasting_trouble(None, found) or unseen
-        caused = {_identity(each): each for each in found if each.cause}
-        unexplained = next((each for each in found if each.cause is None), None)
-        for loop in self._come_from_other_nodes(outlook):
-            caused.setdefault(_identity(loop), loop)
-        shortages = {identity: self._followed(each, outlook) for identity, each in caused.items()}
-        for cause in outlook.causes if outlook.soon else ():
+            if self._is_pressed(None):
+                return [replace(each, stage=Stage.PRESSURE, seen=now) for each in found or [self._opened()]]
+            return [each for each in map(self._unseen, found) if now - each.seen <= UNSEEN_SECONDS]
+        known = {_identity(each): each for each in (*self._come_from_other_nodes(outlook), *found)}
+        unexplained = known.pop(None, None)
+        caused = {identity: self._followed(each, outlook) for identity, each in known.items()}
+        for cause in reversed(outlook.causes) if outlook.soon else ():  # of one workload's, the largest stays
             if cause.sure:  # a shortage that had no cause has one now
-                earlier = caused.get(cause.identity) or unexplained or self._opened()
-                shortages[cause.identity] = self._due(replace(earlier, cause=cause), outlook)
-                unexplained = None
-        going_on = [each for each in shortages.values() if each]
-        if any(each.stage != Stage.ENDING for each in going_on):
+                earlier = known.get(cause.identity) or unexplained or self._opened()
+                caused[cause.identity], unexplained = self._due(replace(earlier, cause=cause), outlook), None
+        going_on = [each for each in caused.values() if each]
+        # The figures still show a cause for a moment after it has gone, which is no new shortage.
+        if any(each.stage != Stage.RETURNING or now - (each.killed_at or 0) <= HELD_SECONDS for each in going_on):
             return going_on
-        if outlook.soon:
-            return [*going_on, self._due(unexplained or self._opened(), outlook)]
-        ending = self._ending(unexplained) if unexplained else None
-        return [
-            *going_on,
-            *(self._lasting_trouble(outlook, [unexplained] if unexplained else []) or filter(None, [ending])),
-        ]
+        unexplained = self._unexplained(unexplained, outlook)
+        return [*going_on, unexplained] if unexplained else going_on
 
-    def _opened(self, stage: Stage = Stage.GROWING) -> Shortage:
-        return Shortage(resource=self.resource, stage=stage, opened=self.assessment.now, seen=self.assessment.now)
+    def _opened(self) -> Shortage:
+        now = self.assessment.now
+        return Shortage(resource=self.resource, stage=Stage.GROWING, opened=now, seen=now)
 
     def _due(self, shortage: Shortage, outlook: Outlook) -> Shortage:
-        least, time_left = shortage.least_time_left, outlook.time_left or 0
+        least, time_left = shortage.least_time_left, round(outlook.time_left or 0)
         if outlook.ratio >= TRUSTED_FROM or time_left <= LAST_SECONDS:
             least = time_left if least is None else min(least, time_left)
         stage = Stage.MET if outlook.met else Stage.GROWING
-        return replace(shortage, stage=stage, seen=self.assessment.now, time_left=time_left, least_time_left=least)
+        return replace(shortage, stage=stage, seen=self.assessment.now, least_time_left=least)
+
+    def _unseen(self, shortage: Shortage) -> Shortage:
+        if shortage.stage in (Stage.UNSEEN, *_PAST_THE_WORST):
+            return shortage
+        return replace(shortage, stage=Stage.UNSEEN, seen=self.assessment.now)
 
     def _ending(self, shortage: Shortage) -> Shortage | None:
-        held = self.assessment.now - shortage.seen <= HELD_SECONDS
-        return replace(shortage, stage=Stage.ENDING, time_left=None) if held else None
+        quiet = self.assessment.now - shortage.seen
+        if shortage.stage == Stage.UNSEEN and quiet <= AWAITED_SECONDS:  # growth takes some readings to show again
+            return shortage
+        return replace(shortage, stage=Stage.ENDING) if quiet <= HELD_SECONDS else None
 
     def _with_kill(self, shortage: Shortage) -> Shortage:
         now = self.assessment.now
         if shortage.cause is None or shortage.cause.workload not in self.killed:
             return shortage
-        return replace(shortage, kills=shortage.kills + 1, killed_at=now, seen=now)
+        return replace(shortage, stage=Stage.RETURNING, kills=shortage.kills + 1, killed_at=now, seen=now)
+
+    def _unexplained(self, shortage: Shortage | None, outlook: Outlook) -> Shortage | None:
+        now = self.assessment.now
+        if outlook.soon:
+            return self._due(shortage or self._opened(), outlook)
+        if outlook.stalling and (self.history.lasted(STALLING, now) or 0) >= STALLING_SECONDS:
+            return replace(shortage or self._opened(), stage=Stage.STALLING, seen=now)
+        if self._is_pressed(outlook):
+            return replace(shortage or self._opened(), stage=Stage.PRESSURE, seen=now)
+        return self._ending(shortage) if shortage else None
 
     def _followed(self, shortage: Shortage, outlook: Outlook) -> Shortage | None:
         """A cause that is known needs less evidence than a new one: it has only to go on growing."""
         now, cause = self.assessment.now, shortage.cause
         assert cause is not None
+        if shortage.stage == Stage.RETURNING and now - (shortage.killed_at or 0) <= STALE_FIGURES_SECONDS:
+            return shortage
         users = self._unbounded_users(cause, outlook)
         growing = any(self._grows(user, cause, outlook, replicas=len(users)) for user in users)
         if not users and cause.part:
@@ -129,21 +144,15 @@ class _OneResource:
         only_explanation = outlook.met and (users or cause.part) and not any(each.sure for each in outlook.causes)
         if outlook.soon and (growing or only_explanation):
             return self._due(shortage, outlook)
-        stage = Stage.RETURNING if shortage.kills else Stage.GROWING
-        if growing or (shortage.kills and cause.workload in self.unscheduled and self.assessment.node.pressures):
-            return replace(shortage, stage=stage, seen=now, time_left=None)
-        if (
-            shortage.killed_at
-            and shortage.stage != Stage.ENDING
-            and now - self._awaited_from(shortage) <= AWAITED_SECONDS
-        ):
-            return replace(shortage, stage=Stage.RETURNING, time_left=None)
+        if growing:
+            return replace(shortage, stage=Stage.SLOWED, seen=now)
+        if shortage.stage == Stage.RETURNING or now - (shortage.killed_at or 0) <= HELD_SECONDS:
+            shortage = replace(shortage, stage=Stage.RETURNING)
+            # The pressure condition keeps its next pod off this node, so the wait for that pod starts afterwards.
+            if cause.workload in self.unscheduled and self.assessment.node.pressures:
+                return replace(shortage, seen=now)
+            return shortage if now - shortage.seen <= AWAITED_SECONDS else None
         return self._ending(shortage)
-
-    def _awaited_from(self, shortage: Shortage) -> float:
-        """From the kill, or from when the next pod could first be placed here."""
-        killed_at = shortage.killed_at or 0
-        return shortage.seen if shortage.seen - killed_at <= PRESSURE_SECONDS else killed_at
 
     def _unbounded_users(self, cause: Cause, outlook: Outlook) -> list[User]:
         """The cause's containers on this node, unless their limits keep them all from the threshold."""
@@ -182,21 +191,15 @@ class _OneResource:
         level = self.history.levels.get(MEMORY) if self.resource == MEMORY else None
         last = self.assessment.outlooks.get(MEMORY) if self.resource == MEMORY else None
         was_full = (last and not last.limits_fit and last.near) or (level and level.held >= NEAR_RATIO[MEMORY])
-        at_risk = [each for each in found if each.stage in _OF_A_NODE_AT_RISK]
+        at_risk = [each for each in found if each.stage not in _PAST_THE_WORST]
         if not at_risk and was_full and self.assessment.node.ready is False:
             at_risk = [self._opened()]
         now = self.assessment.now
-        return [replace(each, stage=Stage.SILENT, seen=now, time_left=None, least_time_left=0) for each in at_risk]
+        return [replace(each, stage=Stage.SILENT, seen=now, least_time_left=0) for each in at_risk]
 
-    def _lasting_trouble(self, outlook: Outlook | None, found: list[Shortage]) -> list[Shortage]:
-        """A stall or a pressure condition that no forecast explains."""
-        now, inodes = self.assessment.now, self.assessment.outlooks.get(INODES)
-        of_condition = INODES if inodes and inodes.near else DISK  # the Node has one condition for both
-        pressed = self.history.lasted(CONDITION_OF[self.resource], now) or 0
-        if outlook and outlook.stalling and (self.history.lasted(STALLING, now) or 0) >= STALLING_SECONDS:
-            stage = Stage.STALLING
-        elif pressed >= PRESSURE_SECONDS and (self.resource not in (DISK, INODES) or self.resource == of_condition):
-            stage = Stage.PRESSURE
-        else:
-            return []
-        return [replace(each, stage=stage, seen=now, time_left=None) for each in found or [self._opened()]]
+    def _is_pressed(self, outlook: Outlook | None) -> bool:
+        """The Node's condition counts where the figures or the thresholds are not known."""
+        inodes = self.assessment.outlooks.get(INODES)
+        other = DISK if inodes and inodes.near else INODES  # the Node has one condition for both
+        lasted = self.history.lasted(CONDITION_OF[self.resource], self.assessment.now) or 0
+        return lasted >= PRESSURE_SECONDS and self.resource != other and (outlook is None or outlook.assumed)

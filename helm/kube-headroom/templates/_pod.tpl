@@ -9,6 +9,9 @@
 {{- with .Values.poolLabel }}
 - {{ print "--pool-label=" . | quote }}
 {{- end }}
+{{- with .Values.teamLabel }}
+- {{ print "--team-label=" . | quote }}
+{{- end }}
 - --interval={{ $kubelet.intervalSeconds }}
 - --kubelet-access={{ $kubelet.access }}
 {{- if eq $kubelet.access "direct" }}

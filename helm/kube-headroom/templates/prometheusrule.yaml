@@ -9,6 +9,18 @@
 {{- end }}
 {{- $_ := set $rule "expr" (regexReplaceAllLiteral $marked $rule.expr (printf "%v # threshold" $change.threshold)) }}
 {{- end }}
+{{- /* A kill pages unless its shortage has paged, so its rule has to know when that is. */}}
+{{- $page := .config.alerts.KubeHeadroomEvictionImminent | default dict }}
+{{- $paging := ternary (dig "threshold" 300 $page) -1 (dig "enabled" true $page) }}
+{{- $_ := set $rule "expr" (replace "300 # as in" (printf "%v # as in" $paging) $rule.expr) }}
+{{- $ofNode := contains "$labels.node" $rule.annotations.description }}
+{{- with .config.grafanaUrl }}
+{{- $board := ternary "node?var-node={{ urlquery $labels.node }}&" "cluster?" $ofNode }}
+{{- $_ := set $rule.annotations "dashboard_url" (print (trimSuffix "/" .) "/d/kube-headroom-" $board "var-cluster={{ urlquery $labels.cluster }}") }}
+{{- end }}
+{{- with .config.statusPageUrl }}
+{{- $_ := set $rule.annotations "dashboard_url" (print (trimSuffix "/" .) (ternary "/node?name={{ urlquery $labels.node }}" "/" $ofNode)) }}
+{{- end }}
 {{- $runbook := printf "%s/%s.md" (trimSuffix "/" .config.runbookBase) $rule.alert }}
 {{- $_ := mergeOverwrite $rule (pick $change "for") }}
 {{- /* An AlertmanagerConfig matches only alerts that carry its namespace. */}}
