@@ -3,26 +3,36 @@
 groups:
   - name: kube-headroom.eviction
     rules:
-      # While an exporter is away, its last values stand, so that a restart does not resolve an alert and raise it again.
+      # While a node's exporter is away, for up to 4 minutes, each of the next three rules keeps its own last result.
+      # A restart then resolves nothing. A look back at the exporter's series would also revive what had just ended.
+      - record: node:headroom_node_info:away
+        expr: |
+          group by (cluster, node) (
+            last_over_time(headroom_node_info[4m])
+            unless on (cluster, job, instance) headroom_ready == 1
+            unless on (cluster, node) headroom_node_info)
+
       - record: node_workload:headroom_shortage_opened_timestamp_seconds:min
         expr: |
-          min by (cluster, node, resource, workload, workload_namespace, workload_team, system_part) (
-            headroom_shortage_opened_timestamp_seconds
-            or last_over_time(headroom_shortage_opened_timestamp_seconds[4m])
-               unless on (cluster, job, instance) headroom_ready == 1)
+          min by (cluster, node, resource, workload, workload_namespace, workload_team, system_part) (headroom_shortage_opened_timestamp_seconds)
+          or node_workload:headroom_shortage_opened_timestamp_seconds:min and on (cluster, node) node:headroom_node_info:away
 
       - record: node_workload:headroom_shortage_least_time_left_seconds:min
         expr: |
-          min by (cluster, node, resource, workload, workload_namespace, workload_team, system_part) (
-            headroom_shortage_least_time_left_seconds
-            or last_over_time(headroom_shortage_least_time_left_seconds[4m])
-               unless on (cluster, job, instance) headroom_ready == 1)
+          min by (cluster, node, resource, workload, workload_namespace, workload_team, system_part) (headroom_shortage_least_time_left_seconds)
+          or node_workload:headroom_shortage_least_time_left_seconds:min and on (cluster, node) node:headroom_node_info:away
 
-      - alert: KubeHeadroomEvictionImminent
+      - record: node_resource:headroom_node_held_used_ratio:max
         expr: |
-          node_workload:headroom_shortage_least_time_left_seconds:min <= 300 # threshold in seconds left
+          max by (cluster, node, resource) (headroom_node_held_used_ratio)
+          or node_resource:headroom_node_held_used_ratio:max and on (cluster, node) node:headroom_node_info:away
+
+      - alert: KubeHeadroomMemoryPressureHigh
+        expr: |
+          node_workload:headroom_shortage_opened_timestamp_seconds:min{resource="memory"}
+          or node_resource:headroom_node_held_used_ratio:max{resource="memory"} >= 0.9 # threshold as the share used
         labels:
-          severity: critical
+          severity: warning
         annotations:
           summary: &summary >-
             {{- $node := printf "cluster=%q,node=%q,resource=%q" $labels.cluster $labels.node $labels.resource }}
@@ -34,9 +44,10 @@ groups:
             {{- with printf "min(%s + timestamp(%s) - time()) / 60" $left $left | query }}
             in {{ if lt (first . | value) 1.0 }}under a minute{{ else }}{{ first . | value | printf "%.0f" }} min{{ end }}
             {{- end }}{{ end }}
-            {{- else }}{{ with printf "max(headroom_node_held_used_ratio{%s}) * 100" $node | query }}
-            {{- $labels.node }} has lately been {{ first . | value | printf "%.0f" }}% of the way to running out of {{ $what }}
-            {{- else }}{{ $labels.node }} was short of {{ $what }} when it was last seen{{ end }}{{ end }}
+            {{- else }}{{ $labels.node }}
+            {{ if printf "node:headroom_node_info:away{cluster=%q,node=%q}" $labels.cluster $labels.node | query }}was short of {{ $what }} when it was last seen
+            {{- else if and (ge $value 0.5) (lt $value 2.0) }}has run at up to {{ humanizePercentage $value | reReplaceAll "[.][0-9]+" "" }} of its usable {{ $what }}
+            {{- else }}is short of {{ $what }}{{ end }}{{ end }}
           description: &description >-
             {{- $node := printf "cluster=%q,node=%q,resource=%q" $labels.cluster $labels.node $labels.resource }}
             {{- with printf "headroom_shortage_info{%s,workload=%q,system_part=%q}" $node $labels.workload $labels.system_part | query }}
@@ -44,31 +55,12 @@ groups:
             {{- with printf "headroom_node_outlook_info{%s,cause!=''}" $node | query }}
             {{- if eq (first . | label "certainty") "cause" }}The cause{{ else }}A suspect{{ end }} is {{ first . | label "cause" }}. {{ end }}
             {{- end }}For the figures and the fix, run `kube-headroom explain {{ $labels.node }}`.
-          runbook_url: docs/runbooks/KubeHeadroomEvictionImminent.md
-
-      - alert: KubeHeadroomMemoryPressureHigh
-        expr: |
-          node_workload:headroom_shortage_opened_timestamp_seconds:min{resource="memory"}
-          or max by (cluster, node, resource) (
-            headroom_node_held_used_ratio{resource="memory"}
-            or last_over_time(headroom_node_held_used_ratio{resource="memory"}[4m])
-               unless on (cluster, job, instance) headroom_ready == 1
-          ) >= 0.9 # threshold as the share used
-        labels:
-          severity: warning
-        annotations:
-          summary: *summary
-          description: *description
           runbook_url: docs/runbooks/KubeHeadroomMemoryPressureHigh.md
 
       - alert: KubeHeadroomDiskHeadroomLow
         expr: |
           node_workload:headroom_shortage_opened_timestamp_seconds:min{resource="disk"}
-          or max by (cluster, node, resource) (
-            headroom_node_held_used_ratio{resource="disk"}
-            or last_over_time(headroom_node_held_used_ratio{resource="disk"}[4m])
-               unless on (cluster, job, instance) headroom_ready == 1
-          ) >= 1 - 0.05 # threshold as the share free
+          or node_resource:headroom_node_held_used_ratio:max{resource="disk"} >= 1 - 0.05 # threshold as the share free
         labels:
           severity: warning
         annotations:
@@ -79,11 +71,7 @@ groups:
       - alert: KubeHeadroomInodeHeadroomLow
         expr: |
           node_workload:headroom_shortage_opened_timestamp_seconds:min{resource="inodes"}
-          or max by (cluster, node, resource) (
-            headroom_node_held_used_ratio{resource="inodes"}
-            or last_over_time(headroom_node_held_used_ratio{resource="inodes"}[4m])
-               unless on (cluster, job, instance) headroom_ready == 1
-          ) >= 1 - 0.05 # threshold as the share free
+          or node_resource:headroom_node_held_used_ratio:max{resource="inodes"} >= 1 - 0.05 # threshold as the share free
         labels:
           severity: warning
         annotations:
@@ -94,14 +82,21 @@ groups:
       - alert: KubeHeadroomPidHeadroomLow
         expr: |
           node_workload:headroom_shortage_opened_timestamp_seconds:min{resource="pids"}
-          or max by (cluster, node, resource) (
-            headroom_node_held_used_ratio{resource="pids"}
-            or last_over_time(headroom_node_held_used_ratio{resource="pids"}[4m])
-               unless on (cluster, job, instance) headroom_ready == 1
-          ) >= 1 - 0.1 # threshold as the share free
+          or node_resource:headroom_node_held_used_ratio:max{resource="pids"} >= 1 - 0.1 # threshold as the share free
         labels:
           severity: warning
         annotations:
           summary: *summary
           description: *description
           runbook_url: docs/runbooks/KubeHeadroomPidHeadroomLow.md
+
+      # It comes last, so that it is resolved after the ticket that it mutes.
+      - alert: KubeHeadroomEvictionImminent
+        expr: |
+          node_workload:headroom_shortage_least_time_left_seconds:min <= 300 # threshold in seconds left
+        labels:
+          severity: critical
+        annotations:
+          summary: *summary
+          description: *description
+          runbook_url: docs/runbooks/KubeHeadroomEvictionImminent.md

@@ -5,9 +5,7 @@ groups:
       - record: incident:headroom_incident_timestamp_seconds:max
         expr: |
           max by (cluster, incident, node, kind, resource, victim, workload, workload_namespace, workload_team) (
-            headroom_incident_timestamp_seconds{kind=~"eviction|displacement|node_oom"}
-            or last_over_time(headroom_incident_timestamp_seconds{kind=~"eviction|displacement|node_oom"}[4m])
-               unless on (cluster, job, instance) headroom_ready == 1)
+            last_over_time(headroom_incident_timestamp_seconds{kind=~"eviction|displacement|node_oom"}[4m]))
 
       # A shortage's page that was open a minute before the kill, or later, stands for it.
       - alert: KubeHeadroomNodeOOMKill

@@ -40,9 +40,11 @@ route:
               group_by: [cluster, alertname, workload]
         - matchers: ['workload =~ ".+"']
           group_by: [cluster, alertname, resource, workload]
+          group_wait: 15s
           group_interval: 1m
         - matchers: ['alertname =~ "KubeHeadroom(EvictionImminent|MemoryPressureHigh|.+HeadroomLow)"']
           group_by: [cluster, alertname, resource, node, system_part]
+          group_wait: 15s
           group_interval: 1m
 
 # `equal` also holds when both alerts lack a label, so each rule names alerts that have it.

@@ -5,7 +5,6 @@ tests:
   - name: "KubeHeadroomNodeOOMKill: names the victim and the cause"
     interval: 1m
     input_series:
-      - {series: 'headroom_ready', values: '1x60'}
       - {series: 'headroom_incident_timestamp_seconds{incident="k1", node="a", kind="node_oom", resource="memory", victim="shop/web-0", cause="ci/Job/build", certainty="cause", workload="ci/Job/build"}', values: '_x5 290x9 stale'}
       - {series: 'headroom_incident_timestamp_seconds{incident="k2", node="near-miss", kind="container_oom", resource="memory"}', values: '10x9'}
     alert_rule_test:
@@ -18,22 +17,20 @@ tests:
               summary: a ran out of memory without warning, because of ci/build
               description: The kernel killed a container of pod shop/web-0. The cause was ci/Job/build. For the figures and the fix, run `kube-headroom explain a`.
               runbook_url: docs/runbooks/KubeHeadroomNodeOOMKill.md
-      - {eval_time: 16m, alertname: KubeHeadroomNodeOOMKill}
+      - {eval_time: 19m, alertname: KubeHeadroomNodeOOMKill}
 
   - name: "KubeHeadroomNodeOOMKill: no second page, also when the first one ends before the kill stops being served"
     interval: 1m
     input_series:
-      - {series: 'headroom_ready', values: '1x60'}
       - {series: 'headroom_shortage_least_time_left_seconds{node="a", resource="memory"}', values: '200x5 stale'}
       - {series: 'headroom_incident_timestamp_seconds{incident="k1", node="a", kind="node_oom", resource="memory", victim="shop/web-0", cause="ci/Job/build", certainty="cause", workload="ci/Job/build"}', values: '_x5 290x9 stale'}
     alert_rule_test:
       - {eval_time: 5m, alertname: KubeHeadroomNodeOOMKill}
-      - {eval_time: 14m, alertname: KubeHeadroomNodeOOMKill}
+      - {eval_time: 18m, alertname: KubeHeadroomNodeOOMKill}
 
   - name: "KubeHeadroomNodeOOMKill: an earlier page, a ticket, or a page for the disk does not stand for it"
     interval: 1m
     input_series:
-      - {series: 'headroom_ready', values: '1x60'}
       - {series: 'headroom_shortage_least_time_left_seconds{node="a", resource="memory"}', values: '200x2 stale _x4 900x20'}
       - {series: 'headroom_shortage_least_time_left_seconds{node="a", resource="disk"}', values: '200x30'}
       - {series: 'headroom_incident_timestamp_seconds{incident="k1", node="a", kind="node_oom", resource="memory", cause="ci/Job/build", certainty="suspect"}', values: '_x10 590x9 stale'}
@@ -50,7 +47,6 @@ tests:
   - name: "KubeHeadroomPodsEvicted: one alert for each victim, and none for a pod's own limit"
     interval: 1m
     input_series:
-      - {series: 'headroom_ready', values: '1x60'}
       - {series: 'headroom_incident_timestamp_seconds{incident="k1", node="a", kind="eviction", resource="inodes", victim="shop/web-0", cause="ci/Job/build", certainty="cause", workload="ci/Job/build", victim_role="bystander"}', values: '_x5 290x9 stale'}
       - {series: 'headroom_incident_timestamp_seconds{incident="k2", node="a", kind="node_oom", resource="memory", victim="shop/web-1", cause="ci/Job/test", certainty="suspect"}', values: '_x6 350x9 stale'}
       - {series: 'headroom_incident_timestamp_seconds{incident="k3", node="a", kind="displacement", resource="memory", victim="shop/web-2"}', values: '_x6 350x9 stale'}
@@ -85,7 +81,7 @@ tests:
               summary: a ended shop/web-2, which no longer fitted when the kubelet restarted
               description: For the figures and the fix, run `kube-headroom explain a`.
               runbook_url: docs/runbooks/KubeHeadroomPodsEvicted.md
-      - {eval_time: 17m, alertname: KubeHeadroomPodsEvicted}
+      - {eval_time: 20m, alertname: KubeHeadroomPodsEvicted}
 
   - name: "KubeHeadroomImageGCIneffective: due for three rounds, unless the disk has a ticket already"
     interval: 1m

@@ -66,7 +66,7 @@ def test_a_notification_stays_short_for_500_nodes(tmp_path):
 def test_a_notification_leaves_out_the_kills_that_an_earlier_one_told(tmp_path):
     lines = notification(["told", "new", "newest"], ["old"], tmp_path, incident="1")
     assert lines == [
-        "[east] It fills newest (3 kills in 10 min)",
+        "[east] It fills newest (3 recent kills)",
         "Look at newest.",
         "- It fills new",
         "Runbook: full.md",

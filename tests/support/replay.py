@@ -190,13 +190,13 @@ class Raised(NamedTuple):
 def _group_wait(name):
     route = shipped()["route"]["routes"][0]
     paging = next(each for each in route["routes"] if each.get("receiver") == "pager")
-    return int((paging if name == "EvictionImminent" else route)["group_wait"].removesuffix("s"))
+    return int((paging if name == "EvictionImminent" else route["routes"][-1])["group_wait"].removesuffix("s"))
 
 
 def alerts_raised(recordings, folder, rivals=()):
     """For each recording, each start of an alert, by Prometheus's own evaluation and with Alertmanager's wait."""
     steps = max(each.steps for each in recordings)
-    inputs = [{"series": "headroom_ready", "values": f"1x{steps}"}]
+    inputs = []
     for number, recording in enumerate(recordings):
         for (name, labels), values in recording.series.items():
             points = (values.get(step, "stale" if step - 1 in values else "_") for step in range(max(values) + 2))
