@@ -4,16 +4,17 @@ groups:
       - alert: KubeHeadroomNodeStrained
         expr: |
           group by (cluster, node, check) (
-            node_check:headroom_node_finding:live{check=~"io_stall|swap_nearly_full|reserve_nearly_used"})
+            node_check:headroom_node_finding:live{check=~"io_stall|swap_nearly_full|reserve_nearly_used|kubelet_restarts"})
         for: 15m
         labels:
           severity: warning
         annotations:
-          summary: A node is short of something that the kubelet does not evict for.
+          summary: A node is in trouble that the kubelet does not evict for.
           description: >-
             {{ $labels.node }}
             {{ if eq $labels.check "io_stall" }}spends half its time or more waiting for its disks
             {{- else if eq $labels.check "swap_nearly_full" }}has used nearly all its swap
+            {{- else if eq $labels.check "kubelet_restarts" }}has a kubelet that keeps starting again
             {{- else }}has nearly used up a reserve that is enforced as the limit of its daemons{{ end }}.
             Run `kube-headroom explain {{ $labels.node }}` for the figures and the fix.
           runbook_url: docs/runbooks/KubeHeadroomNodeStrained.md

@@ -16,7 +16,7 @@ tests:
         exp_alerts:
           - exp_labels: {node: a, check: io_stall, severity: warning}
             exp_annotations:
-              summary: A node is short of something that the kubelet does not evict for.
+              summary: A node is in trouble that the kubelet does not evict for.
               description: >-
                 a spends half its time or more waiting for its disks. Run `kube-headroom explain a` for the figures and
                 the fix.

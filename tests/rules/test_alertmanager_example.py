@@ -15,7 +15,7 @@ CONFIG = FOLDER / "alertmanager.yaml"
 
 def labels(short_name, **more):
     name = f"KubeHeadroom{short_name}"
-    return {"alertname": name, **ALERTS[name]["labels"], **more}
+    return {"alertname": name, "severity": ALERTS[name]["labels"]["severity"], **more}
 
 
 def test_configuration_is_valid():

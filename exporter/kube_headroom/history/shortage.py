@@ -28,8 +28,8 @@ class Cause(Struct, frozen=True, kw_only=True, gc=False, omit_defaults=True):
     seconds: float | None = None
 
     @property
-    def identity(self) -> Workload | str:
-        return self.workload or self.part
+    def identity(self) -> tuple[Workload | None, str, str]:
+        return self.workload, self.container, self.part
 
     @property
     def per_second(self) -> float:

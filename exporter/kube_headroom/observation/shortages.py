@@ -54,11 +54,14 @@ def observe_shortages(
 
 def _outline(shortages: tuple[Shortage, ...]) -> list[object]:
     """What a restart must not lose."""
-    return [(each.resource, _identity(each), each.kills, (each.least_time_left or 0) // 300) for each in shortages]
+    return [
+        (each.resource, _identity(each.cause), each.kills, (each.least_time_left or 0) // 300) for each in shortages
+    ]
 
 
-def _identity(shortage: Shortage) -> object:
-    return shortage.cause.identity if shortage.cause else None
+def _identity(cause: Cause | None) -> object:
+    """A workload has one shortage, whichever of its containers grow."""
+    return (cause.workload or cause.part) if cause else None
 
 
 @dataclass(slots=True)
@@ -79,13 +82,13 @@ class _OneResource:
             if self._is_pressed(None):
                 return [replace(each, stage=Stage.PRESSURE, seen=now) for each in found or [self._opened()]]
             return [each for each in map(self._unseen, found) if now - each.seen <= UNSEEN_SECONDS]
-        known = {_identity(each): each for each in (*self._come_from_other_nodes(outlook), *found)}
+        known = {_identity(each.cause): each for each in (*self._come_from_other_nodes(outlook), *found)}
         unexplained = known.pop(None, None)
         caused = {identity: self._followed(each, outlook) for identity, each in known.items()}
         for cause in reversed(outlook.causes) if outlook.soon else ():  # of one workload's, the largest stays
             if cause.sure:  # a shortage that had no cause has one now
-                earlier = known.get(cause.identity) or unexplained or self._opened()
-                caused[cause.identity], unexplained = self._due(replace(earlier, cause=cause), outlook), None
+                earlier = known.get(_identity(cause)) or unexplained or self._opened()
+                caused[_identity(cause)], unexplained = self._due(replace(earlier, cause=cause), outlook), None
         going_on = [each for each in caused.values() if each]
         # The figures still show a cause for a moment after it has gone, which is no new shortage.
         if any(each.stage != Stage.RETURNING or now - (each.killed_at or 0) <= HELD_SECONDS for each in going_on):
