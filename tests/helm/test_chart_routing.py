@@ -26,7 +26,9 @@ RECEIVERS = {
 def test_every_page_and_ticket_reaches_an_alertmanagerconfig_and_none_mutes_another(tmp_path):
     groups = only(render({"prometheusRule": {"enabled": True}}), "PrometheusRule")["spec"]["groups"]
     rules = {rule["alert"]: rule["labels"] for group in groups for rule in group["rules"] if "alert" in rule}
-    # It goes to the team that owns the workload.
+    # These go to the team that owns the workload.
+    for name in ("KubeHeadroomWorkloadLeaking", "KubeHeadroomWorkloadOOMKilled"):
+        assert rules.pop(name)["namespace"] == "{{ $labels.workload_namespace }}"
     assert rules.pop("KubeHeadroomOwnerDeletionStuck")["namespace"] == "{{ $labels.namespace }}"
     # A severity that varied would let one node's page mute another node's ticket.
     assert {labels["severity"] for labels in rules.values()} == {"critical", "warning", "info"}

@@ -20,12 +20,8 @@ from support.dashboards import dashboards
 from support.rule_files import REPOSITORY, RULES
 
 LABELS = {metric.name: {"node", *metric.labels} for group in NODE_GROUPS for metric in group.metrics}
-<<<<<<< HEAD
-LABELS |= {metric.name: set(metric.labels) for metric in (*HEALTH, *TOTALS, *OWNERS, CLUSTER_FINDING)}
-LABELS |= {metric.name: {"shard", *metric.labels} for metric in WORKLOADS}
-=======
 LABELS |= {metric.name: set(metric.labels) for metric in (*HEALTH, *TOTALS, *OWNERS, CLUSTER_FINDING, INCIDENT)}
->>>>>>> 36a529a (Raise a ticket for a kubelet that keeps restarting)
+LABELS |= {metric.name: {"shard", *metric.labels} for metric in WORKLOADS}
 RECORDS = {rule["record"] for rule in RULES if "record" in rule}
 RULE_TEXT = "\n".join(rule["expr"] + " ".join(rule.get("annotations", {}).values()) for rule in RULES)
 RUNBOOK_TEXT = "".join(page.read_text() for page in REPOSITORY.glob("docs/runbooks/*.md"))

@@ -59,8 +59,12 @@ class Shortage(Struct, frozen=True, kw_only=True, gc=False, omit_defaults=True):
     killed_at: float | None = None
 
     @property
+    def is_due(self) -> bool:
+        return self.stage in (Stage.GROWING, Stage.MET)
+
+    @property
     def is_loop(self) -> bool:
-        return self.kills > 1 or (self.kills == 1 and self.stage in (Stage.SLOWED, Stage.GROWING, Stage.MET))
+        return self.kills > 1 or (self.kills == 1 and (self.is_due or self.stage == Stage.SLOWED))
 
 
 class Level(Struct, frozen=True, gc=False, array_like=True):

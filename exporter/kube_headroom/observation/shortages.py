@@ -86,8 +86,8 @@ class _OneResource:
         unexplained = known.pop(None, None)
         caused = {identity: self._followed(each, outlook) for identity, each in known.items()}
         for cause in reversed(outlook.causes) if outlook.soon else ():  # of one workload's, the largest stays
-            if cause.sure:  # a shortage that had no cause has one now
-                earlier = known.get(_identity(cause)) or unexplained or self._opened()
+            earlier = known.get(_identity(cause)) or unexplained or self._opened()  # one with no cause has one now
+            if cause.sure and self._still_runs(cause) and not self._just_killed(earlier):
                 caused[_identity(cause)], unexplained = self._due(replace(earlier, cause=cause), outlook), None
         going_on = [each for each in caused.values() if each]
         # The figures still show a cause for a moment after it has gone, which is no new shortage.
@@ -99,6 +99,13 @@ class _OneResource:
     def _opened(self) -> Shortage:
         now = self.assessment.now
         return Shortage(resource=self.resource, stage=Stage.GROWING, opened=now, seen=now)
+
+    def _still_runs(self, cause: Cause) -> bool:
+        pods = self.assessment.pods or ()
+        return cause.workload is None or any(pod.name == cause.pod and not pod.finished for pod in pods)
+
+    def _just_killed(self, shortage: Shortage) -> bool:
+        return self.assessment.now - (shortage.killed_at or 0) <= STALE_FIGURES_SECONDS
 
     def _due(self, shortage: Shortage, outlook: Outlook) -> Shortage:
         least, time_left = shortage.least_time_left, round(outlook.time_left or 0)
@@ -138,7 +145,7 @@ class _OneResource:
         """A cause that is known needs less evidence than a new one: it has only to go on growing."""
         now, cause = self.assessment.now, shortage.cause
         assert cause is not None
-        if shortage.stage == Stage.RETURNING and now - (shortage.killed_at or 0) <= STALE_FIGURES_SECONDS:
+        if self._just_killed(shortage):
             return shortage
         users = self._unbounded_users(cause, outlook)
         growing = any(self._grows(user, cause, outlook, replicas=len(users)) for user in users)

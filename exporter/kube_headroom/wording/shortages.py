@@ -30,7 +30,7 @@ def shortage_summary(shortage: Shortage, node: str) -> str:
         f"{cause.workload.namespace}/{cause.workload.name}" if cause and cause.workload else cause and cause_name(cause)
     )
     text = (cause and caused) or unexplained
-    again = " again" if shortage.kills and shortage.stage in (Stage.GROWING, Stage.MET) else ""
+    again = " again" if shortage.kills and shortage.is_due else ""
     return text.format(who=who, node=node, what=RESOURCE_WORDS[shortage.resource]) + again
 
 
@@ -45,7 +45,9 @@ def shortage_details(shortage: Shortage, outlook: Outlook | None) -> str:
         sentences.append("The cause is not known.")
     if shortage.is_loop:
         sentences.append("This is a loop: it is killed, comes back and grows again.")
-    if outlook and stage in (Stage.GROWING, Stage.MET):
+    if outlook and shortage.is_due:
+        if outlook.uneven and stage == Stage.GROWING:
+            sentences.append("The growth is uneven, so it may take several times as long.")
         if outlook.mode == "none":
             sentences.append("No eviction threshold guards it.")
         elif outlook.victim:

@@ -138,7 +138,12 @@ def _of_leak(leak: Leak) -> Trouble:
 
 def troubles_on(node: Assessment) -> Iterator[Trouble]:
     name = node.node.name
-    causes = [(each.cause, each.resource, each.time_left) for each in node.shortages if each.cause]
+    soon = {resource: outlook.time_left for resource, outlook in node.outlooks.items() if outlook.soon}
+    causes = [
+        (each.cause, each.resource, soon.get(each.resource) if each.is_due else None)
+        for each in node.shortages
+        if each.cause
+    ]
     for outlook in node.outlooks.values():
         causes += [(each, outlook.resource, outlook.time_left) for each in outlook.causes if outlook.short]
     for cause, resource, time_left in causes:
