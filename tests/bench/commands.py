@@ -1,5 +1,6 @@
 """Benchmarks of the command line."""
 
+import asyncio
 import random
 import statistics
 import subprocess
@@ -8,7 +9,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from bench.probe import report
+from bench.probe import probed, report
 from bench.simulation import Population, Shape, simulated
 from kube_headroom.demo.cluster import SimulatedCluster
 from support.captures import CAPTURES
@@ -64,3 +65,13 @@ async def commands():
                 (proposed := Path(folder, "proposed.yaml")).write_text(f"kubeReserved: {{memory: {memory}}}")
                 planning = seconds(PROGRAM, "plan", proposed, snapshot, runs=3)
                 report(f"plan against check, {label}", planning / checking, "times", 2)
+
+
+async def asking():
+    """The commands through an exporter of 1,000 nodes"""
+    async with simulated(Shape(1000)) as simulation, probed(simulation.kubeconfig) as probe:
+        await probe.all_polled()
+        node = "ip-10-0-0-7.eu-west-1.compute.internal"
+        for command in (["check"], ["check", "--limit", "20"], ["check", "-o", "json"], ["explain", node]):
+            taken = await asyncio.to_thread(seconds, PROGRAM, *command, "--exporter", probe.exporter.url)
+            report(" ".join(command), taken, "s", 1)
