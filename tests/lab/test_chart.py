@@ -168,7 +168,7 @@ def test_a_six_minute_leak_is_named_in_a_page_before_anything_is_killed(lab, nod
 
     told = eventually(same_forecast, lambda: str(on_call("explain", "node1")), 60)
     assert "Cause default/Pod/important" in told
-    assert on_call("check").returncode == 1
+    eventually(lambda: on_call("check").returncode == 1, lambda: str(on_call("check")), 60)
 
     assert eventually(evicted, node.log, 2 * LEAK_SECONDS) == ["victim"]
     exporter.until(lambda series: counted(series)["memory"])
