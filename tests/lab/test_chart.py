@@ -206,8 +206,8 @@ def test_an_incident_keeps_its_cause_without_its_exporter_its_victim_or_its_node
     """It is the eviction of the leak above, whose pods are gone. The exporter needs a node, so a new one registers."""
 
     def evictions():
-        listed = json.loads(on_call("check", "-o", "json").stdout or '{"nodes": []}')["nodes"]
-        return [(each["victim"], each["cause"]) for one in listed for each in one["incidents"] if each["victim"]]
+        listed = json.loads(on_call("incidents", "--kind=eviction", "-o", "json").stdout or "{}").get("incidents", ())
+        return [(each["victim"], each["cause"], each["nodeGone"]) for each in listed]
 
     def node_uids():
         return {each["metadata"]["uid"] for each in lab.get("nodes")["items"] if each["metadata"]["name"] == node.name}
@@ -222,5 +222,5 @@ def test_an_incident_keeps_its_cause_without_its_exporter_its_victim_or_its_node
     exporter = release.exporter()
 
     assert release.pod()["metadata"]["uid"] != pod["uid"]
-    assert eventually(evictions, exporter.read_log) == [("default/victim", "default/Pod/important")]
+    assert eventually(evictions, exporter.read_log) == [("default/victim", "default/Pod/important", True)]
     assert re.search(r"The cause \w+ default/Pod/important", words(on_call("explain", node.name, "--all").stdout))
