@@ -28,7 +28,7 @@ lint: .venv/.dev
 test-programs: .venv/.dev
 	$(BIN)/pytest -q -n 3 --dist loadgroup -m programs
 
-# Tests that run in real time for a quarter of an hour. Needs Prometheus, Alertmanager and Helm on PATH.
+# Tests that run in real time for about an hour. Needs Prometheus, Alertmanager and Helm on PATH, and the lab.
 test-long: .venv/.dev
 	$(BIN)/pytest -q -m long
 

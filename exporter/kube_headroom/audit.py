@@ -97,7 +97,7 @@ class Audit:
         return ClusterAssessment(self.assessments.values(), self.incidents, self.history)
 
     def fix_for(self, cause: Cause, resource: str = MEMORY, at_limit: AtLimit | None = None) -> Fix:
-        if self.known and not at_limit and (fix := self.known.fix_for(cause, resource)):
+        if self.known and (fix := self.known.fix_for(cause, resource, at_limit)):
             return fix
         if at_limit == AtLimit.UNKNOWN and self.history:
             at_limit = why_killed(self.history, cause, own_kills(self.incidents, cause, self.cluster.now or 0))

@@ -5,7 +5,9 @@ import random
 import shlex
 
 import pytest
+from msgspec.structs import replace
 
+from kube_headroom.assessment.knowledge import knowledge_of
 from kube_headroom.assessment.workloads.fix import AtLimit, Step, Unknown
 from kube_headroom.facts.workload import Workload
 from kube_headroom.history.history import History
@@ -193,6 +195,17 @@ def test_a_limit_is_raised_once_for_the_kills_at_the_old_one():
     kill = Incident(id="1", kind=Kind.CONTAINER_OOM, time=START, node="a", victim=victim)
     cluster.audit.history.incidents.set("a", [kill])
     assert cluster.audit.fix_for(MAIN, at_limit=AtLimit.NEEDS_MORE).step == Step.RAISED
+
+
+def test_a_command_that_asks_the_exporter_gets_its_fix_for_a_container_at_its_own_limit():
+    cluster = Replicas(Replica("one", rss=500, limit=512))
+    cluster.poll()
+    victim = Victim(namespace="default", pod="one", container="main", workload=MAIN.workload, limit=512 * MI)
+    kill = Incident(id="1", kind=Kind.CONTAINER_OOM, time=START, noticed=START, node="a", victim=victim, cause=MAIN)
+    exporter = cluster.audit
+    exporter.incidents.set("a", [kill, replace(kill, id="2")])
+    known = knowledge_of(list(exporter.assessments.values()), exporter.incidents, exporter.fix_for)
+    assert fix_command(known.fix_for(MAIN, "memory", AtLimit.UNKNOWN)).endswith("--limits=memory=768Mi")
 
 
 def test_a_limit_that_a_volume_in_memory_has_filled_is_not_raised():

@@ -7,8 +7,8 @@ from msgspec.structs import replace
 
 from kube_headroom.assessment.node import Assessment
 from kube_headroom.assessment.outlook.outlook import Outlook
-from kube_headroom.assessment.workloads.fix import Fix, FixFor
-from kube_headroom.history.incidents import IncidentLog
+from kube_headroom.assessment.workloads.fix import AtLimit, Fix, FixFor
+from kube_headroom.history.incidents import IncidentLog, Kind
 from kube_headroom.history.leaks import Leak
 from kube_headroom.history.shortage import Cause, Shortage
 from kube_headroom.units.resources import MEMORY
@@ -32,16 +32,17 @@ class Knowledge(Struct, kw_only=True):
     doubts: list[str] = []
     nodes: dict[str, NodeKnowledge] = {}
     incidents: IncidentLog = field(default_factory=IncidentLog)
-    fixes: list[Fix] = []  # for the sure causes of memory
+    fixes: list[Fix] = []  # for the sure causes of memory, and the containers killed at their own limits
 
     def add(self, shard: "Knowledge") -> None:
         self.nodes |= shard.nodes
         self.incidents.merge(shard.incidents)
         self.fixes += shard.fixes
 
-    def fix_for(self, cause: Cause, resource: str) -> Fix | None:
+    def fix_for(self, cause: Cause, resource: str, at_limit: AtLimit | None) -> Fix | None:
         found = (each for each in self.fixes if (each.cause.identity, each.resource) == (cause.identity, resource))
-        return next((replace(each, cause=cause) for each in found), None) if cause.sure else None
+        alike = (replace(each, cause=cause) for each in found if bool(each.at_limit) == bool(at_limit))
+        return next(alike, None) if cause.sure or at_limit else None
 
 
 def knowledge_of(assessments: Sequence[Assessment], incidents: IncidentLog, fix_for: FixFor) -> Knowledge:
@@ -54,7 +55,11 @@ def knowledge_of(assessments: Sequence[Assessment], incidents: IncidentLog, fix_
         causes += [each.cause for each in node.leaks if not each.limit]
         causes += node.outlooks[MEMORY].causes if MEMORY in node.outlooks else ()
     sure = {each.identity: each for each in causes if each and each.sure}
-    return Knowledge(nodes=nodes, incidents=incidents, fixes=list(map(fix_for, sure.values())))
+    killed = {
+        each.cause.identity: each.cause for each in incidents.all() if each.cause and each.kind == Kind.CONTAINER_OOM
+    }
+    fixes = [*map(fix_for, sure.values()), *(fix_for(each, MEMORY, AtLimit.UNKNOWN) for each in killed.values())]
+    return Knowledge(nodes=nodes, incidents=incidents, fixes=fixes)
 
 
 def _joined(known: Outlook, seen: Outlook | None) -> Outlook:
