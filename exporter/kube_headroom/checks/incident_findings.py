@@ -5,6 +5,7 @@ from kube_headroom.assessment.node import Assessment
 from kube_headroom.assessment.workloads.fix import AtLimit, Blame
 from kube_headroom.history.incidents import Incident, Kind
 from kube_headroom.history.shortage import Cause
+from kube_headroom.kubelet.kernel_messages import kernel_kill
 from kube_headroom.kubelet.messages import HAD_CONDITION, gc_yield, shortage
 from kube_headroom.units.resources import MEMORY, PODS, RESERVABLE
 from kube_headroom.wording.figures import RESOURCE_WORDS
@@ -39,6 +40,12 @@ def _advice(incident: Incident, assessment: Assessment, *, explained: bool) -> s
     match incident.kind:
         case Kind.UNKNOWN_OOM:
             return f"Read the kernel's log on the node, which says whether {workload} or the node ran out."
+        case Kind.CONTAINER_OOM if not explained and (logged := kernel_kill(message)) and logged.cgroup:
+            find = (
+                "`kubectl get pods -A -o custom-columns=UID:.metadata.uid,POD:.metadata.name` finds a pod by its UID."
+            )
+            advice = "If the process leaks, mend that; if it needs more, raise that limit."
+            return f"{find} {advice}" if logged.pod_uid else advice
         case Kind.CONTAINER_OOM if not explained:
             return "Read the kernel's log on the node, which names the cgroup whose limit was met."
         case Kind.STORAGE_LIMIT:
@@ -52,8 +59,6 @@ def _advice(incident: Incident, assessment: Assessment, *, explained: bool) -> s
             return f"Let the scheduler place {workload}, with no `nodeName`."
         case Kind.DISPLACEMENT:
             return "Drain a node before its allocatable shrinks."
-        case Kind.CONTAINER_OOM if not explained:
-            return "Find out whose process it was, and whether it leaks. If it only needs more, raise that limit."
         case Kind.IMAGE_GC | Kind.CONTAINER_GC if "DeadlineExceeded" in message or "code = Unavailable" in message:
             return "The container runtime did not answer. Read its log on the node, and restart it if it hangs."
         case Kind.IMAGE_GC if gc_yield(message)[1] is None:

@@ -51,10 +51,10 @@ def incidents(
     matching((), filters)
     if asked := ask(access, paths, "incidents", report.IncidentList, filters):
         found, doubts, watched = report.join_lists(asked.replies), " ".join(asked.doubts), True
-        notes = []
+        notes, closing = [], []
     else:
         from kube_headroom.cli.look import look, read_policy
-        from kube_headroom.cli.missing_nodes import assess_missing
+        from kube_headroom.cli.missing_nodes import assess_missing, what_to_save
 
         policy = read_policy(None, None, None)
         seen = look(paths, access, policy, needs_node=False)
@@ -62,6 +62,7 @@ def incidents(
         audit.assessments |= {each.node.name: each for each in assess_missing(seen.missing, audit)}
         found, watched = report.list_incidents(audit, filters), bool(seen.known)
         unread = [f"Cannot list {name}: {why}." for name, why in seen.unread.items()]
+        closing = [what_to_save(seen.missing)]
         doubts = " ".join([seen.doubts, *unread]).strip()
         notes = [*seen.skipped, *([] if watched else [_ONE_LOOK])]
     if output == options.Output.JSON:
@@ -75,4 +76,4 @@ def incidents(
         )
         for each in stories(found.incidents).values()
     ]
-    show([Section("", opening), *sections])
+    show([Section("", opening), *sections, *closing])

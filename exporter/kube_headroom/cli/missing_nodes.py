@@ -30,18 +30,18 @@ def assess_missing(names: list[str], audit: Audit) -> list[Assessment]:
 
 
 def missing_sections(missing: list[Assessment], notes: Sequence[str] = ()) -> list[Section]:
-    """They end with the one command that would show more."""
-    if not missing:
-        return []
-    names = [each.node.name for each in missing]
-    wanted, lacking = "nodes,pods,events -A", "The files hold no Node for these incidents"
-    if len(names) == 1 and names[0] != UNKNOWN_NODE:
-        wanted, lacking = f"node {shlex.quote(names[0])}", f"The files do not hold the Node {names[0]}"
-    how = "Use and headroom are unknown there. To see more, save this and give it beside them:"
-    answer = Answer("", lacking, "warning", how, commands=[f"kubectl get {wanted} -o json > more.json"])
-    rest = more(len(names), SHOWN, "`kube-headroom incidents` lists those of every node.")
+    rest = more(len(missing), SHOWN, "`kube-headroom incidents` lists those of every node.")
     return [
         *(replace(timeline_section(each), title=f"What happened on {each.node.name}") for each in missing[:SHOWN]),
         Section("", [*rest, *(Note(note, "quiet") for note in notes)]),
-        Section("", [answer]),
+        what_to_save([each.node.name for each in missing]),
     ]
+
+
+def what_to_save(names: list[str]) -> Section:
+    """The one command that would show more."""
+    wanted, lacking = "nodes,pods,events -A", "The files hold no Node for these incidents"
+    if len(names) == 1 and names[0] != UNKNOWN_NODE:
+        wanted, lacking = f"node {shlex.quote(names[0])}", f"The files do not hold the Node {names[0]}"
+    how, command = "To see more, save this and give it beside them:", f"kubectl get {wanted} -o json > more.json"
+    return Section("", [Answer("", lacking, "warning", how, commands=[command])] if names else [])

@@ -11,10 +11,15 @@ from kube_headroom.wording.causes import cause_name, certainty
 MOST_PER_NODE, MOST_SERIES = 20, 500  # for harm, and as many again for what befell workloads at their own limits
 
 
+def _timestamp(incident: Incident) -> int | None:
+    """Saved text may give only an age, which is then counted back from 0."""
+    return int(incident.time) if incident.time and incident.time > 0 else None
+
+
 def _newest(incidents: NodeIncidents) -> Iterator[Sample]:
     for (kind, resource), each in {(each.kind, each.resource): each for each in reversed(incidents.recent)}.items():
         names = (cause_name(each.cause) if each.cause else "", each.victim.title if each.victim else "")
-        yield (kind.value, resource, *names), int(each.time or 0)
+        yield (kind.value, resource, *names), _timestamp(each)
 
 
 def _gc_failures(incidents: NodeIncidents) -> Iterator[Sample]:
@@ -74,7 +79,7 @@ def _sample(incident: Incident) -> Sample:
     if cause and cause.sure and cause.workload:
         to_tell = (str(cause.workload), cause.workload.namespace, cause.team)
     what = (incident.id, incident.node, incident.kind.value, incident.resource)
-    return (*what, *of_victim, incident.victim_role, *of_cause, *to_tell), int(incident.time or 0)
+    return (*what, *of_victim, incident.victim_role, *of_cause, *to_tell), _timestamp(incident)
 
 
 INCIDENT: Metric[list[Incident]] = Metric(

@@ -14,6 +14,7 @@ from kube_headroom.audit import Audit
 from kube_headroom.change.fixes import fix_commands, fix_text
 from kube_headroom.checks import recent_incident
 from kube_headroom.checks.incident_findings import finding_for
+from kube_headroom.facts.node import UNKNOWN_NODE
 from kube_headroom.history.incidents import HARM, OF_GC, WORKLOADS_OWN, Incident, Kind, newest_first
 from kube_headroom.report.blocks import Answer, Block, Case, Cell, Column, Entry, Note, Section, Table, Tone
 from kube_headroom.report.findings import more
@@ -86,13 +87,17 @@ def join_lists(shards: Sequence[IncidentList]) -> IncidentList:
     )
 
 
+def _nodes(incidents: Sequence[Incident]) -> str:
+    names = {each.node for each in incidents}
+    return "nodes that are not all named" if UNKNOWN_NODE in names else count(len(names), "node")
+
+
 def list_answer(found: IncidentList, filters: Mapping[str, str], *, complete: bool) -> Answer:
     """It is green only if an exporter watched the whole range and the rest is `complete`."""
     incidents, since, until = found.incidents, filters.get("since", ""), filters.get("until", "")
     when = f" in the last {since}" if since[-1:].isalpha() and "-" not in since and not until else ""
     when = when or (f" from {since}" if since else "") + (f" until {until}" if until else "")
-    nodes = len({each.node for each in incidents})
-    sentences = [f"{how_many(each.kind for each in incidents)}, on {count(nodes, 'node')}."] if incidents else []
+    sentences = [f"{how_many(each.kind for each in incidents)}, on {_nodes(incidents)}."] if incidents else []
     if found.older:
         sentences.append(f"{found.older:,} more {'is' if found.older == 1 else 'are'} older.")
     if found.complete_since:
@@ -108,7 +113,7 @@ def list_answer(found: IncidentList, filters: Mapping[str, str], *, complete: bo
 
 def story_blocks(found: IncidentList, story: list[Incident], rows: int) -> tuple[Entry, Table]:
     """Its cause, whom to tell and the fix, and then its first `rows` incidents."""
-    lead, nodes = best_known(story), len({each.node for each in story})
+    lead = best_known(story)
     cause, label = lead.cause, "own limit" if lead.kind in WORKLOADS_OWN else "no cause known"
     if cause:
         title, label = cause_title(cause), label if lead.kind in WORKLOADS_OWN else certainty(cause)
@@ -120,7 +125,7 @@ def story_blocks(found: IncidentList, story: list[Incident], rows: int) -> tuple
         title = lead.node
     first = story[-1].time
     began = f", the first {ago(first, found.now)}" if first and found.now and len(story) > 1 else ""
-    sentences = [f"{how_many(each.kind for each in story)} on {count(nodes, 'node')}{began}."] if story[1:] else []
+    sentences = [f"{how_many(each.kind for each in story)} on {_nodes(story)}{began}."] if story[1:] else []
     sentences += [what_happened(lead), who_did_it(lead)]
     if cause and cause.sure and cause.team:
         sentences.append(f"Tell the team {cause.team}.")

@@ -119,6 +119,26 @@ def test_the_answer(verb, name, code, phrases):
     assert [phrase for phrase in (" ok", " 0s ago", "1969", "1970") if phrase in text] == []
 
 
+@pytest.mark.parametrize(
+    ("name", "phrases"),
+    [
+        ("describe-pod/evicted.txt", ["1 eviction, on 1 node", "not the cause", SAVE_NODE]),
+        ("pods-alone/events.json", ["apps/train-0", SAVE_NODE]),
+        ("events-text/get-events.txt", ["4 incidents", "nodes that are not all named", SAVE_ALL]),
+        ("kernel-log/dmesg.txt", [UID, "finds a pod by its UID", SAVE_ALL]),
+    ],
+)
+def test_the_list_of_incidents(name, phrases):
+    text = words(command("incidents", CASES / name).stdout)
+    assert [phrase for phrase in phrases if phrase not in text] == []
+
+
+@pytest.mark.parametrize("name", ["describe-pod/evicted.txt", "dropped-in-silence/pod-and-node.txt"])
+def test_an_age_is_no_timestamp(name):
+    outcome = command("check", "-o", "prometheus", CASES / name)
+    assert (outcome.code, "incident_timestamp_seconds{" in outcome.stdout) == (1, False)
+
+
 def test_a_runtime_that_hangs_needs_no_larger_disk():
     assert "grow the disk" not in words(command("explain", CASES / "gc-runtime-timeout/describe.txt").stdout)
 
@@ -273,7 +293,7 @@ LINES = "".join((POD, OOM_KILLED, EVENTS, DMESG, NODE)).splitlines()
 _cut = st.builds(lambda line, cut, noise: line[:cut] + noise, st.sampled_from(LINES), st.integers(0, 200), st.text())
 
 
-@given(st.lists(st.sampled_from(LINES) | _cut, max_size=40), st.sampled_from(["check", "explain"]))
+@given(st.lists(st.sampled_from(LINES) | _cut, max_size=40), st.sampled_from(["check", "explain", "incidents"]))
 def test_any_mixture_gives_an_answer_or_one_message(tmp_path_factory, lines, verb):
     (path := tmp_path_factory.mktemp("mixed") / "saved").write_text("\n".join(lines))
     outcome = command(verb, path)
