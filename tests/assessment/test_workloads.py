@@ -47,10 +47,12 @@ def series(audit):
 
 def test_a_sidecar_with_a_small_limit_shows_its_time_left_40_minutes_ahead():
     sidecar = leaking(SMALL / 2, HOUR, 1.5 * HOUR, SMALL / 2, limit=SMALL)
-    audit = played(beside(0.3, app=Container(steady(0.2)), proxy=sidecar), HOUR + 50 * 60)
+    pods = beside(0.3, app=Container(steady(0.2)), proxy=sidecar)
+    audit = played(pods, HOUR + 50 * 60)
     ((problem, container), trouble), *others = troubles(audit).items()
-    assert (problem, container, others) == (Problem.LEAKING_TO_LIMIT, "proxy", [])
+    assert (problem, container, others) == (Problem.GROWING, "proxy", [])
     assert trouble.time_left == pytest.approx(40 * 60, rel=0.1)
+    played(pods, HOUR + 70 * 60, audit, start=HOUR + 50 * 60)
     assert listing(audit).rows[0].fix.startswith("Mend the leak in container proxy")
 
 
@@ -141,7 +143,7 @@ def test_a_slow_leak_outlasts_restarts_of_the_exporter_before_and_after_it_is_fo
 def test_warm_ups_do_not_crowd_out_a_leak():
     pods = {f"new#{n}": {"app": Container(ramp(n * 60, 120, 0.005), limit=0.01)} for n in range(3 * MAX_RISES)}
     pods["cart#1"] = {"app": leaking(0.005, 600, 1.5 * HOUR, 0.005, limit=0.01)}
-    assert (Problem.LEAKING_TO_LIMIT, "app") in troubles(played(pods, HOUR))
+    assert (Problem.GROWING, "app") in troubles(played(pods, HOUR))
 
 
 @pytest.mark.parametrize(

@@ -17,8 +17,10 @@ from kube_headroom.history.series import KEPT_SECONDS
 from kube_headroom.history.users import User
 from kube_headroom.units.resources import MEMORY
 
-LEAST_OF_LIMIT = 0.1
-LEAST_OF_NODE = 0.1  # a tenth of a node is more than a healthy pod's floor rises
+# Healthy containers often rise by the first of these shares, and then level off.
+LEAST_OF_LIMIT, SURE_OF_LIMIT = 0.1, 0.3
+LEAST_OF_NODE, SURE_OF_NODE = 0.1, 0.15
+LONGEST_WARM_UP_SECONDS = 12 * 3600
 CALM_SECONDS = 6 * 3600  # one that has never fallen for so long needs less
 # Shorter growth may be a warm-up. It takes less to be sure of a container that has already grown until it was killed.
 SURE_SECONDS, SURE_AFTER_KILL_SECONDS = 900, 240
@@ -45,6 +47,7 @@ def observe_leaks(history: History, assessment: Assessment, pods: Mapping[str, P
         node_first = to_threshold < to_limit * (STILL_FIRST if before and before.limit is None else 1)
         room = to_threshold if node_first else to_limit
         known = history.leaked.get(key)
+        known_pace = known.cause.per_second if known and known.cause.sure else 0
         if before:
             trend = continued_leak(series, before.since)
             if trend is None and known == before and held[index] > before.use - before.cause.amount / 2:
@@ -58,21 +61,25 @@ def observe_leaks(history: History, assessment: Assessment, pods: Mapping[str, P
                 outlook.capacity * share / replicas[key] if node_first else limits[index] * LEAST_OF_LIMIT,
                 peaks_from=killed + STALE_SECONDS,
                 former_peak=node.usage.former_peak(outlook.signal, user) if pod.workload.ends_by_itself else 0,
-                known_pace=known.cause.per_second if known and known.cause.sure else 0,
+                known_pace=known_pace,
             )
         if trend:
             cause = of_pod(pod, user[1], trend.amount, stats.time - trend.since)
             in_volumes = held[index] - use.working_sets[index] + use.other_than_rss[index]
             kind, volume = memory_kind(pod, stats, trend.amount, in_volumes)
             sure = stats.time - trend.since >= (SURE_AFTER_KILL_SECONDS if killed else SURE_SECONDS)
-            sure = sure or any(each.sure and each.identity == cause.identity for each in outlook.causes)
+            large = outlook.capacity * SURE_OF_NODE / replicas[key] if node_first else limits[index] * SURE_OF_LIMIT
+            lasting = stats.time - trend.since >= LONGEST_WARM_UP_SECONDS
+            sure = sure and (trend.amount >= large or lasting or bool(killed or known_pace))
+            named = any(each.sure and each.identity == cause.identity for each in outlook.causes)
+            foreseen = outlook.time_left if named and node_first else None  # so that every screen gives one time
             leaks[user] = Leak(
-                cause=replace(cause, kind=kind, volume=volume, sure=sure or bool(before and before.cause.sure)),
+                cause=replace(cause, kind=kind, volume=volume, sure=sure or named or bool(before and before.cause.sure)),
                 node=assessment.node.name,
                 seen=stats.time,
                 use=held[index],
                 limit=None if node_first else limits[index],
-                time_left=room / trend.per_second,
+                time_left=room / trend.per_second if foreseen is None else foreseen,
                 uneven=is_uneven(floor_of(series), trend.since),
             )
             if leaks[user].cause.sure or not (known and known.cause.sure):

@@ -97,8 +97,9 @@ def workload_entry(row: Row, now: float) -> Entry:
 
 
 def containers_section(node: Assessment) -> Section:
-    """For the node's own screen."""
-    troubles = [each for each in merged(troubles_on(node)) if each.use]
+    """For the node's own screen, which has named the cause of its forecast already."""
+    named = {each.identity for each in node.nearest.causes} if node.nearest and node.nearest.growth else set()
+    troubles = [each for each in merged(troubles_on(node)) if each.use and each.cause.identity not in named]
     told = {each.cause.identity: each for each in reversed(troubles)}.values()
     notes = [Note(f"{each.workload}: {trouble_sentences(each, node.now)}") for each in troubles if each in told]
     return Section("Containers that grow or are near their limit", notes[: 2 * TROUBLES_TOLD], wide=True)
@@ -118,7 +119,7 @@ def workload_graph(troubles: list[Trouble], cluster: ClusterAssessment, history:
         (pod.summary_uid for pod in node.pods or () if pod.title == f"{lead.workload.namespace}/{lead.cause.pod}"), ""
     )
     series, outlook = past.rises.series.get((uid, lead.cause.container)), node.outlooks.get(lead.resource)
-    if outlook and lead.problem in (Problem.SHORTAGE, Problem.SUSPECT):
+    if outlook and lead.problem in (Problem.SHORTAGE, Problem.SUSPECT) and not lead.kills:
         return outlook_graph(outlook, past.usage)
     if not (series and outlook and len(series.times) > 1 and (lead.limit or lead.problem == Problem.LEAKING)):
         return None

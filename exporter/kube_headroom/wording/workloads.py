@@ -16,7 +16,7 @@ PROBLEM_WORDS = {
     Problem.LEAKING_TO_LIMIT: "leaking",
     Problem.OOM_KILLED: "killed at its limit",
     Problem.CAUSED_KILLS: "caused kills",
-    Problem.LOST_PODS: "lost pods",
+    Problem.LOST_PODS: "lost a pod",
     Problem.SUSPECT: "suspected",
     Problem.GROWING: "growing",
     Problem.NEAR_LIMIT: "near its limit",
@@ -59,7 +59,7 @@ def trouble_sentences(trouble: Trouble, now: float) -> str:
     grew = f"grew by {format_bytes(cause.amount)} in {format_age(cause.seconds or 0)}{where}"
     end = f"meets {limit}" if trouble.limit else "exhausts its node"
     ahead = f"At that pace it {end} {left or 'now'}." if trouble.time_left is not None else "That pod was then killed."
-    doubt = " It may still be warming up." if trouble.problem == Problem.GROWING else ""
+    doubt = " It may still level off." if trouble.problem == Problem.GROWING else ""
     return f"{container} of pod {cause.pod} {grew}, to {format_bytes(trouble.use or 0)}. {ahead}{doubt}"
 
 

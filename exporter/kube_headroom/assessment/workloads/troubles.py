@@ -36,7 +36,7 @@ class Problem(StrEnum):
     CAUSED_KILLS = "caused_kills"
     LOST_PODS = "lost_pods"  # it is not known to be the cause
     SUSPECT = "suspect"  # for a shortage or a kill
-    GROWING = "growing"  # towards its own limit, for too short a time to rule out a warm-up
+    GROWING = "growing"  # towards its own limit, but not yet enough to call it a leak
     NEAR_LIMIT = "near_limit"
 
 
