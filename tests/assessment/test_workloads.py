@@ -8,8 +8,10 @@ import msgspec
 import pytest
 
 from kube_headroom.assessment.workloads.troubles import Problem
+from kube_headroom.facts.terminations import PodTermination
 from kube_headroom.history.leaks import MAX_RISES
 from kube_headroom.metrics.workloads import render_workloads
+from kube_headroom.report.search import search_nodes
 from kube_headroom.report.workloads import Listing, joined, list_workloads, workload_entry, workloads_answer
 from support.containers import Container, new_audit, play
 from support.replay import EPOCH, NODE, restarted
@@ -138,6 +140,20 @@ def test_a_slow_leak_outlasts_restarts_of_the_exporter_before_and_after_it_is_fo
     assert audit.history.leaked == before.history.leaked != {}
     played(pods, 16 * HOUR + 1, audit, start=16 * HOUR)
     assert troubles(audit)[Problem.LEAKING, "app"].time_left == pytest.approx(9 * HOUR, rel=0.1)
+
+
+@pytest.mark.parametrize("evicted", [True, False])
+def test_a_leak_outlasts_an_eviction_but_not_a_pod_that_someone_replaced(evicted):
+    pods = beside(0.55, app=leaking(0.05, HOUR, 6 * HOUR, 0.4))
+    audit = played(pods, 7 * HOUR, poll=120)
+    facts = audit.cluster.nodes[NODE.name]
+    if evicted:
+        ending = PodTermination("evicted", EPOCH + 7 * HOUR, "The node was low on resource: memory. ")
+        facts.new_terminations.append((facts.pods["cart#1"], ending))
+    del pods["cart#1"]
+    played(pods, 7.5 * HOUR, audit, start=7 * HOUR)
+    assert [line.split()[-1] for line in series(audit)] == (["0"] if evicted else [])
+    assert bool(listing(audit, "cart#1").rows) == bool(search_nodes(audit.assessed().nodes, "cart")[0]) == evicted
 
 
 def test_warm_ups_do_not_crowd_out_a_leak():

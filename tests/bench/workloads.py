@@ -71,7 +71,7 @@ def _tickets(run):
 
 def false_row(name, peak):
     leaks, shortages, weeks = 0, [], 0
-    for seed in range(RUNS * (3 if name == "pods" else 1)):
+    for seed in range(RUNS * (6 if name == "pods" else 1)):
         seconds, pods = _node(name, random.Random(seed), peak)
         found, opened, _ = _tickets(play(pods, seconds, poll=60 if name == "pods" else 150))
         leaks, shortages, weeks = leaks + len(found), shortages + opened, weeks + seconds / WEEK
@@ -170,6 +170,5 @@ async def workloads():
         print(f"  {curve_row(column, name)}", flush=True)
     for hours, daily in ((6, False), (24, True), (120, False)):
         print(f"  {lead_row(hours, daily=daily)}", flush=True)
-    for peak in (0.85, 0.95):
-        for name in ("pods", "jobs"):
-            print(f"  {false_row(name, peak)}", flush=True)
+    for name in ("pods", "jobs"):
+        print(f"  {false_row(name, 0.85)}", flush=True)

@@ -9,11 +9,12 @@ from kube_headroom.assessment.node import Assessment
 from kube_headroom.assessment.outlook.causes import memory_kind, of_pod
 from kube_headroom.assessment.outlook.forecast import CALM_FALL, LEAST_RISE_IF_CALM
 from kube_headroom.assessment.trend import is_uneven
-from kube_headroom.assessment.workloads.leak_trend import continued_leak, floor_of, new_leak
+from kube_headroom.assessment.workloads.leak_trend import are_alike, continued_leak, floor_of, new_leak
 from kube_headroom.facts.pod import Pod
 from kube_headroom.history.history import History
 from kube_headroom.history.leaks import Leak
 from kube_headroom.history.series import KEPT_SECONDS
+from kube_headroom.history.shortage import Cause
 from kube_headroom.history.users import User
 from kube_headroom.units.resources import MEMORY
 
@@ -67,14 +68,13 @@ def observe_leaks(history: History, assessment: Assessment, pods: Mapping[str, P
             cause = of_pod(pod, user[1], trend.amount, stats.time - trend.since)
             in_volumes = held[index] - use.working_sets[index] + use.other_than_rss[index]
             kind, volume = memory_kind(pod, stats, trend.amount, in_volumes)
-            sure = stats.time - trend.since >= (SURE_AFTER_KILL_SECONDS if killed else SURE_SECONDS)
             large = outlook.capacity * SURE_OF_NODE / replicas[key] if node_first else limits[index] * SURE_OF_LIMIT
-            lasting = stats.time - trend.since >= LONGEST_WARM_UP_SECONDS
-            sure = sure and (trend.amount >= large or lasting or bool(killed or known_pace))
-            named = any(each.sure and each.identity == cause.identity for each in outlook.causes)
-            foreseen = outlook.time_left if named and node_first else None  # so that every screen gives one time
+            sure = _is_sure(cause, large, killed=bool(killed), alike=are_alike(trend.per_second, known_pace))
+            named = node_first and any(each.sure and each.identity == cause.identity for each in outlook.causes)
+            foreseen = outlook.time_left if named else None  # so that every screen gives one time
+            sure = sure or (named and outlook.soon) or bool(before and before.cause.sure)
             leaks[user] = Leak(
-                cause=replace(cause, kind=kind, volume=volume, sure=sure or named or bool(before and before.cause.sure)),
+                cause=replace(cause, kind=kind, volume=volume, sure=sure),
                 node=assessment.node.name,
                 seen=stats.time,
                 use=held[index],
@@ -82,8 +82,15 @@ def observe_leaks(history: History, assessment: Assessment, pods: Mapping[str, P
                 time_left=room / trend.per_second if foreseen is None else foreseen,
                 uneven=is_uneven(floor_of(series), trend.since),
             )
-            if leaks[user].cause.sure or not (known and known.cause.sure):
+            if sure or not known_pace:
                 history.leaked[key] = leaks[user]
     if leaks.keys() - node.leaks.keys():
         history.leaked = {key: each for key, each in history.leaked.items() if stats.time - each.seen < KEPT_SECONDS}
     node.leaks = leaks
+
+
+def _is_sure(cause: Cause, large: float, *, killed: bool, alike: bool) -> bool:
+    seconds = cause.seconds or 0
+    if killed:
+        return seconds >= SURE_AFTER_KILL_SECONDS
+    return seconds >= LONGEST_WARM_UP_SECONDS or (seconds >= SURE_SECONDS and (alike or cause.amount >= large))

@@ -19,7 +19,8 @@
 {{- $_ := set $rule.annotations "dashboard_url" (print (trimSuffix "/" .) "/d/kube-headroom-" $board "var-cluster={{ urlquery $labels.cluster }}") }}
 {{- end }}
 {{- with .config.statusPageUrl }}
-{{- $_ := set $rule.annotations "dashboard_url" (print (trimSuffix "/" .) (ternary "/node?name={{ urlquery $labels.node }}" "/" $ofNode)) }}
+{{- $list := ternary "/workloads?q={{ urlquery $labels.workload }}" "/" (hasPrefix "KubeHeadroomWorkload" $rule.alert) }}
+{{- $_ := set $rule.annotations "dashboard_url" (print (trimSuffix "/" .) (ternary "/node?name={{ urlquery $labels.node }}" $list $ofNode)) }}
 {{- end }}
 {{- $runbook := printf "%s/%s.md" (trimSuffix "/" .config.runbookBase) $rule.alert }}
 {{- $_ := mergeOverwrite $rule (pick $change "for") }}

@@ -16,6 +16,10 @@ def floor_of(series: Series) -> Series:
     return floor
 
 
+def are_alike(pace: float, other: float) -> bool:
+    return other / ALIKE <= pace <= other * ALIKE
+
+
 def new_leak(
     series: Series, room: float, least: float, *, peaks_from: float, former_peak: float, known_pace: float
 ) -> Trend | None:
@@ -26,7 +30,7 @@ def new_leak(
     trend = find_trend(floor, room, least, peaks_from=peaks_from, former_peak=former_peak)
     if trend is None and known_pace:
         trend = find_trend(floor, room, least / 2, known=True, peaks_from=peaks_from, former_peak=former_peak)
-        if trend and not known_pace / ALIKE <= trend.per_second <= known_pace * ALIKE:
+        if trend and not are_alike(trend.per_second, known_pace):
             return None
     return trend and from_its_start(floor, trend)
 
