@@ -8,7 +8,7 @@ from grafana_foundation_sdk.models.dashboard import Dashboard
 
 from grafana import troubles
 from grafana.collectors import tuned_profiles
-from grafana.layout import assemble, filter_variable
+from grafana.layout import assemble, filter_variable, pool_variable
 from grafana.panels import BYTES, CORES, COUNT, PLAIN, Panel, Series, figures, graph
 from grafana.promql import (
     CPU,
@@ -16,13 +16,12 @@ from grafana.promql import (
     NO_POOL,
     REAL,
     STORAGE,
-    Scope,
     exporter,
     highest,
+    in_chosen_pools,
     named_pool,
     nodes,
     pools,
-    rename,
     whole,
     with_pool,
 )
@@ -33,14 +32,7 @@ from kube_headroom.sizing.peaks import summed
 LINES = 8
 
 
-def _in_chosen_pools(scope: Scope, name: str, *matchers: str) -> str:
-    named, unnamed = (scope(name, *matchers, pool) for pool in ('pool=~"$pool"', 'pool=""'))
-    # Choosing the name that stands for no pool empties this label, and only then does it match those series.
-    switch = rename(named_pool("vector(1)"), "pool", "$pool", "")
-    return f"({named} or {unnamed} and on (pool) {switch})"
-
-
-_CHOSEN = _in_chosen_pools(nodes, "info", REAL)
+_CHOSEN = in_chosen_pools(nodes, "info", REAL)
 
 
 def build() -> Dashboard:
@@ -49,7 +41,7 @@ def build() -> Dashboard:
         "drift",
         "Drift and findings",
         "Which nodes hold back something other than they should, since when, and what the checks have found.",
-        filter_variable("pool", named_pool(exporter("pool_nodes"))),
+        pool_variable(),
         filter_variable("check", checks).label("Finding"),
         span="24h",
         shown={
@@ -68,7 +60,7 @@ def _counts() -> Panel:
     warned = "group by (node) ({})".format(nodes("finding", 'severity="warning"'))
 
     def of_pools(name: str, *labels: str) -> str:
-        return whole(f"sum({summed(_in_chosen_pools(exporter, name), 'pool', *labels)})")
+        return whole(f"sum({summed(in_chosen_pools(exporter, name), 'pool', *labels)})")
 
     return figures(
         "Nodes in the chosen pools",
@@ -131,7 +123,7 @@ def _pools() -> Panel:
         Value("Compared", whole(f"count by (pool) {with_pool(compared, _CHOSEN)}"), blank="0", width=95),
         Value(
             "Drifted",
-            whole(_by_pool(_in_chosen_pools(exporter, "pool_drifted_nodes"))),
+            whole(_by_pool(in_chosen_pools(exporter, "pool_drifted_nodes"))),
             levels=(*PLAIN, ("orange", 1)),
             width=80,
         ),
@@ -143,7 +135,7 @@ def _pools() -> Panel:
 
 def _drift_history() -> Panel:
     drifted = _by_pool(highest(exporter("pool_drifted_nodes")))
-    chosen = named_pool(_in_chosen_pools(exporter, "pool_drifted_nodes"))
+    chosen = named_pool(in_chosen_pools(exporter, "pool_drifted_nodes"))
     return (
         graph(
             "Drifted nodes over time",
@@ -162,7 +154,7 @@ def _held_back(name: str, resource: str, unit: str, width: int) -> Panel:
     held, count = (
         _by_pool(series, "instance_type") for series in (exporter("pool_held_back", resource), exporter("pool_nodes"))
     )
-    now = _in_chosen_pools(replace(exporter, modifier=" @ end()"), "pool_nodes")
+    now = in_chosen_pools(replace(exporter, modifier=" @ end()"), "pool_nodes")
     legend = common.VizLegendOptions().show_legend(True).display_mode(LegendDisplayMode.TABLE).calcs(["lastNotNull"])
     legend.placement(LegendPlacement.RIGHT)
     return graph(

@@ -1,11 +1,14 @@
 """What every dashboard has: its identity, variables, links and rows."""
 
+from collections.abc import Sequence
 from itertools import count
+from typing import Any
 
 from grafana_foundation_sdk.builders import dashboard
 from grafana_foundation_sdk.models import dashboard as models
 
 from grafana.panels import DATASOURCE, Panel
+from grafana.promql import exporter, named_pool
 
 TAG = "kube-headroom"
 POINTS = 720
@@ -27,8 +30,19 @@ def filter_variable(label: str, series: str) -> dashboard.QueryVariable:
     )
 
 
+def pool_variable() -> dashboard.QueryVariable:
+    return filter_variable("pool", named_pool(exporter("pool_nodes")))
+
+
 def assemble(
-    name: str, title: str, description: str, *variables: dashboard.QueryVariable, span: str, shown: Rows, folded: Rows
+    name: str,
+    title: str,
+    description: str,
+    *variables: dashboard.QueryVariable,
+    span: str,
+    shown: Rows,
+    folded: Rows,
+    annotations: Sequence[Any] = (),
 ) -> models.Dashboard:
     """The panels of a row fill lines of 24 columns, in order. Grafana runs no query of a row until it is unfolded."""
     board = dashboard.Dashboard(f"kube-headroom / {title}").uid(f"kube-headroom-{name}")
@@ -54,4 +68,6 @@ def assemble(
         if heading in shown:
             for panel in numbered:
                 board.with_panel(panel)
-    return board.build()
+    built = board.build()
+    built.annotations = models.AnnotationContainer(list(annotations))
+    return built

@@ -1,12 +1,15 @@
-"""What the cluster needs and what each pool could do without, by their peaks in the time range."""
+"""What the cluster needs and what each pool could do without, by their peaks."""
 
 from string import ascii_uppercase
 
 from grafana.panels import BYTES, RATIO, SECONDS, Panel, Series, figures, setting
-from grafana.promql import ALL_SHARDS, MEMORY, amount, exporter, named_pool, whole
+from grafana.promql import ALL_SHARDS, MEMORY, amount, exporter, in_chosen_pools, named_pool, nodes, whole
 from grafana.tables import POOL, Label, Value, listing
+from kube_headroom.assessment.cluster import WEIGHT
+from kube_headroom.assessment.state import State
 from kube_headroom.sizing.peaks import peak, summed
 
+LEAST_DAYS = 3  # of history; less would miss the daily peaks
 _DEMANDS = {
     "memory requests": "memory requests",
     "cpu requests": "CPU requests",
@@ -30,8 +33,8 @@ def memory_need() -> Panel:
         "range has data: do not size a cluster on less than its daily or weekly cycle.",
         BYTES,
         *series,
-        width=10,
-        height=6,
+        width=24,
+        height=4,
     )
     return panel.override_by_query(ascii_uppercase[len(series) - 1], [setting("unit", SECONDS)])
 
@@ -41,7 +44,7 @@ def spare_nodes() -> Panel:
     size = f"sum by (pool) ({size})"
     allocatable = f"({summed(_of_pool('allocatable'), 'pool', 'resource')} > 0)"
     measured = f"({summed(_of_pool('measured_allocatable', MEMORY), 'pool')} / on (pool) {_memory('allocatable')})"
-    peaks = peak(_of_pool("requests|pods_use"), "$__range", "pool", "resource", "measure", step="10m")
+    peaks = peak(_of_pool("requests|pods_use"), "7d", "pool", "resource", "measure", step="1h")
     shares = f"{peaks} / on (pool, resource) group_left () {allocatable}"
     # The number of pods stays the same when requests are lowered.
     lowered = exporter("pool_amount", 'measure="requests"', 'unit!="integer"')
@@ -49,23 +52,28 @@ def spare_nodes() -> Panel:
     largest = f'label_join(topk by (pool) (1, {shares}), "demand", " ", "resource", "measure")'
     known = f"max by (pool, demand) ({largest}) and on (pool) {_of_pool('requests', MEMORY)}"
 
+    hours = f"count_over_time(group by (pool) ({_of_pool('measured_allocatable', MEMORY)})[7d:1h])"
+    short = f"{nodes('info')} and on (node) {nodes('urgency')} >= {WEIGHT[State.RECENT_INCIDENT]}"
+    trusted = f" and on (pool) {hours} >= {24 * LEAST_DAYS} unless on (pool) ({short})"
+
     def spare(share: str) -> str:
         room = f"({measured} - on (pool) group_right () ({share}))"
-        return whole(named_pool(f"clamp_min(floor({room} * on (pool) group_left () {size}), 0)"))
+        return whole(named_pool(f"clamp_min(floor({room} * on (pool) group_left () {size}), 0){trusted}"))
 
     return listing(
         "Nodes that each pool could give back",
-        "Nodes of the pool's average size that its peaks in the time range leave unused: with today's requests, and "
+        "Nodes of the pool's average size that its peaks of the last week leave unused: with today's requests, and "
         "if requests were lowered to real use. A node that is not measured counts as full. Nothing is left for "
-        "packing, growth or a failed node.",
+        f"packing, growth or a failed node. No number is given with less than {LEAST_DAYS} days of history, or while a "
+        "node of the pool is short, is not ready or has just lost pods.",
         POOL,
-        Value("Nodes", whole(named_pool(size)), width=80),
+        Value("Nodes", whole(named_pool(f"{size} and on (pool) {in_chosen_pools(exporter, 'pool_nodes')}")), width=70),
+        Value("History", whole(named_pool(f"3600 * {hours}")), SECONDS, blank="-", width=90),
         Value("Measured", whole(named_pool(f"{measured} or 0 * {size}")), RATIO, width=100),
-        Value("Spare now", spare(known), width=100),
+        Value("Spare now", spare(known), blank="-", width=95),
         Label("Limited by", "demand", words=_DEMANDS, width=150),
-        Value("With lower requests", spare(f"max by (pool) ({real})"), width=160),
+        Value("With lower requests", spare(f"max by (pool) ({real})"), blank="-", width=160),
         sort="-Nodes",
-        width=14,
     )
 
 

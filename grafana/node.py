@@ -4,14 +4,16 @@ from dataclasses import replace
 
 from grafana_foundation_sdk.models.dashboard import Dashboard
 
-from grafana import outlook, troubles
+from grafana import incidents, outlook, troubles
 from grafana.collectors import leftover_pods
 from grafana.layout import assemble, variable
-from grafana.panels import BYTES, CORES, COUNT, GREY, RED_BELOW_ZERO, SECONDS, Panel, Series, figures, graph
+from grafana.panels import BYTES, CORES, COUNT, GREY, RED_BELOW_ZERO, SECONDS, Panel, Series, figures, graph, wording
 from grafana.promql import (
+    ALL_SHARDS,
     CPU,
     MEMORY,
     REAL_NODES,
+    Scope,
     best_source,
     counted,
     highest,
@@ -19,10 +21,10 @@ from grafana.promql import (
     reworded,
     this_node,
     urgency,
+    with_certainty,
 )
 from grafana.reserves import BASIS, DRIFT, budget, comparison
-from grafana.tables import NONE, POOL, SOURCE, Label, Value, listing, rows
-from kube_headroom.history.incidents import Kind
+from grafana.tables import CAUSE, MOMENT, NONE, POOL, SOURCE, Label, Value, listing, rows
 
 _IMAGEFS, _NODEFS = 'signal="imagefs.available"', 'signal="nodefs.available"'
 _PODS = 'component="pods"'
@@ -36,15 +38,18 @@ def build() -> Dashboard:
         "One node: how near it is to killing pods, why, who goes first, and how it got there.",
         variable("node", f"label_values({REAL_NODES}, node)"),
         span="6h",
+        annotations=[incidents.annotation(this_node)],
         shown={
-            "Now": [
-                _state(),
-                _outlook(),
-                _findings(),
-                troubles.alerts(this_node, width=8, height=5),
-                troubles.incidents(this_node, Kind, width=16, height=5),
+            "Now": [_state(), _shortages(), _outlook(), troubles.alerts(this_node, width=7, height=5), _findings()],
+            "What happened in the time range": [
+                _growers(),
+                incidents.each_incident(this_node, height=5),
+                _nearness(),
+                *_memory(),
+                _losses(),
+                _image_disk(),
+                _cpu(),
             ],
-            "Over the time range": [_nearness(), _losses(), _image_disk(), *_memory(), _cpu()],
         },
         folded={
             "Thresholds and garbage collection": [*_signals(), _node_disk(), _garbage_collection()],
@@ -63,15 +68,52 @@ def _one(name: str, *matchers: str) -> str:
 
 
 def _state() -> Panel:
-    panel = figures(
-        "State", "The same as on the status page.", COUNT, Series("", urgency(this_node)), width=4, height=6
+    # Only while every shard serves its nodes does a missing one show that the Node is gone.
+    gone = f"-1 * group(last_over_time({this_node('info')}[$__range])) or vector(-2)"
+    state = f"{urgency(this_node)} or on () (({gone}) and on () {ALL_SHARDS} unless on () {this_node('info')})"
+    explained = "The same as on the status page. A node that was deleted keeps its past below."
+    panel = figures("State", explained, COUNT, Series("", state), width=4, height=4)
+    return panel.mappings([*outlook.STATE_WORDS, *wording({"-1": "deleted", "-2": "no such node"}, {"-1": GREY})])
+
+
+def _shortages() -> Panel:
+    told, one = Scope(this_node.matchers, prefix="headroom_shortage_")("info"), "resource, workload, system_part"
+    return listing(
+        "Open shortages",
+        "What the alerts on running out are about, with a row for each cause. One stays open while the next pod of a "
+        "workload that was killed is awaited.",
+        rows(f"topk by ({one}) (1, group by ({one}, summary) ({told}))"),
+        Label("Shortage", "summary", long=True),
+        empty=NONE,
+        width=20,
+        height=4,
     )
-    return panel.mappings(outlook.STATE_WORDS)
+
+
+def _growers() -> Panel:
+    def over_range(reduce: str, series: str) -> str:
+        return f"{reduce} by (cause, cause_container, resource) ({with_certainty(series)})"
+
+    growth, of_bytes = this_node("outlook_growth"), this_node("outlook_growth", 'unit="byte"')
+    seen = f"timestamp(last_over_time({growth}[1m]))[$__range:1m]"
+    return listing(
+        "Which workloads grew",
+        "Those that were behind a rise towards a threshold in the time range, each with its largest rise.",
+        CAUSE,
+        Label("Container", "cause_container", width=170),
+        outlook.RESOURCE,
+        Value("First seen", "1000 * " + over_range("min", f"min_over_time({seen})"), MOMENT, width=135),
+        Value("Last seen", "1000 * " + over_range("max", f"max_over_time({seen})"), MOMENT, width=135),
+        Value("Grew by", over_range("max", f"max_over_time({of_bytes}[$__range])"), BYTES, blank="-", width=100),
+        empty="None was seen to grow in the time range.",
+        sort="-Last seen",
+        height=5,
+    )
 
 
 def _outlook() -> Panel:
     used = f"max by (node, resource) ({this_node('outlook_used_ratio')})"
-    names = f"group by (node, resource, cause, victim, mode, source) ({this_node('outlook_info')})"
+    names = f"group by (node, resource, cause, victim, mode, source) ({with_certainty(this_node('outlook_info'))})"
     threshold = f'label_join({reworded(f"topk by (resource) (1, {names})")}, "limit", " ", "mode", "source")'
     return listing(
         "What runs out first",
@@ -80,11 +122,11 @@ def _outlook() -> Panel:
         outlook.RESOURCE,
         *outlook.nearness(this_node),
         rows(threshold),
-        *outlook.NAMES,
-        Label("Threshold", "limit", width=130),
-        empty="Not measured. If its kubelet cannot be read, the findings say why.",
+        CAUSE,
+        Label("Evicted first", "victim", long=True),
+        Label("Threshold", "limit", width=120),
+        empty="No present figures: the node is deleted, or the findings say why its kubelet is not read.",
         sort="-Order",
-        width=20,
     )
 
 
@@ -98,6 +140,7 @@ def _findings() -> Panel:
         troubles.MEANING,
         empty=NONE,
         sort=troubles.BY_SEVERITY,
+        width=17,
         height=5,
     )
 

@@ -12,6 +12,7 @@ from grafana.tables import Label, Value, cells
 from kube_headroom.assessment.cluster import WEIGHT
 from kube_headroom.assessment.outlook.outlook import NEAR_RATIO
 from kube_headroom.assessment.state import State
+from kube_headroom.wording.figures import RESOURCE_LABELS
 
 STATE_COLOURS = {
     State.EVICTING: "dark-red",
@@ -31,9 +32,7 @@ STATE_WORDS: list[models.ValueMapping] = [
     )
     for state, weight in WEIGHT.items()
 ]
-RESOURCE_WORDS = {"memory": "memory", "disk": "disk", "inodes": "inodes", "pids": "PIDs"}
-RESOURCE = Label("Resource", "resource", words=RESOURCE_WORDS, width=90)
-NAMES = (Label("Cause", "cause"), Label("Evicted first", "victim"))
+RESOURCE = Label("Resource", "resource", words=RESOURCE_LABELS, width=90)
 USED = (
     "Used is the share of what the nearest eviction threshold allows: at 100% the kubelet evicts. "
     "Images that GC will free do not count."
@@ -53,8 +52,8 @@ def nearness(scope: Scope, only: str = "") -> list[Value]:
     bar = [cells("gauge", mode="basic", valueDisplayMode="text"), setting("min", 0), setting("max", 1), tenths]
     time_left = column("min", "time_left_seconds")
     return [
-        Value("Used", column("max", "used_ratio"), RATIO, blank="-", levels=levels, width=150, style=bar),
-        Value("Time left", time_left, SECONDS, blank="-", words={"0": "none"}, width=95, style=[tenths]),
+        Value("Used", column("max", "used_ratio"), RATIO, blank="-", levels=levels, width=125, style=bar),
+        Value("Time left", time_left, SECONDS, blank="-", words={"0": "none"}, width=85, style=[tenths]),
         Value("Room left", column("min", "left", 'unit="byte"'), BYTES, blank="-", width=95),
     ]
 
@@ -62,7 +61,7 @@ def nearness(scope: Scope, only: str = "") -> list[Value]:
 def nearness_graph(title: str, used_ratio: Callable[[str], str]) -> timeseries.Panel:
     lines = [
         Series(words, used_ratio(f'resource="{resource}"'), _LINE_COLOURS[resource])
-        for resource, words in RESOURCE_WORDS.items()
+        for resource, words in RESOURCE_LABELS.items()
     ]
     panel = graph(title, f"{USED} Each point is the highest since the point before.", RATIO, *lines).axis_soft_max(1)
     line = common.GraphThresholdsStyleConfig().mode(options.GraphThresholdsStyleMode.DASHED)

@@ -63,6 +63,27 @@ def reworded(series: str) -> str:
     return rename(rename(series, "source", "profile|default", "(assumed)"), "source", "kubelet|summary", "")
 
 
+def with_certainty(series: str) -> str:
+    """A suspect is called one in its `cause` label."""
+    return rename(f'label_join({series}, "cause", ": ", "certainty", "cause")', "cause", "(?:cause)?: (.*)", "$1")
+
+
+def in_chosen_pools(scope: Scope, name: str, *matchers: str) -> str:
+    named, unnamed = (scope(name, *matchers, pool) for pool in ('pool=~"$pool"', 'pool=""'))
+    return f"({named} or {unnamed} and on (pool) {_no_pool_is_chosen()})"
+
+
+def in_no_other_pool() -> str:
+    """To follow a series of nodes. It costs nothing while all pools are chosen, and keeps a node that is gone."""
+    named, unnamed = nodes("info", 'pool!~"$pool|"'), nodes("info", 'pool=""')
+    return f" unless on (node) ({named} or {unnamed} unless on (pool) {_no_pool_is_chosen()})"
+
+
+def _no_pool_is_chosen() -> str:
+    """Choosing the name that stands for no pool empties this label, and only then does it match those series."""
+    return rename(named_pool("vector(1)"), "pool", "$pool", "")
+
+
 def named_pool(series: str) -> str:
     return rename(series, "pool", "", NO_POOL)
 

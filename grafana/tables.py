@@ -22,6 +22,7 @@ class Label:
     opens: str = ""  # a dashboard, with the cell's value in the variable of this label's name
     width: int = 0
     style: Style = ()
+    long: bool = False  # the cell can be opened, in case it is cut
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,11 @@ def cells(kind: str, **options: object) -> models.DynamicConfigValue:
 
 
 NONE = "None is reported."
-NODE = Label("Node", "node", opens="node", width=320)
+MOMENT = "time:MMM D HH:mm:ss"
+# A domain takes half of an EKS node's name. Links use the whole name, and an address is left as it is.
+_HOST = models.RegexMap(models.DashboardRegexMapOptions(r"/^([^.]+)\..*[a-z]$/", models.ValueMappingResult("$1")))
+NODE = Label("Node", "node", opens="node", width=250, long=True, style=[setting("mappings", [_HOST])])
+CAUSE = Label("Cause", "cause", long=True, style=[setting("custom.minWidth", 390)])
 POOL = Label("Pool", "pool", opens="drift")
 SOURCE = Label("Settings", "source", words={"(assumed)": "assumed"}, width=100)
 
@@ -61,7 +66,7 @@ def listing(
     width: int = 24,
     height: int = 6,
 ) -> table.Panel:
-    """The first Value decides which rows there are. `sort` is a heading, after a minus sign for the largest first."""
+    """The first Value decides which rows there are. `sort` has headings; a minus sign puts the largest first."""
     panel = described(table.Panel(), title, description, width, height).no_value(empty).min_width(90)
     values = [column for column in columns if isinstance(column, Value)]
     for index, value in enumerate(values):
@@ -72,16 +77,16 @@ def listing(
     for column in shown:
         panel.override_by_name(column.heading, _style(column))
     lacks_first = {"fieldName": values[0].heading, "config": {"id": "isNull", "options": {}}}
-    steps: dict[str, object] = {
-        "merge": {},
-        "organize": {"indexByName": {name: index for index, name in enumerate(headings)}, "renameByName": headings},
-        "filterByValue": {"type": "exclude", "match": "any", "filters": [lacks_first]},
-        "sortBy": sort and {"sort": [{"field": sort.lstrip("-"), "desc": sort.startswith("-")}]},
-        "filterFieldsByName": {"include": {"names": [column.heading for column in shown]}},
-    }
-    return panel.transformations(
-        [models.DataTransformerConfig(name, options=options) for name, options in steps.items() if options != ""]
-    )
+    # One step sorts by one field, and keeps the order of equal rows.
+    sorts = [{"field": each.lstrip("-"), "desc": each.startswith("-")} for each in reversed(sort.split(",")) if each]
+    steps: list[tuple[str, object]] = [
+        ("merge", {}),
+        ("organize", {"indexByName": {name: index for index, name in enumerate(headings)}, "renameByName": headings}),
+        ("filterByValue", {"type": "exclude", "match": "any", "filters": [lacks_first]}),
+        *(("sortBy", {"sort": [each]}) for each in sorts),
+        ("filterFieldsByName", {"include": {"names": [column.heading for column in shown]}}),
+    ]
+    return panel.transformations([models.DataTransformerConfig(name, options=options) for name, options in steps])
 
 
 def _fields(column: Label | Value, values: list[Value]) -> list[str]:
@@ -102,6 +107,7 @@ def _style(column: Label | Value) -> list[models.DynamicConfigValue]:
         style.append(setting("unit", column.unit))
         if column.levels:
             style += [setting("thresholds", thresholds(column.levels).build()), cells("color-text")]
-    elif column.opens:
-        style += [setting("custom.filterable", True), link(column.opens, column.name)]
+    elif column.opens or column.long:
+        style += [setting("custom.filterable", True), setting("custom.inspect", column.long)]
+        style += [link(column.opens, column.name)] if column.opens else []
     return [*style, *column.style]

@@ -1,6 +1,5 @@
-"""Findings, alerts and incidents, and whether the exporter is there to report them."""
+"""Findings and alerts, and whether the exporter is there to report them."""
 
-from collections.abc import Iterable
 from inspect import getdoc
 
 from grafana_foundation_sdk.builders import common
@@ -10,7 +9,6 @@ from grafana.promql import ALL_SHARDS, Scope, copy_label, exporter, tag
 from grafana.tables import Label, Value, cells, listing
 from kube_headroom.checks.registry import CLUSTER_CHECKS, SETTINGS_CHECKS, STATE_CHECKS
 from kube_headroom.facts.kubelet_status import FIXES
-from kube_headroom.history.incidents import Kind
 
 _MEANINGS = {
     check.NAME: getdoc(check) or "" for checks in (SETTINGS_CHECKS, STATE_CHECKS, CLUSTER_CHECKS) for check in checks
@@ -29,22 +27,9 @@ SEVERITY = Label(
 CHECK = Label("Finding", "check", opens="drift", width=200)
 MEANING = Label("What it means", "meaning", words=_MEANINGS | FIXES, style=[setting("custom.inspect", True)])
 
-_KIND_WORDS = {
-    Kind.EVICTION: "pod evicted",
-    Kind.NODE_OOM: "OOM: node full",
-    Kind.DISPLACEMENT: "pod displaced",
-    Kind.REFUSAL: "pod refused",
-    Kind.THRESHOLD_MET: "threshold met",
-    Kind.CONTAINER_OOM: "OOM: own limit",
-    Kind.UNKNOWN_OOM: "OOM kill",
-    Kind.STORAGE_LIMIT: "own storage limit",
-    Kind.IMAGE_GC: "image GC fell short",
-    Kind.CONTAINER_GC: "container GC failed",
-}
-
 
 def exporter_health() -> Panel:
-    words = {"2": "reports every node", "1": "nodes are missing", "0": "not found"}
+    words = {"2": "all nodes", "1": "nodes missing", "0": "not found"}
     panel = figures(
         "Exporter",
         "Nodes are missing while the exporter or one of its shards is away, is starting or cannot watch nodes. "
@@ -71,7 +56,7 @@ def explained(found: str) -> str:
     return copy_label(found, "check", "meaning")
 
 
-def alerts(scope: Scope, *columns: Label, width: int, height: int) -> Panel:
+def alerts(scope: Scope, *columns: Label, width: int, height: int, only: str = "") -> Panel:
     def firing(*matchers: str) -> str:
         return Scope(scope.matchers, prefix="")(
             "ALERTS", 'alertname=~"KubeHeadroom.+"', 'alertstate="firing"', *matchers
@@ -88,35 +73,13 @@ def alerts(scope: Scope, *columns: Label, width: int, height: int) -> Panel:
         Label("Alert", "alert", width=195),
         Value(
             "Severity",
-            f"max by (alert, node) ({short}) or on () {silent}",
+            f"max by (alert, node) ({short}{only}) or on () {silent}",
             width=85,
             style=[setting("mappings", words), cells("color-text")],
         ),
         *columns,
         empty="Unknown: kube-headroom's rules are not loaded.",
         sort="-Severity",
-        width=width,
-        height=height,
-    )
-
-
-def incident_times(scope: Scope, kinds: Iterable[Kind]) -> str:
-    return scope("incident_timestamp_seconds", f'kind=~"{"|".join(kinds)}"')
-
-
-def incidents(scope: Scope, kinds: Iterable[Kind], *columns: Label, width: int, height: int) -> Panel:
-    times = incident_times(scope, kinds)
-    newest = f"topk by (node, kind, resource) (1, max by (node, kind, resource, cause, victim) ({times}))"
-    return listing(
-        "Incidents of the last hour",
-        "The newest of each kind on a node. `kube-headroom explain NODE` has them all, with what to change.",
-        Value("When", f"1000 * {newest}", "dateTimeFromNow", width=135),
-        *columns,
-        Label("What", "kind", words={kind: _KIND_WORDS[kind] for kind in Kind}, width=145),
-        Label("Pod", "victim"),
-        Label("Cause", "cause"),
-        empty="None is reported.",
-        sort="-When",
         width=width,
         height=height,
     )

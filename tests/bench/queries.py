@@ -66,8 +66,17 @@ def store_a_day(folder, scrape, *, for_advise):
         moments = [moment for moment in range(start + end % 30, start + BLOCK, 30) if moment <= end]
         recent = [moment for moment in moments if moment > end - 300]
         rest = scrape.keys() - {*long, *advised}
-        backfill(folder, chain(samples(long, moments), samples(advised, moments[::2]), samples(rest, recent)))
+        usual = chain(samples(long, moments), samples(advised, moments[::2]), samples(rest, recent))
+        backfill(folder, chain(usual, _incidents(moments)))
     return end
+
+
+def _incidents(moments):
+    """One a minute, each served for ten minutes."""
+    for index, began in enumerate(moments[::2]):
+        labels = f'incident="{began}",node="n{index}",kind="eviction",victim="a/{began}",cause="a/Job/{index % 9}"'
+        for moment in moments[2 * index :][:20]:
+            yield f'headroom_incident_timestamp_seconds{{{labels},certainty="cause"}} {began} {moment}\n'
 
 
 def _time_dashboards(prometheus, end, target):

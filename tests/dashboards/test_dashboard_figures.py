@@ -144,6 +144,7 @@ async def play(folder, lasting):
             kubelets.set_use(node, size * GI)
             await until(f"count(headroom_node_component_working_set_bytes{{node='{node}'}} == {size * GI}) == 5")
         kubelets.set_use(SECOND, 2 * GI)
+        await until("count(headroom_incident_timestamp_seconds) == 7")
         # On a busy machine a scrape or a poll can be late, which would show as a difference between arrangements.
         read = "count(headroom_node_kubelet_up{{kubelet_endpoint='summary', cluster=~'{}'}} == 1) == {}".format
         calm = f"count(headroom_node_component_working_set_bytes{{node='{SECOND}'}} == {2 * GI}) == 5"
@@ -201,7 +202,9 @@ def stage(tmp_path_factory):
 def test_every_query_has_data(stage):
     queries = stage.all_queries("one")
     empty = {str(query) for query in queries} - {str(query) for query in queries if stage.run(query)}
-    assert empty == {f"drift / Drifted nodes / {name} drift" for name in ("CPU", "Disk", "Pod limit")}
+    # test_dashboard_history.py has the days and the growth that these need.
+    of_history = {each for each in empty if re.search("workloads grew|give back / (History|Spare|With lower)", each)}
+    assert empty - of_history == {f"drift / Drifted nodes / {name} drift" for name in ("CPU", "Disk", "Pod limit")}
 
 
 @pytest.mark.parametrize(
@@ -212,8 +215,17 @@ def test_figures_do_not_depend_on_how_the_exporter_is_run(stage, cluster, after_
         # Shards peaked within one minute here, which counts as at once. test_dashboard_history.py has them apart.
         if cluster == "shards" and re.search(r"max_over_time\(headroom_(shard|pool)_amount.*use", query.expression):
             continue
+        if query.panel == "Which workloads grew":  # each exporter caught the brief peaks at other moments
+            continue
         # These go by the clock, which each exporter reads at a moment of its own.
-        slack = {"history": 60, "Oldest": 60, "Deleted for": 60, "When": 60_000}.get(query.name, 0)
+        slack = {
+            "history": 60,
+            "Oldest": 60,
+            "Deleted for": 60,
+            "When": 60_000,
+            "Last": 60_000,
+            "Incidents": 60_000,
+        }.get(query.name, 0)
         expected = pytest.approx(stage.run(alone), rel=1e-9, abs=slack)
         assert stage.run(query, stage.after_losses if after_losses else None) == expected, str(query)
 
@@ -248,10 +260,20 @@ def test_each_listed_node_has_its_cause(stage):
     )
     assert stage.figures(panel + "Time left", "node", "resource") == {("openshift-worker", "disk"): 0}
     assert stage.figures(panel + "Room left", "node")["no-configz"] == 14879408 * KI - 12 * GI
-    names = {node: rest for node, *rest in stage.figures(panel + "Rows", "node", "cause", "victim")}
-    assert names["no-configz"][1] == "default/app-no-configz"
-    assert names["down"] == ["kubelet: server_error", ""]
-    assert names["drifted"][0] in ("finding: profile_drift", "finding: pool_drift")
+    causes = dict(list(stage.figures(panel + "Rows", "node", "cause")))
+    assert causes["no-configz"] == "suspect: default/Pod/app-no-configz"
+    assert causes["down"] == "kubelet: server_error"
+    assert causes["drifted"] in ("finding: profile_drift", "finding: pool_drift")
+    assert set(stage.figures("node / What runs out first / Rows", "cause", node="no-configz")) == {causes["no-configz"]}
+
+
+@pytest.mark.parametrize(
+    ("chosen", "names"), [([OTHER], {"no-configz"}), ([OTHER, "(none)"], {"no-configz", "unrecognised"})]
+)
+def test_a_pool_narrows_the_cluster_dashboard(stage, chosen, names):
+    assert set(stage.figures("cluster / Nodes, worst first (up to 100) / State", "node", pool=chosen)) == names
+    assert stage.figures("cluster / Incidents /", pool=chosen) == 0
+    assert stage.figures("cluster / Incidents /", pool=[WEB]) == 1
 
 
 def test_findings_lead_to_their_nodes(stage):
@@ -263,7 +285,9 @@ def test_findings_lead_to_their_nodes(stage):
 
 
 def test_the_eviction_is_shown(stage):
-    assert set(stage.figures("cluster / Incidents", "node", "kind", "victim")) == {(THIRD, "eviction", "default/leak")}
+    assert set(stage.figures("cluster / Each incident", "node", "kind", "victim")) == {
+        (THIRD, "eviction", "default/leak")
+    }
 
 
 def test_capacity_is_itemised_without_the_virtual_node(stage):
@@ -288,17 +312,10 @@ def test_the_need_is_the_peak_of_the_sum(stage):
 
 
 def test_what_a_pool_could_give_back(stage):
-    """Five nodes have 71.5 GiB, and one is not measured. Requests of 40 GiB take three more, and use of 12 GiB one."""
+    """After a minute, nothing. test_dashboard_history.py has the days that it takes."""
     panel = "cluster / Nodes that each pool could give back / "
     assert stage.figures(panel + "Nodes", "pool") == POOLS
-    assert stage.figures(panel + "Spare now", "pool", "demand") == {
-        (WEB, "memory requests"): 1,
-        (OTHER, "memory pods_use"): 0,
-        ("(none)", "memory requests"): 0,
-        ("worker", "cpu requests"): 0,
-        ("database,worker", "cpu requests"): 1,  # 2.4 of 7 cores
-    }
-    assert stage.figures(panel + "With lower", "pool")[WEB] == 3
+    assert stage.figures(panel + "Spare now", "pool") == stage.figures(panel + "With lower", "pool") == {}
 
 
 def test_a_drifted_node_has_one_row(stage):
@@ -343,7 +360,6 @@ def test_without_kubelets_nothing_is_ok_and_the_reason_is_given(stage):
     assert stage.figures("cluster / Nodes by state / ok", cluster="blind") == 0
     for path in ("The node nearest", "Memory that the cluster needs / peak use"):
         assert stage.figures(f"cluster / {path}", cluster="blind") is None
-    assert stage.figures("cluster / Nodes that each pool could give back / Spare", "pool", cluster="blind") == {}
     assert stage.figures("cluster / Findings", "check", cluster="blind")["disabled"] == 10
 
 

@@ -12,11 +12,14 @@ from kube_headroom.checks.registry import NAMES
 from kube_headroom.metrics.catalog import CLUSTER_FINDING, NODE_GROUPS
 from kube_headroom.metrics.deletions import OWNERS
 from kube_headroom.metrics.health import HEALTH
+from kube_headroom.metrics.incidents import INCIDENT
 from kube_headroom.metrics.totals import TOTALS
 from support.dashboards import FOLDER, dashboard_queries, dashboards, panels
 
 NODE_METRICS = [metric for group in NODE_GROUPS for metric in group.metrics]
-LABELS = {metric.name: metric.labels for metric in (*NODE_METRICS, CLUSTER_FINDING, *OWNERS, *HEALTH, *TOTALS)}
+LABELS = {
+    metric.name: metric.labels for metric in (*NODE_METRICS, CLUSTER_FINDING, *OWNERS, *HEALTH, *TOTALS, INCIDENT)
+}
 LABELS |= {"ALERTS": ("alertname", "alertstate", "severity"), "cluster:headroom_rules:loaded": ()}
 each_dashboard = pytest.mark.parametrize("dashboard", dashboards().values(), ids=dashboards())
 
@@ -42,8 +45,10 @@ def test_queries_select_only_the_exporters_metrics_by_labels_that_they_have():
 def test_only_the_node_dashboard_reads_the_history_of_nodes():
     """That is what keeps a day of a large cluster quick."""
     for query in dashboard_queries(node="a"):
-        if query.kind == "range" or "[" in query.expression:
-            assert all('node="a"' in each for each in re.findall(r"headroom_node_\w+\{.*?\}", query.expression)), query
+        # A graph reads each step. The annotations read the nodes of other pools at 100 steps, if a pool is chosen.
+        graph = query.kind == "range" and query.panel != "Annotations"
+        selectors = re.findall(r"headroom_node_\w+\{[^}]*\}" + ("" if graph else r"\["), query.expression)
+        assert all('node="a"' in each for each in selectors), query
 
 
 def test_no_query_leans_on_a_label_that_a_scrape_job_may_replace():

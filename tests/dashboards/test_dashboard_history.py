@@ -51,7 +51,47 @@ def served(shard, shards, started, ago):
             yield "node_evicted_pods_total", f'{name},cause="memory"', evicted
 
 
+# When each happened, when it was noticed, and its labels. Two replicas disagree about the second.
+INCIDENTS = (
+    (DAY + 900, DAY - 900, 'incident="before",node="gone",kind="eviction",victim="a/old"'),
+    (50_000, 50_000, 'incident="1",node="gone",kind="eviction",victim="a/x",cause="a/Job/big",certainty="suspect"'),
+    (50_000, 50_000, 'incident="1",node="gone",kind="eviction",victim="a/x",cause="a/Job/leak",certainty="cause"'),
+    (40_000, 40_000, 'incident="2",node="stays",kind="eviction",victim="a/y",cause="a/Job/leak",certainty="cause"'),
+    (30_000, 30_000, 'incident="3",node="stays",kind="node_oom",victim="a/z",cause="a/Job/big",certainty="suspect"'),
+    (20_000, 20_000, 'incident="4",node="stays",kind="eviction",victim="a/w"'),
+)
+# The days of history of a pool of five nodes with 16 GiB each, and the urgency of its worst node.
+POOLS = {"calm": (4, 0.1), "young": (2, 0.1), "troubled": (4, 4.5)}
+
+
+def night():
+    """The exporter of the cluster `night` serves each incident for ten minutes, and node `gone` until 45,000 s ago."""
+
+    def series(name, labels, value, moments):
+        return (f'headroom_{name}{{cluster="night",{labels}}} {value} {NOW - ago}\n' for ago in moments)
+
+    yield from series("shards", 'shard="0",shards="1"', 1, [0])
+    yield from series("node_info", 'node="gone",pool="calm"', 1, range(DAY, 45_000, -60))
+    for happened, noticed, labels in INCIDENTS:
+        yield from series("incident_timestamp_seconds", labels, NOW - happened, range(noticed, noticed - 600, -30))
+    for step in range(10):
+        labels = 'node="gone",resource="memory",unit="byte",cause="a/Job/leak",certainty="cause"'
+        yield from series("node_outlook_growth", labels, (step + 1) * GI, [50_300 - 30 * step])
+    for pool, (days, urgency) in POOLS.items():
+        of_pool = f'shard="0",shards="1",pool="{pool}"'
+        yield from series("node_info", f'node="{pool}-1",pool="{pool}"', 1, [0])
+        yield from series("node_urgency", f'node="{pool}-1"', urgency, [0])
+        yield from series("pool_nodes", of_pool, 5, [0])
+        for measure, size in {"allocatable": 80, "measured_allocatable": 64, "requests": 40, "pods_use": 8}.items():
+            for ago in range(days * DAY, -1, -300):
+                peak = 2.5 if measure == "pods_use" and ago == 2 * DAY else 1
+                yield from series(
+                    "pool_amount", f'{of_pool},resource="memory",measure="{measure}"', size * peak * GI, [ago]
+                )
+
+
 def history():
+    yield from night()
     for cluster, exporters in EXPORTERS.items():
         for instance, (shard, shards, delay, (started, ended)) in enumerate(exporters):
             for ago in range(started, ended - 1, -30):
@@ -72,9 +112,9 @@ def prometheus(tmp_path_factory):
         yield server
 
 
-def answer(prometheus, path, cluster, seconds=DAY):
+def answer(prometheus, path, cluster, seconds=DAY, node="node-0", **choices):
     (query,) = [
-        each for each in dashboard_queries(node="node-0", cluster=cluster, seconds=seconds) if str(each) == path
+        each for each in dashboard_queries(node=node, cluster=cluster, seconds=seconds, **choices) if str(each) == path
     ]
     return query.run(prometheus, NOW)
 
@@ -114,6 +154,47 @@ def test_each_eviction_counts_once(prometheus, cluster, dashboard):
     counts = points(prometheus, f"{dashboard} / Evictions and OOM kills / evicted", cluster)
     assert sum(counts) == len(EVICTIONS)
     assert all(count.is_integer() for count in counts)
+
+
+def of_the_night(prometheus, path, *labels, **choices):
+    found = answer(prometheus, path, "night", **choices)
+    return sorted((*(each["metric"].get(label) for label in labels), float(each["value"][1])) for each in found)
+
+
+def test_each_incident_of_the_range_is_listed_once_and_marked(prometheus):
+    expected = [
+        ("a/w", None, 1000 * (NOW - 20_000)),
+        ("a/x", "a/Job/leak", 1000 * (NOW - 50_000)),
+        ("a/y", "a/Job/leak", 1000 * (NOW - 40_000)),
+        ("a/z", "suspect: a/Job/big", 1000 * (NOW - 30_000)),
+    ]
+    assert of_the_night(prometheus, "cluster / Each incident / When", "victim", "cause") == expected
+    assert set(expected) <= set(of_the_night(prometheus, "cluster / Annotations / Incidents", "victim", "cause"))
+    assert of_the_night(prometheus, "node / Each incident / When", "victim", "cause", node="gone") == expected[1:2]
+
+
+@pytest.mark.parametrize("pool", [None, ["young"]])
+def test_incidents_are_counted_by_cause_and_no_pool_hides_a_node_that_is_gone(prometheus, pool):
+    counts = of_the_night(prometheus, "cluster / Whom to tell / Times", "cause", pool=pool)
+    assert counts == [("a/Job/leak", 2), ("not known", 1), ("suspect: a/Job/big", 1)]
+
+
+def test_a_deleted_node_says_so_and_keeps_what_grew(prometheus):
+    assert of_the_night(prometheus, "node / State / ", node="gone") == [(-1,)]  # shown as "deleted"
+    assert of_the_night(prometheus, "node / State / ", node="calm-1") == [(0.1,)]
+    assert answer(prometheus, "node / State / ", "no exporter", node="gone") == []
+    grew = "node / Which workloads grew / "
+    assert of_the_night(prometheus, grew + "Grew by", "cause", node="gone") == [("a/Job/leak", 10 * GI)]
+    assert of_the_night(prometheus, grew + "First seen", node="gone") == [
+        (pytest.approx(1000 * (NOW - 50_300), abs=60_000),)
+    ]
+
+
+def test_only_a_calm_pool_with_days_of_history_could_give_nodes_back(prometheus):
+    """One of five nodes is not measured. Requests of 40 GiB take three more, and a peak of 20 GiB two days ago two."""
+    panel = "cluster / Nodes that each pool could give back / "
+    assert of_the_night(prometheus, panel + "Spare now", "pool", "demand") == [("calm", "memory requests", 1)]
+    assert of_the_night(prometheus, panel + "With lower requests", "pool") == [("calm", 2)]
 
 
 def test_silent_alerts_are_told_from_missing_rules(prometheus):

@@ -39,7 +39,7 @@ class Query:
         """Series as Prometheus gives them, with `value` set to the last point of a range."""
         start = end - self.seconds
         if self.kind == "instant":
-            return prometheus.query(self.expression, time=end)
+            return prometheus.query(self.expression.replace("${__from}", f"{start * 1000:.0f}"), time=end)
         if self.kind == "range":
             found = prometheus.api("query_range", query=self.expression, start=start, end=end, step=self.step)
             return [series | {"value": series["values"][-1]} for series in found["result"]]
@@ -59,6 +59,10 @@ def dashboard_queries(*, node, cluster="", pool=ALL, check=ALL, seconds=3600, st
         for variable in variables:
             expression, kind = _variable_query(_fill(variable["query"], values))
             yield Query(name, f"${variable['name']}", "", expression, kind, seconds, 0)
+        for each in dashboard["annotations"]["list"]:
+            interval = max(seconds / 100, 120)  # Grafana asks for an annotation with 100 points
+            expression = _fill(each["expr"], values | _durations(seconds, interval))
+            yield Query(name, "Annotations", each["name"], expression, "range", seconds, interval)
         for panel in panels(dashboard):
             for target in panel.get("targets", ()):
                 interval = step or seconds / panel["maxDataPoints"]

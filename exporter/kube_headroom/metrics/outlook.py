@@ -37,6 +37,14 @@ def _time_left(outlooks: Outlooks) -> Iterator[Sample]:
             yield (resource,), round(each.time_left)
 
 
+def _growth(outlooks: Outlooks) -> Iterator[Sample]:
+    for resource, each in outlooks.items():
+        unit = "byte" if counts_bytes(each.signal) else "integer"
+        for cause in each.causes:
+            if cause.seconds:
+                yield (resource, unit, cause_name(cause), cause.container, certainty(cause)), cause.amount
+
+
 def _names(outlooks: Outlooks) -> Iterator[Sample]:
     for resource, each in outlooks.items():
         if each.named:
@@ -104,6 +112,12 @@ OUTLOOK = MetricGroup(
             "What is left until the nearest threshold. Present with headroom_node_outlook_info.",
             ("resource", "unit"),
             _left,
+        ),
+        Metric(
+            "headroom_node_outlook_growth",
+            "By how much each cause or suspect has grown during the present rise.",
+            ("resource", "unit", "cause", "cause_container", "certainty"),
+            _growth,
         ),
         Metric(
             "headroom_node_outlook_info",
