@@ -67,7 +67,7 @@ async def test_from_the_overview_a_rollout_is_one_story_with_its_team_and_every_
             "240 incidents in the last 24h 240 evictions, on 2 nodes. 1 more is older.",
             "cause shop/Deployment/checkout (container log-shipper) 240 evictions on 2 nodes",
             "The victim was a bystander. Tell the team storefront. Fix:",
-            f"bystander 301Mi {GONE} (gone)",
+            "bystander 301Mi ip-10-100-100-99 (gone)",
         ):
             assert told in text_of(page)
         first = await fetched(client, "incidents" + link(page, "Show the others"))

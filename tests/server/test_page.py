@@ -125,6 +125,25 @@ async def test_a_node_that_falls_silent_keeps_its_place_its_figures_and_its_caus
     assert 'class="forecast"' not in page
 
 
+@pytest.mark.parametrize(("kind", "certainty"), [("leaking", "cause"), ("near_eviction", "suspect")])
+async def test_a_frozen_node_is_an_incident_that_outlasts_it(kind, certainty):
+    fleet = fleet_of("ok", kind, "leaking", "ok")
+    fleet.silence(eks_name(1), 120, ready=False)
+    fleet.silence(eks_name(2), 120)  # its Node is Ready, so the fault lies on our way to it
+    fleet.silence(eks_name(3), 120, ready=False)  # it was not short
+    async with served(fleet) as client:
+        text = text_of(await html(client, f"node?name={eks_name(1)}"))
+        assert "Reboot it if it stays frozen" in text
+        assert "replace pod" not in text
+        fleet.audit.update(eks_name(1))
+        del fleet.audit.cluster.nodes[eks_name(1)]
+        fleet.audit.update(eks_name(1))
+        assert "In the last day: 1 frozen node." in text_of(await html(client))
+        text = text_of(await html(client, "incidents"))
+    assert f"{certainty} analytics/Deployment/report-builder" in text
+    assert f"frozen node {eks_name(1).partition('.')[0]} (gone)" in text
+
+
 async def test_a_suspect_stays_a_suspect_when_its_node_falls_silent():
     fleet = fleet_of("ok", "near_eviction")
     fleet.silence(eks_name(1), 120)
@@ -138,7 +157,7 @@ async def test_a_suspect_stays_a_suspect_when_its_node_falls_silent():
 async def test_a_loop_that_awaits_its_next_pod_is_shown_on_its_node():
     async with served(fleet_of("loop")) as client:
         text = text_of(await html(client, f"node?name={eks_name(0)}"))
-    assert re.search("Open shortage .*report-builder.* has lost 1 pod.* its next pod is awaited", text)
+    assert re.search("Open shortage analytics/report-builder filled .* killed.* 1 pod. Its next pod is awaited", text)
 
 
 async def test_a_node_with_warnings_opens_with_them():

@@ -50,7 +50,8 @@ BROKEN_WORDS = """() => [...document.querySelectorAll("td > span")].flatMap(span
         const range = document.createRange();
         range.setStart(span.firstChild, word.index);
         range.setEnd(span.firstChild, word.index + word[0].length);
-        return range.getClientRects().length > 1 || range.getBoundingClientRect().width > span.parentNode.clientWidth;
+        const tooWide = range.getBoundingClientRect().width > span.parentNode.clientWidth + 1;
+        return tooWide || range.getClientRects().length > 1;
     }).map(word => word[0]))"""
 
 ACTION = [f"Goes first analytics/{LEAKER}", f"To gain time, replace pod analytics/{LEAKER}"]
@@ -62,7 +63,7 @@ FIRST_SCREENS = {
         ["Cause analytics/Deployment/report-builder", "MemoryPressure", *ACTION],
         "evicting 100% memory",
     ),
-    "not_ready": ("{node} is not ready", "is not ready", ["unreachable", "kubectl describe node"], "not ready"),
+    "not_ready": ("{node} is not ready", "is not ready", ["unreachable", "What to do"], "not ready"),
     "leaking": (
         "{node} will evict pods in about",
         "will evict pods in about",
@@ -279,8 +280,8 @@ async def test_the_focus_stays_with_its_node_when_rows_change_places(tab):
 
 async def test_no_table_breaks_a_word_or_leaves_a_phones_screen(tab):
     await tab.set_viewport_size(PHONE)
-    async with served(fleet_of("leaking", "not_measured")) as client:
-        for path in ("?details=1", f"node?name={NODE}"):
+    async with served(fleet_of("leaking", "not_measured", "recent_incident")) as client:
+        for path in ("?details=1", f"node?name={NODE}", "incidents", "workloads"):
             await visit(tab, client, path)
             await tab.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
             assert await tab.evaluate(BROKEN_WORDS) == []

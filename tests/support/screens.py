@@ -85,8 +85,8 @@ class Fleet:
         """Its kubelet stops answering, and so much time passes."""
         facts = self.audit.cluster.nodes[name]
         facts.stats, facts.endpoints = None, {"summary": KubeletFault("timeout", "no answer in 10s")}
-        facts.node = msgspec.structs.replace(facts.node, ready=ready)
-        for step in (0, seconds):
+        facts.node = msgspec.structs.replace(facts.node, ready=ready, silent=not ready)
+        for step in (0, seconds - 10, 10):
             self.audit.cluster.now += step
             self.audit.update(name)
 

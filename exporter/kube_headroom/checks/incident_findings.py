@@ -12,7 +12,7 @@ from kube_headroom.wording.figures import RESOURCE_WORDS
 from kube_headroom.wording.image_gc import how_to_make_room
 from kube_headroom.wording.incidents import incident_sentences
 
-_OF_A_SHORTAGE = (Kind.EVICTION, Kind.NODE_OOM, Kind.THRESHOLD_MET)
+_OF_A_SHORTAGE = (Kind.EVICTION, Kind.NODE_OOM, Kind.FREEZE, Kind.THRESHOLD_MET)
 
 
 def incident_finding(check: str, severity: Severity, assessment: Assessment, kinds: tuple[Kind, ...]) -> Finding | None:

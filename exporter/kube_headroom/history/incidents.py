@@ -20,6 +20,7 @@ _HEAD_START_OF_HARM = 3 * 86400  # so that a crash loop does not push last night
 class Kind(StrEnum):
     EVICTION = "eviction"
     NODE_OOM = "node_oom"  # the node or the pods' cgroup ran out
+    FREEZE = "freeze"  # the node turned NotReady while it was running short
     DISPLACEMENT = "displacement"  # a restarted kubelet did not admit a running pod again
     REFUSAL = "refusal"
     THRESHOLD_MET = "threshold_met"  # by the Node's event, where no evicted pod is left to show for it
@@ -30,7 +31,8 @@ class Kind(StrEnum):
     CONTAINER_GC = "container_gc"
 
 
-HARM = (Kind.EVICTION, Kind.NODE_OOM, Kind.DISPLACEMENT, Kind.REFUSAL, Kind.THRESHOLD_MET)  # the worst first
+# The worst first.
+HARM = (Kind.EVICTION, Kind.NODE_OOM, Kind.FREEZE, Kind.DISPLACEMENT, Kind.REFUSAL, Kind.THRESHOLD_MET)
 WORKLOADS_OWN = (Kind.CONTAINER_OOM, Kind.UNKNOWN_OOM, Kind.STORAGE_LIMIT)
 OF_GC = (Kind.IMAGE_GC, Kind.CONTAINER_GC)
 OOM_KILLS = (Kind.NODE_OOM, Kind.CONTAINER_OOM, Kind.UNKNOWN_OOM)

@@ -28,9 +28,9 @@ from kube_headroom.facts.pod import Pod
 from kube_headroom.facts.terminations import NodeEvent, PodTermination
 from kube_headroom.facts.threshold import DISK
 from kube_headroom.facts.workload import Workload
-from kube_headroom.history.history import History
+from kube_headroom.history.history import SILENT, History
 from kube_headroom.history.incidents import KEPT_SECONDS, OF_GC, OOM_KILLS, Incident, Kind, incident_id
-from kube_headroom.history.shortage import Cause
+from kube_headroom.history.shortage import Cause, Stage
 from kube_headroom.kubelet.kernel_messages import kernel_kill
 from kube_headroom.kubelet.messages import HAD_CONDITION, broke_own_limit, killed_process, starved_resource
 from kube_headroom.units.resources import MEMORY
@@ -112,7 +112,8 @@ class IncidentObserver:
         watch = self._watches.get(name) or self._watches.setdefault(name, _NodeWatch())
         self._take_reports(watch, name, assessment, now)
         young = self.live and name in log.by_node and is_within(log.by_node[name][0], LATE_CAUSE_SECONDS, now)
-        news = _Recorder(self, watch, name, assessment, now).record() if watch.waiting or young else []
+        frozen = assessment and assessment.node.ready is False and assessment.facts.stats is None
+        news = _Recorder(self, watch, name, assessment, now).record() if watch.waiting or young or frozen else []
         if assessment is None and not (watch.waiting or watch.events or watch.departed):
             del self._watches[name]
         return news
@@ -239,6 +240,7 @@ class _Recorder:
             else:
                 self._record_recurring(report, report.what)
         if self._observer.live:
+            self._record_freeze()
             self._look_for_late_causes()
         if self._changed:
             self._history.incidents.set(self._name, self._incidents.values())
@@ -375,6 +377,27 @@ class _Recorder:
             self._put(replace(incident, count=event.count + (known.count if known else 0)))
             if incident.noticed:
                 self._count(incident)
+
+    def _record_freeze(self) -> None:
+        """A frozen kubelet reports nothing, so its pods would be lost without a trace."""
+        node, history = self._facts and self._facts.node, self._history.nodes.get(self._name)
+        silent = [each for each in history.shortages if each.stage == Stage.SILENT] if history else []
+        if not (node and node.ready is False and history and silent):
+            return
+        shortage = min(silent, key=lambda each: each.opened)
+        last = [each.outlook.cause for each in self._readings if each.outlook.resource == shortage.resource]
+        incident = Incident(
+            id=incident_id(self._name, node.uid, node.boot_id, shortage.opened // 3600),  # replicas differ by seconds
+            kind=Kind.FREEZE,
+            time=history.began.get(SILENT, self._now),
+            noticed=self._now,
+            node=self._name,
+            node_uid=node.uid,
+            resource=shortage.resource,
+            cause=shortage.cause or (last[-1] if last else None),
+        )
+        if not self._is_known(incident):
+            self._add(incident)
 
     def _is_replayed(self, event: NodeEvent) -> bool:
         """A restarted kubelet reads the kernel's log from its start. If it was itself killed, that is still news."""

@@ -26,6 +26,7 @@ from kube_headroom.wording.causes import cause_in_words, cause_title, certainty
 from kube_headroom.wording.figures import RESOURCE_WORDS, ago, figure, percent
 from kube_headroom.wording.incidents import repeats, victims_figures, what_happened
 from kube_headroom.wording.outlook import how_soon, time_left_words, what_holds_it, what_is_left
+from kube_headroom.wording.shortages import shortage_summary
 
 STATE_TONES: dict[State, Tone] = {
     State.EVICTING: "danger",
@@ -43,6 +44,7 @@ _FAULT_WORDS = {"disabled": "kubelets are not read", "api_unreachable": "API ser
 _HARM_WORDS = {
     Kind.EVICTION: "evicted a pod",
     Kind.NODE_OOM: "ran out of memory",
+    Kind.FREEZE: "froze",
     Kind.DISPLACEMENT: "ended a running pod",
     Kind.REFUSAL: "refused a pod",
     Kind.THRESHOLD_MET: "met an eviction threshold",
@@ -123,7 +125,7 @@ def node_answers(assessment: Assessment, victim: PodName | None = None) -> list[
     if assessment.state is State.NOT_READY:
         why, advice = _why_not_ready(assessment)
         sentences.insert(0, why)
-        facts.setdefault(_TO_DO, advice)
+        facts[_TO_DO] = _joined([advice, facts.get(_TO_DO, "")])
     answers = [
         Answer(name, _headline(assessment, outlook), STATE_TONES[assessment.state], _joined(sentences), facts, commands)
     ]
@@ -189,6 +191,8 @@ def _finding_for(assessment: Assessment, outlook: Outlook | None) -> Finding | N
     causes = [
         replace(each.cause, pod="") for each in assessment.shortages if each.cause and each.resource == outlook.resource
     ]
+    if outlook.age:  # a silent kubelet would not stop a pod that is deleted
+        outlook = replace(outlook, causes=tuple(replace(each, pod="") for each in outlook.causes))
     sure = any(each.sure for each in outlook.causes)
     if causes and not sure:
         return outlook_finding(near_eviction.NAME, [replace(outlook, causes=tuple(causes))])
@@ -215,12 +219,11 @@ def _is_told(shortage: Shortage, assessment: Assessment) -> bool:
 
 
 def _of_shortage(shortage: Shortage, now: float) -> str:
-    text = f"Of {RESOURCE_WORDS[shortage.resource]}, since {ago(shortage.opened, now)}"
-    if shortage.cause:
-        text += f", caused by {cause_title(shortage.cause)}"
+    """It begins as the alert does."""
+    text = f"{shortage_summary(shortage, 'this node')}. The shortage began {ago(shortage.opened, now)}"
     if shortage.killed_at:
-        text += f", which has lost {count(shortage.kills, 'pod')}, the last {ago(shortage.killed_at, now)}"
-    return f"{text}: its next pod is awaited." if shortage.stage == Stage.RETURNING else f"{text}."
+        text += f", and has cost that workload {count(shortage.kills, 'pod')}"
+    return f"{text}. Its next pod is awaited." if shortage.stage == Stage.RETURNING else f"{text}."
 
 
 def _victims_part(assessment: Assessment, incident: Incident) -> str:
@@ -237,10 +240,11 @@ def _why_not_ready(assessment: Assessment) -> tuple[str, str]:
     if not node.silent:
         why = f'Its Ready condition says: "{node.why_not_ready}"' if node.why_not_ready else ""
         return why, "Read the kubelet's log on the node, with `journalctl -u kubelet`."
-    if any(each.kind == Kind.NODE_OOM for each in harm) and MEMORY in assessment.reserve.budgets:
+    kinds = {each.kind for each in harm if each.resource == MEMORY}
+    if ((killed := Kind.NODE_OOM in kinds) or Kind.FREEZE in kinds) and MEMORY in assessment.reserve.budgets:
         held = f"The node holds back {figure(MEMORY, node.held_by_settings(MEMORY))} of memory from its pods."
         to_do = "Read `journalctl -k` on the node, which shows what took the memory. Reboot it if it stays frozen."
-        return f"Its kubelet went silent after OOM kills. {held}", to_do
+        return f"Its kubelet went silent {'after OOM kills' if killed else 'as memory ran short'}. {held}", to_do
     return "Its kubelet has stopped reporting.", "Check that the machine is up, and that its kubelet runs."
 
 

@@ -52,13 +52,15 @@ def node_table(assessments: Sequence[Assessment], sort: str = "worst") -> Table:
     return Table(columns, list(zip(*cells, strict=True)))
 
 
-def without_shared_domain(table: Table) -> Table:
+def without_shared_domain(table: Table, column: int = 0) -> Table:
     """Such as `.eu-west-1.compute.internal`, which takes a third of a row and tells no node from another."""
     rows = table.cells
-    domains = {row[0].text.partition(".")[2] for row in rows} - {""}
-    if len(domains) != 1 or domains.pop()[-1].isdigit():  # some nodes are named by their address
+    domains = {row[column].text.partition(" ")[0].partition(".")[2] for row in rows} - {""}
+    if len(domains) != 1 or (domain := domains.pop())[-1].isdigit():  # some nodes are named by their address
         return table
-    return Table(table.columns, [[replace(name, text=name.text.partition(".")[0]), *rest] for name, *rest in rows])
+    for row in rows:
+        row[column] = replace(row[column], text=row[column].text.replace(f".{domain}", ""))
+    return Table(table.columns, rows)
 
 
 def counted_state(state: State) -> str:

@@ -1,4 +1,4 @@
-"""The status page: all nodes at /, and one at /node?name=NAME."""
+"""The status page: all nodes at /, one at /node?name=NAME, and the routes of the two lists."""
 
 import asyncio
 from collections.abc import Mapping
@@ -6,6 +6,7 @@ from typing import Any, Protocol
 from urllib.parse import urlencode
 
 from aiohttp import web
+from aiohttp.typedefs import Handler
 
 from kube_headroom.assessment.cluster import ClusterAssessment
 from kube_headroom.assessment.finding import Severity
@@ -21,7 +22,7 @@ from kube_headroom.report.gaps import gap_entries, kubelet_gaps
 from kube_headroom.report.graph import Graph, outlook_graph
 from kube_headroom.report.incidents import last_day
 from kube_headroom.report.ordering import ORDERS, sorted_by
-from kube_headroom.report.overview import node_table, without_shared_domain
+from kube_headroom.report.overview import node_table
 from kube_headroom.report.search import search_nodes
 from kube_headroom.report.totals import totals_section
 from kube_headroom.server.incidents_page import incidents_page
@@ -53,16 +54,12 @@ class ExporterStatus(Protocol):
 
 
 def routes(status: ExporterStatus) -> list[web.RouteDef]:
-    """Both pages are at the top level and link relatively, so they work behind a proxy with a path prefix."""
+    """All pages are at the top level and link relatively, so they work behind a proxy with a path prefix."""
 
     async def overview(request: web.Request) -> web.Response:
-        if not status.ready:
-            return _message(status, _STARTING)
         return render("overview.html", status=status, **await _overview(status, request.query))
 
     async def node(request: web.Request) -> web.Response:
-        if not status.ready:
-            return _message(status, _STARTING)
         name = request.query.get("name", "")
         assessment, facts = status.audit.assessments.get(name), status.audit.cluster.nodes.get(name)
         if assessment is None or facts is None:
@@ -82,19 +79,21 @@ def routes(status: ExporterStatus) -> list[web.RouteDef]:
         )
 
     async def workloads(request: web.Request) -> web.Response:
-        if not status.ready:
-            return _message(status, _STARTING)
         values = workloads_page(status.audit, request.query, complete=not status.notices)
         return render("workloads.html", status=status, **values)
 
     async def incidents(request: web.Request) -> web.Response:
-        if not status.ready:
-            return _message(status, _STARTING)
         values = incidents_page(status.audit, request.query, complete=not status.notices)
         return render("incidents.html", status=status, **values)
 
+    def once_ready(handler: Handler) -> Handler:
+        async def handle(request: web.Request) -> web.StreamResponse:
+            return await handler(request) if status.ready else _message(status, _STARTING)
+
+        return handle
+
     pages = {"/": overview, "/node": node, "/incidents": incidents, "/workloads": workloads}
-    return [web.get(path, handler) for path, handler in pages.items()]
+    return [web.get(path, once_ready(handler)) for path, handler in pages.items()]
 
 
 def _view(query: Mapping[str, str]) -> dict[str, str]:
@@ -116,12 +115,13 @@ async def _overview(status: ExporterStatus, query: Mapping[str, str]) -> dict[st
     nodes = sorted_by(nodes, sort)
     wanted = int(view["rows"]) if view["rows"].isdecimal() and len(view["rows"]) < 9 else 0
     rows = min(max(wanted, FIRST_ROWS), MOST_ROWS)
-    table = without_shared_domain(node_table(nodes[:rows], sort))
+    table = node_table(nodes[:rows], sort)
     await asyncio.sleep(0)
     return {
         "answers": answers,
         "graph": graph,
-        "last_day": last_day(cluster.kinds_of_last_day(audit.cluster.now)),
+        "incidents": cluster.kinds_of_last_day(audit.cluster.now),
+        "last_day": last_day,
         "nodes_view": view,
         "sort": sort,
         "counts": (cluster if found is everyone else ClusterAssessment(found)).state_counts,

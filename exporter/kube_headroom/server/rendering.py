@@ -15,7 +15,7 @@ from markupsafe import Markup, escape
 from kube_headroom import __version__
 from kube_headroom.report.answer import STATE_TONES
 from kube_headroom.report.budget import COMPONENTS
-from kube_headroom.report.overview import counted_state
+from kube_headroom.report.overview import counted_state, without_shared_domain
 from kube_headroom.text import printable
 
 
@@ -65,6 +65,7 @@ def _templates() -> jinja2.Environment:
         "components": COMPONENTS,
         "state_tones": STATE_TONES,
         "counted_state": counted_state,
+        "without_shared_domain": without_shared_domain,
         "asset": _asset,
         "kind_of": lambda block: type(block).__name__,
         "query": lambda view=(), **fields: urlencode({key: each for key, each in dict(view, **fields).items() if each}),

@@ -31,6 +31,7 @@ _BY_SCOPE = {
 KIND_NOUNS = {
     Kind.EVICTION: ("eviction", "evictions"),
     Kind.NODE_OOM: ("OOM kill on a full node", "OOM kills on full nodes"),
+    Kind.FREEZE: ("frozen node", "frozen nodes"),
     Kind.DISPLACEMENT: ("running pod ended", "running pods ended"),
     Kind.REFUSAL: ("pod refused", "pods refused"),
     Kind.THRESHOLD_MET: ("threshold met", "thresholds met"),
@@ -84,6 +85,8 @@ def what_happened(incident: Incident) -> str:
             return f"The kubelet restarted, and ended the running pod {name}{_why_refused(message, resource)}"
         case Kind.REFUSAL:
             return f"The kubelet refused pod {name}{_why_refused(message, resource)}"
+        case Kind.FREEZE:
+            return f"The kubelet fell silent while the node was running short of {resource}, and it turned NotReady."
         case Kind.THRESHOLD_MET:
             return f"The kubelet met an eviction threshold{f' for {resource}' if resource else ''}."
         case Kind.IMAGE_GC:
