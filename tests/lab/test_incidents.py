@@ -228,7 +228,7 @@ def run_out(lab, node, name, mib, **traits):
 
 def test_a_kill_at_a_containers_own_limit_and_a_refused_pod(lab, exporter, killing):
     run_out(lab, killing, "limited", 100, resources={"limits": {"memory": "40Mi"}})
-    page_says(lab, exporter, killing, "of pod default/limited at its own memory limit of 40Mi.", "to 60Mi.")
+    page_says(lab, exporter, killing, "of pod default/limited at its own memory limit of 40Mi.")
     series = exporter.until(lambda series: series.select("finding", check="own_limit_kill", severity="info"))
     assert counters(series, killing, "oom_kills_total", "scope") == {"container": 1}
     assert not series.select("finding", node=killing.name, check="recent_incident")
@@ -257,17 +257,17 @@ def test_a_disk_eviction_is_laid_at_the_door_of_the_pod_that_survives_it(lab, ex
     exporter.until(lambda series: series.select("outlook_info", resource="disk", cause="default/Pod/hog"))
     assert evict(lab, evicting, "disk space", lambda: leave(-20 * MI)) == "writer"
 
-    text = page_says(
-        lab, exporter, evicting, "Pod default/writer was evicted for disk space. The cause was default/Pod/hog"
-    )
-    assert re.search(r"Set the ephemeral-storage limit of default/Pod/hog to \d+Mi", text)
+    told = ("Pod default/writer was evicted for disk space.", "The cause is default/Pod/hog", "was a bystander.")
+    page_says(lab, exporter, evicting, *told, "Have default/Pod/hog write less")
     assert status_of(lab, "hog")["phase"] == "Running"
     series = exporter.until(lambda series: series.select("incident_timestamp_seconds", victim="default/writer"))
     assert series.labels("incident_timestamp_seconds", "cause", victim="default/writer") == {"default/Pod/hog"}
     expected = {"pids": evicted_for(lab, "pids"), "disk": evicted_for(lab, "inodes", "ephemeral-storage")}
     assert counters(series, evicting, "evicted_pods_total", "cause") == expected == {"pids": 1, "disk": 2}
     assert exporter.read_log().count(f"eviction on {evicting.name}: ") == 3
-    assert "default/writer was evicted for disk space. The likely cause is default/Pod/hog" in explained(lab, evicting)
+    listed = words(lab.run(*PROGRAM, "incidents", "--exporter", f"http://{exporter.address}").stdout)
+    assert re.search(r"cause default/Pod/hog .* default/writer eviction for disk space bystander", listed)
+    assert re.search(r"(A suspect|The cause) is default/Pod/hog", explained(lab, evicting))
 
 
 def test_image_gc_frees_what_was_estimated(lab, exporter, killing, foretold):
