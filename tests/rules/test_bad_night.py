@@ -11,7 +11,7 @@ pytestmark = pytest.mark.long
 
 STALE_SECONDS = 120
 FORETOLD = re.compile(r"(\S+) will fill (\S+)'s memory(?: again)?(?: in (?:(\d+) min|(under) a minute))?")
-BLAMED = re.compile(r"The cause (?:is|was) ([\w/]+).*explain (\w+)")
+BLAMED = re.compile(r"The cause (?:is|was) (?!not known)([\w/]+).*explain (\w+)")
 
 
 @pytest.fixture(scope="module")

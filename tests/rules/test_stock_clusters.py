@@ -2,15 +2,18 @@
 
 import json
 import random
+import time
 from collections import defaultdict
 from dataclasses import replace
 
 import pytest
+from msgspec import structs
 
-from kube_headroom.audit import audit_once
+from kube_headroom.audit import Audit
 from kube_headroom.demo.cluster import SimulatedCluster
 from kube_headroom.demo.machines import EKS, EKS_DRIFTED, OPENSHIFT, Machine
 from kube_headroom.demo.objects import pod_object
+from kube_headroom.history.history import History
 from kube_headroom.metrics.exposition import render_audit
 from kube_headroom.metrics.totals import Totals
 from kube_headroom.policy.policy import load_policy
@@ -64,10 +67,10 @@ def save_node(folder, machine, *, full, disk_used, images=0.2, ready=True, cordo
     kubelet = cluster.add_node(folder.name, machine)
     kubelet.disk_used, kubelet.images = disk_used, images
     used = int(kubelet.pods_limit * full)
-    pod = cluster.add_pod(
-        pod_object(f"app-{folder.name}", folder.name, memory=str(used // 2), limit="1Ti"), working_set=used
-    )
+    pod = pod_object(f"app-{folder.name}", folder.name, memory=str(used // 2), limit="1Ti")
     node = cluster.get("nodes", folder.name)
+    node["metadata"]["uid"] = pod["metadata"]["uid"] = folder.name
+    cluster.add_pod(pod, working_set=used)
     node["spec"]["unschedulable"] = cordoned
     node["status"]["conditions"] = [{"type": "Ready", "status": str(ready)}]
     summary = json.loads(kubelet.reply("/stats/summary"))
@@ -87,8 +90,8 @@ def busy(minute):
 
 
 def autoscaled(minute):
-    """Joins, fills within half an hour, is drained, stops answering and is deleted."""
-    filled = min((minute - JOINS) / 30, 1)
+    """Joins, gets its load at once, is drained, stops answering and is deleted."""
+    filled = minute >= JOINS + 5
     return {
         "full": 0.01 + 0.82 * filled if minute < DRAINS else 0.05,
         "disk_used": 0.1 + 0.68 * filled,
@@ -97,12 +100,18 @@ def autoscaled(minute):
     }
 
 
-def with_sums(folders, profile):
-    """The series of these nodes, and the sums over them that only a running exporter serves."""
-    audit, totals = audit_once(read_paths(folders), load_policy(profile=profile)), Totals(0, 1)
-    for assessment in audit.assessments.values():
-        totals.put(assessment)
-    return Series(render_audit(audit) + totals.render())
+def served(folders_by_minute, profile=None):
+    """What an exporter serves each minute, with what it remembers of the minutes before."""
+    history, policy, start = History(), load_policy(profile=profile), time.time()
+    for minute, folders in enumerate(folders_by_minute):
+        cluster, totals = read_paths(folders), Totals(0, 1)
+        cluster.now = start + 60 * minute
+        audit = Audit(cluster, policy.among(facts.node for facts in cluster.nodes.values()), history=history)
+        audit.regroup(cluster.nodes)
+        for name, facts in cluster.nodes.items():
+            facts.saved_at, facts.stats = None, facts.stats and structs.replace(facts.stats, time=cluster.now)
+            totals.put(audit.update(name))
+        yield Series(render_audit(audit) + totals.render())
 
 
 def replay(frames, checks, folder):
@@ -147,18 +156,29 @@ def _seed():
 @pytest.mark.parametrize("platform", PLATFORMS)
 def test_a_healthy_stock_cluster_fires_nothing_above_info(platform, size, tmp_path):
     machine, profile = PLATFORMS[platform]
-    frames = []
+    saved = []
     for minute in range(MINUTES):
         states = {f"node-{index}": busy(minute + 7 * index) for index in range(size)}
         if size > 1 and JOINS <= minute < LEAVES:
             states["autoscaled"] = autoscaled(minute)
-        folders = [save_node(tmp_path / str(minute) / name, machine, **state) for name, state in states.items()]
-        frames.append(with_sums(folders, profile))
+        saved.append([save_node(tmp_path / str(minute) / name, machine, **state) for name, state in states.items()])
+    frames = list(served(saved, profile))
     (recognised,) = frames[0].labels("info", "profile")
     assert recognised.startswith(platform) or (platform, recognised) == ("unrecognised-kubeadm", "")
 
     # Silence proves nothing unless the rules saw the nodes.
-    seldom = ("error_info", "change", "incomplete", "finding", "pool_type", "page", "memory_h", "gone", "recent")
+    seldom = (
+        "error_info",
+        "change",
+        "incomplete",
+        "finding",
+        "pool_type",
+        "shortage",
+        "incident",
+        "gone",
+        "away",
+        "recent",
+    )
     seldom += ("yesterday",)  # the replay is shorter than a day
     records = {rule["record"] for rule in RULES if "record" in rule}
     seen = {f"group({name})": ["{}"] for name in records if not any(word in name for word in seldom)}
@@ -172,8 +192,8 @@ def test_a_healthy_stock_cluster_fires_nothing_above_info(platform, size, tmp_pa
         (EKS, {"full": 0.92}, ["MemoryPressureHigh"]),
         (EKS, {"full": 0.999}, ["MemoryPressureHigh", "EvictionImminent"]),
         (KUBEADM, {"full": 0.9}, ["MemoryPressureHigh"]),
-        (OPENSHIFT, {"disk_used": 0.845}, ["ImageGCIneffective"]),  # its unused images are room, but stay
-        (OPENSHIFT, {"disk_used": 0.845, "images": 0.03}, ["DiskHeadroomLow"]),
+        (OPENSHIFT, {"disk_used": 0.845}, ["ImageGCIneffective", "DiskHeadroomLow"]),  # the routing mutes the first
+        (OPENSHIFT, {"disk_used": 0.82, "images": 0.03}, ["DiskHeadroomLow"]),
         (replace(KUBEADM, kubelet={"imageGCHighThresholdPercent": 95}), {}, ["ImageGCAfterEviction"]),
         (
             replace(
@@ -188,9 +208,9 @@ def test_a_healthy_stock_cluster_fires_nothing_above_info(platform, size, tmp_pa
     ids=lambda value: value[-1] if isinstance(value, list) else "",
 )
 def test_an_unwell_node_fires_just_its_alerts(machine, state, alerts, tmp_path):
-    frame = series_of(save_node(tmp_path / "unwell", machine, **({"full": 0.5, "disk_used": 0.5} | state)))
+    folder = save_node(tmp_path / "unwell", machine, **({"full": 0.5, "disk_used": 0.5} | state))
     expected = [f'{{alertname="KubeHeadroom{name}"}}' for name in alerts]
-    replay([frame] * 20, {f"group by (alertname) ({EVER_ABOVE_INFO})": expected}, tmp_path)
+    replay(list(served([[folder]] * 20)), {f"group by (alertname) ({EVER_ABOVE_INFO})": expected}, tmp_path)
 
 
 def test_the_real_kubelet_whose_image_gc_freed_nothing(tmp_path):
