@@ -11,7 +11,7 @@ groups:
           and on (cluster, workload) last_over_time(headroom_workload_leak_time_left_seconds{bound="node"}[4m])
         for: 10m
         labels:
-          severity: warning
+          severity: info
           namespace: "{{ $labels.workload_namespace }}"
         annotations:
           summary: >-

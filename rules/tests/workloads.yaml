@@ -4,16 +4,16 @@ tests:
   - name: "KubeHeadroomWorkloadLeaking: one ticket for two shards"
     interval: 1m
     input_series:
-      - {series: 'headroom_workload_leak_time_left_seconds{instance="a", shard="0", workload="shop/Deployment/cart", workload_namespace="shop", workload_team="web", workload_container="proxy", bound="node"}', values: '36000x20 stale'}
-      - {series: 'headroom_workload_leak_time_left_seconds{instance="b", shard="1", workload="shop/Deployment/cart", workload_namespace="shop", workload_team="web", workload_container="proxy", bound="node"}', values: '18000x20 stale'}
-      - {series: 'headroom_workload_leak_time_left_seconds{instance="a", shard="0", workload="shop/Deployment/near-miss", workload_namespace="shop", workload_team="web", workload_container="proxy", bound="node"}', values: '259300x30'}
-      - {series: 'headroom_workload_leak_time_left_seconds{instance="a", shard="0", workload="shop/Deployment/bounded", workload_namespace="shop", workload_team="web", workload_container="proxy", bound="limit"}', values: '600x30'}
+      - {series: 'headroom_workload_leak_time_left_seconds{shard="0", workload="shop/Deployment/cart", workload_namespace="shop", workload_team="web", workload_container="proxy", bound="node"}', values: '36000x20 stale'}
+      - {series: 'headroom_workload_leak_time_left_seconds{shard="1", workload="shop/Deployment/cart", workload_namespace="shop", workload_team="web", workload_container="proxy", bound="node"}', values: '18000x20 stale'}
+      - {series: 'headroom_workload_leak_time_left_seconds{shard="0", workload="shop/Deployment/near-miss", workload_namespace="shop", workload_team="web", workload_container="proxy", bound="node"}', values: '259300x30'}
+      - {series: 'headroom_workload_leak_time_left_seconds{shard="0", workload="shop/Deployment/bounded", workload_namespace="shop", workload_team="web", workload_container="proxy", bound="limit"}', values: '600x30'}
     alert_rule_test:
       - {eval_time: 9m, alertname: KubeHeadroomWorkloadLeaking}
       - eval_time: 10m
         alertname: KubeHeadroomWorkloadLeaking
         exp_alerts:
-          - exp_labels: {severity: warning, namespace: shop, workload: shop/Deployment/cart, workload_namespace: shop, workload_team: web}
+          - exp_labels: {severity: info, namespace: shop, workload: shop/Deployment/cart, workload_namespace: shop, workload_team: web}
             exp_annotations:
               summary: "shop/Deployment/cart leaks memory in container proxy, and will exhaust a node in about 5 hours"
               description: >-
@@ -25,12 +25,12 @@ tests:
   - name: "KubeHeadroomWorkloadLeaking: it outlasts a restart, a longer forecast and an eviction"
     interval: 1m
     input_series:
-      - {series: 'headroom_workload_leak_time_left_seconds{instance="a", shard="0", workload="shop/Deployment/cart", workload_namespace="shop", workload_team="web", workload_container="proxy", bound="node"}', values: '250000x11 stale _ 270000x5 1800x4 0x5'}
+      - {series: 'headroom_workload_leak_time_left_seconds{shard="0", workload="shop/Deployment/cart", workload_namespace="shop", workload_team="web", workload_container="proxy", bound="node"}', values: '250000x11 stale _ 270000x5 1800x4 0x5'}
     alert_rule_test:
       - eval_time: 13m
         alertname: KubeHeadroomWorkloadLeaking
         exp_alerts:
-          - exp_labels: {severity: warning, namespace: shop, workload: shop/Deployment/cart, workload_namespace: shop, workload_team: web}
+          - exp_labels: {severity: info, namespace: shop, workload: shop/Deployment/cart, workload_namespace: shop, workload_team: web}
             exp_annotations:
               summary: "shop/Deployment/cart leaks memory"
               description: >-
@@ -40,7 +40,7 @@ tests:
       - eval_time: 18m
         alertname: KubeHeadroomWorkloadLeaking
         exp_alerts:
-          - exp_labels: {severity: warning, namespace: shop, workload: shop/Deployment/cart, workload_namespace: shop, workload_team: web}
+          - exp_labels: {severity: info, namespace: shop, workload: shop/Deployment/cart, workload_namespace: shop, workload_team: web}
             exp_annotations:
               summary: "shop/Deployment/cart leaks memory in container proxy, and will exhaust a node in about 75 hours"
               description: >-
@@ -50,7 +50,7 @@ tests:
       - eval_time: 22m
         alertname: KubeHeadroomWorkloadLeaking
         exp_alerts:
-          - exp_labels: {severity: warning, namespace: shop, workload: shop/Deployment/cart, workload_namespace: shop, workload_team: web}
+          - exp_labels: {severity: info, namespace: shop, workload: shop/Deployment/cart, workload_namespace: shop, workload_team: web}
             exp_annotations:
               summary: "shop/Deployment/cart leaks memory in container proxy, and will exhaust a node within the next hour or so"
               description: >-
@@ -60,7 +60,7 @@ tests:
       - eval_time: 28m
         alertname: KubeHeadroomWorkloadLeaking
         exp_alerts:
-          - exp_labels: {severity: warning, namespace: shop, workload: shop/Deployment/cart, workload_namespace: shop, workload_team: web}
+          - exp_labels: {severity: info, namespace: shop, workload: shop/Deployment/cart, workload_namespace: shop, workload_team: web}
             exp_annotations:
               summary: "shop/Deployment/cart leaks memory in container proxy, and has exhausted a node"
               description: >-
@@ -68,13 +68,12 @@ tests:
                 `kube-headroom workloads shop/Deployment/cart`.
               runbook_url: docs/runbooks/KubeHeadroomWorkloadLeaking.md
 
-  - name: "KubeHeadroomWorkloadOOMKilled: shards add up, and replicas do not"
+  - name: "KubeHeadroomWorkloadOOMKilled: the kills of two shards add up"
     interval: 1m
     input_series:
-      - {series: 'headroom_workload_recent_oom_kills{instance="a", shard="0", workload="shop/Deployment/cart", workload_namespace="shop", workload_team="web", workload_container="app", verdict="leaks"}', values: '1x4 2x9 stale'}
-      - {series: 'headroom_workload_recent_oom_kills{instance="b", shard="1", workload="shop/Deployment/cart", workload_namespace="shop", workload_team="web", workload_container="app", verdict="leaks"}', values: '1x14 stale'}
-      - {series: 'headroom_workload_recent_oom_kills{instance="a", shard="0", workload="shop/Deployment/near-miss", workload_namespace="shop", workload_team="web", workload_container="app", verdict="leaks"}', values: '2x20'}
-      - {series: 'headroom_workload_recent_oom_kills{instance="replica", shard="0", workload="shop/Deployment/near-miss", workload_namespace="shop", workload_team="web", workload_container="app", verdict="leaks"}', values: '2x20'}
+      - {series: 'headroom_workload_recent_oom_kills{shard="0", workload="shop/Deployment/cart", workload_namespace="shop", workload_team="web", workload_container="app", verdict="leaks"}', values: '1x4 2x9 stale'}
+      - {series: 'headroom_workload_recent_oom_kills{shard="1", workload="shop/Deployment/cart", workload_namespace="shop", workload_team="web", workload_container="app", verdict="leaks"}', values: '1x14 stale'}
+      - {series: 'headroom_workload_recent_oom_kills{shard="0", workload="shop/Deployment/near-miss", workload_namespace="shop", workload_team="web", workload_container="app", verdict="leaks"}', values: '2x20'}
     alert_rule_test:
       - {eval_time: 4m, alertname: KubeHeadroomWorkloadOOMKilled}
       - eval_time: 5m
@@ -92,8 +91,8 @@ tests:
   - name: "KubeHeadroomWorkloadOOMKilled: a new verdict is the same ticket"
     interval: 1m
     input_series:
-      - {series: 'headroom_workload_recent_oom_kills{instance="a", shard="0", workload="shop/Deployment/cart", workload_namespace="shop", workload_team="web", workload_container="app", verdict="unknown"}', values: '3x2 stale'}
-      - {series: 'headroom_workload_recent_oom_kills{instance="a", shard="0", workload="shop/Deployment/cart", workload_namespace="shop", workload_team="web", workload_container="app", verdict="needs_more"}', values: '_x3 4x5'}
+      - {series: 'headroom_workload_recent_oom_kills{shard="0", workload="shop/Deployment/cart", workload_namespace="shop", workload_team="web", workload_container="app", verdict="unknown"}', values: '3x2 stale'}
+      - {series: 'headroom_workload_recent_oom_kills{shard="0", workload="shop/Deployment/cart", workload_namespace="shop", workload_team="web", workload_container="app", verdict="needs_more"}', values: '_x3 4x5'}
     alert_rule_test:
       - eval_time: 1m
         alertname: KubeHeadroomWorkloadOOMKilled

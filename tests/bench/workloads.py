@@ -6,6 +6,7 @@ import os
 import random
 import statistics
 from functools import cache
+from itertools import groupby
 from pathlib import Path
 
 from kube_headroom.units.resources import MEMORY
@@ -16,7 +17,7 @@ from support.stories import DAY, HOUR, LEAK_FROM, Trace, steady
 RUNS = int(os.environ.get("RUNS", "12"))
 HALF = int(os.environ.get("HALF", "1"))  # the settings were chosen on half 0
 WEEK = 7 * DAY
-TICKET_WAIT, TICKET_AHEAD = 600, 3 * DAY  # as in the rule
+TICKET_WAIT, TICKET_AHEAD, PAGE_AHEAD = 600, 3 * DAY, 300  # as in the rules
 
 
 @cache
@@ -75,10 +76,10 @@ def false_row(name, peak):
         seconds, pods = _node(name, random.Random(seed), peak)
         found, opened, _ = _tickets(play(pods, seconds, poll=60 if name == "pods" else 150))
         leaks, shortages, weeks = leaks + len(found), shortages + opened, weeks + seconds / WEEK
-    pages = sum((each.least_time_left or math.inf) <= 900 for _, each in shortages)
+    pages = sum(each.least_time_left is not None and each.least_time_left <= PAGE_AHEAD for _, each in shortages)
     return (
         f"{name} that peak at {peak:.0%}, {weeks:.1f} node-weeks: {leaks} tickets for a leak, "
-        f"{len(shortages)} shortages, {pages} of them within 15 min"
+        f"{len(shortages)} shortages, {pages} of them with a page"
     )
 
 
@@ -133,8 +134,9 @@ def own_limit_rows():
         for trace, _ in _series(name):
             app = Container(lambda time, trace=trace: trace(time) * 0.017 / max(trace.values), limit=0.02)
             run = play({"real": {"app": app}}, trace.times[-1], poll=60 if name == "pods" else 300)
-            found = {round(each.since): each.cause.sure for _, assessment in run for each in assessment.leaks}
-            shown, called, weeks = shown + len(found), called + sum(found.values()), weeks + trace.times[-1] / WEEK
+            seen = groupby([assessment.leaks for _, assessment in run], bool)
+            found = [any(leak.cause.sure for (leak,) in spell) for leaking, spell in seen if leaking]
+            shown, called, weeks = shown + len(found), called + sum(found), weeks + trace.times[-1] / WEEK
     return (
         f"90 min to its own limit: shown {statistics.median(leads):.0f} min ahead, 40 min or more in "
         f"{sum(lead >= 40 for lead in leads)} of {len(leads)} runs\n  "
