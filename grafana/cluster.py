@@ -30,7 +30,7 @@ from grafana.reserves import budget
 from grafana.tables import CAUSE, NODE, NONE, Value, cells, listing, rows
 from kube_headroom.assessment.cluster import WEIGHT
 from kube_headroom.assessment.state import State
-from kube_headroom.history.incidents import HARM
+from kube_headroom.history.incidents import HARM, Kind
 
 LISTED = 100
 _CHOSEN = in_no_other_pool()
@@ -82,8 +82,8 @@ def _states() -> Panel:
 
 def _killed() -> Panel:
     """It stands beside the states, so that a bad night never looks green in the morning."""
-    count = f"count({incidents.in_range(nodes, HARM, _CHOSEN)}) or 0 * {ALL_SHARDS}"
-    explained = "Those that nodes caused in the time range. The tables below name them, and kills at a pod's own limit."
+    count = f"count({incidents.in_range(nodes, Kind, _CHOSEN)}) or 0 * {ALL_SHARDS}"
+    explained = "Evictions, OOM kills, frozen nodes and refused pods in the time range. The tables below name them."
     return figures("Incidents", explained, COUNT, Series("in the range", count, "light-orange"), width=3)
 
 

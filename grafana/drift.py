@@ -25,9 +25,10 @@ from grafana.promql import (
     whole,
     with_pool,
 )
-from grafana.reserves import BASES, BASIS, DRIFT, MISSING_REASON, comparison
+from grafana.reserves import BASIS, DRIFT, MISSING_REASON, comparison
 from grafana.tables import NODE, NONE, POOL, Label, Value, listing, rows
 from kube_headroom.sizing.peaks import summed
+from kube_headroom.wording.figures import BASES
 
 LINES = 8
 

@@ -32,7 +32,7 @@ def in_range(scope: Scope, kinds: Iterable[Kind], only: str) -> str:
 
 def by_cause(scope: Scope, only: str = "") -> Panel:
     """`only` is PromQL that picks the nodes."""
-    every = rename(in_range(scope, (*HARM, *WORKLOADS_OWN), only), "cause", "", "not known")
+    every = rename(in_range(scope, Kind, only), "cause", "", "not known")
     story = "cause, workload_team, kind"
     return listing(
         "Whom to tell",

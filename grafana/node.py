@@ -40,9 +40,15 @@ def build() -> Dashboard:
         span="6h",
         annotations=[incidents.annotation(this_node)],
         shown={
-            "Now": [_state(), _shortages(), _outlook(), troubles.alerts(this_node, width=7, height=5), _findings()],
-            "What happened in the time range": [
+            "Now": [
+                _state(),
+                _shortages(),
+                _outlook(),
                 _growers(),
+                troubles.alerts(this_node, width=7, height=5),
+                _findings(),
+            ],
+            "What happened in the time range": [
                 incidents.each_incident(this_node, height=5),
                 _nearness(),
                 *_memory(),
@@ -97,7 +103,7 @@ def _growers() -> Panel:
     growth, of_bytes = this_node("outlook_growth"), this_node("outlook_growth", 'unit="byte"')
     seen = f"timestamp(last_over_time({growth}[1m]))[$__range:1m]"
     return listing(
-        "Which workloads grew",
+        "Which workloads grew in the time range",
         "Those that were behind a rise towards a threshold in the time range, each with its largest rise.",
         CAUSE,
         Label("Container", "cause_container", width=170),

@@ -6,20 +6,14 @@ from grafana.panels import BYTES, CORES, COUNT, RED_BELOW_ZERO, Levels, Panel
 from grafana.promql import CPU, MEMORY, STORAGE, Scope, best_source, tag
 from grafana.tables import Label, Value, listing
 from kube_headroom.assessment.reserve.expectation import MISSING
+from kube_headroom.wording.figures import BASES, COMPONENTS
 
 RESOURCES = (("Memory", MEMORY, BYTES), ("CPU", CPU, CORES), ("Disk", STORAGE, BYTES))
 DRIFT = "Drift is expected minus actual allocatable. If it is negative, the node holds back too little."
-BASES = {"profile": "its platform or policy", "pool": "its peers", "config": "its kubelet's settings"}
 BASIS = Label("Compared with", "basis", words=BASES, width=170)
 MISSING_REASON = (Label("Resource", "resource", width=160), Label("Why", "reason", words=MISSING))
 
 _DRIFT_LEVELS: Levels = (*RED_BELOW_ZERO, ("orange", 0.0005))  # CPU drift starts at 0.002
-_PARTS = {
-    "kube": "kubeReserved",
-    "system": "systemReserved",
-    "eviction": "hard eviction threshold",
-    "unexplained": "explained by no known setting",
-}
 
 
 def budget(scope: Scope, total: Callable[[str], str] = str) -> Panel:
@@ -35,7 +29,9 @@ def budget(scope: Scope, total: Callable[[str], str] = str) -> Panel:
         lines = " or ".join((*ends, f"sum by (component, source) ({parts})"))
         remarked = f'label_join({lines}, "part", " ", "component", "source")'
         columns.append(Value(name, total(f"sum by (part) ({remarked})"), unit, blank="-"))
-    words = {f"{part} {remark}": f"{word} {remark}" for part, word in _PARTS.items() for remark in ("", "(assumed)")}
+    words = {
+        f"{part} {remark}": f"{word} {remark}" for part, word in COMPONENTS.items() for remark in ("", "(assumed)")
+    }
     return listing(
         "From capacity to allocatable",
         "Capacity is allocatable plus the rows below it. A part is assumed from the platform where the kubelet's "

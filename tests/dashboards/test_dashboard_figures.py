@@ -215,7 +215,7 @@ def test_figures_do_not_depend_on_how_the_exporter_is_run(stage, cluster, after_
         # Shards peaked within one minute here, which counts as at once. test_dashboard_history.py has them apart.
         if cluster == "shards" and re.search(r"max_over_time\(headroom_(shard|pool)_amount.*use", query.expression):
             continue
-        if query.panel == "Which workloads grew":  # each exporter caught the brief peaks at other moments
+        if query.panel.startswith("Which workloads grew"):  # each exporter caught the brief peaks at other moments
             continue
         # These go by the clock, which each exporter reads at a moment of its own.
         slack = {

@@ -183,7 +183,7 @@ def test_a_deleted_node_says_so_and_keeps_what_grew(prometheus):
     assert of_the_night(prometheus, "node / State / ", node="gone") == [(-1,)]  # shown as "deleted"
     assert of_the_night(prometheus, "node / State / ", node="calm-1") == [(0.1,)]
     assert answer(prometheus, "node / State / ", "no exporter", node="gone") == []
-    grew = "node / Which workloads grew / "
+    grew = "node / Which workloads grew in the time range / "
     assert of_the_night(prometheus, grew + "Grew by", "cause", node="gone") == [("a/Job/leak", 10 * GI)]
     assert of_the_night(prometheus, grew + "First seen", node="gone") == [
         (pytest.approx(1000 * (NOW - 50_300), abs=60_000),)

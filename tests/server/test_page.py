@@ -4,10 +4,13 @@ import re
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 from kube_headroom.audit import audit_once
 from kube_headroom.demo.machines import EKS_DRIFTED
 from kube_headroom.demo.objects import pod_object
+from kube_headroom.facts.workload import Workload
+from kube_headroom.history.shortage import Cause
 from kube_headroom.policy.policy import load_policy
 from support.command import HOSTILE, hostile_capture
 from support.in_process import exporting
@@ -138,10 +141,10 @@ async def test_a_frozen_node_is_an_incident_that_outlasts_it(kind, certainty):
         fleet.audit.update(eks_name(1))
         del fleet.audit.cluster.nodes[eks_name(1)]
         fleet.audit.update(eks_name(1))
-        assert "In the last day: 1 frozen node." in text_of(await html(client))
+        assert "In the last day: 1 node freeze." in text_of(await html(client))
         text = text_of(await html(client, "incidents"))
     assert f"{certainty} analytics/Deployment/report-builder" in text
-    assert f"frozen node {eks_name(1).partition('.')[0]} (gone)" in text
+    assert f"node freeze {eks_name(1).partition('.')[0]} (gone)" in text
 
 
 async def test_a_suspect_stays_a_suspect_when_its_node_falls_silent():
@@ -152,6 +155,17 @@ async def test_a_suspect_stays_a_suspect_when_its_node_falls_silent():
     assert "Suspect analytics/Deployment/report-builder" in text
     assert "95% memory 600Mi silent for 2m; suspect: analytics/Deployment/report-builder" in text
     assert "Cause" not in text
+
+
+async def test_every_cause_is_in_the_headline_and_in_the_table():
+    fleet = fleet_of("leaking")
+    node = fleet.audit.assessments[eks_name(0)]
+    second = Cause(workload=Workload("shop", "Job", "import"), sure=True, amount=2**30, seconds=600)
+    node.nearest = node.outlooks["memory"] = replace(node.nearest, causes=(*node.nearest.causes, second))
+    async with served(fleet) as client:
+        text = text_of(await html(client))
+    assert re.search("Causes analytics/Deployment/report-builder .*; and shop/Job/import, which grew by 1Gi", text)
+    assert "analytics/Deployment/report-builder, shop/Job/import" in text
 
 
 async def test_a_loop_that_awaits_its_next_pod_is_shown_on_its_node():

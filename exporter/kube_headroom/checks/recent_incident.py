@@ -1,4 +1,4 @@
-"""In the last hour a pod was evicted, refused, or killed because the node ran out."""
+"""In the last hour a pod was evicted, refused, or killed because the node ran out, or the node froze."""
 
 from kube_headroom.assessment.finding import Finding
 from kube_headroom.assessment.node import Assessment

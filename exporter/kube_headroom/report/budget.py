@@ -5,17 +5,8 @@ from kube_headroom.assessment.reserve.expectation import MISSING
 from kube_headroom.kubelet.allocatable import SIGNAL_OF
 from kube_headroom.report.blocks import Bar, Block, Cell, Column, Note, Section, Table
 from kube_headroom.units.resources import CPU
-from kube_headroom.wording.figures import RESOURCE_NAMES, amount_text, signed
+from kube_headroom.wording.figures import BASES, COMPONENTS, RESOURCE_NAMES, amount_text, signed
 
-COMPONENTS = {
-    "kube": "kubeReserved",
-    "system": "systemReserved",
-    "eviction": "eviction threshold",
-    "hugepages": "hugepages",
-    "unexplained": "unexplained",
-    "allocatable": "allocatable",
-}
-_BASES = {"profile": "its profile", "config": "its kubelet", "pool": "most of its pool"}
 _SOURCES = {
     "profile": "The parts are assumed from the profile, since the kubelet's settings were not read.",
     None: "The parts are unknown without the kubelet's settings or a profile.",
@@ -83,7 +74,7 @@ def _expected(reserve: Reserve, resource: str) -> list[Block]:
             side = "too little" if drift < 0 else "too much"
             judged = Cell(f"{signed(resource, drift)} ({side} reserved)", "warning") if drift else Cell("none", "good")
             expected = comparison.expected[resource]
-            rows.append([_BASES[basis], amount_text(resource, expected), Cell(f"{expected:,}", "quiet"), judged])
+            rows.append([BASES[basis], amount_text(resource, expected), Cell(f"{expected:,}", "quiet"), judged])
     columns = [Column("Expected by"), Column("Allocatable", numeric=True), _exact(resource), Column("Drift")]
     blocks: list[Block] = [Table(columns, rows)] if rows else []
     if reserve.profile.variant and (reason := reserve.profile.missing.get(resource)):

@@ -5,9 +5,8 @@ from typing import NamedTuple
 from kube_headroom.assessment.reserve.expectation import MISSING
 from kube_headroom.policy.calculator import Calculation, MachineSpec
 from kube_headroom.report.blocks import Block, Cell, Column, Note, Section, Table
-from kube_headroom.report.budget import COMPONENTS
 from kube_headroom.units.resources import CPU, MEMORY, PODS, STORAGE
-from kube_headroom.wording.figures import RESOURCE_NAMES, UNKNOWN, amount_text, share
+from kube_headroom.wording.figures import COMPONENTS, RESOURCE_NAMES, UNKNOWN, amount_text, share
 
 _NAMES = {CPU: "CPU", MEMORY: "Memory", STORAGE: "Storage"}
 _MOST_USED = ("eks", "gke", "aks", "openshift")

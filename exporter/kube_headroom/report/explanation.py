@@ -10,7 +10,7 @@ from kube_headroom.checks import gc_fell_short, own_limit_kill, recent_incident
 from kube_headroom.facts.cluster import NodeFacts
 from kube_headroom.report.answer import at_risk, further_findings, leading_outlook, node_answers, recent_harm
 from kube_headroom.report.blocks import Block, Cell, Column, Note, Section, Table, outline
-from kube_headroom.report.budget import COMPONENTS, budget_section
+from kube_headroom.report.budget import budget_section
 from kube_headroom.report.deletions import deletion_lines
 from kube_headroom.report.eviction import outlook_section, signals_section, victims_sections
 from kube_headroom.report.findings import finding_entries, with_whole_fixes
@@ -18,16 +18,17 @@ from kube_headroom.report.gaps import Gap, gap_entries, kubelet_gaps
 from kube_headroom.report.garbage_collection import collection_section
 from kube_headroom.report.incidents import timeline_section
 from kube_headroom.report.overview import drift_cell
+from kube_headroom.report.totals import USE_COLUMNS
 from kube_headroom.report.tuning import tuning_lines
 from kube_headroom.report.workloads import containers_section
 from kube_headroom.units.resources import CPU, MEMORY, PODS, STORAGE
-from kube_headroom.wording.figures import amount_text, moment, pool_name, share
+from kube_headroom.wording.causes import PART_WORDS
+from kube_headroom.wording.figures import COMPONENTS, amount_text, moment, pool_name, share
 
 INFO = "Worth knowing"
 
 _TOLD_ELSEWHERE = (recent_incident.NAME, own_limit_kill.NAME, gc_fell_short.NAME)
 _CAPACITIES = {MEMORY: "memory", CPU: "CPU", STORAGE: "storage"}
-_USERS = {"pods": "pods", "kubelet": "kubelet", "runtime": "container runtime", "other": "everything else"}
 
 
 class Explanation(Struct, frozen=True):
@@ -158,15 +159,20 @@ def _use(assessment: Assessment) -> list[Block]:
         stats = assessment.pressure.stats
         add("use (working set)", stats.node.millicores, stats.node.working_set, "capacity")
         for name, usage in stats.usage_by_component().items():
-            add(_USERS[name], usage.millicores, usage.working_set, "allocatable" * (name == "pods"), depth=1)
+            add(
+                PART_WORDS.get(name, name),
+                usage.millicores,
+                usage.working_set,
+                "allocatable" * (name == "pods"),
+                depth=1,
+            )
         add("with all page cache", None, stats.memory_usage, "capacity")
         add("committed", None, stats.memory_committed)
         add("RSS", None, stats.memory_rss, "capacity")
     if load:
         add("requests", load.requests.get(CPU), load.requests.get(MEMORY), "allocatable")
         add("limits", load.limits.get(CPU), load.limits.get(MEMORY), "allocatable")
-    columns = [Column(""), *(Column(name, numeric=True) for name in ("CPU", "", "Memory", "")), Column("")]
-    blocks: list[Block] = [Table(columns, rows)] if rows else []
+    blocks: list[Block] = [Table(USE_COLUMNS, rows)] if rows else []
     if load is None:
         blocks.append(Note("Requests and limits are unknown without the node's pods.", "quiet"))
     elif PODS in load.requests and PODS in node.allocatable:

@@ -6,6 +6,7 @@ from kube_headroom.report.blocks import Cell, Column, Note, Section, Table
 from kube_headroom.units.resources import CPU, MEMORY
 from kube_headroom.wording.figures import amount_text, share
 
+USE_COLUMNS = [Column(""), *(Column(name, numeric=True) for name in ("CPU", "", "Memory", "")), Column("")]
 # By its name in JSON: its label, its measure, and the measure that it is a share of.
 _ROWS = {
     "capacity": ("Capacity", "capacity", ""),
@@ -43,8 +44,5 @@ def totals_section(cluster: ClusterAssessment, title: str) -> Section:
         if counted < real:
             remarks.append(f"{counted:,} of {real:,} nodes")
         rows.append([*row, Cell(", ".join(remarks), "warning" if counted < real else "quiet")])
-    columns = [Column(""), *(Column(name, numeric=True) for name in ("CPU", "", "Memory", "")), Column("")]
-    notes = (
-        [Note("Memory use is the working set, which the kubelet evicts by.", "quiet")] if "nodesUse" in totals else []
-    )
-    return Section(title, [Table(columns, rows), *notes] if rows else [])
+    note = Note("Memory use is the working set, which the kubelet evicts by.", "quiet")
+    return Section(title, [Table(USE_COLUMNS, rows), *([note] if "nodesUse" in totals else [])] if rows else [])

@@ -14,9 +14,9 @@ from markupsafe import Markup, escape
 
 from kube_headroom import __version__
 from kube_headroom.report.answer import STATE_TONES
-from kube_headroom.report.budget import COMPONENTS
 from kube_headroom.report.overview import counted_state, without_shared_domain
 from kube_headroom.text import printable
+from kube_headroom.wording.figures import COMPONENTS
 
 
 def render(template: str, *, code: int = 200, **values: Any) -> web.Response:

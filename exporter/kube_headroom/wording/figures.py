@@ -10,6 +10,15 @@ UNKNOWN = "-"
 RESOURCE_NAMES = {MEMORY: "Memory", CPU: "CPU", STORAGE: "Ephemeral storage", PODS: "Pods"}
 RESOURCE_WORDS = {MEMORY: "memory", DISK: "disk space", INODES: "inodes", PIDS: "process IDs"}
 RESOURCE_LABELS = {MEMORY: "memory", DISK: "disk", INODES: "inodes", PIDS: "PIDs"}  # for a narrow column
+COMPONENTS = {
+    "kube": "kubeReserved",
+    "system": "systemReserved",
+    "eviction": "eviction threshold",
+    "hugepages": "hugepages",
+    "unexplained": "unexplained",
+    "allocatable": "allocatable",
+}
+BASES = {"profile": "its profile", "pool": "most of its pool", "config": "its kubelet"}  # what drift is measured by
 
 
 def figure(resource: str, amount: float) -> str:

@@ -31,7 +31,7 @@ _BY_SCOPE = {
 KIND_NOUNS = {
     Kind.EVICTION: ("eviction", "evictions"),
     Kind.NODE_OOM: ("OOM kill on a full node", "OOM kills on full nodes"),
-    Kind.FREEZE: ("frozen node", "frozen nodes"),
+    Kind.FREEZE: ("node freeze", "node freezes"),
     Kind.DISPLACEMENT: ("running pod ended", "running pods ended"),
     Kind.REFUSAL: ("pod refused", "pods refused"),
     Kind.THRESHOLD_MET: ("threshold met", "thresholds met"),
