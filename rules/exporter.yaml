@@ -73,6 +73,21 @@ groups:
             Read its log for the file and key at fault.
           runbook_url: docs/runbooks/KubeHeadroomPolicyReloadFailed.md
 
+      # When nodes or pods cannot be read either, DataStale says so.
+      - alert: KubeHeadroomHistoryNotSaved
+        expr: |
+          group by (cluster, reason) (last_over_time(headroom_history_error_info[4m]))
+          unless on (cluster) last_over_time(headroom_watch_error_info{resource=~"nodes|pods"}[4m])
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: The exporter cannot save its history.
+          description: >-
+            Saving fails ({{ $labels.reason }}), so a restart would forget peaks and incidents. The exporter's log and
+            its status page have the cause and the fix.
+          runbook_url: docs/runbooks/KubeHeadroomHistoryNotSaved.md
+
       # not_found means that the collector's API is not installed, as on every cluster but OpenShift.
       # When nodes or pods cannot be read either, DataStale or ExporterNotReady says so.
       - alert: KubeHeadroomCollectorFailing

@@ -185,6 +185,25 @@ tests:
       - {eval_time: 5m, alertname: KubeHeadroomPolicyReloadFailed}
       - {eval_time: 6m, alertname: KubeHeadroomPolicyReloadFailed}
 
+  - name: "KubeHeadroomHistoryNotSaved: until the store is emptied, with a short fault as the near-miss"
+    interval: 1m
+    input_series:
+      - {series: 'headroom_history_error_info{reason="damaged"}', values: '1x19 stale'}
+      - {series: 'headroom_history_error_info{reason="timeout"}', values: '1x5 stale'}
+    alert_rule_test:
+      - {eval_time: 14m, alertname: KubeHeadroomHistoryNotSaved}
+      - eval_time: 15m
+        alertname: KubeHeadroomHistoryNotSaved
+        exp_alerts:
+          - exp_labels: {reason: damaged, severity: warning}
+            exp_annotations:
+              summary: The exporter cannot save its history.
+              description: >-
+                Saving fails (damaged), so a restart would forget peaks and incidents. The exporter's log and its status
+                page have the cause and the fix.
+              runbook_url: docs/runbooks/KubeHeadroomHistoryNotSaved.md
+      - {eval_time: 25m, alertname: KubeHeadroomHistoryNotSaved}
+
   - name: "KubeHeadroomCollectorFailing: a missing right, with a missing API as the near-miss"
     interval: 1m
     input_series:
