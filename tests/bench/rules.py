@@ -29,7 +29,6 @@ ONE_CHUNK = "--storage.tsdb.min-block-duration=100d"
 WARM_UP, ROUNDS = 4, 20  # enough for Go's heap to stop growing, and then for several garbage collections
 EXPRESSIONS = "".join(rule["expr"] for rule in RULES)
 READ = set(re.findall(r"[\w:]+", EXPRESSIONS))
-READ_FOR_HOURS = set(re.findall(r"([\w:]+)(?:\{[^}]*\})?\[2h\]", EXPRESSIONS))
 RECORDED = '{__name__=~".+:headroom_.+"}'
 
 
@@ -38,18 +37,24 @@ async def rules():
     async with simulated(Shape(NODES)) as simulation, probed(simulation.kubeconfig) as probe:
         await probe.all_polled()
         served = re.findall(r"(?m)^(headroom_.+) (\S+)$", (await probe.text()).decode())
+    # A level takes minutes to appear. Most real nodes have one for memory.
+    served += [(f'headroom_node_held_used_ratio{{{node},resource="memory"}}', "0.7") for node in _nodes(served)]
     recorded = await _recorded(served)
     for copies, interval in ((1, 2), (5, 7)):
         async with _filled(multiplied(served, copies), multiplied(recorded, copies), interval) as prometheus:
             await asyncio.sleep(WARM_UP * interval)
             cpu, times = await _rounds(prometheus, interval)
             derived = int(prometheus.query(f"count({RECORDED})")[0]["value"][1]) / copies
-        report(f"{copies * NODES:,} nodes: CPU for all rules, once", cpu, "s", round(0.4 * copies, 1))
+        report(f"{copies * NODES:,} nodes: CPU for all rules, once", cpu, "s", round(0.2 * copies, 1))
         report("the sum of each rule's quickest time", sum(times.values()), "s")
         report("series a node, with recording rules", (len(served) + derived) / NODES, target=135)
         report("of those, from recording rules", derived / NODES)
         for rule in sorted(times, key=times.get, reverse=True)[:5]:
             report(rule[-1][:50], times[rule] * 1000, "ms")
+
+
+def _nodes(served):
+    return [re.search(r'node="[^"]*"', series)[0] for series, _ in served if _name(series) == "headroom_node_info"]
 
 
 @asynccontextmanager
@@ -112,22 +117,20 @@ def _store_history(folder, served, recorded, scrape_job, end):
     """A day in blocks of six hours. A query looks its series up in each, but reads samples only where it points.
 
     So every series is in every block, and has all its samples only around this time yesterday, if it is a recorded one.
-    Those that rules read over hours have them for the last two.
     """
     target = f'{{job="{scrape_job["job_name"]}",instance="{scrape_job["static_configs"][0]["targets"][0]}",'
     scraped = {series.replace("{", target): value for series, value in served.items() if _name(series) in READ}
     now = end + SCRAPED
-    yesterday, lately = range(now - DAY - HOUR, now - DAY + SCRAPED, STEP), range(now - 2 * HOUR, end, STEP)
+    yesterday = range(now - DAY - HOUR, now - DAY + SCRAPED, STEP)
     for first in range(yesterday[0] // BLOCK * BLOCK, end, BLOCK):
         block = range(first, min(first + BLOCK, end))
-        then, recent = ([moment for moment in each if moment in block] for each in (yesterday, lately))
+        then = [moment for moment in yesterday if moment in block]
         backfill(
             folder,
             (
                 f"{series} {value} {moment}\n"
                 for series, value in (scraped | recorded).items()
-                for moment in (recent if _name(series) in READ_FOR_HOURS else then if series in recorded else [])
-                or [first]
+                for moment in (then if series in recorded else []) or [first]
             ),
             block="6h",
         )

@@ -223,3 +223,13 @@ def test_a_noisy_node_at_88_percent_makes_under_100_new_series_a_day():
         if number == 0:
             first = len(series)
     assert 0 < len(set(series)) - first < 100
+
+
+def test_a_slow_leak_beside_swinging_neighbours_pages_before_a_swing_can_kill():
+    swings = Actor("busy", {"memory": lambda time: 0.02 * (time % 600 < 60)})
+    leaker = Actor("leaker", {"memory": stories.ramp(300, 5400, 0.4)})
+    story = Story([Actor("calm", {"memory": stories.steady(0.6)}), swings, leaker], 5700)
+    paging = (
+        time for time, each in assessments(story, 0) for one in each.shortages if (one.least_time_left or 999) <= 300
+    )
+    assert 5430 - 900 < next(paging) < 5430 - 240  # the swing at 5400 s meets the threshold at 5430 s

@@ -39,7 +39,8 @@ SHORTAGES = MetricGroup(
         ),
         Metric(
             "headroom_shortage_least_time_left_seconds",
-            "The least time until pods are killed that was foreseen during the shortage. It only falls.",
+            "The least time until pods are killed that was foreseen during the shortage, allowing for the swings of "
+            "other pods. It only falls.",
             _LABELS,
             lambda told: [(labels, each.least_time_left) for labels, each, _ in told],
         ),

@@ -28,6 +28,8 @@ PRESSURE_SECONDS = 420  # the condition outlasts an eviction by five minutes
 # Below this used ratio a rise may still end by itself, as a pod that loads its data does. It then counts towards a
 # page only in its last minutes.
 TRUSTED_FROM, LAST_SECONDS = 0.8, 180
+LARGE_SHARE = 0.2  # of the node; a cause that has taken so much is not itself a swing
+SWING_SECONDS = 1800
 _PAST_THE_WORST = (Stage.RETURNING, Stage.PRESSURE, Stage.ENDING)
 
 
@@ -108,11 +110,23 @@ class _OneResource:
         return self.assessment.now - (shortage.killed_at or 0) <= STALE_FIGURES_SECONDS
 
     def _due(self, shortage: Shortage, outlook: Outlook) -> Shortage:
-        least, time_left = shortage.least_time_left, round(outlook.time_left or 0)
+        least, time_left = (
+            shortage.least_time_left,
+            round(max(0, (outlook.time_left or 0) - self._swing(shortage, outlook))),
+        )
         if outlook.ratio >= TRUSTED_FROM or time_left <= LAST_SECONDS:
             least = time_left if least is None else min(least, time_left)
         stage = Stage.MET if outlook.met else Stage.GROWING
         return replace(shortage, stage=stage, seen=self.assessment.now, least_time_left=least)
+
+    def _swing(self, shortage: Shortage, outlook: Outlook) -> float:
+        """The seconds that a slow leak gains if its neighbours go back to their recent high, which can be at once."""
+        cause, total = shortage.cause, self.history.usage.total(outlook.signal)
+        if not (cause and total and outlook.growth) or cause.amount < LARGE_SHARE * outlook.capacity:
+            return 0
+        now, seconds = total.times[-1], min(SWING_SECONDS, cause.seconds or 0)
+        highs = [value + cause.per_second * (now - time) for time, value, _ in total.points if now - time <= seconds]
+        return (max(highs) - total.latest) / outlook.growth
 
     def _unseen(self, shortage: Shortage) -> Shortage:
         if shortage.stage in (Stage.UNSEEN, *_PAST_THE_WORST):
