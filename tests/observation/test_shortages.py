@@ -233,3 +233,11 @@ def test_a_slow_leak_beside_swinging_neighbours_pages_before_a_swing_can_kill():
         time for time, each in assessments(story, 0) for one in each.shortages if (one.least_time_left or 999) <= 300
     )
     assert 5430 - 900 < next(paging) < 5430 - 240  # the swing at 5400 s meets the threshold at 5430 s
+
+
+def test_a_leak_that_slows_to_a_tenth_of_its_pace_stays_one_shortage():
+    node = Followed()
+    node.leak("one", 150)
+    for step in range(1, 160):
+        node.poll(10, calm=CALM, one=3 + step * 0.02)
+    assert node.causes() == [["leaker"]]

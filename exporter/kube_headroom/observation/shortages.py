@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from kube_headroom.assessment.node import Assessment
-from kube_headroom.assessment.outlook.outlook import NEAR_RATIO, Outlook
+from kube_headroom.assessment.outlook.outlook import NEAR_RATIO, NEAR_SECONDS, Outlook
 from kube_headroom.assessment.outlook.room import PodRoom
-from kube_headroom.assessment.trend import Trend, has_stopped
+from kube_headroom.assessment.trend import PAUSED_BELOW, Trend, has_stopped
 from kube_headroom.facts.threshold import CONDITION_OF, DISK, INODES
 from kube_headroom.facts.workload import Workload
 from kube_headroom.history.history import SILENT, STALLING, History, NodeHistory
@@ -30,6 +30,7 @@ PRESSURE_SECONDS = 420  # the condition outlasts an eviction by five minutes
 TRUSTED_FROM, LAST_SECONDS = 0.8, 180
 LARGE_SHARE = 0.2  # of the node; a cause that has taken so much is not itself a swing
 SWING_SECONDS = 1800
+LEAST_ROOM = 0.1  # of the node, so that on a full one noise does not pass for growth
 _PAST_THE_WORST = (Stage.RETURNING, Stage.PRESSURE, Stage.ENDING)
 
 
@@ -191,7 +192,9 @@ class _OneResource:
         series = self.history.usage.users(outlook.signal).series.get(user)
         if series is None or not cause.seconds:
             return False
-        trend = Trend(self.assessment.now - cause.seconds, cause.amount, cause.per_second / replicas)
+        # A heap grows fast at first. It has not stopped while it would still fill the node within the hour.
+        filling = max(outlook.room, LEAST_ROOM * outlook.capacity) / NEAR_SECONDS / PAUSED_BELOW
+        trend = Trend(self.assessment.now - cause.seconds, cause.amount, min(cause.per_second, filling) / replicas)
         total = self.history.usage.total(outlook.signal)
         return not has_stopped(series, trend) and (self.resource == MEMORY or not (total and has_stopped(total, trend)))
 
