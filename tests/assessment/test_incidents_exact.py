@@ -72,6 +72,14 @@ def test_a_restarted_kubelet_sends_its_old_kill_again(seen_at_the_time):
     assert not alerting(night)
 
 
+def test_a_new_kill_soon_after_a_kubelets_restart_is_news():
+    night = begun()
+    night.restart_kubelet()
+    night.wait(20)
+    night.kill_process()
+    assert kinds(night.wait(60)) == [(Kind.NODE_OOM, None)]
+
+
 def test_a_static_pods_mirror_is_made_again_with_an_old_kill():
     night = begun()
     for _ in range(2):

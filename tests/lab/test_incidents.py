@@ -9,9 +9,11 @@ import json
 import operator
 import os
 import re
+from datetime import datetime
 
 import pytest
 
+from kube_headroom.observation.incidents import REPLAY_SECONDS
 from lab.driver import SCRIPT, eventually, rule
 from lab.exporter import serving
 from lab.node import BUSYBOX, KUBELET_INTERVAL, MI, booted
@@ -304,6 +306,12 @@ def test_a_larger_reserve_ends_a_running_pod(lab, exporter, killing):
 
 
 def test_a_kill_outside_pods_is_known_by_the_nodes_event(lab, exporter, killing):
+    def kubelets_age():
+        node = killing.summary()["node"]
+        started = next(each["startTime"] for each in node["systemContainers"] if each["name"] == "kubelet")
+        return (datetime.fromisoformat(node["rlimit"]["time"]) - datetime.fromisoformat(started)).total_seconds()
+
+    eventually(lambda: kubelets_age() > REPLAY_SECONDS + 1)  # until then it would pass for an old kill, sent again
     nearly_all = int(killing.status()["capacity"]["memory"].removesuffix("Ki")) // 1024 - 10
     killing.sh(f"sh -c 'echo 1000 >/proc/self/oom_score_adj; {TAKE} bs={nearly_all}M'")
     page_says(lab, exporter, killing, "The node ran out of memory, and the kernel killed the process dd.")
