@@ -216,7 +216,7 @@ class Audit:
     def _fill_containers(self, assessment: Assessment, previous: Assessment | None) -> None:
         if (stats := assessment.facts.stats) is None or assessment.pods is None:
             return
-        pods, use = {pod.static_uid or pod.uid: pod for pod in assessment.pods}, stats.pods.containers
+        pods, use = {pod.summary_uid: pod for pod in assessment.pods}, stats.pods.containers
         before = previous.pressure.stats.pods.containers if previous and previous.pressure else None
         same = (
             before and previous and (previous.pods, before.uids, before.names) == (assessment.pods, use.uids, use.names)

@@ -1,5 +1,6 @@
 """The one fix for a container. tests/lab/test_advice.py follows it on a real node."""
 
+import dataclasses
 import json
 import random
 import shlex
@@ -18,7 +19,7 @@ from kube_headroom.report.answer import node_answers
 from kube_headroom.report.data import node_data
 from kube_headroom.units.resources import MI
 from kube_headroom.wording.remedies import fix_command, fix_words
-from support.replicas import START, Replica, Replicas, growing
+from support.replicas import POLL, START, Replica, Replicas, growing
 
 LEAK = growing(200, 150)
 MAIN = Cause(workload=Workload("default", "Deployment", "shop"), container="main", sure=True)
@@ -244,3 +245,56 @@ def test_a_name_stays_one_word_of_the_command():
     assert shlex.split(fix_command(Replicas(Replica("one", owner=("DaemonSet", name), rss=LEAK)).fix()))[3] == (
         f"daemonset/{name}"
     )
+
+
+def after_a_release(*replicas, seconds=1800):
+    """The fix for an earlier leak from 200Mi, once these have taken the leaking pod's place."""
+    world = Replicas(Replica("shop-1", rss=LEAK))
+    cause = world.until_a_cause()
+    world.replicas[:] = [dataclasses.replace(each, starts=world.time) for each in replicas]
+    for _ in range(seconds // POLL):
+        world.poll()
+    return world, cause
+
+
+def test_a_limit_is_never_below_what_a_replica_now_rests_at():
+    world, cause = after_a_release(Replica("shop-2", rss=1500))
+    assert world.audit.fix_for(cause).size > 1500 * MI
+
+
+def test_a_replica_that_leaks_again_does_not_raise_the_limit():
+    world, cause = after_a_release(Replica("shop-2", rss=growing(200, 20, after=1200)))
+    assert 200 * MI < world.audit.fix_for(cause).size < 400 * MI
+
+
+def test_no_command_names_a_volume_that_the_workload_no_longer_has():
+    world = Replicas(Replica("shop-1", rss=100, volume=growing(20, 100)))
+    cause = world.until_a_cause()
+    assert fix_command(world.audit.fix_for(cause))
+    world.replicas[:] = [Replica("shop-2", rss=100, starts=world.time)]
+    world.poll()
+    assert (fix := world.audit.fix_for(cause)).step == Step.CHANGED
+    assert not fix_command(fix)
+
+
+def test_a_volumes_size_covers_what_an_init_container_put_there():
+    class Preloaded(Replica):
+        def summary(self, time):
+            pod = super().summary(time)
+            pod["memory"] = pod["memory"] | {"workingSetBytes": pod["memory"]["workingSetBytes"] + 600 * MI}
+            pod["volume"][0]["usedBytes"] += 600 * MI
+            return pod
+
+    assert Replicas(Preloaded("shop-1", rss=100, volume=growing(20, 100))).fix().size > 620 * MI
+
+
+def test_a_neighbour_that_leaked_earlier_is_not_counted_on_to_give_memory_back():
+    world = Replicas(Replica("db-1", owner=("StatefulSet", "db"), rss=LEAK))
+    world.until_a_cause()
+    shop = Replica("shop-1", rss=growing(900, 30, after=world.time + 1800), starts=world.time)
+    world.replicas[:] = [neighbour(2200, request=2200, starts=world.time), shop]
+    for _ in range(400):
+        world.poll()
+        if (cause := world.cause()) and cause.sure and cause.workload.name == "shop":
+            break
+    assert world.audit.fix_for(cause).step == Step.MAKE_ROOM

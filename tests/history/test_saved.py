@@ -11,13 +11,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from kube_headroom.audit import Audit
 from kube_headroom.history.history import History, NodeHistory
 from kube_headroom.history.saved import HistoryError, merge, pack
 from kube_headroom.history.saved_node import merged_series, save_series
 from kube_headroom.history.series import KEPT_SECONDS, Series
 from kube_headroom.history.shortage import Level, Shortage, Stage
 from kube_headroom.units.resources import GI, MI
+from support.nodes import BUILT_IN
 from support.replay import Actor, Story, assessments, restarted
+from support.replicas import Replica, Replicas, growing
 from support.stories import HOUR, ramp, steady
 from support.watched import START, Watched
 
@@ -161,3 +164,26 @@ def test_a_fast_leak_that_spans_a_restart_is_one_shortage_in_time(restart):
     found = shortages(Story([CALM, leaker], HOUR + 300, restarts=(HOUR + restart,)))
     assert len({shortage.opened for _, shortage in found}) == 1
     assert next(time for time, shortage in found if shortage.least_time_left is not None) < HOUR + 300 - 130
+
+
+def test_what_a_workload_needed_is_forgotten_after_days_also_where_a_replica_has_saved_it():
+    world = Replicas(Replica("shop-1", rss=growing(200, 150)))
+    world.until_a_cause()
+    assert restarted(world.audit.history, START + HOUR).needs
+    assert not restarted(world.audit.history, START + 2 * KEPT_SECONDS).needs
+
+
+@pytest.mark.parametrize(("shards", "is_news"), [(1, True), (2, False)])
+def test_an_old_kill_on_a_node_from_another_shard_is_no_news(shards, is_news):
+    """With as many shards as before, the kill would have been seen, so it must have come while we were away."""
+    node, before = Watched(), History(shards=shards)
+    before.incidents.watched_since = START - 6 * 86400
+    node.cluster.now -= 5 * 86400
+    node.kill("old")
+    node.cluster.now += 5 * 86400
+    node.facts.new_terminations.clear()
+    node.audit = Audit(node.cluster, BUILT_IN, history=restarted(before, START))
+    for _ in range(3):
+        node.poll(old=1)
+    (incident,) = node.audit.incidents.all()
+    assert (incident.noticed is not None) == is_news

@@ -32,7 +32,7 @@ def _nearness(outlook: Outlook) -> float:
     """From 0 to below 1, in the order of `Outlook.urgency`."""
     unmet, far, seconds, unnamed, _ = outlook.urgency
     timed = math.isfinite(seconds)
-    tier = _TIERS - 1 - [not unmet, timed, not far, not unnamed, True].index(True)
+    tier = 4 if not unmet else 3 if timed else 2 if not far else 1 if not unnamed else 0
     # Rounded as shown, so that equal nodes do not change places at each look.
     margin = NEAR_RATIO[outlook.resource] - int(outlook.ratio * 100) / 100
     within = NEAR_SECONDS / (NEAR_SECONDS + seconds) if timed and unmet else (1 - margin) / 2

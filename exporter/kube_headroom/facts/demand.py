@@ -72,6 +72,7 @@ class Demand(Struct, frozen=True, gc=False):
     memory_ceiling: int | None  # the most that the pod's own limits let it use, or None if they set no bound
     storage_ceiling: int | None
     containers: tuple[ContainerMemory, ...] = ()  # those that keep running
+    has_pod_limit: bool = False  # for memory, at the pod level
     has_init: bool = False  # its containers can then start long after the pod does
     before_1_37: "Demand | None" = None  # set only where the figures differ
     before_1_34: "Demand | None" = None
@@ -174,17 +175,17 @@ def _peak(pod: PodResources, amounts: list[Exact]) -> Exact:
 def _for_whole_pod(pod: PodResources, shares: list[_Share], requests: Exact, limits: Exact, ranked: Exact) -> Demand:
     """Lays the pod level and the overhead over the containers' totals."""
     containers = _running_containers(pod, shares)
-    bounded = all(each.limit for each in containers)
+    has_pod_limit = False
     if (level := pod.pod_level) and (level.requests or level.limits):
         own = _share(level, pod.pod_status, pod.resize_infeasible)
         requests = _replaced(requests, level.requests, own.requests)
         limits = _replaced(limits, level.limits, own.limits)
         ranked = replace(ranked, memory=_exact(level.requests).memory)
-        bounded = bounded or own.limits.memory > 0
+        has_pod_limit = own.limits.memory > 0
     if pod.overhead:
         requests = _sum(requests, _exact(pod.overhead))
         limits, ranked = _with_overhead(pod, limits), _with_overhead(pod, ranked)
-    all_limits = _rounded(limits)
+    all_limits, bounded = _rounded(limits), has_pod_limit or all(each.limit for each in containers)
     return Demand(
         requests=_rounded(requests),
         limits=all_limits,
@@ -194,6 +195,7 @@ def _for_whole_pod(pod: PodResources, shares: list[_Share], requests: Exact, lim
         # The kubelet evicts a pod that passes the sum of its storage limits, even if some containers have none.
         storage_ceiling=all_limits.storage or None,
         containers=containers,
+        has_pod_limit=has_pod_limit,
         has_init=not all(map(_is_sidecar, pod.init_containers)),
     )
 

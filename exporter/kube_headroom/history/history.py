@@ -47,4 +47,5 @@ class History:
     incidents: IncidentLog = field(default_factory=IncidentLog)
     # The last sight of a leak in each workload's container, which outlasts the pod.
     leaked: dict[tuple[Workload, str], Leak] = field(default_factory=dict)
+    shards: int = 1  # that share the cluster
     changes: int = 0  # counts what must not wait for the next regular save

@@ -13,6 +13,7 @@ from kube_headroom.history.incidents import IncidentLog
 from kube_headroom.history.leaks import Leak
 from kube_headroom.history.needs import Need, merged_need
 from kube_headroom.history.saved_node import SavedNode, merge_node, restored_node, save_node
+from kube_headroom.history.series import KEPT_SECONDS
 from kube_headroom.history.shortage import Shortage
 from kube_headroom.text import shorten
 from kube_headroom.units.resources import MI
@@ -35,6 +36,7 @@ class Header(Struct):
     kind: str
     format: int
     saved_at: float = 0
+    shards: int = 1
 
 
 class Record(Struct, omit_defaults=True):
@@ -50,7 +52,7 @@ class Record(Struct, omit_defaults=True):
 def pack(history: History, now: float, max_bytes: int) -> Iterator[bytes]:
     """One piece for each record, so that the caller can pause. What does not fit is left out."""
     packer, packed, unpacked = zlib.compressobj(wbits=_GZIP), 0, 0
-    yield packer.compress(msgspec.json.encode(Header(KIND, FORMAT, now)) + b"\n")
+    yield packer.compress(msgspec.json.encode(Header(KIND, FORMAT, now, history.shards)) + b"\n")
     for record in _records(history):
         line = msgspec.json.encode(record) + b"\n"
         unpacked += len(line)
@@ -87,8 +89,13 @@ def merge(history: History, packed: bytes, now: float, wanted: Callable[[str], b
             raise ValueError("it is something else")
         if header.format > FORMAT:
             raise HistoryError("newer", f"it has format {header.format}, and this release reads up to {FORMAT}")
+        starting = not history.nodes
         for line in lines:
-            _merge_record(history, msgspec.json.decode(line, type=Record), now - header.saved_at, wanted)
+            record = msgspec.json.decode(line, type=Record)
+            if record.incidents is not None and header.shards != history.shards:
+                record.incidents.watched_since = None  # other nodes were watched, so their old kills are no news
+            if starting or not record.leak:  # a running replica would get back leaks that it has seen to stop
+                _merge_record(history, record, header.saved_at, now, wanted)
             yield
     except HistoryError:
         raise
@@ -104,18 +111,18 @@ def _lines(packed: bytes) -> Iterator[bytes]:
     return io.BytesIO(text)
 
 
-def _merge_record(history: History, record: Record, age: float, wanted: Callable[[str], bool]) -> None:
+def _merge_record(history: History, record: Record, saved_at: float, now: float, wanted: Callable[[str], bool]) -> None:
     if (saved := record.node) and wanted(saved.name):
         known = history.nodes.get(saved.name)
         if known is None:
-            history.nodes[saved.name] = restored_node(saved, age)
+            history.nodes[saved.name] = restored_node(saved, now - saved_at)
         elif (known.uid, known.boot_id) == (saved.uid, saved.boot_id):
             merge_node(known, saved)
     if record.incidents is not None:
         history.incidents.merge(record.incidents)
-    if need := record.need:
+    if (need := record.need) and now - need.seen <= KEPT_SECONDS:
         history.needs[need.key] = merged_need(history.needs.get(need.key, need), need)
-    if (leak := record.leak) and leak.cause.workload:
+    if (leak := record.leak) and leak.cause.workload and now - leak.seen <= KEPT_SECONDS:
         key = leak.cause.workload, leak.cause.container
         history.leaked[key] = max(history.leaked.get(key, leak), leak, key=lambda each: each.seen)
     if (loop := record.loop) and loop.cause and loop.cause.workload:

@@ -26,7 +26,7 @@ CALM_SECONDS = 6 * 3600  # one that has never fallen for so long needs less
 # Shorter growth may be a warm-up. It takes less to be sure of a container that has already grown until it was killed.
 SURE_SECONDS, SURE_AFTER_KILL_SECONDS = 900, 240
 STALE_SECONDS = 20  # a figure from before a kill can be served for so long after it
-STILL_FIRST = 1.5  # the node's room moves with the neighbours, which must not make a ticket come and go
+NODE_FIRST_MARGIN = 1.5  # the node's room moves with the neighbours, which must not make a ticket come and go
 
 
 def observe_leaks(history: History, assessment: Assessment, pods: Mapping[str, Pod]) -> None:
@@ -45,7 +45,7 @@ def observe_leaks(history: History, assessment: Assessment, pods: Mapping[str, P
         series, key, before = node.rises.series[user], (pod.workload, user[1]), node.leaks.get(user)
         killed = max([each.time or 0 for each in pod.terminations if each.container == user[1]], default=0)
         to_limit, to_threshold = max(0, limits[index] - held[index]), max(0, outlook.room) / replicas[key]
-        node_first = to_threshold < to_limit * (STILL_FIRST if before and before.limit is None else 1)
+        node_first = to_threshold < to_limit * (NODE_FIRST_MARGIN if before and before.limit is None else 1)
         room = to_threshold if node_first else to_limit
         known = history.leaked.get(key)
         known_pace = known.cause.per_second if known and known.cause.sure else 0

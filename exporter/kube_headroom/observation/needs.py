@@ -8,9 +8,9 @@ from kube_headroom.assessment.workloads.need import use_when_well
 from kube_headroom.facts.cluster import NodeFacts
 from kube_headroom.history.history import History
 from kube_headroom.history.needs import Need, merged_need
+from kube_headroom.history.series import KEPT_SECONDS
 from kube_headroom.history.shortage import Cause
 
-KEPT_SECONDS = 2 * 86400  # so that the night's incidents still have their fix
 MAX_NEEDS, MAX_NODES = 200, 100
 ANEW_SECONDS = 3600  # a container that becomes a cause again after this long may have changed
 
@@ -41,7 +41,8 @@ def observe_needs(
             need = merged_need(need or found, found)
             kept = sorted(history.needs.values(), key=lambda each: each.seen)[1 - MAX_NEEDS :]
             history.needs = {each.key: each for each in (*kept, need) if now - each.seen <= KEPT_SECONDS}
-            history.changes += anew or need.well is not None
+            if anew or need.well is not None:
+                history.changes += 1
         if cause.kind == need.kind:
             need.seen = now
         if name in need.replicas or len(need.replicas) < MAX_NODES:

@@ -62,7 +62,7 @@ class Exporter:
             team_label=options.team_label,
             is_virtual=lambda node: policy.current.recognise(node).virtual,
         )
-        self.history = History()
+        self.history = History(shards=options.shard.count)
         self.audit = Audit(
             self._live.facts,
             policy.current,
@@ -141,8 +141,12 @@ class Exporter:
     @property
     def notices(self) -> list[str]:
         """What a reader of the status page must know before trusting it."""
-        part = f"This is shard {self.shard.index} of {self.shard.count}, and shows only its own nodes."
-        return [*self.faults, part] if self.shard.count > 1 else self.faults
+        notices = self.faults
+        if self.keeper and self.keeper.problem:
+            notices.append(self.keeper.problem.message)
+        if self.shard.count > 1:
+            notices.append(f"This is shard {self.shard.index} of {self.shard.count}, and shows only its own nodes.")
+        return notices
 
     @property
     def faults(self) -> list[str]:
@@ -161,8 +165,6 @@ class Exporter:
             notices.append(f"These nodes cannot be assessed, so what is shown of them is old: {names}. See the log.")
         if self._policy.problem:
             notices.append(f"The last good policy is in use: {self._policy.problem}")
-        if self.keeper and self.keeper.problem:
-            notices.append(self.keeper.problem.message)
         if not self.healthy:
             notices.append("The exporter has stopped reading the cluster. Its log has the cause.")
         return notices

@@ -17,6 +17,7 @@ _WHY_NO_NUMBER = {
     Unknown.NEVER_WELL: "it was not seen at rest before it grew. Ask its owners what it needs",
     Unknown.KIND: "the kubelet's figures do not show which kind of memory grew",
     Unknown.SHARD: "this shard does not see all of its nodes, and cannot try one",
+    Unknown.POD_LIMIT: "the limit of its whole pod would have to be raised first",
     Unknown.NODE: "there are no figures to try one on {node}",
 }
 _FOR_OTHER_RESOURCES = {
@@ -49,6 +50,9 @@ def fix_words(fix: Fix) -> str:
             return f"Raise the memory limit of {name} to {size}, which fits on its nodes. {_where(fix, need)}"
         case Step.RAISED:
             return f"Nothing more for now: the limit of {name} was raised to {size} after its last kill."
+        case Step.CHANGED:
+            gone = f"volume {volume}" if volume else f"container {cause.container}"
+            return f"Nothing more for now: the newest pod of {cause_name(cause)} no longer has the {gone}."
         case Step.MAKE_ROOM:
             short = f"{fix.node} would be {format_bytes(fix.lacking)} short with each replica at the {size}"
             return f"Give {cause_name(cause)} a larger node or fewer neighbours: {short} that {name} should have."

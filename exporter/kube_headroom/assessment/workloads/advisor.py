@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from kube_headroom.assessment.node import Assessment
 from kube_headroom.assessment.outlook.pressure import assess_pressure
 from kube_headroom.assessment.workloads.fix import AtLimit, Fix, Step, Unknown, replicas_on
+from kube_headroom.assessment.workloads.need import rests
 from kube_headroom.facts.pod import Pod
 from kube_headroom.facts.stats import Stats
 from kube_headroom.facts.threshold import MEMORY_SIGNALS
@@ -54,16 +55,20 @@ class Advisor:
         fix = replace(fix, need=need)
         if need is None or need.kind is None or need.well is None:
             return _unsized(fix, Unknown.KIND if need and not need.kind else Unknown.NEVER_WELL)
-        size, pod = _size(need), self._newest(workload)
+        if (resting := self._most_at_rest(need)) > _size(need):  # a new release may need more than the one that leaked
+            need = replace(need, well=resting)
+        fix, size, pod = replace(fix, need=need), _size(need), self._newest(workload)
         container = (pod and pod.demand and pod.demand.container(need.container.name)) or need.container
         volumes = {each.name: each.size_limit for each in pod.memory_volumes} if pod else {}
+        if pod and pod.demand and not (need.volume in volumes if need.volume else pod.demand.container(container.name)):
+            return replace(fix, step=Step.CHANGED)
         bounds = volumes.get(need.volume) if need.volume else container.limit, _ceiling(pod)
         if (bound := min(filter(None, bounds), default=None)) and bound <= max(size, container.request):
             return replace(fix, step=Step.MEND, size=bound)
         if need.volume:
             return self._try(replace(fix, step=Step.LIMIT, size=size), need, pod)
         # A limit with no request would set the request too.
-        request = 0 if container.request else _rounded(need.well)
+        request = 0 if container.request else _rounded(need.well or 0)
         fix = replace(fix, step=Step.LIMIT, size=max(size, container.request), request=request)
         return self._try(fix, need, pod)
 
@@ -85,6 +90,8 @@ class Advisor:
                 need = replace(need, kind=MemoryKind.VOLUME, volume=volume.name)
                 return _unsized(replace(fix, need=need), Unknown.NEVER_WELL)
         size = _with_margin(container.limit)
+        if pod.demand and pod.demand.has_pod_limit and size > (_ceiling(pod) or 0):
+            return _unsized(fix, Unknown.POD_LIMIT)
         request = size if container.request == container.limit else 0
         return self._try(replace(fix, step=Step.RAISE, need=need, size=size, request=request), need, pod)
 
@@ -113,8 +120,8 @@ class Advisor:
         rest = max((whole - part for whole, part in uses), default=pod_request - need.container.request)
         more = replicas * (max(rest, 0) + fix.size) - sum(whole for whole, _ in uses)
         # A neighbour that has grown too gives that back when it gets its own fix.
-        for other in self._needs.values():
-            if other.key != need.key and other.well is not None and node.node.name in other.replicas:
+        for key in _growing_on(node) - {need.key}:
+            if (other := self._needs.get(key)) and other.well is not None:
                 theirs = replicas_on(node.facts, other.workload)
                 more -= sum(max(0, _bounded_use(other, pod, stats) - _size(other)) for pod in theirs)
         signals = assess_pressure(node.node, stats, node.reserve.settings, node.reserve.source).signals
@@ -129,6 +136,17 @@ class Advisor:
             return lacking
         requested = node.load.requests.get(MEMORY, 0) + (replicas - len(pods)) * pod_request
         return max(lacking, requested + replicas * (fix.request - need.container.request) - allocatable)
+
+    def _most_at_rest(self, need: Need) -> int:
+        """The most that a replica uses now without growing. Page cache is no need."""
+        most = 0
+        for name in self._nodes_of[need.workload] if need.kind != MemoryKind.CACHE else ():
+            node, stats = self._assessments[name], self._stats(name)
+            if self._history and stats and need.key not in _growing_on(node):
+                for pod in replicas_on(node.facts, need.workload):
+                    if rests(self._history.nodes[name], (pod.summary_uid, need.container.name)):
+                        most = max(most, _bounded_use(need, pod, stats))
+        return most
 
     def _stats(self, node: str) -> Stats | None:
         """The last figures, since a node that has run short often stops answering."""
@@ -147,6 +165,14 @@ class Advisor:
             for workload in {pod.controller or pod.workload for pod in assessment.pods or () if not pod.finished}:
                 nodes[workload].append(name)
         return nodes
+
+
+def _growing_on(node: Assessment) -> set[tuple[Workload, str]]:
+    """The containers that are a cause there now."""
+    memory = node.outlooks.get(MEMORY)
+    causes = [each.cause for each in node.shortages if each.resource == MEMORY]
+    causes += [*(memory.causes if memory else ()), *(each.cause for each in node.leaks)]
+    return {(each.workload, each.container) for each in causes if each and each.workload and each.sure}
 
 
 def _unsized(fix: Fix, unknown: Unknown) -> Fix:

@@ -26,6 +26,7 @@ class Step(StrEnum):
     LIMIT = "limit"  # the container, or its volume in memory
     RAISE = "raise"  # its limit
     RAISED = "raised"  # since it was last killed
+    CHANGED = "changed"  # its newest pod has no such container or volume
     MAKE_ROOM = "make_room"  # what it needs does not fit on one of its nodes
     MEND = "mend"  # it has its limit, and only its owners can do more
     UNSIZED = "unsized"  # it needs a limit, but not enough is known for a number
@@ -39,6 +40,7 @@ class Unknown(StrEnum):
     SHARD = "shard"
     NODE = "node"  # one of its nodes has no figures
     AT_LIMIT = "at_limit"
+    POD_LIMIT = "pod_limit"
 
 
 class Fix(Struct, frozen=True, kw_only=True, gc=False):

@@ -6,19 +6,52 @@ from itertools import pairwise
 from kube_headroom.assessment.outlook.room import WARM_UP_SECONDS
 from kube_headroom.assessment.trend import PAUSED_BELOW
 from kube_headroom.facts.pod import Pod
+from kube_headroom.facts.stats import Stats
 from kube_headroom.facts.threshold import MEMORY_AVAILABLE
+from kube_headroom.history.history import NodeHistory
 from kube_headroom.history.needs import Need
 from kube_headroom.history.series import Series
 from kube_headroom.history.shortage import MemoryKind
 from kube_headroom.history.usage import UsageHistory
-from kube_headroom.history.users import MOVED_SHARE
+from kube_headroom.history.users import MOVED_SHARE, User
+from kube_headroom.units.resources import MEMORY
 
 RESTED_SECONDS = 120  # a container that stays level for so long has finished starting
+RESTING_SHARE = 0.02  # of its use
 PAUSED_SECONDS = 20  # enough within its request, where its owners expect it to be
 
 
 def use_when_well(need: Need, pod: Pod, usage: UsageHistory, seconds: float) -> float | None:
     """The most that it used before it began to grow, or at all if it has not grown in the last `seconds`."""
+    own = _own_use_when_well(need, pod, usage, seconds)
+    return own + _written_by_others(need, pod, usage.latest) if own is not None and usage.latest else own
+
+
+def rests(node: NodeHistory, user: User) -> bool:
+    """It has been watched for a while, and has not risen in the later half of what is known of it."""
+    total = node.usage.total(MEMORY_AVAILABLE)
+    if not total or total.times[-1] - max(total.times[0], node.usage.arrivals.get(user[0], 0)) < RESTED_SECONDS:
+        return False
+    known = filter(None, (node.rises.series.get(user), node.usage.users(MEMORY_AVAILABLE).series.get(user)))
+    return all(
+        each.times[-1] - each.times[0] >= RESTED_SECONDS
+        and each.growth((each.times[0] + each.times[-1]) / 2) < each.latest * RESTING_SHARE
+        for each in known
+    )
+
+
+def _written_by_others(need: Need, pod: Pod, stats: Stats) -> int:
+    """A volume's pages count for the container that wrote them, or for the pod alone once that has ended."""
+    containers, uid = stats.pods.containers, pod.summary_uid
+    if not need.volume or (own := containers.position(uid, need.container.name)) is None:
+        return 0
+    positions = [index for index, each in enumerate(containers.uids) if each == uid]
+    rss = sum(containers.working_sets[index] - containers.other_than_rss[index] for index in positions)
+    others = (stats.pods.by_uid(MEMORY) or {}).get(uid, 0) - rss - containers.other_than_rss[own]
+    return max(0, min(others, stats.pods.volumes_of(uid).get(need.volume, 0)))
+
+
+def _own_use_when_well(need: Need, pod: Pod, usage: UsageHistory, seconds: float) -> float | None:
     user, request = (pod.summary_uid, need.container.name), need.container.request
     users, total, stats = usage.users(MEMORY_AVAILABLE), usage.total(MEMORY_AVAILABLE), usage.latest
     if not (total and stats) or (position := stats.pods.containers.position(*user)) is None:
