@@ -2,9 +2,12 @@
 groups:
   - name: kube-headroom.incidents
     rules:
+      # Where only one replica has seen the cause, its word stands for both.
       - record: incident:headroom_incident_timestamp_seconds:max
         expr: |
           max by (cluster, incident, node, kind, resource, victim, workload, workload_namespace, workload_team) (
+            last_over_time(headroom_incident_timestamp_seconds{kind=~"eviction|displacement|node_oom",workload!=""}[4m])
+            or on (cluster, incident)
             last_over_time(headroom_incident_timestamp_seconds{kind=~"eviction|displacement|node_oom"}[4m]))
 
       # A shortage's page that was open a minute before the kill, or later, stands for it.
@@ -50,7 +53,7 @@ groups:
             {{- with $labels.resource }} for {{ reReplaceAll "disk" "disk space" . | reReplaceAll "pids" "process IDs" }}{{ end }}{{ end }}
             {{- with $labels.workload }}, because of {{ reReplaceAll "/.*/" "/" . }}{{ end }}
           description: >-
-            {{- with printf "last_over_time(headroom_incident_timestamp_seconds{cluster=%q,incident=%q,kind!='displacement'}[4m])" $labels.cluster $labels.incident | query }}
+            {{- with printf "last_over_time(headroom_incident_timestamp_seconds{cluster=%q,incident=%q,workload=%q,kind!='displacement'}[4m])" $labels.cluster $labels.incident $labels.workload | query }}
             {{- with first . }}{{ if eq .Labels.certainty "cause" }}The cause was {{ .Labels.cause }}{{ with .Labels.cause_container }} (container {{ . }}){{ end }}.
             {{- else }}The cause is not known.{{ with .Labels.cause }} A suspect is {{ . }}.{{ end }}{{ end }}
             {{- if eq .Labels.victim_role "bystander" }} The victim was a bystander.{{ end }} {{ end }}{{ end }}

@@ -48,6 +48,8 @@ tests:
     interval: 1m
     input_series:
       - {series: 'headroom_incident_timestamp_seconds{incident="k1", node="a", kind="eviction", resource="inodes", victim="shop/web-0", cause="ci/Job/build", certainty="cause", workload="ci/Job/build", victim_role="bystander"}', values: '_x5 290x9 stale'}
+      # The same kill, from a replica that did not see what grew.
+      - {series: 'headroom_incident_timestamp_seconds{incident="k1", node="a", kind="eviction", resource="inodes", victim="shop/web-0", cause="ci/Job/build", certainty="suspect"}', values: '_x5 290x9 stale'}
       - {series: 'headroom_incident_timestamp_seconds{incident="k2", node="a", kind="node_oom", resource="memory", victim="shop/web-1", cause="ci/Job/test", certainty="suspect"}', values: '_x6 350x9 stale'}
       - {series: 'headroom_incident_timestamp_seconds{incident="k3", node="a", kind="displacement", resource="memory", victim="shop/web-2"}', values: '_x6 350x9 stale'}
       - {series: 'headroom_shortage_info{node="a", workload="ci/Job/build", details="This is a loop: so."}', values: '_x6 1x9'}
