@@ -42,7 +42,7 @@ class FixPreview:
         """The exit code and the pool. An emulated kubelet can be too slow for one read."""
 
         def attempt():
-            arguments = ("plan", self.file, "--selector=kubernetes.io/hostname=node1", "--output=json")
+            arguments = ("plan", self.file, "--selector=kubernetes.io/hostname=node1", "--output=json", "--exporter=off")
             done = self.lab.run(*PROGRAM, *arguments, check=False)
             (pool,) = json.loads(done.stdout)["pools"]
             return not pool["nodes"][0]["unknown"] and (done.returncode, pool["nodes"][0] | {"totals": pool["totals"]})

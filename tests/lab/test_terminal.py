@@ -23,7 +23,9 @@ def output(lab, node):
     lab.kubectl("delete", "--raw", "/api/v1/namespaces/default/events")  # they tell of earlier tests' incidents
 
     def run(*arguments):
-        text = lab.run(*PROGRAM, *arguments, env=TERMINAL).stdout
+        # An earlier test may have left the chart installed, with a policy of its own.
+        alone = ["--exporter=off"] if arguments[0] in ("check", "explain", "snapshot") else []
+        text = lab.run(*PROGRAM, *arguments, *alone, env=TERMINAL).stdout
         if "json" in arguments:
             return json.loads(text)
         assert max(map(len, text.splitlines())) <= 80 or arguments[0] == "snapshot", text  # it prints a path
@@ -54,7 +56,7 @@ def test_check_and_explain_account_for_allocatable(node, output):
 
 def test_the_kubectl_plugin_takes_a_context(lab, node):
     path = {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
-    outcome = lab.run("kubectl", "headroom", "explain", "node1", "--all", "--context=lab", env=path)
+    outcome = lab.run("kubectl", "headroom", "explain", "node1", "--all", "--context=lab", "--exporter=off", env=path)
     assert "eviction at 300Mi" in outcome.stdout
 
 
