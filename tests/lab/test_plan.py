@@ -42,7 +42,7 @@ class FixPreview:
         """The exit code and the pool. An emulated kubelet can be too slow for one read."""
 
         def attempt():
-            arguments = ("plan", self.file, "--selector=kubernetes.io/hostname=node1", "--output=json", "--exporter=off")
+            arguments = ("plan", self.file, "--selector=kubernetes.io/hostname=node1", "--output=json")
             done = self.lab.run(*PROGRAM, *arguments, check=False)
             (pool,) = json.loads(done.stdout)["pools"]
             return not pool["nodes"][0]["unknown"] and (done.returncode, pool["nodes"][0] | {"totals": pool["totals"]})
@@ -121,7 +121,7 @@ def test_a_harmless_change_gives_the_foretold_figures_and_ends_nothing(trial):
 
     def pods_may_use():
         """By the kubelet's own summary and settings. Unlike the headroom, it does not move with use."""
-        check = ("check", "--selector=kubernetes.io/hostname=node1", "--output=json")
+        check = ("check", "--selector=kubernetes.io/hostname=node1", "--output=json", "--exporter=off")
         eviction = json.loads(trial.lab.run(*PROGRAM, *check, check=False).stdout)["nodes"][0]["eviction"]
         signal = eviction and eviction["source"] == "kubelet" and eviction["signals"].get(PODS_SIGNAL)
         return signal and signal["capacity"] - signal["threshold"]["hard"]
