@@ -194,7 +194,7 @@ class Audit:
         )
         if self.history and history:
             self._observe_conclusions(self.history, assessment, news)
-            assessment.shortages = history.shortages
+            assessment.shortages = tuple([each for each in history.shortages if each.is_confirmed])
             if history.levels:
                 assessment.levels = {resource: level.held for resource, level in history.levels.items()}
         self._fill_containers(assessment, previous)

@@ -241,3 +241,9 @@ def test_a_leak_that_slows_to_a_tenth_of_its_pace_stays_one_shortage():
     for step in range(1, 160):
         node.poll(10, calm=CALM, one=3 + step * 0.02)
     assert node.causes() == [["leaker"]]
+
+
+def test_a_forecast_that_has_no_cause_and_lasts_only_seconds_is_no_shortage():
+    story = stories.harmless()["a new node filling fast"]
+    story.seconds = 600
+    assert not [each.shortages for seed in range(20, 30) for _, each in assessments(story, seed) if each.shortages]

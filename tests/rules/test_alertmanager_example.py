@@ -37,7 +37,7 @@ def test_inhibit_rules_name_real_alerts():
         ("NodeOOMKill", {"workload": "a/Job/b"}, "pager,nobody"),
         ("PodsEvicted", {"workload": "a/Job/b"}, "chat-once"),
         ("MemoryPressureHigh", {}, "chat"),
-        ("WorkloadLeaking", {"workload": "a/Job/b"}, "chat"),
+        ("WorkloadOOMKilled", {"workload": "a/Job/b"}, "chat"),
         ("ReserveDrift", {}, "chat"),
         ("NoSpareNode", {}, "nobody"),
     ],

@@ -6,6 +6,8 @@ from msgspec import Struct
 
 from kube_headroom.facts.workload import Workload
 
+CONFIRMED_SECONDS = 25
+
 
 class MemoryKind(StrEnum):
     PROCESS = "process"  # the processes' own memory
@@ -57,6 +59,11 @@ class Shortage(Struct, frozen=True, kw_only=True, gc=False, omit_defaults=True):
     least_time_left: float | None = None  # it only falls, so that an alert on it cannot come and go
     kills: int = 0  # of the cause's own pods
     killed_at: float | None = None
+
+    @property
+    def is_confirmed(self) -> bool:
+        """A forecast with no cause can be one odd reading, so it must last before anyone is told."""
+        return self.cause is not None or self.stage != Stage.GROWING or self.seen - self.opened >= CONFIRMED_SECONDS
 
     @property
     def is_due(self) -> bool:

@@ -154,7 +154,7 @@ class _OneResource:
             return replace(shortage or self._opened(), stage=Stage.STALLING, seen=now)
         if self._is_pressed(outlook):
             return replace(shortage or self._opened(), stage=Stage.PRESSURE, seen=now)
-        return self._ending(shortage) if shortage else None
+        return self._ending(shortage) if shortage and shortage.is_confirmed else None
 
     def _followed(self, shortage: Shortage, outlook: Outlook) -> Shortage | None:
         """A cause that is known needs less evidence than a new one: it has only to go on growing."""
