@@ -246,7 +246,7 @@ def test_for_a_leak_outside_pods_no_pod_is_blamed(night):
 
     group = "/sys/fs/cgroup/system.slice/backup-agent.service"
     leak = f"echo $$ >{group}/cgroup.procs; {under_load(holding(20), 70)}"
-    night.node.sh(f"mkdir -p {group}; setsid sh -c '{leak}' >/dev/null 2>&1 </dev/null &")
+    night.node.sh(f"mkdir -p {group}; setsid sh -c '{leak}' >/dev/null 2>&1 </dev/null & true")
     try:
         night.load(on=True)
         night.until(lambda: memory() and night.evicted())
