@@ -45,6 +45,7 @@ def test_recording_rules_are_all_defined_and_all_used():
 def test_every_check_has_an_alert_or_a_reason_to_have_none():
     always_info = {"empty_disk", "unreadable_field", "own_limit_kill"}
     alerted_by_level = {"eviction_threshold_met", "near_eviction", "node_pressure", "overdue_pods", "recent_incident"}
+    alerted_by_level.add("slow_leak")  # for its workload
     alerted_by_level.add("slow_leak")  # by its workload's time left
     assert values_of("check") == registry.NAMES - always_info - alerted_by_level
 

@@ -19,7 +19,7 @@ routes:
 {{- end }}
 {{- end }}
 
-{{- $config := .Values.alertmanagerConfig }}
+{{- $config := .Values.alertmanagerConfig | default dict }}
 {{- if $config.enabled }}
 {{- if not (and $config.pager $config.chat) }}
 {{- fail "alertmanagerConfig needs both pager and chat: values.yaml has an example of each" }}
