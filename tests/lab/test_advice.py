@@ -245,7 +245,7 @@ def test_for_a_leak_outside_pods_no_pod_is_blamed(night):
         return node
 
     group = "/sys/fs/cgroup/system.slice/backup-agent.service"
-    leak = f"echo $$ >{group}/cgroup.procs; {under_load(holding(20), 70)}"
+    leak = f"echo $$ >{group}/cgroup.procs; {under_load(holding(20), 78)}"
     night.node.sh(f"mkdir -p {group}; setsid sh -c '{leak}' >/dev/null 2>&1 </dev/null & true")
     try:
         night.load(on=True)
