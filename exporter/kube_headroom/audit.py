@@ -234,7 +234,7 @@ class Audit:
         node, kills = history.nodes[name], [each for each in news if each.kind in (Kind.EVICTION, Kind.NODE_OOM)]
         observe_outlooks(node, assessment, lost_pods=bool(kills))
         waiting = self.cluster.pods.get("", {}).values() if node.shortages else ()
-        killed = {each.victim.workload for each in kills if each.victim and each.victim.workload}
+        killed = {(each.victim.workload, each.resource) for each in kills if each.victim and each.victim.workload}
         observe_shortages(history, assessment, killed, unscheduled={pod.workload for pod in waiting})
         observe_levels(node, assessment)
         causes = [each.cause for each in kills if each.cause and each.resource == MEMORY]

@@ -247,3 +247,14 @@ def test_a_forecast_that_has_no_cause_and_lasts_only_seconds_is_no_shortage():
     story = stories.harmless()["a new node filling fast"]
     story.seconds = 600
     assert not [each.shortages for seed in range(20, 30) for _, each in assessments(story, seed) if each.shortages]
+
+
+def test_a_distant_forecast_opens_a_shortage_only_if_it_lasts():
+    def seen(seconds):
+        """From 80%, at a pace that would fill the node in an hour."""
+        riser = Actor("riser", {"memory": stories.ramp(stories.HOUR, seconds, 0.2 * seconds / stories.HOUR)})
+        story = Story([Actor("calm", {"memory": stories.steady(0.8)}), riser], stories.HOUR + seconds + 300)
+        nodes = [node for _, node in assessments(story, 0)]
+        return any(node.nearest.soon for node in nodes), any(node.shortages for node in nodes)
+
+    assert (seen(1250), seen(1800)) == ((True, False), (True, True))

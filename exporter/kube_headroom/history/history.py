@@ -24,6 +24,7 @@ class NodeHistory:
     usage: UsageHistory = field(default_factory=UsageHistory)
     sweeps: Sweeps = field(default_factory=Sweeps)
     began: dict[str, float] = field(default_factory=dict)  # when each condition that holds now began
+    soon_since: dict[str, float] = field(default_factory=dict)  # by resource, while the forecast is within the hour
     levels: dict[str, Level] = field(default_factory=dict)  # by resource
     shortages: tuple[Shortage, ...] = ()  # those that are open
     rises: Rises = field(default_factory=Rises)

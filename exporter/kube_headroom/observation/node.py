@@ -28,9 +28,10 @@ def observe_use(history: History, assessment: Assessment) -> NodeHistory:
 
 
 def observe_outlooks(history: NodeHistory, assessment: Assessment, *, lost_pods: bool) -> None:
-    outlooks = assessment.outlooks.values()
+    outlooks, now = assessment.outlooks.values(), assessment.now
     if assessment.pressure:
         history.usage.leaking = tuple([each.resource for each in outlooks if each.growth])
+    history.soon_since = {each.resource: history.soon_since.get(each.resource, now) for each in outlooks if each.soon}
     ran_out = any(each.age or each.room + each.reclaimable < 0 for each in outlooks)
     if lost_pods or ran_out or assessment.node.pressures:
         history.usage.forget_peaks()

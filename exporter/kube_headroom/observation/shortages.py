@@ -28,16 +28,20 @@ PRESSURE_SECONDS = 420  # the condition outlasts an eviction by five minutes
 # Below this used ratio a rise may still end by itself, as a pod that loads its data does. It then counts towards a
 # page only in its last minutes.
 TRUSTED_FROM, LAST_SECONDS = 0.8, 180
+# A forecast that lies further ahead than this must first last for this share of the rest. Many end within minutes.
+AT_ONCE_SECONDS, WAITED_SHARE = 600, 1 / 6
 LARGE_SHARE = 0.2  # of the node; a cause that has taken so much is not itself a swing
 SWING_SECONDS = 1800
 LEAST_ROOM = 0.1  # of the node, so that on a full one noise does not pass for growth
 _PAST_THE_WORST = (Stage.RETURNING, Stage.PRESSURE, Stage.ENDING)
 
+Kill = tuple[Workload, str]  # the victim's workload, and the resource that was short
+
 
 def observe_shortages(
-    history: History, assessment: Assessment, killed: Collection[Workload], unscheduled: Collection[Workload]
+    history: History, assessment: Assessment, killed: Collection[Kill], unscheduled: Collection[Workload]
 ) -> None:
-    """`killed` are the workloads that have just lost a pod to the node. `unscheduled` have a pod waiting for a node."""
+    """`killed` has what the node has just killed. The workloads in `unscheduled` have a pod that waits for a node."""
     node = history.nodes[assessment.node.name]
     if not (node.shortages or node.began or history.loops or (assessment.nearest and assessment.nearest.soon)):
         return
@@ -73,7 +77,7 @@ class _OneResource:
     assessment: Assessment
     history: NodeHistory
     loops: dict[Workload, Shortage]
-    killed: Collection[Workload]
+    killed: Collection[Kill]
     unscheduled: Collection[Workload]
 
     def shortages(self) -> list[Shortage]:
@@ -90,7 +94,8 @@ class _OneResource:
         caused = {identity: self._followed(each, outlook) for identity, each in known.items()}
         for cause in reversed(outlook.causes) if outlook.soon else ():  # of one workload's, the largest stays
             earlier = known.get(_identity(cause)) or unexplained or self._opened()  # one with no cause has one now
-            if cause.sure and self._still_runs(cause) and not self._just_killed(earlier):
+            may_open = _identity(cause) in known or unexplained or self._has_lasted(outlook)
+            if cause.sure and may_open and self._still_runs(cause) and not self._just_killed(earlier):
                 caused[_identity(cause)], unexplained = self._due(replace(earlier, cause=cause), outlook), None
         going_on = [each for each in caused.values() if each]
         # The figures still show a cause for a moment after it has gone, which is no new shortage.
@@ -102,6 +107,10 @@ class _OneResource:
     def _opened(self) -> Shortage:
         now = self.assessment.now
         return Shortage(resource=self.resource, stage=Stage.GROWING, opened=now, seen=now)
+
+    def _has_lasted(self, outlook: Outlook) -> bool:
+        lasted = self.assessment.now - self.history.soon_since[self.resource]
+        return lasted >= ((outlook.time_left or 0) - AT_ONCE_SECONDS) * WAITED_SHARE
 
     def _still_runs(self, cause: Cause) -> bool:
         pods = self.assessment.pods or ()
@@ -142,13 +151,13 @@ class _OneResource:
 
     def _with_kill(self, shortage: Shortage) -> Shortage:
         now = self.assessment.now
-        if shortage.cause is None or shortage.cause.workload not in self.killed:
+        if shortage.cause is None or (shortage.cause.workload, self.resource) not in self.killed:
             return shortage
         return replace(shortage, stage=Stage.RETURNING, kills=shortage.kills + 1, killed_at=now, seen=now)
 
     def _unexplained(self, shortage: Shortage | None, outlook: Outlook) -> Shortage | None:
         now = self.assessment.now
-        if outlook.soon:
+        if outlook.soon and (shortage or self._has_lasted(outlook)):
             return self._due(shortage or self._opened(), outlook)
         if outlook.stalling and (self.history.lasted(STALLING, now) or 0) >= STALLING_SECONDS:
             return replace(shortage or self._opened(), stage=Stage.STALLING, seen=now)
