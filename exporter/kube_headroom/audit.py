@@ -30,7 +30,7 @@ from kube_headroom.facts.threshold import DISK
 from kube_headroom.history.history import GC_DUE, History
 from kube_headroom.history.incidents import Incident, IncidentLog, Kind
 from kube_headroom.history.shortage import Cause
-from kube_headroom.observation.incidents import IncidentObserver
+from kube_headroom.observation.incidents.observer import IncidentObserver
 from kube_headroom.observation.leaks import observe_leaks
 from kube_headroom.observation.levels import observe_levels
 from kube_headroom.observation.needs import observe_needs

@@ -13,7 +13,7 @@ from datetime import datetime
 
 import pytest
 
-from kube_headroom.observation.incidents import REPLAY_SECONDS
+from kube_headroom.observation.incidents.recorder import REPLAY_SECONDS
 from lab.driver import SCRIPT, eventually, rule
 from lab.exporter import serving
 from lab.node import BUSYBOX, KUBELET_INTERVAL, MI, booted
