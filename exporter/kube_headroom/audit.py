@@ -4,30 +4,26 @@ import math
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
+from msgspec import structs
+
 from kube_headroom.assessment.cluster import ClusterAssessment
 from kube_headroom.assessment.deletions.pods import assess_deletions
-from kube_headroom.assessment.gc.image_gc import assess_collection, sure_to_free
-from kube_headroom.assessment.gc.images import assess_images, list_images
+from kube_headroom.assessment.gc.images import assess_images
 from kube_headroom.assessment.incidents.recent import NodeIncidents, assess_incidents
 from kube_headroom.assessment.knowledge import Knowledge
 from kube_headroom.assessment.node import Assessment, judge_state
-from kube_headroom.assessment.outlook.assess import assess_outlooks, last_known
-from kube_headroom.assessment.outlook.pressure import assess_pressure
+from kube_headroom.assessment.parts import fill_from_pods, fill_image_gc, fill_outlooks, fill_own_limits, fill_pressure
 from kube_headroom.assessment.reserve.budget import Reserve, assess_reserve
-from kube_headroom.assessment.reserve.load import assess_load
 from kube_headroom.assessment.reserve.pools import Pools
 from kube_headroom.assessment.state import State
 from kube_headroom.assessment.tuning import assess_tuning
 from kube_headroom.assessment.workloads.advisor import Advisor
 from kube_headroom.assessment.workloads.fix import AtLimit, Fix
-from kube_headroom.assessment.workloads.own_limits import near_limits, own_limits
 from kube_headroom.assessment.workloads.troubles import own_kills, why_killed
 from kube_headroom.checks.registry import node_findings
 from kube_headroom.facts.cluster import ClusterFacts, NodeFacts
-from kube_headroom.facts.node import Node
 from kube_headroom.facts.sharing import shared
-from kube_headroom.facts.threshold import DISK
-from kube_headroom.history.history import GC_DUE, History
+from kube_headroom.history.history import History
 from kube_headroom.history.incidents import Incident, IncidentLog, Kind
 from kube_headroom.history.shortage import Cause
 from kube_headroom.observation.incidents.observer import IncidentObserver
@@ -122,7 +118,7 @@ class Audit:
         reserve = self._reserve(facts, previous.reserve if previous else None)
         assessment = Assessment(reserve=reserve, facts=facts, again=self._assess_apart, fix_for=self.fix_for)
         if not assessment.virtual:
-            self._fill(assessment, facts, previous)
+            self._fill(assessment, previous)
             assessment.findings = node_findings(assessment, previous)
             assessment.state = judge_state(assessment)
             if self.known and not assessment.has_history and assessment.state is State.OK:
@@ -135,10 +131,12 @@ class Audit:
     def _assess_apart(self, facts: NodeFacts) -> Assessment:
         facts = replace(facts, new_terminations=[])  # or this would use up those that the exporter has yet to record
         audit = Audit(ClusterFacts({facts.node.name: facts}, now=self.cluster.now), self.policy, deletions=False)
-        if known := self.assessments.get(facts.node.name):  # other settings do not change what has happened
-            audit._given_incidents = known.incidents
-        audit.update(facts.node.name)
-        return audit.assessments[facts.node.name]
+        if known := self.assessments.get(name := facts.node.name):
+            audit._given_incidents = known.incidents  # other settings do not change what has happened
+            if name not in self._under_old_policy:  # so that only what the other facts change is worked out again
+                audit.assessments[name] = structs.replace(known, outlooks={})
+        audit.update(name)
+        return audit.assessments[name]
 
     def _reserve(self, facts: NodeFacts, previous: Reserve | None) -> Reserve:
         node, pool = facts.node, self._pools.verdict(facts.node.name)
@@ -157,77 +155,51 @@ class Audit:
             return previous
         return assess_reserve(*inputs)
 
-    def _fill(self, assessment: Assessment, facts: NodeFacts, previous: Assessment | None) -> None:
-        reserve = assessment.reserve
-        _fill_from_pods(assessment, previous)
-        assessment.endpoints = shared(facts.endpoints)
-        if previous and previous.reserve is reserve and previous.pressure and previous.pressure.stats is facts.stats:
-            assessment.pressure = previous.pressure
-        elif facts.stats:
-            assessment.pressure = assess_pressure(facts.node, facts.stats, reserve.settings, reserve.source)
+    def _fill(self, assessment: Assessment, previous: Assessment | None) -> None:
+        facts, name = assessment.facts, assessment.node.name
         assessment.now = facts.saved_at or self.cluster.now or (facts.stats and facts.stats.time) or 0
         assessment.current, assessment.has_history = self.cluster.current, self.history is not None
+        assessment.endpoints = shared(facts.endpoints)
+        fill_from_pods(assessment, previous)
+        fill_pressure(assessment, previous)
         history = observe_use(self.history, assessment) if self.history else None
         listed = assessment.listed_images
         images = assess_images(listed, facts.stats) if listed and facts.stats else None
-        due_for = history.lasted(GC_DUE, assessment.now) if history else None
-        if pressure := assessment.pressure:
-            reclaimable = sure_to_free(pressure, reserve.settings, images, due_for)
-            assessment.outlooks = assess_outlooks(facts, pressure, assessment.load, history, reclaimable)
-        elif previous and not _is_another_machine(previous.node, facts.node):
-            seen_at = previous.pressure.stats.time if previous.pressure else previous.now
-            assessment.outlooks = last_known(previous.outlooks, assessment.now - (seen_at or 0))
-        known = self.known.nodes.get(facts.node.name) if self.known else None
-        if known and known.uid == facts.node.uid and known.outlooks:
-            assessment.outlooks, assessment.shortages = known.over(assessment.outlooks), known.shortages
-            assessment.leaks = known.leaks
-            assessment.has_history = True
-        assessment.nearest = min(assessment.outlooks.values(), key=lambda each: each.urgency, default=None)
-        name = facts.node.name
-        news = self._observe_incidents(name, assessment)
-        assessment.incidents = self._given_incidents or assess_incidents(
-            self.incidents.by_node.get(name, ()),
-            facts.node.uid,
-            self._observer.counts(name),
-            assessment.now,
-            has_events=self.cluster.events is not None or name in self.cluster.described_events,
-        )
-        if self.history and history:
+        fill_outlooks(assessment, previous, images, history, self.known.nodes.get(name) if self.known else None)
+        news = self._fill_incidents(assessment)
+        if self.history:
             self._observe_conclusions(self.history, assessment, news)
-            assessment.shortages = tuple([each for each in history.shortages if each.is_confirmed])
-            if history.levels:
-                assessment.levels = {resource: level.held for resource, level in history.levels.items()}
-        self._fill_containers(assessment, previous)
-        if pressure and pressure.source and reserve.settings and reserve.settings.image_gc and assessment.incidents:
-            assessment.collection = assess_collection(
-                pressure,
-                images,
-                assessment.outlooks.get(DISK),
-                assessment.incidents,
-                due_for=due_for,
-                last_sweep=history.sweeps.last if history else None,
-                now=assessment.now,
-            )
+        held = fill_own_limits(assessment, previous)
+        if self.history and assessment.own_limits:
+            self._observe_leaks(self.history, assessment, held)
+        fill_image_gc(assessment, images, history)
         if self._deletions:
             assessment.deletions = assess_deletions(facts, facts.saved_at or self.cluster.now)
         if self.cluster.tuned and self.cluster.pods_have_tuned_labels:
             assessment.tuning = assess_tuning(facts, self.cluster.tuned)
 
-    def _fill_containers(self, assessment: Assessment, previous: Assessment | None) -> None:
-        if (stats := assessment.facts.stats) is None or assessment.pods is None:
-            return
-        pods, use = {pod.summary_uid: pod for pod in assessment.pods}, stats.pods.containers
-        before = previous.pressure.stats.pods.containers if previous and previous.pressure else None
-        same = (
-            before and previous and (previous.pods, before.uids, before.names) == (assessment.pods, use.uids, use.names)
+    def _fill_incidents(self, assessment: Assessment) -> list[Incident]:
+        """Returns those that are new."""
+        if self._given_incidents:
+            assessment.incidents = self._given_incidents
+            return []
+        name = assessment.node.name
+        news = self._observe_incidents(name, assessment)
+        assessment.incidents = assess_incidents(
+            self.incidents.by_node.get(name, ()),
+            assessment.node.uid,
+            self._observer.counts(name),
+            assessment.now,
+            has_events=self.cluster.events is not None or name in self.cluster.described_events,
         )
-        assessment.own_limits = (previous.own_limits if previous and same else None) or own_limits(stats, pods)
-        assessment.near_limits = near_limits(stats, assessment.own_limits, pods)
-        if self.history:
-            observe_leaks(self.history, assessment, pods)
-            assessment.leaks = tuple(self.history.nodes[assessment.node.name].leaks.values())
+        return news
+
+    def _observe_leaks(self, history: History, assessment: Assessment, held: list[int] | None) -> None:
+        observe_leaks(history, assessment, held)
+        if leaks := history.nodes[assessment.node.name].leaks:
+            assessment.leaks = tuple(leaks.values())
             slow = [each.cause for each in assessment.leaks if each.limit is None]
-            observe_needs(self.history, assessment, slow, self.cluster.nodes)
+            observe_needs(history, assessment, slow, self.cluster.nodes)
 
     def _observe_conclusions(self, history: History, assessment: Assessment, news: list[Incident]) -> None:
         name = assessment.node.name
@@ -241,6 +213,9 @@ class Audit:
         if (memory := assessment.outlooks.get(MEMORY)) and not memory.age:
             causes[:0] = memory.causes
         observe_needs(history, assessment, causes, self.cluster.nodes)
+        assessment.shortages = tuple([each for each in node.shortages if each.is_confirmed])
+        if node.levels:
+            assessment.levels = {resource: level.held for resource, level in node.levels.items()}
         if node.shortages or (assessment.nearest and assessment.nearest.age):  # they end with time alone
             self._next_looks[name] = min(self._next_looks.get(name, math.inf), assessment.now + LOOK_AGAIN_SECONDS)
 
@@ -251,19 +226,6 @@ class Audit:
         if self.history and (next_look := self._observer.next_look(name, self.cluster.now or 0)):
             self._next_looks[name] = next_look
         return news
-
-
-def _fill_from_pods(assessment: Assessment, previous: Assessment | None) -> None:
-    facts = assessment.facts
-    assessment.pods = pods = None if facts.pods is None else tuple(facts.pods.values())
-    if previous and previous.node is facts.node and pods is not None and pods == previous.pods:
-        assessment.load, assessment.listed_images = previous.load, previous.listed_images
-    else:
-        assessment.load, assessment.listed_images = assess_load(facts), list_images(facts)
-
-
-def _is_another_machine(before: Node, now: Node) -> bool:
-    return before is not now and (before.uid, before.boot_id) != (now.uid, now.boot_id)
 
 
 def audit_once(

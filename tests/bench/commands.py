@@ -72,6 +72,7 @@ async def asking():
     async with simulated(Shape(1000)) as simulation, probed(simulation.kubeconfig) as probe:
         await probe.all_polled()
         node = "ip-10-0-0-7.eu-west-1.compute.internal"
-        for command in (["check"], ["check", "--limit", "20"], ["check", "-o", "json"], ["explain", node]):
+        checks = ["check"], ["check", "--limit", "20"], ["check", "-o", "json"]
+        for command in (*checks, ["explain", node], ["incidents"], ["workloads"]):
             taken = await asyncio.to_thread(seconds, PROGRAM, *command, "--exporter", probe.exporter.url)
             report(" ".join(command), taken, "s", 1)

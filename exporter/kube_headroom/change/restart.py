@@ -24,7 +24,8 @@ def restarted(facts: NodeFacts, running: KubeletSettings, settings: KubeletSetti
         less = kept_from_pods(node, settings) - kept_from_pods(node, running)
         cgroup = Observation(pods.available - less, max(0, pods.capacity - less))
         stats = replace(stats, signals=stats.signals | {ALLOCATABLE_MEMORY: cgroup})
-    return dataclasses.replace(facts, node=after, stats=stats, settings=settings)
+    # What was worked out from a Node is kept for as long as it is the same object.
+    return dataclasses.replace(facts, node=node if after == node else after, stats=stats, settings=settings)
 
 
 def kept_from_pods(node: Node, settings: KubeletSettings) -> int:

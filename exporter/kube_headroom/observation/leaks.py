@@ -1,7 +1,6 @@
 """Finds the containers that leak towards their own limit or their node's threshold, and keeps each finding steady."""
 
 from collections import Counter
-from collections.abc import Mapping
 
 from msgspec.structs import replace
 
@@ -10,7 +9,6 @@ from kube_headroom.assessment.outlook.causes import memory_kind, of_pod
 from kube_headroom.assessment.outlook.forecast import CALM_FALL, LEAST_RISE_IF_CALM
 from kube_headroom.assessment.trend import is_uneven
 from kube_headroom.assessment.workloads.leak_trend import are_alike, continued_leak, floor_of, new_leak
-from kube_headroom.facts.pod import Pod
 from kube_headroom.history.history import History
 from kube_headroom.history.leaks import Leak
 from kube_headroom.history.series import KEPT_SECONDS
@@ -29,13 +27,18 @@ STALE_SECONDS = 20  # a figure from before a kill can be served for so long afte
 NODE_FIRST_MARGIN = 1.5  # the node's room moves with the neighbours, which must not make a ticket come and go
 
 
-def observe_leaks(history: History, assessment: Assessment, pods: Mapping[str, Pod]) -> None:
-    """`pods` are by their UID in the summary."""
+def observe_leaks(history: History, assessment: Assessment, held: list[int] | None) -> None:
+    """`held` is what each container holds, or None if that and the limits are as at the last update."""
     node, stats, outlook = history.nodes[assessment.node.name], assessment.facts.stats, assessment.outlooks.get(MEMORY)
     if not (stats and stats.time and outlook and assessment.own_limits):
         return
-    use, limits, held = stats.pods.containers, assessment.own_limits.limits, assessment.own_limits.held(stats)
+    if held is None and not (node.rises.series or node.leaks):
+        return
+    use, limits, held = stats.pods.containers, assessment.own_limits.limits, held or assessment.own_limits.held(stats)
     node.rises.add(stats.time, use, held, limits, outlook.capacity)
+    if not (node.rises.series or node.leaks):
+        return
+    pods = {pod.summary_uid: pod for pod in assessment.pods or ()}
     rising = {user: pods[user[0]] for user in node.rises.series if user[0] in pods}
     replicas = Counter([(pod.workload, user[1]) for user, pod in rising.items()])
     leaks: dict[User, Leak] = {}

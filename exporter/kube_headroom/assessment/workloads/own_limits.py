@@ -1,12 +1,13 @@
 """Each container's memory against its own limit. Page cache is left out, since the kernel takes it back first."""
 
 from array import array
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from operator import sub
 
 from msgspec import Struct
 
 from kube_headroom.facts.pod import Pod
+from kube_headroom.facts.pod_use import ContainerUse
 from kube_headroom.facts.stats import Stats
 
 NEAR_SHARE = 0.9
@@ -36,11 +37,11 @@ class NearLimit(Struct, frozen=True, gc=False):
     limit: int
 
 
-def own_limits(stats: Stats, pods: Mapping[str, Pod]) -> OwnLimits:
-    """`pods` are by their UID in the summary."""
+def own_limits(stats: Stats, pods: Sequence[Pod]) -> OwnLimits:
+    by_uid = {pod.summary_uid: pod for pod in pods}
     use, limits, with_volumes = stats.pods.containers, array("q"), []
     for index, (uid, name) in enumerate(zip(use.uids, use.names, strict=True)):
-        pod, limit = pods.get(uid), None
+        pod, limit = by_uid.get(uid), None
         if pod and pod.demand:
             container = pod.demand.container(name)
             limit = (container and container.limit) or pod.demand.memory_ceiling
@@ -50,9 +51,10 @@ def own_limits(stats: Stats, pods: Mapping[str, Pod]) -> OwnLimits:
     return OwnLimits(limits, tuple(with_volumes))
 
 
-def near_limits(stats: Stats, limits: OwnLimits, pods: Mapping[str, Pod]) -> tuple[NearLimit, ...]:
-    use = stats.pods.containers
-    rows = zip(use.uids, use.names, limits.held(stats), limits.limits, strict=True)
-    return tuple(
-        [NearLimit(pods[uid], name, held, most) for uid, name, held, most in rows if held >= most * NEAR_SHARE]
-    )
+def near_limits(
+    use: ContainerUse, held: Sequence[int], limits: OwnLimits, pods: Sequence[Pod]
+) -> tuple[NearLimit, ...]:
+    rows = zip(use.uids, use.names, held, limits.limits, strict=True)
+    near = [(uid, name, amount, limit) for uid, name, amount, limit in rows if amount >= limit * NEAR_SHARE]
+    by_uid = {pod.summary_uid: pod for pod in pods} if near else {}
+    return tuple([NearLimit(by_uid[uid], name, amount, limit) for uid, name, amount, limit in near])
