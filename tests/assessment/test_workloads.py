@@ -118,7 +118,7 @@ def test_a_leak_that_stops_is_over_and_no_evidence():
     assert series(audit)
     played(pods, 7 * HOUR, audit, poll=120, start=4 * HOUR)
     assert not series(audit)
-    assert not audit.history.leaked
+    assert not audit.history.last_leaks
 
 
 def test_a_leak_like_that_of_a_replica_is_found_sooner():
@@ -137,7 +137,7 @@ def test_a_slow_leak_outlasts_restarts_of_the_exporter_before_and_after_it_is_fo
     for hour in range(0, 16, 4):
         played(pods, (hour + 4) * HOUR, audit, poll=300, start=hour * HOUR)
         before, audit = audit, new_audit(restarted(audit.history, EPOCH + (hour + 4) * HOUR))
-    assert audit.history.leaked == before.history.leaked != {}
+    assert audit.history.last_leaks == before.history.last_leaks != {}
     played(pods, 16 * HOUR + 1, audit, start=16 * HOUR)
     assert troubles(audit)[Problem.LEAKING, "app"].time_left == pytest.approx(9 * HOUR, rel=0.1)
 

@@ -47,6 +47,6 @@ class History:
     needs: Needs = field(default_factory=dict)
     incidents: IncidentLog = field(default_factory=IncidentLog)
     # The last sight of a leak in each workload's container, which outlasts the pod.
-    leaked: dict[tuple[Workload, str], Leak] = field(default_factory=dict)
+    last_leaks: dict[tuple[Workload, str], Leak] = field(default_factory=dict)
     shards: int = 1  # that share the cluster
     changes: int = 0  # counts what must not wait for the next regular save

@@ -70,7 +70,7 @@ def _records(history: History) -> Iterator[Record]:
     yield from [Record(loop=each) for each in history.loops.values()]
     yield from [Record(incidents=each) for each in history.incidents.parts()]
     yield from [Record(need=each) for each in history.needs.values()]
-    yield from [Record(leak=each) for each in history.leaked.values()]
+    yield from [Record(leak=each) for each in history.last_leaks.values()]
     yield from (Record(node=save_node(name, node)) for name, node in troubled.items())
     yield from (Record(node=save_node(name, node)) for name, node in nodes if name not in troubled)
 
@@ -124,6 +124,6 @@ def _merge_record(history: History, record: Record, saved_at: float, now: float,
         history.needs[need.key] = merged_need(history.needs.get(need.key, need), need)
     if (leak := record.leak) and leak.cause.workload and now - leak.seen <= KEPT_SECONDS:
         key = leak.cause.workload, leak.cause.container
-        history.leaked[key] = max(history.leaked.get(key, leak), leak, key=lambda each: each.seen)
+        history.last_leaks[key] = max(history.last_leaks.get(key, leak), leak, key=lambda each: each.seen)
     if (loop := record.loop) and loop.cause and loop.cause.workload:
         history.loops.setdefault(loop.cause.workload, loop)

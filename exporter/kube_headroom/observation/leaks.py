@@ -50,12 +50,12 @@ def observe_leaks(history: History, assessment: Assessment, held: list[int] | No
         to_limit, to_threshold = max(0, limits[index] - held[index]), max(0, outlook.room) / replicas[key]
         node_first = to_threshold < to_limit * (NODE_FIRST_MARGIN if before and before.limit is None else 1)
         room = to_threshold if node_first else to_limit
-        known = history.leaked.get(key)
+        known = history.last_leaks.get(key)
         known_pace = known.cause.per_second if known and known.cause.sure else 0
         if before:
             trend = continued_leak(series, before.since)
             if trend is None and known == before and held[index] > before.use - before.cause.amount / 2:
-                del history.leaked[key]  # it stopped by itself, so it is no evidence
+                del history.last_leaks[key]  # it stopped by itself, so it is no evidence
         else:
             calm = series.deepest_fall < CALM_FALL * outlook.capacity and stats.time - series.times[0] > CALM_SECONDS
             share = LEAST_RISE_IF_CALM if calm else LEAST_OF_NODE
@@ -86,9 +86,11 @@ def observe_leaks(history: History, assessment: Assessment, held: list[int] | No
                 uneven=is_uneven(floor_of(series), trend.since),
             )
             if sure or not known_pace:
-                history.leaked[key] = leaks[user]
+                history.last_leaks[key] = leaks[user]
     if leaks.keys() - node.leaks.keys():
-        history.leaked = {key: each for key, each in history.leaked.items() if stats.time - each.seen < KEPT_SECONDS}
+        history.last_leaks = {
+            key: each for key, each in history.last_leaks.items() if stats.time - each.seen < KEPT_SECONDS
+        }
     node.leaks = leaks
 
 

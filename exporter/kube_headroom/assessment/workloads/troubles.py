@@ -81,7 +81,7 @@ def find_troubles(
         chain(
             *map(troubles_on, present),
             _of_kills(recent, history, now),
-            _ended_leaks(history.leaked.values() if history else (), recent, nodes, now),
+            _ended_leaks(history.last_leaks.values() if history else (), recent, nodes, now),
         )
     )
 
@@ -104,7 +104,7 @@ def merged(troubles: Iterable[Trouble]) -> list[Trouble]:
 
 def why_killed(history: History | None, cause: Cause, kills: Sequence[Incident]) -> AtLimit:
     """`kills` are the container's at its own limit."""
-    leak = history.leaked.get((cause.workload, cause.container)) if history and cause.workload else None
+    leak = history.last_leaks.get((cause.workload, cause.container)) if history and cause.workload else None
     if leak and kills and leak.seen >= min([each.time or 0 for each in kills]) - UNSEEN_SECONDS:
         return AtLimit.LEAKS if leak.cause.sure else AtLimit.UNKNOWN
     # Only between two kills that were both watched has a whole run been seen not to grow.
