@@ -6,7 +6,8 @@ import pytest
 import yaml
 
 from kube_headroom.facts.pod import Pod
-from kube_headroom.policy.policy import load_policy, policy_files
+from kube_headroom.policy.loading import policy_files
+from kube_headroom.policy.policy import load_policy
 from kube_headroom.units.resources import GI, MI
 from support.captures import CAPTURES, read
 from support.nodes import BUILT_IN, EKS, GKE, assess, finding, make_node, policy_of

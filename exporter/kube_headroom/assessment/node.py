@@ -1,6 +1,6 @@
 """One node's assessment: what metrics, the page and the terminal all show."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from msgspec import Struct
 
@@ -21,6 +21,7 @@ from kube_headroom.facts.kubelet_status import KubeletFault
 from kube_headroom.facts.node import Node
 from kube_headroom.facts.pod import Pod, PodName
 from kube_headroom.facts.threshold import DISK
+from kube_headroom.history.incidents import Incident
 from kube_headroom.history.leaks import Leak
 from kube_headroom.history.shortage import Shortage, Stage
 from kube_headroom.units.resources import MEMORY
@@ -60,6 +61,14 @@ class Assessment(Struct, kw_only=True):
     @property
     def virtual(self) -> bool:
         return self.reserve.expectation.platform.virtual
+
+    @property
+    def outlooks_by_urgency(self) -> list[Outlook]:
+        return sorted(self.outlooks.values(), key=lambda each: each.urgency)
+
+    @property
+    def timeline(self) -> Sequence[Incident]:
+        return self.incidents.timeline if self.incidents else ()
 
     @property
     def next_victim(self) -> PodName | None:

@@ -61,9 +61,7 @@ def incidents(
         audit = seen.audit(policy, deletions=False)
         audit.assessments |= {each.node.name: each for each in assess_missing(seen.missing, audit)}
         found, watched = report.list_incidents(audit, filters), bool(seen.known)
-        unread = [f"Cannot list {name}: {why}." for name, why in seen.unread.items()]
-        closing = [what_to_save(seen.missing)]
-        doubts = " ".join([seen.doubts, *unread]).strip()
+        doubts, closing = seen.doubts_and_unread, [what_to_save(seen.missing)]
         notes = [*seen.skipped, *([] if watched else [_ONE_LOOK])]
     if output == options.Output.JSON:
         show_json({"version": data.VERSION, "notes": [doubts, *notes] if doubts else notes, **report.list_data(found)})

@@ -45,6 +45,11 @@ class Seen:
     def doubts(self) -> str:
         return " ".join(self.known.doubts) if self.known else ""
 
+    @property
+    def doubts_and_unread(self) -> str:
+        unread = [f"Cannot list {resource}: {why}." for resource, why in self.unread.items()]
+        return " ".join([self.doubts, *unread]).strip()
+
     def audit(self, policy: Policy, *, deletions: bool = True) -> Audit:
         only = [*(node.name for node in self.chosen), *self.missing]
         whole = len(self.chosen) == len(self.cluster.nodes)  # then the events of nodes that are gone count too

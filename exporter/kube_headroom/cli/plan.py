@@ -39,7 +39,7 @@ def plan(
     from kube_headroom.cli.look import look, read_policy
     from kube_headroom.cli.selector import by_labels
     from kube_headroom.cli.terminal import show, show_json
-    from kube_headroom.policy.policy import policy_files
+    from kube_headroom.policy.loading import policy_files
     from kube_headroom.report.gaps import kubelet_gaps, listing_gaps
     from kube_headroom.report.plan import plan_sections
     from kube_headroom.report.plan_data import plan_data

@@ -57,8 +57,7 @@ def workloads(
         seen = look(paths, access, policy)
         audit, sees_growth = seen.audit(policy, deletions=False), seen.known is not None
         listing = list_workloads(audit.assessed(), audit.fix_for, name, namespace, None)
-        unread = [f"Cannot list {resource}: {why}." for resource, why in seen.unread.items()]
-        doubts = " ".join([seen.doubts, *unread]).strip()
+        doubts = seen.doubts_and_unread
     if output == options.Output.JSON:
         if doubts:
             print_error(doubts)

@@ -80,6 +80,10 @@ class Demand(Struct, frozen=True, gc=False):
     def container(self, name: str) -> ContainerMemory | None:
         return next((each for each in self.containers if each.name == name), None)
 
+    def ranked_request(self, resource: str) -> int:
+        """For memory, or else for a disk."""
+        return self.eviction_request if resource == MEMORY else self.storage_request
+
     def on(self, version: tuple[int, int] | None) -> "Demand":
         """The figures as a node of this version counts them. An unknown version is taken for the newest."""
         if version is None or version >= (1, 37):

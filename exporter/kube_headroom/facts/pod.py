@@ -72,6 +72,10 @@ class Pod(Struct, frozen=True, kw_only=True, gc=False):
     def workload(self) -> Workload:
         return self.controller or Workload(self.namespace, "Pod", self.name)
 
+    def last_kill(self, container: str) -> float:
+        """0 if it was never killed, or the time is not known."""
+        return max([each.time or 0 for each in self.terminations if each.container == container], default=0)
+
     @property
     def keeps_containers(self) -> bool:
         """The kubelet removes the containers of an evicted or deleted pod as soon as they have stopped."""

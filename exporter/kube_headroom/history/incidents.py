@@ -54,6 +54,10 @@ class Victim(Struct, frozen=True, kw_only=True, gc=False, omit_defaults=True):
     def title(self) -> str:
         return f"{self.namespace}/{self.pod}" if self.namespace else self.pod
 
+    @property
+    def workload_or_pod(self) -> Workload:
+        return self.workload or Workload(self.namespace, "Pod", self.pod)
+
 
 class NodeUsage(Struct, frozen=True, kw_only=True, gc=False, omit_defaults=True):
     """One resource of the node, as near to an incident as it was measured."""
@@ -93,7 +97,7 @@ class Incident(Struct, frozen=True, kw_only=True, gc=False, omit_defaults=True):
         victim, cause = self.victim, self.cause
         if victim is None or cause is None:
             return ""
-        if cause.workload and cause.workload == (victim.workload or Workload(victim.namespace, "Pod", victim.pod)):
+        if cause.workload and cause.workload == victim.workload_or_pod:
             return "cause" if cause.sure else "suspect"
         too_small = victim.use is not None and 2 * victim.use < cause.amount
         return "bystander" if too_small or (cause.sure and (victim.workload or cause.part)) else ""

@@ -5,10 +5,8 @@ from functools import partial
 
 from msgspec import Struct
 
-from kube_headroom.facts.demand import Demand
 from kube_headroom.facts.pod import Pod
 from kube_headroom.facts.threshold import INODES, PIDS
-from kube_headroom.units.resources import MEMORY
 
 
 class Candidate(Struct, frozen=True, gc=False):
@@ -23,15 +21,10 @@ def rank(resource: str, pods: Iterable[Pod], use: dict[str, int], version: tuple
     candidates = []
     for pod in pods:
         if pod.demand and not pod.finished:
-            used, request = use.get(pod.summary_uid), _request(resource, pod.demand.on(version))
+            used = use.get(pod.summary_uid)
+            request = 0 if resource == PIDS else pod.demand.on(version).ranked_request(resource)
             candidates.append(Candidate(pod, used, request, 0 if used is None else used - request))
     return sorted(candidates, key=partial(_order, resource))
-
-
-def _request(resource: str, demand: Demand) -> int:
-    if resource == PIDS:
-        return 0
-    return demand.eviction_request if resource == MEMORY else demand.storage_request
 
 
 def _order(resource: str, candidate: Candidate) -> tuple[int | str, ...]:

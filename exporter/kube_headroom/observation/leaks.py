@@ -46,7 +46,7 @@ def observe_leaks(history: History, assessment: Assessment, held: list[int] | No
         if (index := use.position(*user)) is None:
             continue
         series, key, before = node.rises.series[user], (pod.workload, user[1]), node.leaks.get(user)
-        killed = max([each.time or 0 for each in pod.terminations if each.container == user[1]], default=0)
+        killed = pod.last_kill(user[1])
         to_limit, to_threshold = max(0, limits[index] - held[index]), max(0, outlook.room) / replicas[key]
         node_first = to_threshold < to_limit * (NODE_FIRST_MARGIN if before and before.limit is None else 1)
         room = to_threshold if node_first else to_limit
@@ -73,7 +73,7 @@ def observe_leaks(history: History, assessment: Assessment, held: list[int] | No
             kind, volume = memory_kind(pod, stats, trend.amount, in_volumes)
             large = outlook.capacity * SURE_OF_NODE / replicas[key] if node_first else limits[index] * SURE_OF_LIMIT
             sure = _is_sure(cause, large, killed=bool(killed), alike=are_alike(trend.per_second, known_pace))
-            named = node_first and any(each.sure and each.identity == cause.identity for each in outlook.causes)
+            named = node_first and outlook.is_sure_of(cause)
             foreseen = outlook.time_left if named else None  # so that every screen gives one time
             sure = sure or (named and outlook.soon) or bool(before and before.cause.sure)
             leaks[user] = Leak(

@@ -30,8 +30,6 @@ from kube_headroom.policy.source_location import Allowance, not_known
 from kube_headroom.policy.validation import check_matches
 from kube_headroom.text import shorten
 
-__all__ = ["Policy", "load_policy", "policy_files"]
-
 BUILT_IN = Path(__file__).with_name("profiles")
 
 _ANY_PLATFORM_POOL = PoolSource(label="karpenter.sh/nodepool")

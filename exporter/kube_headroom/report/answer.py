@@ -132,7 +132,7 @@ def node_answers(assessment: Assessment, victim: PodName | None = None) -> list[
     if incident and (now := _what_is_happening(assessment)):
         facts.pop("Now", None)
         answers = [now, replace(answers[0], node="", headline=f"Earlier, it {answers[0].headline}")]
-    for other in sorted(assessment.outlooks.values(), key=lambda each: each.urgency):
+    for other in assessment.outlooks_by_urgency:
         if other is not outlook and other.short:
             sentences, facts = _of_outlook(other)
             to_do, commands = _to_do(assessment, _finding_for(assessment, other))
@@ -176,7 +176,7 @@ def _leading_incident(assessment: Assessment) -> Incident | None:
 
 def _what_is_happening(assessment: Assessment) -> Answer | None:
     """Growth, or high use of memory that one look cannot tell from it, comes before an older incident."""
-    for outlook in sorted(assessment.outlooks.values(), key=lambda each: each.urgency):
+    for outlook in assessment.outlooks_by_urgency:
         if outlook.growth or (outlook.resource == MEMORY and outlook.named and not assessment.has_history):
             sentences, facts = _of_outlook(outlook)
             headline = f"is {_level(outlook)}" + (", and growing" if outlook.growth else "")
@@ -215,7 +215,7 @@ def _is_told(shortage: Shortage, assessment: Assessment) -> bool:
     outlook, cause = assessment.outlooks.get(shortage.resource), shortage.cause
     if outlook is None or not outlook.short or shortage.kills or shortage.stage == Stage.ENDING:
         return False
-    return cause is None or any(each.sure and each.identity == cause.identity for each in outlook.causes)
+    return cause is None or outlook.is_sure_of(cause)
 
 
 def _of_shortage(shortage: Shortage, now: float) -> str:

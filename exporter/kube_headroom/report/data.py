@@ -30,7 +30,6 @@ def node_data(assessment: Assessment) -> Data:
     }
     if assessment.virtual:
         return identity
-    timeline = assessment.incidents.timeline if assessment.incidents else ()
     return identity | {
         "state": assessment.state.value,
         "conditions": node.pressures,
@@ -46,7 +45,7 @@ def node_data(assessment: Assessment) -> Data:
         "use": _use(assessment.pressure) if assessment.pressure else None,
         "eviction": _eviction(assessment.pressure) if assessment.pressure else None,
         "nextVictim": victim.title if victim else None,
-        "incidents": [incident_data(each, assessment) for each in timeline],
+        "incidents": [incident_data(each, assessment) for each in assessment.timeline],
         "garbageCollection": assessment.collection and collection_data(assessment.collection),
         "kubeletErrors": {endpoint: fault.reason for endpoint, fault in assessment.endpoints.items() if fault},
     }

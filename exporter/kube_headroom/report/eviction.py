@@ -80,7 +80,7 @@ def victims_sections(assessment: Assessment, facts: NodeFacts, pods: int | None)
 
     `pods` asks for so many, and 0 for all. Otherwise the first few are shown where it matters, and the rest is detail.
     """
-    outlooks = sorted(assessment.outlooks.values(), key=lambda each: each.urgency)
+    outlooks = assessment.outlooks_by_urgency
     short = [each for each in outlooks if each.short]
     shown = short or [each for each in outlooks if each.named or each.resource == MEMORY][:1]
     return [section for outlook in shown for section in _victims(facts, outlook, pods)]

@@ -98,9 +98,7 @@ def identity(assessment: Assessment) -> str:
 def _timeline(assessment: Assessment) -> Section:
     """It is shown only on request if the answer above it already tells of its only incident."""
     section = timeline_section(assessment)
-    told = (
-        bool(recent_harm(assessment)) and assessment.incidents is not None and len(assessment.incidents.timeline) == 1
-    )
+    told = bool(recent_harm(assessment)) and len(assessment.timeline) == 1
     return replace(section, detail=told)
 
 

@@ -56,8 +56,8 @@ def _record(collection: ImageGCStatus, assessment: Assessment) -> Iterator[Note]
     if sweep := collection.last_sweep:
         room = f", and about {format_bytes(sweep.freed)} came back" * bool(sweep.freed)
         sentences.append(f"{count(sweep.images, 'image')} went {ago(sweep.time, assessment.now)}{room}.")
-    timeline = assessment.incidents.timeline if assessment.incidents else ()
-    if failure := next((each for each in timeline if each.kind == Kind.IMAGE_GC and each.time is not None), None):
+    failures = (each for each in assessment.timeline if each.kind == Kind.IMAGE_GC and each.time is not None)
+    if failure := next(failures, None):
         sentences.append(f"{what_happened(failure)} That was {ago(failure.time or 0, assessment.now)}.")
     if sentences:
         yield Note(" ".join(sentences))

@@ -35,7 +35,7 @@ def _names(assessment: Assessment) -> str:
     causes += [each.cause for each in assessment.shortages if each.cause]
     named = [(each.workload, each.pod) for each in causes]
     named += [(each.pod.workload, each.pod.name) for each in assessment.near_limits]
-    for each in assessment.incidents.timeline if assessment.incidents else ():
+    for each in assessment.timeline:
         named += [(one.workload, one.pod) for one in (each.cause, each.victim) if one]
     names += [f"{workload} {workload.namespace}/{pod}" for workload, pod in named if workload]
     names += [nearest.victim.title] if nearest and nearest.victim else []

@@ -5,7 +5,8 @@ import logging
 
 from kube_headroom.checks.registry import NAMES
 from kube_headroom.errors import HeadroomError
-from kube_headroom.policy.policy import Policy, load_policy, policy_files
+from kube_headroom.policy.loading import policy_files
+from kube_headroom.policy.policy import Policy, load_policy
 from kube_headroom.server.options import Options
 from kube_headroom.server.reloading import FileWatch
 

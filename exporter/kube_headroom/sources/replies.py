@@ -13,10 +13,10 @@ Decoded = TypeVar("Decoded")
 class ReadError(HeadroomError):
     """A failed read. `reason` comes from a short fixed list, so it can be a label."""
 
-    def __init__(self, reason: str, message: str, *, retry_after: float = 0) -> None:
+    def __init__(self, reason: str, message: str) -> None:
         super().__init__(message)
         self.reason = reason
-        self.retry_after = retry_after
+        self.retry_after = 0.0
 
 
 def decode(body: bytes | bytearray | msgspec.Raw, into: type[Decoded]) -> Decoded:

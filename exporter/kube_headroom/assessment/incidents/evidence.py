@@ -116,7 +116,7 @@ def victim_of(pod: Pod, ending: PodTermination, resource: str, before: Reading |
     if spec:
         request, limit = spec.request, limit or spec.limit
     elif demand and not container and resource in (MEMORY, DISK):
-        request = demand.eviction_request if resource == MEMORY else demand.storage_request
+        request = demand.ranked_request(resource)
     limit_is_the_pods = spec is not None and spec.limit is None and ending.limit is not None
     use = before.use_of(pod, "" if limit_is_the_pods else container) if before else None
     if told:

@@ -83,6 +83,9 @@ class Outlook(Struct, frozen=True, kw_only=True, gc=False):
     def named(self) -> bool:
         return self.met or self.stalling or self.growth is not None or self.ratio >= NAMED_FROM[self.resource]
 
+    def is_sure_of(self, cause: Cause) -> bool:
+        return any(each.sure and each.identity == cause.identity for each in self.causes)
+
     @property
     def urgency(self) -> tuple[bool, bool, float, bool, float]:
         """The lowest is the nearest to costing pods."""

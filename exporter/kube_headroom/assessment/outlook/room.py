@@ -29,8 +29,7 @@ class PodRoom:
         """A young pod is taken to be warming up for as long as it stays within its request."""
         pod, resource = self.pods.get(user[0]), RESOURCE_OF[signal]
         if pod and pod.demand and resource in (MEMORY, DISK):
-            demand = pod.demand.on(self._facts.node.version)
-            request = demand.eviction_request if resource == MEMORY else demand.storage_request
+            request = pod.demand.on(self._facts.node.version).ranked_request(resource)
             born, use = usage.arrivals.get(user[0]), self._use_of_pod(usage, signal, user[0])
             if use <= request and born is not None and (self._stats.time or 0) - born < WARM_UP_SECONDS:
                 return request - use

@@ -58,8 +58,7 @@ def _own_use_when_well(need: Need, pod: Pod, usage: UsageHistory, seconds: float
         return None
     now, containers = stats.time or 0, stats.pods.containers
     # What it took before its last OOM kill was no level at which it was well.
-    killed = max((each.time or 0 for each in pod.terminations if each.container == user[1]), default=0)
-    watched = max(total.times[0], usage.arrivals.get(user[0], 0), killed)
+    watched = max(total.times[0], usage.arrivals.get(user[0], 0), pod.last_kill(user[1]))
     # Nothing shows when init containers ended, so the time before a young pod's first reading may be no rest.
     started = usage.arrivals.get(user[0], 0) + (WARM_UP_SECONDS if pod.demand and pod.demand.has_init else 0)
     series = (users.other_than_rss if need.volume else users.series).get(user)

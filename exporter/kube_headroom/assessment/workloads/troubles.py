@@ -162,7 +162,7 @@ def _of_kills(incidents: list[Incident], history: History | None, now: float) ->
     for each in incidents:
         victim, cause = each.victim, each.cause
         assert victim
-        workload = victim.workload or Workload(victim.namespace, "Pod", victim.pod)
+        workload = victim.workload_or_pod
         own = Cause(workload=workload, pod=victim.pod, team=victim.team)
         lost = replace(_trouble(Problem.LOST_PODS, own, each.node), resource=each.resource, culprit=cause)
         lost = replace(lost, kills=1, last_kill=each.time, ongoing=now - (each.time or now) < QUIET_SECONDS)
