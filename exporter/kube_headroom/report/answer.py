@@ -16,16 +16,24 @@ from kube_headroom.checks import eviction_threshold_met, near_eviction, node_pre
 from kube_headroom.checks.incident_findings import finding_for
 from kube_headroom.checks.outlook_findings import outlook_finding
 from kube_headroom.facts.pod import PodName
-from kube_headroom.facts.threshold import CONDITION_OF, DISK
-from kube_headroom.history.incidents import HARM, Incident, Kind
+from kube_headroom.history.incidents import Incident, Kind
 from kube_headroom.history.shortage import Shortage, Stage
 from kube_headroom.report.blocks import Answer, Tone
+from kube_headroom.report.headline import (
+    at_risk,
+    danger_words,
+    leading_incident,
+    level_words,
+    node_headline,
+    opening_outlook,
+    why_not_measured,
+)
 from kube_headroom.text import count, listed
 from kube_headroom.units.resources import MEMORY
 from kube_headroom.wording.causes import cause_in_words, cause_title, certainty
-from kube_headroom.wording.figures import RESOURCE_WORDS, ago, figure, percent
+from kube_headroom.wording.figures import ago, figure
 from kube_headroom.wording.incidents import repeats, victims_figures, what_happened
-from kube_headroom.wording.outlook import how_soon, time_left_words, what_holds_it, what_is_left
+from kube_headroom.wording.outlook import how_soon, what_holds_it, what_is_left
 from kube_headroom.wording.shortages import shortage_summary
 
 STATE_TONES: dict[State, Tone] = {
@@ -40,63 +48,11 @@ STATE_TONES: dict[State, Tone] = {
 
 ANSWERED = {near_eviction.NAME, eviction_threshold_met.NAME, node_pressure.NAME}
 _TO_DO = "What to do"
-_FAULT_WORDS = {"disabled": "kubelets are not read", "api_unreachable": "API server unreachable"}
-_HARM_WORDS = {
-    Kind.EVICTION: "evicted a pod",
-    Kind.NODE_OOM: "ran out of memory",
-    Kind.FREEZE: "froze",
-    Kind.DISPLACEMENT: "ended a running pod",
-    Kind.REFUSAL: "refused a pod",
-    Kind.THRESHOLD_MET: "met an eviction threshold",
-}
 
 
 def further_findings(assessment: Assessment) -> list[Finding]:
     """Those that the node's answer does not already give."""
     return [finding for finding in assessment.findings if finding.check not in ANSWERED]
-
-
-def at_risk(assessment: Assessment) -> bool:
-    if assessment.state is State.NOT_READY:
-        return bool(assessment.shortages or (assessment.nearest and assessment.nearest.short))
-    return assessment.state in (State.EVICTING, State.NEAR_EVICTION)
-
-
-def leading_outlook(assessment: Assessment) -> Outlook | None:
-    """The nearest, unless none is short and a pressure condition or an incident is about another resource."""
-    if (incident := _leading_incident(assessment)) and incident.resource in assessment.outlooks:
-        return assessment.outlooks[incident.resource]
-    conditions = assessment.node.pressures
-    if not conditions or (assessment.nearest and assessment.nearest.short):
-        return assessment.nearest
-    return next((each for each in assessment.outlooks.values() if CONDITION_OF[each.resource] in conditions), None)
-
-
-def opening_outlook(assessment: Assessment) -> Outlook | None:
-    """None where the node's warnings are all that is wrong, so that they come first."""
-    outlook = leading_outlook(assessment)
-    return None if assessment.state is State.WARNINGS and outlook and not outlook.growth else outlook
-
-
-def why_not_measured(assessment: Assessment) -> str:
-    if fault := assessment.endpoints.get("summary"):
-        return _FAULT_WORDS.get(fault.reason) or f"kubelet: {fault.reason.replace('_', ' ')}"
-    if not assessment.current:
-        return _FAULT_WORDS["api_unreachable"]
-    if MEMORY in assessment.outlooks and DISK in assessment.outlooks and not assessment.has_history:
-        return "the exporter has no figures for it"
-    if assessment.pressure:
-        return f"no current {'disk' if MEMORY in assessment.outlooks else 'memory'} figures"
-    return "kubelet not read yet" if assessment.has_history else "no kubelet data"
-
-
-def recent_harm(assessment: Assessment) -> str:
-    """Such as "evicted a pod 5m ago", for a node whose state that is."""
-    incident = _leading_incident(assessment)
-    if incident is None:
-        return ""
-    when = "lately" if incident.time is None else ago(incident.time, assessment.now)
-    return f"{_HARM_WORDS[incident.kind]} {when}"
 
 
 def node_answers(assessment: Assessment, victim: PodName | None = None) -> list[Answer]:
@@ -107,7 +63,7 @@ def node_answers(assessment: Assessment, victim: PodName | None = None) -> list[
     sentences, facts = _of_outlook(outlook, victim) if outlook else _without_outlook(assessment)
     to_do, commands = _to_do(assessment, _finding_for(assessment, outlook))
     facts |= to_do
-    if incident := _leading_incident(assessment):
+    if incident := leading_incident(assessment):
         to_do, commands = _to_do(assessment, finding_for(incident, assessment, recent_incident.NAME, "warning"))
         sentences, facts = (
             [what_happened(incident), repeats(incident), _victims_part(assessment, incident)],
@@ -127,7 +83,9 @@ def node_answers(assessment: Assessment, victim: PodName | None = None) -> list[
         sentences.insert(0, why)
         facts[_TO_DO] = _joined([advice, facts.get(_TO_DO, "")])
     answers = [
-        Answer(name, _headline(assessment, outlook), STATE_TONES[assessment.state], _joined(sentences), facts, commands)
+        Answer(
+            name, node_headline(assessment, outlook), STATE_TONES[assessment.state], _joined(sentences), facts, commands
+        )
     ]
     if incident and (now := _what_is_happening(assessment)):
         facts.pop("Now", None)
@@ -137,7 +95,7 @@ def node_answers(assessment: Assessment, victim: PodName | None = None) -> list[
             sentences, facts = _of_outlook(other)
             to_do, commands = _to_do(assessment, _finding_for(assessment, other))
             answers.append(
-                Answer("", f"And it {_danger(other)}", "danger", _joined(sentences), facts | to_do, commands)
+                Answer("", f"And it {danger_words(other)}", "danger", _joined(sentences), facts | to_do, commands)
             )
     return answers
 
@@ -163,15 +121,8 @@ def cluster_answers(cluster: ClusterAssessment, limit: int, *, complete: bool = 
     whole = len(outlooks) == len(real) and not states[State.NOT_MEASURED]
     title = f"No {'' if whole else 'measured '}node is near eviction"
     tone: Tone = "warning" if warned else "good" if whole and complete else "quiet"
-    text = _joined([f"The nearest is {name}, {_level(outlook)}.", how_soon(outlook)])
+    text = _joined([f"The nearest is {name}, {level_words(outlook)}.", how_soon(outlook)])
     return [Answer("", f"{title}, but {warnings}" if warned else title, tone, text)]
-
-
-def _leading_incident(assessment: Assessment) -> Incident | None:
-    """The newest of the worst kind, as in the node's finding."""
-    if assessment.state is not State.RECENT_INCIDENT or assessment.incidents is None:
-        return None
-    return min(assessment.incidents.harm, key=lambda each: HARM.index(each.kind), default=None)
 
 
 def _what_is_happening(assessment: Assessment) -> Answer | None:
@@ -179,7 +130,7 @@ def _what_is_happening(assessment: Assessment) -> Answer | None:
     for outlook in assessment.outlooks_by_urgency:
         if outlook.growth or (outlook.resource == MEMORY and outlook.named and not assessment.has_history):
             sentences, facts = _of_outlook(outlook)
-            headline = f"is {_level(outlook)}" + (", and growing" if outlook.growth else "")
+            headline = f"is {level_words(outlook)}" + (", and growing" if outlook.growth else "")
             return Answer(assessment.node.name, headline, "warning", _joined(sentences), facts)
     return None
 
@@ -246,45 +197,6 @@ def _why_not_ready(assessment: Assessment) -> tuple[str, str]:
         to_do = "Read `journalctl -k` on the node, which shows what took the memory. Reboot it if it stays frozen."
         return f"Its kubelet went silent {'after OOM kills' if killed else 'as memory ran short'}. {held}", to_do
     return "Its kubelet has stopped reporting.", "Check that the machine is up, and that its kubelet runs."
-
-
-def _level(outlook: Outlook) -> str:
-    return f"at {percent(outlook.ratio)} of its usable {RESOURCE_WORDS[outlook.resource]}"
-
-
-def _headline(assessment: Assessment, outlook: Outlook | None) -> str:
-    state = assessment.state
-    danger = _danger(outlook) if outlook and outlook.short else ""
-    if danger and state is State.NOT_READY:
-        return f"is not ready, and {danger}"
-    if state is State.EVICTING and not (outlook and outlook.met):
-        return f"is under {listed(assessment.node.pressures)}" + (f", and {danger}" if danger else "")
-    if told := danger or recent_harm(assessment):
-        return told
-    if assessment.shortages and state in (State.NEAR_EVICTION, State.RECENT_INCIDENT):
-        return f"has an open shortage of {RESOURCE_WORDS[assessment.shortages[0].resource]}"
-    if state is State.WARNINGS:
-        checks = [each.check.replace("_", " ") for each in assessment.findings if each.severity == "warning"]
-        return f"has {count(len(checks), 'warning')}: {listed(checks)}"
-    if state is State.OK and outlook and outlook.named:
-        return f"is ok for now, {_level(outlook)}"
-    return f"is {state.words}"
-
-
-def _danger(outlook: Outlook) -> str:
-    words = RESOURCE_WORDS[outlook.resource]
-    if outlook.age:
-        return f"fell silent {_level(outlook)}"
-    if outlook.time_left:
-        end = f"run out of {words}" if outlook.mode == "none" else "evict pods"
-        when = time_left_words(outlook.time_left, uneven=outlook.uneven)
-        return f"will {end} {when}" + ("" if outlook.growth else " unless use falls")
-    if outlook.met:
-        certain = outlook.time_left == 0 and not outlook.assumed
-        return f"is evicting pods to free {words}" if certain else f"is past its eviction threshold for {words}"
-    if outlook.stalling:
-        return "is stalling for memory"
-    return f"is nearly out of {words}" if outlook.mode == "none" else f"is near eviction, {_level(outlook)}"
 
 
 def _of_outlook(outlook: Outlook, victim: PodName | None = None) -> tuple[list[str], dict[str, str]]:

@@ -16,12 +16,13 @@ from kube_headroom.checks.registry import cluster_findings
 from kube_headroom.facts.cluster import ClusterFacts
 from kube_headroom.history.incidents import Kind
 from kube_headroom.report import data
-from kube_headroom.report.answer import at_risk, cluster_answers
+from kube_headroom.report.answer import cluster_answers
 from kube_headroom.report.blocks import Answer, Block, Section, Table, Tone, outline
 from kube_headroom.report.deletions import owner_lines
 from kube_headroom.report.explanation import INFO
 from kube_headroom.report.findings import finding_entries, grouped_findings
 from kube_headroom.report.gaps import Gap, kubelet_gaps
+from kube_headroom.report.headline import at_risk
 from kube_headroom.report.ordering import sort_key, sorted_by, unread
 from kube_headroom.report.overview import node_table
 from kube_headroom.report.totals import cluster_totals

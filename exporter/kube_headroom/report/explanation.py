@@ -8,7 +8,7 @@ from kube_headroom.assessment.outlook.victims import eviction_order, first_victi
 from kube_headroom.assessment.reserve.expectation import MISSING
 from kube_headroom.checks import gc_fell_short, own_limit_kill, recent_incident
 from kube_headroom.facts.cluster import NodeFacts
-from kube_headroom.report.answer import at_risk, further_findings, leading_outlook, node_answers, recent_harm
+from kube_headroom.report.answer import further_findings, node_answers
 from kube_headroom.report.blocks import Block, Cell, Column, Note, Section, Table, outline
 from kube_headroom.report.budget import budget_section
 from kube_headroom.report.deletions import deletion_lines
@@ -16,6 +16,7 @@ from kube_headroom.report.eviction import outlook_section, signals_section, vict
 from kube_headroom.report.findings import finding_entries, with_whole_fixes
 from kube_headroom.report.gaps import Gap, gap_entries, kubelet_gaps
 from kube_headroom.report.garbage_collection import collection_section
+from kube_headroom.report.headline import at_risk, leading_outlook, recent_harm
 from kube_headroom.report.incidents import timeline_section
 from kube_headroom.report.overview import drift_cell
 from kube_headroom.report.totals import USE_COLUMNS

@@ -6,7 +6,7 @@ from typing import Any
 
 from kube_headroom.assessment.cluster import urgency
 from kube_headroom.assessment.node import Assessment
-from kube_headroom.report.answer import leading_outlook
+from kube_headroom.report.headline import leading_outlook
 from kube_headroom.units.resources import MEMORY
 
 

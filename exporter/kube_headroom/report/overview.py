@@ -10,14 +10,9 @@ from kube_headroom.assessment.state import State
 from kube_headroom.checks import recent_incident
 from kube_headroom.history.shortage import Stage
 from kube_headroom.report import ordering
-from kube_headroom.report.answer import (
-    STATE_TONES,
-    further_findings,
-    leading_outlook,
-    recent_harm,
-    why_not_measured,
-)
+from kube_headroom.report.answer import STATE_TONES, further_findings
 from kube_headroom.report.blocks import Cell, Column, Table, Tone
+from kube_headroom.report.headline import leading_outlook, recent_harm, why_not_measured
 from kube_headroom.units.age import format_age
 from kube_headroom.units.resources import CPU, MEMORY, PODS, STORAGE
 from kube_headroom.wording.causes import causes_named

@@ -13,13 +13,14 @@ from kube_headroom.assessment.finding import Severity
 from kube_headroom.assessment.node import Assessment
 from kube_headroom.audit import Audit
 from kube_headroom.checks.registry import cluster_findings
-from kube_headroom.report.answer import cluster_answers, opening_outlook
+from kube_headroom.report.answer import cluster_answers
 from kube_headroom.report.blocks import Answer, Block, Section, outline
 from kube_headroom.report.deletions import owner_lines
 from kube_headroom.report.explanation import INFO, explain_node, identity
 from kube_headroom.report.findings import finding_entries, grouped_findings, more
 from kube_headroom.report.gaps import gap_entries, kubelet_gaps
 from kube_headroom.report.graph import Graph, outlook_graph
+from kube_headroom.report.headline import opening_outlook
 from kube_headroom.report.incidents import last_day
 from kube_headroom.report.ordering import ORDERS, sorted_by
 from kube_headroom.report.overview import node_table
