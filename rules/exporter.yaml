@@ -142,7 +142,7 @@ groups:
         annotations:
           summary: The exporter keeps restarting.
           description: >-
-            The exporter restarted {{ $value }} times in 30 minutes, and each start loses what its forecasts rest on.
+            The exporter restarted {{ $value }} times in 30 minutes, and nothing is watched while it is away.
             If `kubectl describe pod` says OOMKilled, raise the memory in the chart's resources. Otherwise read `kubectl logs --previous`.
           runbook_url: docs/runbooks/KubeHeadroomExporterRestarting.md
 

@@ -30,5 +30,5 @@ groups:
           summary: System daemons use more memory than is reserved for them.
           description: >-
             In pool {{ or $labels.pool "(none)" }}, everything outside pods uses up to {{ humanize1024 $value }}B more memory than a node reserves.
-            Run `kube-headroom advise` for a reserve that covers it.
+            Run `kube-headroom advise --prometheus URL` for a reserve that covers it.
           runbook_url: docs/runbooks/KubeHeadroomSystemAboveReserve.md

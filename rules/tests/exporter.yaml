@@ -289,7 +289,7 @@ tests:
             exp_annotations:
               summary: The exporter keeps restarting.
               description: >-
-                The exporter restarted 2 times in 30 minutes, and each start loses what its forecasts rest on. If
+                The exporter restarted 2 times in 30 minutes, and nothing is watched while it is away. If
                 `kubectl describe pod` says OOMKilled, raise the memory in the chart's resources. Otherwise read
                 `kubectl logs --previous`.
               runbook_url: docs/runbooks/KubeHeadroomExporterRestarting.md
@@ -300,7 +300,7 @@ tests:
             exp_annotations:
               summary: The exporter keeps restarting.
               description: >-
-                The exporter restarted 4 times in 30 minutes, and each start loses what its forecasts rest on. If
+                The exporter restarted 4 times in 30 minutes, and nothing is watched while it is away. If
                 `kubectl describe pod` says OOMKilled, raise the memory in the chart's resources. Otherwise read
                 `kubectl logs --previous`.
               runbook_url: docs/runbooks/KubeHeadroomExporterRestarting.md
@@ -319,7 +319,7 @@ tests:
             exp_annotations:
               summary: The exporter keeps restarting.
               description: >-
-                The exporter restarted 2 times in 30 minutes, and each start loses what its forecasts rest on. If
+                The exporter restarted 2 times in 30 minutes, and nothing is watched while it is away. If
                 `kubectl describe pod` says OOMKilled, raise the memory in the chart's resources. Otherwise read
                 `kubectl logs --previous`.
               runbook_url: docs/runbooks/KubeHeadroomExporterRestarting.md

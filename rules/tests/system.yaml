@@ -40,13 +40,13 @@ tests:
               summary: System daemons use more memory than is reserved for them.
               description: >-
                 In pool web, everything outside pods uses up to 200MiB more memory than a node reserves. Run
-                `kube-headroom advise` for a reserve that covers it.
+                `kube-headroom advise --prometheus URL` for a reserve that covers it.
               runbook_url: docs/runbooks/KubeHeadroomSystemAboveReserve.md
           - exp_labels: {pool: kubeadm, severity: info}
             exp_annotations:
               summary: System daemons use more memory than is reserved for them.
               description: >-
                 In pool kubeadm, everything outside pods uses up to 300MiB more memory than a node reserves. Run
-                `kube-headroom advise` for a reserve that covers it.
+                `kube-headroom advise --prometheus URL` for a reserve that covers it.
               runbook_url: docs/runbooks/KubeHeadroomSystemAboveReserve.md
       - {eval_time: 40m, alertname: KubeHeadroomSystemAboveReserve}

@@ -11,6 +11,7 @@ from kube_headroom.facts.kubelet_status import KubeletFault
 from kube_headroom.history.shortage import Stage
 from kube_headroom.metrics.shortages import SHORTAGES
 from kube_headroom.metrics.store import Store
+from kube_headroom.report.answer import node_answers
 from support import stories
 from support.nodes import BUILT_IN
 from support.replay import Actor, Story, assessments, restarted
@@ -258,3 +259,11 @@ def test_a_distant_forecast_opens_a_shortage_only_if_it_lasts():
         return any(node.nearest.soon for node in nodes), any(node.shortages for node in nodes)
 
     assert (seen(1250), seen(1800)) == ((True, False), (True, True))
+
+
+def test_the_cause_of_an_open_shortage_is_not_called_a_suspect_once_it_pauses():
+    node = Followed()
+    node.leak("leaker-1", 280)
+    node.rest(110, **{"leaker-1": 5.6})
+    assert node.assessment.shortages and not node.assessment.nearest.cause.sure
+    assert {"Cause", "Suspect"} & node_answers(node.assessment)[0].facts.keys() == {"Cause"}

@@ -46,7 +46,7 @@ def workloads(
         workloads_data,
     )
 
-    if name == "-" or name.startswith((".", "/")):  # no object's name begins so
+    if name == "-" or name.startswith((".", "/")) or ("/" in name and Path(name).exists()):
         name, paths = "", [Path(name), *(paths or ())]
     if asked := ask(access, paths, "workloads", Listing, {"q": name, "namespace": namespace}):
         listing, doubts, sees_growth = joined(asked.replies), " ".join(asked.doubts), True

@@ -60,7 +60,7 @@ def node_answers(assessment: Assessment, victim: PodName | None = None) -> list[
     name, outlook = assessment.node.name, opening_outlook(assessment)
     if assessment.virtual:
         return [Answer(name, "is a virtual node", "quiet", "Its capacity is nominal, so nothing is judged or counted.")]
-    sentences, facts = _of_outlook(outlook, victim) if outlook else _without_outlook(assessment)
+    sentences, facts = _of_outlook(assessment, outlook, victim) if outlook else _without_outlook(assessment)
     to_do, commands = _to_do(assessment, _finding_for(assessment, outlook))
     facts |= to_do
     if incident := leading_incident(assessment):
@@ -92,7 +92,7 @@ def node_answers(assessment: Assessment, victim: PodName | None = None) -> list[
         answers = [now, replace(answers[0], node="", headline=f"Earlier, it {answers[0].headline}")]
     for other in assessment.outlooks_by_urgency:
         if other is not outlook and other.short:
-            sentences, facts = _of_outlook(other)
+            sentences, facts = _of_outlook(assessment, other)
             to_do, commands = _to_do(assessment, _finding_for(assessment, other))
             answers.append(
                 Answer("", f"And it {danger_words(other)}", "danger", _joined(sentences), facts | to_do, commands)
@@ -129,7 +129,7 @@ def _what_is_happening(assessment: Assessment) -> Answer | None:
     """Growth, or high use of memory that one look cannot tell from it, comes before an older incident."""
     for outlook in assessment.outlooks_by_urgency:
         if outlook.growth or (outlook.resource == MEMORY and outlook.named and not assessment.has_history):
-            sentences, facts = _of_outlook(outlook)
+            sentences, facts = _of_outlook(assessment, outlook)
             headline = f"is {level_words(outlook)}" + (", and growing" if outlook.growth else "")
             return Answer(assessment.node.name, headline, "warning", _joined(sentences), facts)
     return None
@@ -199,10 +199,20 @@ def _why_not_ready(assessment: Assessment) -> tuple[str, str]:
     return "Its kubelet has stopped reporting.", "Check that the machine is up, and that its kubelet runs."
 
 
-def _of_outlook(outlook: Outlook, victim: PodName | None = None) -> tuple[list[str], dict[str, str]]:
+def _of_outlook(
+    assessment: Assessment, outlook: Outlook, victim: PodName | None = None
+) -> tuple[list[str], dict[str, str]]:
     facts, short = {}, outlook.short
     if outlook.cause:
-        label = certainty(outlook.cause).title() + ("s" if outlook.causes[1:] else "")
+        # An open shortage still knows its cause when the figures of the moment would only make it a suspect.
+        known = {
+            each.cause.identity: each.cause
+            for each in assessment.shortages
+            if each.cause and each.resource == outlook.resource
+        }
+        label = certainty(known.get(outlook.cause.identity, outlook.cause)).title() + (
+            "s" if outlook.causes[1:] else ""
+        )
         facts[label] = "; and ".join(cause_in_words(each, outlook.resource) for each in outlook.causes)
     if outlook.mode != "none" and (victim := outlook.victim or victim):
         facts["Goes first"] = victim.title

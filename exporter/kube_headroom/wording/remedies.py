@@ -38,7 +38,8 @@ def fix_words(fix: Fix) -> str:
         bound = f"Give {name} a memory limit"
         effect = "At the limit it alone is restarted. If the growth is no leak, it needs a larger node instead."
         if kind == MemoryKind.CACHE:
-            effect = "This is page cache, not a leak: under a limit the kernel takes it back."
+            effect = "This looks like page cache, not a leak, and under a limit the kernel takes that back."
+            effect += " Do not limit it if it is shared memory, such as a database's buffers, which looks the same."
         elif kind is None:
             effect = "If what grew is a volume in memory, give that a sizeLimit instead."
     match fix.step:
