@@ -13,7 +13,7 @@ from kube_headroom.facts.cluster import ClusterFacts, NodeFacts
 from kube_headroom.facts.node import UNKNOWN_NODE, Node
 from kube_headroom.report.blocks import Answer, Note, Section
 from kube_headroom.report.findings import more
-from kube_headroom.report.incidents import timeline_section
+from kube_headroom.report.node_incidents import timeline_section
 
 SHOWN = 5
 

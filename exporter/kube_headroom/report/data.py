@@ -9,7 +9,7 @@ from kube_headroom.assessment.outlook.pressure import Pressure
 from kube_headroom.history.shortage import Cause
 from kube_headroom.report.findings import with_whole_fixes
 from kube_headroom.report.garbage_collection import collection_data
-from kube_headroom.report.incidents import incident_data
+from kube_headroom.report.node_incidents import incident_data
 from kube_headroom.wording.causes import cause_name, cause_pod, certainty
 
 VERSION = 1

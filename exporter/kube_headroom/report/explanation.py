@@ -17,7 +17,7 @@ from kube_headroom.report.findings import finding_entries, with_whole_fixes
 from kube_headroom.report.gaps import Gap, gap_entries, kubelet_gaps
 from kube_headroom.report.garbage_collection import collection_section
 from kube_headroom.report.headline import at_risk, leading_outlook, recent_harm
-from kube_headroom.report.incidents import timeline_section
+from kube_headroom.report.node_incidents import timeline_section
 from kube_headroom.report.overview import drift_cell
 from kube_headroom.report.totals import USE_COLUMNS
 from kube_headroom.report.tuning import tuning_lines

@@ -1,4 +1,4 @@
-"""The cluster's list of incidents, and one node's."""
+"""The cluster's list of incidents."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -9,22 +9,23 @@ from msgspec import Struct
 
 from kube_headroom.assessment.cluster import ClusterAssessment
 from kube_headroom.assessment.incidents.stories import FILTERS, best_known, matching, stories, story_key, time_range
-from kube_headroom.assessment.node import Assessment
 from kube_headroom.audit import Audit
-from kube_headroom.change.fixes import fix_commands, fix_text
-from kube_headroom.checks import recent_incident
-from kube_headroom.checks.incident_findings import finding_for
 from kube_headroom.facts.node import UNKNOWN_NODE
-from kube_headroom.history.incidents import HARM, OF_GC, WORKLOADS_OWN, Incident, Kind, newest_first
-from kube_headroom.report.blocks import Answer, Block, Case, Cell, Column, Entry, Note, Section, Table, Tone
-from kube_headroom.report.findings import more
-from kube_headroom.text import count, some
-from kube_headroom.wording.causes import cause_name, cause_title, certainty
+from kube_headroom.history.incidents import OF_GC, WORKLOADS_OWN, Incident, Kind, newest_first
+from kube_headroom.report.blocks import Answer, Case, Cell, Column, Entry, Table, Tone
+from kube_headroom.report.node_incidents import (
+    NO_EVENTS,
+    Fix,
+    data_with_fix,
+    incident_fix,
+    incident_tone,
+)
+from kube_headroom.text import count
+from kube_headroom.wording.causes import cause_title, certainty
 from kube_headroom.wording.figures import RESOURCE_WORDS, ago, figure, moment
-from kube_headroom.wording.incidents import KIND_NOUNS, how_many, incident_sentences, what_happened, who_did_it
+from kube_headroom.wording.incidents import KIND_NOUNS, how_many, what_happened, who_did_it
 
-NODE_STORIES, FIXED_STORIES = 8, 20
-_NO_EVENTS = "Events were not read, so deleted pods, kills outside pods and failures of GC may be missing here."
+FIXED_STORIES = 20
 _COLUMNS = (
     Column("Time"),
     Column("Victim"),
@@ -33,8 +34,6 @@ _COLUMNS = (
     Column("Used", numeric=True, expendable=2),
     Column("Node"),
 )
-
-Fix = tuple[str, Sequence[str]]  # in words, and as commands
 
 
 class IncidentList(Struct, kw_only=True):
@@ -61,7 +60,7 @@ def list_incidents(audit: Audit, filters: Mapping[str, str], first_story: int = 
         incident = best_known(story)
         # A workload has one fix, so any node can stand in for one that is gone.
         if assessment := assessed.get(incident.node) or next(iter(assessed.values()), None):
-            fixes[key] = _fix(incident, assessment)
+            fixes[key] = incident_fix(incident, assessment)
     complete_since = max(log.watched_since or 0, log.dropped_until)
     return IncidentList(
         now=now,
@@ -103,7 +102,7 @@ def list_answer(found: IncidentList, filters: Mapping[str, str], *, complete: bo
     if found.complete_since:
         sentences.append(f"The list is complete only since {moment(found.complete_since)}.")
     if not found.has_events:
-        sentences.append(_NO_EVENTS)
+        sentences.append(NO_EVENTS)
     whole = complete and found.has_events and not found.complete_since
     tone: Tone = "warning" if incidents else "good" if whole else "quiet"
     such = "such " if any(filters.get(each) for each in FILTERS[2:]) else ""
@@ -130,7 +129,9 @@ def story_blocks(found: IncidentList, story: list[Incident], rows: int) -> tuple
     if cause and cause.sure and cause.team:
         sentences.append(f"Tell the team {cause.team}.")
     fix, commands = found.fixes.get(story_key(lead), ("", ()))
-    entry = Entry(label, _tone(lead), title, [Case(" ".join(filter(None, sentences)))], [fix] if fix else [], commands)
+    entry = Entry(
+        label, incident_tone(lead), title, [Case(" ".join(filter(None, sentences)))], [fix] if fix else [], commands
+    )
     return entry, Table(_COLUMNS, [_row(each, found) for each in story[:rows]])
 
 
@@ -159,88 +160,8 @@ def list_data(found: IncidentList) -> dict[str, Any]:
     return {
         "completeSince": found.complete_since,
         "incidents": [
-            _data(each, found.fixes.get(story_key(each), ("", ()))) | {"nodeGone": each.node_uid not in found.nodes}
+            data_with_fix(each, found.fixes.get(story_key(each), ("", ())))
+            | {"nodeGone": each.node_uid not in found.nodes}
             for each in found.incidents
         ],
     }
-
-
-def timeline_section(assessment: Assessment) -> Section:
-    """Empty where nothing has happened."""
-    incidents = assessment.incidents
-    blocks: list[Block] = []
-    if incidents and incidents.timeline:
-        found = list(stories(incidents.timeline).values())
-        blocks += [_node_entry(story, assessment) for story in found[:NODE_STORIES]]
-        blocks += more(len(found), NODE_STORIES, "`kube-headroom incidents --since 7d` lists them all.")
-        blocks += [] if incidents.has_events else [Note(_NO_EVENTS, "quiet")]
-    return Section("What happened", blocks, wide=True)
-
-
-def _node_entry(story: list[Incident], assessment: Assessment) -> Entry:
-    newest, *earlier = story
-    now, time, text = assessment.now, newest.time, incident_sentences(newest)
-    if newest.node_uid != assessment.node.uid:
-        text = f"This was on an earlier node of this name. {text}"
-    if earlier:
-        victims = [
-            each.victim.title + (f" ({ago(each.time, now)})" if each.time and now else "")
-            for each in earlier
-            if each.victim
-        ]
-        text += f" Before that: {how_many(each.kind for each in earlier)}{f', of {some(victims)}' if victims else ''}."
-    title = KIND_NOUNS[newest.kind][0] + (f", {moment(time)}" if time and time > 0 else "")
-    fix, commands = _fix(best_known(story), assessment)
-    label = "undated" if time is None else "earlier" if now == 0 < time else ago(time, now)
-    return Entry(label, _tone(newest), title[0].upper() + title[1:], [Case(text)], [fix], commands)
-
-
-def incident_data(incident: Incident, assessment: Assessment) -> dict[str, Any]:
-    return _data(incident, _fix(incident, assessment))
-
-
-def _data(incident: Incident, fix: Fix) -> dict[str, Any]:
-    """`describe` text may give only ages. Its times are then counted back from 0, and are left out."""
-    victim, cause, usage = incident.victim, incident.cause, incident.usage
-    return {
-        "id": incident.id,
-        "node": incident.node,
-        "kind": incident.kind.value,
-        "time": incident.time if incident.time and incident.time > 0 else None,
-        "resource": incident.resource or None,
-        "count": incident.count,
-        "victim": victim and victim.title,
-        "victimDetails": victim
-        and {
-            "container": victim.container or None,
-            "workload": victim.workload and str(victim.workload),
-            "team": victim.team or None,
-            "role": incident.victim_role or None,
-            "use": victim.use,
-            "request": victim.request,
-            "limit": victim.limit,
-        },
-        "cause": cause and cause_name(cause),
-        "causeDetails": cause
-        and {"sure": cause.sure, "container": cause.container or None, "team": cause.team or None},
-        "outlook": usage
-        and {
-            "before": not usage.seconds_later,
-            "left": usage.left,
-            "users": dict(usage.users),
-            "growers": dict(usage.growers),
-        },
-        "message": incident_sentences(incident),
-        "kubeletMessage": incident.message or None,
-        "fix": fix[0],
-        "commands": fix[1],
-    }
-
-
-def _tone(incident: Incident) -> Tone:
-    return "warning" if incident.kind in HARM else "info"
-
-
-def _fix(incident: Incident, assessment: Assessment) -> Fix:
-    finding = finding_for(incident, assessment, recent_incident.NAME, "warning")
-    return fix_text(assessment, finding), fix_commands(assessment, finding)

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from kube_headroom.audit import Audit
-from kube_headroom.report.workloads import Listing, list_workloads, workload_entry, workload_graph, workloads_answer
+from kube_headroom.report.workload_graph import workload_graph
+from kube_headroom.report.workloads import Listing, list_workloads, workload_entry, workloads_answer
 
 SHOWN = 25
 
