@@ -10,7 +10,7 @@ from kube_headroom.cli.look import Seen
 from kube_headroom.cli.messages import print_error
 from kube_headroom.cli.missing_nodes import assess_missing, missing_sections
 from kube_headroom.report.check import check_nodes
-from kube_headroom.report.data import node_data
+from kube_headroom.report.data import node_data, node_json
 from kube_headroom.report.gaps import listing_gaps
 from kube_headroom.report.ordering import sorted_by
 
@@ -21,7 +21,7 @@ def looked_report(seen: Seen, audit: Audit, sort: str, rows: int | None, *, as_d
     check.gaps[:0] = listing_gaps(seen.unread, seen.problems)
     check.notes = input_notes(seen, audit)
     if as_data:
-        check.nodes = list(map(node_data, sorted_by(cluster.nodes, sort)))
+        check.nodes = list(map(node_json, sorted_by(cluster.nodes, sort)))
     missing = assess_missing(seen.missing, audit) if len(seen.chosen) == len(seen.cluster.nodes) else []
     if not seen.chosen or any(each.incidents and each.incidents.harm for each in missing):
         check.severities.add("warning")

@@ -6,7 +6,7 @@ from heapq import merge
 from operator import itemgetter
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Raw, Struct
 from msgspec.structs import replace
 
 from kube_headroom.assessment.cluster import ClusterAssessment, urgency
@@ -45,7 +45,7 @@ class Check(Struct, kw_only=True):
     keys: list[Any]  # each node's place in the order that was asked for
     table: Table = Table((), ())
     sections: list[Section] = []
-    nodes: list[Any] = []  # for JSON, in place of the table and the sections
+    nodes: list[Raw] = []  # for JSON, in place of the table and the sections. A command passes them on undecoded.
     notes: list[str] = []
 
     @property

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import msgspec
+
 from kube_headroom.assessment.finding import Finding
 from kube_headroom.assessment.node import Assessment
 from kube_headroom.assessment.outlook.outlook import Outlook
@@ -15,6 +17,10 @@ from kube_headroom.wording.causes import cause_name, cause_pod, certainty
 VERSION = 1
 
 Data = dict[str, Any]
+
+
+def node_json(assessment: Assessment) -> msgspec.Raw:
+    return msgspec.Raw(msgspec.json.encode(node_data(assessment)))
 
 
 def node_data(assessment: Assessment) -> Data:

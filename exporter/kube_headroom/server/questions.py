@@ -10,7 +10,7 @@ from kube_headroom.assessment.knowledge import Knowledge, knowledge_of
 from kube_headroom.audit import Audit
 from kube_headroom.errors import HeadroomError
 from kube_headroom.report.check import Check, check_data, check_nodes
-from kube_headroom.report.data import Data, node_data
+from kube_headroom.report.data import Data, node_json
 from kube_headroom.report.explanation import Explanation, explanation_of
 from kube_headroom.report.incidents import IncidentList, list_incidents
 from kube_headroom.report.ordering import ORDERS, sorted_by
@@ -23,7 +23,7 @@ async def check(audit: Audit, query: Mapping[str, str]) -> Check:
     found = check_nodes(cluster, audit.cluster, sort, limit)
     found.notes = audit.policy.notes()
     for each in sorted_by(cluster.nodes, sort) if limit is None else ():
-        found.nodes.append(msgspec.Raw(msgspec.json.encode(node_data(each))))
+        found.nodes.append(node_json(each))
         await asyncio.sleep(0)
     return found
 
