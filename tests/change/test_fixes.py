@@ -2,11 +2,12 @@
 
 import pytest
 
-from kube_headroom.audit import audit_once
+from kube_headroom.audit import Audit, audit_once
 from kube_headroom.change import fix_preview as trial
 from kube_headroom.change.fixes import ALL_TRIED, shared_fix_text
 from kube_headroom.demo.machines import EKS, EKS_DRIFTED
 from kube_headroom.facts.cluster import ClusterFacts, NodeFacts
+from kube_headroom.history.history import History
 from kube_headroom.metrics.exposition import render_audit
 from kube_headroom.units.resources import GI
 from support.checks import KUBEADM, disks
@@ -95,3 +96,13 @@ def test_metrics_try_no_fix(monkeypatch):
     monkeypatch.setattr(trial, "preview", lambda *arguments: pytest.fail("a fix was tried"))
     audit = audit_once(ClusterFacts({"node": NodeFacts(KUBEADM, settings=UNGUARDED)}), BUILT_IN)
     assert b'check="unguarded_signal"' in render_audit(audit)
+
+
+@pytest.mark.parametrize(("free", "must_free"), [(50, False), (5, True)])
+def test_an_exporter_gives_the_fix_that_one_look_gives(free, must_free):
+    unguarded = kubelet(evictionHard={"memory.available": "100Mi"})
+    once = demo_node(EKS, settings=unguarded, stats=disks(100 * GI, free * GI))
+    audit = Audit(ClusterFacts({once.node.name: once.facts}), BUILT_IN, history=History())
+    text = fix(audit.update(once.node.name), "unguarded_signal")
+    assert text == fix(once, "unguarded_signal")
+    assert ("First free" in text) == must_free

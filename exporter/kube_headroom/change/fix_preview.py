@@ -52,7 +52,10 @@ class FixPreview(Struct, frozen=True):
 
 def try_fix(assessment: Assessment, finding: Finding) -> FixPreview:
     """Where the changes would raise a finding that has changes of its own, those become part of the fix."""
-    before = baseline(assessment, assessment.reserve.running or assumed_settings(assessment.reserve))
+    running = assessment.reserve.running
+    before = assessment
+    if running is None or _past_matters(assessment):
+        before = baseline(assessment, running or assumed_settings(assessment.reserve))
     assert before.reserve.running is not None
     platform = settable_on(assessment.reserve.expectation.platform.name)
     take = partial(accepted, platform, exact=finding.check in (*DRIFT_CHECKS, pool_drift.NAME))
@@ -64,6 +67,14 @@ def try_fix(assessment: Assessment, finding: Finding) -> FixPreview:
             break
         trial = _try(assessment, before, _joined([*trial.changes, *further]))
     return replace(trial, not_settable=not_settable)
+
+
+def _past_matters(assessment: Assessment) -> bool:
+    """A past changes what a trial compares only through forecasts, last figures, and how long image GC has been due."""
+    pressure = assessment.pressure
+    if pressure is None or (pressure.image_gc and pressure.image_gc.due):
+        return True
+    return any(each.growth or each.short for each in assessment.outlooks.values())
 
 
 def _try(assessment: Assessment, before: Assessment, changes: Sequence[Change]) -> FixPreview:

@@ -54,7 +54,7 @@ def baseline(assessment: Assessment, running: KubeletSettings) -> Assessment:
 
 
 def preview(before: Assessment, settings: KubeletSettings, refusals: Sequence[str] = ()) -> Preview:
-    """`before` comes from `baseline`, or is any other assessment with the kubelet's settings and no history."""
+    """`before` comes from `baseline`, or has the kubelet's settings and no past that bears on the costs."""
     running = before.reserve.running
     assert running is not None
     changes = changes_to(running, dict.fromkeys(written(running), "") | written(settings))
