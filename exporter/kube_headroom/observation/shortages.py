@@ -31,7 +31,7 @@ TRUSTED_FROM, LAST_SECONDS = 0.8, 180
 # A forecast that lies further ahead than this must first last for this share of the rest. Many end within minutes.
 AT_ONCE_SECONDS, WAITED_SHARE = 600, 1 / 6
 LARGE_SHARE = 0.2  # of the node; a cause that has taken so much is not itself a swing
-SWING_SECONDS = 1800
+SWING_SECONDS = 3600
 LEAST_ROOM = 0.1  # of the node, so that on a full one noise does not pass for growth
 _PAST_THE_WORST = (Stage.RETURNING, Stage.PRESSURE, Stage.ENDING)
 
