@@ -185,7 +185,7 @@ def test_a_six_minute_leak_is_named_in_a_page_before_anything_is_killed(lab, nod
     page = lab.fetch(f"http://{exporter.address}/node?name=node1")[1]
     assert told in page
     assert re.search(r"The cause \w+ default/Pod/important[^.]*, which grew by", page)
-    assert "of default/Pod/important a memory limit" in page
+    assert "Give volume memory of default/Pod/important a sizeLimit" in page
 
 
 def test_a_policy_changed_by_helm_upgrade_gives_a_drift_alert(node, release, monitoring):
