@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from kube_headroom.audit import Audit
 from kube_headroom.history.history import History, NodeHistory
-from kube_headroom.history.saved import HistoryError, merge, pack
+from kube_headroom.history.saved import HistoryError, Record, merge, pack
 from kube_headroom.history.saved_node import merged_series, save_series
 from kube_headroom.history.series import KEPT_SECONDS, Series
 from kube_headroom.history.shortage import Level, Shortage, Stage
@@ -59,10 +59,15 @@ def holds_all_of(old, new):
 def test_format_1_opens_whole():
     """Once a format is released, its file never changes. Until then, WRITE_HISTORY=1 writes it anew."""
     if os.environ.get("WRITE_HISTORY"):
-        night = bad_night()
+        night, world = bad_night(), Replicas(Replica("shop-1", rss=growing(200, 150)))
+        world.until_a_cause()
+        (looping,) = night.assessment.shortages
+        night.audit.history.needs = world.audit.history.needs
+        night.audit.history.loops = {looping.cause.workload: looping}
         FORMAT_1.write_bytes(gzip.decompress(packed(night.audit.history, night.cluster.now)))
     header, *records = map(msgspec.json.decode, FORMAT_1.read_bytes().splitlines())
     history = loaded(gzip.compress(FORMAT_1.read_bytes()), header["saved_at"])
+    assert {kind for record in records for kind in record} == set(Record.__struct_fields__)
     (shortage,) = history.nodes["node"].shortages
     assert (shortage.resource, str(shortage.cause.workload)) == ("memory", "default/Job/leaker")
     assert history.nodes["node"].usage.totals["memory.available"].latest == pytest.approx(15 * GI, rel=0.001)
