@@ -66,17 +66,20 @@ def is_new(latest: float, peak: float, margin: float, room: float) -> bool:
 
 def is_steady(series: Series, start: float) -> bool:
     """It rose in each quarter of the time, so it is not a single step."""
-    seconds = series.times[-1] - start
-    quarters = [series.at(start + seconds * index / 4) for index in range(5)]
+    quarters = _at_each_quarter(series, start)
     least = (quarters[-1] - quarters[0]) * LEAST_IN_EACH_QUARTER
     return all(after - before >= least > 0 for before, after in pairwise(quarters))
 
 
 def is_uneven(series: Series, start: float) -> bool:
     """A heap grows in bursts that come ever more slowly, so its present pace gives only the least time left."""
-    seconds = series.times[-1] - start
-    rises = [high - low for low, high in pairwise([series.at(start + seconds * index / 4) for index in range(5)])]
+    rises = [high - low for low, high in pairwise(_at_each_quarter(series, start))]
     return max(rises) > UNEVEN_FROM * min(rises)
+
+
+def _at_each_quarter(series: Series, start: float) -> list[float]:
+    seconds = series.times[-1] - start
+    return [series.at(start + seconds * index / 4) for index in range(5)]
 
 
 def was_watched(series: Series, start: float) -> bool:

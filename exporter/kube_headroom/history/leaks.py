@@ -75,7 +75,8 @@ class Rises:
         if len(self.series) < MAX_RISES:
             return True
         gains = {
-            user: each.growth(_middle(each)) / (POINTS_IN_STEP * each.resolution) for user, each in self.series.items()
+            user: each.growth(each.middle_time) / (POINTS_IN_STEP * each.resolution)
+            for user, each in self.series.items()
         }
         calmest = min(gains, key=gains.__getitem__)
         if gains[calmest] >= steps - 1:
@@ -84,10 +85,6 @@ class Rises:
         return True
 
 
-def _middle(series: Series) -> float:
-    return (series.times[0] + series.times[-1]) / 2
-
-
 def _rests(series: Series, step: float) -> bool:
-    later = series.since(_middle(series))
+    later = series.since(series.middle_time)
     return series.times[-1] - series.times[0] >= RESTED_SECONDS and max(later) - min(later) < step / 4

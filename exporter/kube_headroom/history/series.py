@@ -68,6 +68,10 @@ class Series:
         return self.values[-1]
 
     @property
+    def middle_time(self) -> float:
+        return (self.times[0] + self.times[-1]) / 2
+
+    @property
     def span(self) -> float:
         return max(self._highs) - min(self.values)
 

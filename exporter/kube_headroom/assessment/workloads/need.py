@@ -34,8 +34,7 @@ def rests(node: NodeHistory, user: User) -> bool:
         return False
     known = filter(None, (node.rises.series.get(user), node.usage.users(MEMORY_AVAILABLE).series.get(user)))
     return all(
-        each.times[-1] - each.times[0] >= RESTED_SECONDS
-        and each.growth((each.times[0] + each.times[-1]) / 2) < each.latest * RESTING_SHARE
+        each.times[-1] - each.times[0] >= RESTED_SECONDS and each.growth(each.middle_time) < each.latest * RESTING_SHARE
         for each in known
     )
 
