@@ -7,12 +7,10 @@ from grafana_foundation_sdk.builders import common
 from grafana.panels import COUNT, Panel, Series, figures, setting, wording
 from grafana.promql import ALL_SHARDS, Scope, copy_label, exporter, tag
 from grafana.tables import Label, Value, cells, listing
-from kube_headroom.checks.registry import CLUSTER_CHECKS, SETTINGS_CHECKS, STATE_CHECKS
+from kube_headroom.checks.registry import CHECKS
 from kube_headroom.facts.kubelet_status import FIXES
 
-_MEANINGS = {
-    check.NAME: getdoc(check) or "" for checks in (SETTINGS_CHECKS, STATE_CHECKS, CLUSTER_CHECKS) for check in checks
-}
+_MEANINGS = {name: getdoc(check) or "" for name, check in CHECKS.items()}
 _SEVERITY_COLOURS = {"critical": "red", "warning": "orange", "unreadable": "text", "info": "blue"}
 _SEVERITY_WORDS = {severity: severity for severity in _SEVERITY_COLOURS} | {"unreadable": "kubelet not read"}
 

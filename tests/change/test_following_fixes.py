@@ -184,7 +184,7 @@ def test_following_a_fix_clears_its_finding_raises_no_other_and_ends_no_pod(tmp_
             assert changed.requested <= after.node.allocatable["memory"], story
             followed |= {finding.check} if changed != world else set()
 
-    proposing = {each.NAME for each in (*SETTINGS_CHECKS, *STATE_CHECKS) if "changes=" in inspect.getsource(each)}
+    proposing = {each.__name__ for each in (*SETTINGS_CHECKS, *STATE_CHECKS) if "changes=" in inspect.getsource(each)}
     assert followed == proposing
 
 

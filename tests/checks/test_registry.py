@@ -9,10 +9,11 @@ from support.nodes import BUILT_IN, finding, kubelet, make_node, summary
 
 
 def test_every_check_is_registered_documented_and_tested():
-    files = {path.stem for path in Path(checks.__file__).parent.glob("*.py") if "\nNAME = " in path.read_text()}
+    source = "".join(path.read_text() for path in Path(checks.__file__).parent.glob("*.py"))
+    written = set(re.findall(r"^def ([a-z]\w+)\(\w+: \w+\) -> (?:Iterator.)?Finding", source, re.MULTILINE))
     manual = (Path(__file__).parents[2] / "docs/checks.md").read_text()
-    assert files == NAMES == set(re.findall(r"^\| `(\w+)` \|", manual, re.MULTILINE))
-    assert files <= {path.stem.removeprefix("test_") for path in Path(__file__).parents[1].rglob("test_*.py")}
+    assert written == NAMES == set(re.findall(r"^\| `(\w+)` \|", manual, re.MULTILINE))
+    assert written <= {path.stem.removeprefix("test_") for path in Path(__file__).parents[1].rglob("test_*.py")}
 
 
 def test_a_new_summary_keeps_the_findings_on_settings_and_renews_the_rest():

@@ -10,14 +10,10 @@ from kube_headroom.assessment.finding import Finding
 from kube_headroom.assessment.node import Assessment
 from kube_headroom.assessment.outlook.outlook import NEAR_RATIO, Outlook
 from kube_headroom.assessment.outlook.victims import eviction_order
-from kube_headroom.checks import (
-    eviction_threshold_met,
-    gc_fell_short,
-    near_eviction,
-    own_limit_kill,
-    recent_incident,
-    unguarded_signal,
-)
+from kube_headroom.checks.gc import GC_FELL_SHORT
+from kube_headroom.checks.incidents import OWN_LIMIT_KILL, RECENT_INCIDENT
+from kube_headroom.checks.shortages import EVICTION_THRESHOLD_MET, NEAR_EVICTION
+from kube_headroom.checks.thresholds import UNGUARDED_SIGNAL
 from kube_headroom.facts.pod import Pod
 from kube_headroom.facts.pod_use import PROCESSES
 from kube_headroom.facts.settings import KubeletSettings
@@ -30,9 +26,9 @@ from kube_headroom.text import listed, some
 from kube_headroom.units.resources import GI, MEMORY, MI, RESOURCES, format_amount, format_bytes
 from kube_headroom.wording.figures import RESOURCE_WORDS, figure
 
-TOLD_BY_RESOURCE = (eviction_threshold_met.NAME, near_eviction.NAME)  # their costs come from the outlooks
+TOLD_BY_RESOURCE = (EVICTION_THRESHOLD_MET, NEAR_EVICTION)  # their costs come from the outlooks
 
-_OF_THE_PAST = (recent_incident.NAME, own_limit_kill.NAME)  # no change brings these about
+_OF_THE_PAST = (RECENT_INCIDENT, OWN_LIMIT_KILL)  # no change brings these about
 _KEPT_WHEN_NEAR = 0.9  # of what is left; to take more from a node that is near eviction is a cost
 _ANY_SIZE = 2**40  # whether a signal is guarded does not depend on it
 
@@ -82,7 +78,7 @@ def costs_of(before: Assessment, after: Assessment, running: KubeletSettings, se
     costs += _pid_limit(after, running, settings)
     told = set(TOLD_BY_RESOURCE)
     if any(cost.kind == CostKind.GUARD_LOST for cost in costs):
-        told.add(unguarded_signal.NAME)
+        told.add(UNGUARDED_SIGNAL)
     warnings = [each for each in new_findings(before, after) if each.severity == "warning" and each.check not in told]
     return costs + [_warning(after, each) for each in warnings]
 
@@ -100,7 +96,7 @@ def new_findings(before: Assessment, after: Assessment) -> list[Finding]:
 
 
 def _warning(after: Assessment, finding: Finding) -> Cost:
-    gc = after.pressure.image_gc if after.pressure and finding.check == gc_fell_short.NAME else None
+    gc = after.pressure.image_gc if after.pressure and finding.check == GC_FELL_SHORT else None
     to_free = {DISK: -gc.headroom} if gc and gc.due else {}
     changes, lacking = accepted(settable_on(after.reserve.expectation.platform.name), finding.changes, exact=False)
     finding = replace(finding, changes=tuple(changes), fix=" ".join(lacking) or finding.fix)

@@ -12,19 +12,16 @@ from kube_headroom.assessment.node import Assessment
 from kube_headroom.change.changed_settings import assumed_settings, with_changes
 from kube_headroom.change.costs import TOLD_BY_RESOURCE, most_to_free, new_findings
 from kube_headroom.change.preview import Preview, baseline, preview
-from kube_headroom.checks import (
-    gc_fell_short,
-    pool_drift,
-    profile_drift,
-    settings_drift,
-)
+from kube_headroom.checks.drift import POOL_DRIFT, PROFILE_DRIFT
+from kube_headroom.checks.gc import GC_FELL_SHORT
+from kube_headroom.checks.settings_drift import SETTINGS_DRIFT
 from kube_headroom.kubelet.change import Change
 from kube_headroom.policy.forms.settable import accepted, settable_on
 from kube_headroom.units.resources import CPU, MEMORY
 
 _MOST_ROUNDS = 3
-DRIFT_CHECKS = (profile_drift.NAME, settings_drift.NAME)
-_AVERTED = (*TOLD_BY_RESOURCE, gc_fell_short.NAME)  # by freeing enough beforehand
+DRIFT_CHECKS = (PROFILE_DRIFT, SETTINGS_DRIFT)
+_AVERTED = (*TOLD_BY_RESOURCE, GC_FELL_SHORT)  # by freeing enough beforehand
 
 
 class FixPreview(Struct, frozen=True):
@@ -58,11 +55,11 @@ def try_fix(assessment: Assessment, finding: Finding) -> FixPreview:
         before = baseline(assessment, running or assumed_settings(assessment.reserve))
     assert before.reserve.running is not None
     platform = settable_on(assessment.reserve.expectation.platform.name)
-    take = partial(accepted, platform, exact=finding.check in (*DRIFT_CHECKS, pool_drift.NAME))
+    take = partial(accepted, platform, exact=finding.check in (*DRIFT_CHECKS, POOL_DRIFT))
     changes, not_settable = take(finding.changes)
     trial = _try(assessment, before, changes)
     # A node that is to match its peers cannot take further changes.
-    for _ in range(0 if finding.check == pool_drift.NAME else _MOST_ROUNDS):
+    for _ in range(0 if finding.check == POOL_DRIFT else _MOST_ROUNDS):
         if not (further := take([change for each in trial.raises for change in each.changes])[0]):
             break
         trial = _try(assessment, before, _joined([*trial.changes, *further]))

@@ -1,1 +1,1 @@
-"""One check a file: from an assessment to a finding."""
+"""From an assessment to findings, with one file for each subject."""

@@ -1,109 +1,69 @@
-"""Runs the checks. A check is a module with a `NAME` and a function `check`, listed in one of the three tuples."""
+"""Runs the checks. A check is a function with its finding's name, and its docstring is shown on the dashboards."""
 
-from collections.abc import Iterable
-from typing import Protocol
+from collections.abc import Callable, Iterable
 
 from kube_headroom.assessment.finding import Finding
 from kube_headroom.assessment.node import Assessment
 from kube_headroom.assessment.reserve.budget import Reserve
 from kube_headroom.checks import (
-    config_drift,
-    dead_containers_unlimited,
-    empty_disk,
-    eviction_threshold_met,
-    gc_fell_short,
-    hugepages_counted_free,
-    image_gc_after_eviction,
-    image_gc_off,
-    io_stall,
-    kubelet_restarts,
-    near_eviction,
-    node_pressure,
-    nothing_reserved,
-    overdue_pods,
-    own_limit_kill,
-    pool_drift,
-    profile_drift,
-    recent_incident,
-    reserve_for_fewer_pods,
-    reserve_nearly_used,
+    deletions,
+    drift,
+    gc,
+    incidents,
+    reserves,
     settings_drift,
-    slow_leak,
-    stuck_owner,
-    swap_nearly_full,
-    tuned_deferred,
-    tuned_degraded,
-    tuned_never_wins,
-    tuned_tie,
-    tuned_unmanaged,
-    tuned_wrong_profile,
-    unguarded_signal,
-    unreadable_field,
+    shortages,
+    thresholds,
+    tuning,
 )
 from kube_headroom.facts.cluster import ClusterFacts
 from kube_headroom.facts.sharing import sharer
 
-
-class SettingsCheck(Protocol):
-    """Reads only the Node and its settings, so its result holds for as long as the Reserve does."""
-
-    NAME: str
-
-    def check(self, reserve: Reserve) -> Finding | None: ...
-
-
-class StateCheck(Protocol):
-    """Runs on every assessment, so it returns early when there is nothing to say."""
-
-    NAME: str
-
-    def check(self, assessment: Assessment) -> Finding | None: ...
-
-
-class ClusterCheck(Protocol):
-    NAME: str
-
-    def check(self, cluster: ClusterFacts) -> Iterable[Finding]: ...
-
-
-SETTINGS_CHECKS: tuple[SettingsCheck, ...] = (
-    profile_drift,
-    config_drift,
-    pool_drift,
-    settings_drift,
-    nothing_reserved,
-    reserve_for_fewer_pods,
-    unguarded_signal,
-    image_gc_off,
-    dead_containers_unlimited,
-    hugepages_counted_free,
-    unreadable_field,
+# These read only the Node and its settings, so their results hold for as long as the Reserve does.
+SETTINGS_CHECKS: tuple[Callable[[Reserve], Finding | None], ...] = (
+    drift.profile_drift,
+    drift.config_drift,
+    drift.pool_drift,
+    settings_drift.settings_drift,
+    reserves.nothing_reserved,
+    reserves.reserve_for_fewer_pods,
+    thresholds.unguarded_signal,
+    gc.image_gc_off,
+    gc.dead_containers_unlimited,
+    thresholds.hugepages_counted_free,
+    reserves.unreadable_field,
 )
-STATE_CHECKS: tuple[StateCheck, ...] = (
-    node_pressure,
-    eviction_threshold_met,
-    near_eviction,
-    slow_leak,
-    recent_incident,
-    own_limit_kill,
-    gc_fell_short,
-    kubelet_restarts,
-    io_stall,
-    swap_nearly_full,
-    reserve_nearly_used,
-    image_gc_after_eviction,
-    empty_disk,
-    tuned_wrong_profile,
-    tuned_degraded,
-    tuned_deferred,
-    tuned_tie,
-    overdue_pods,
+# These run on every assessment, so they return early when there is nothing to say.
+STATE_CHECKS: tuple[Callable[[Assessment], Finding | None], ...] = (
+    shortages.node_pressure,
+    shortages.eviction_threshold_met,
+    shortages.near_eviction,
+    shortages.slow_leak,
+    incidents.recent_incident,
+    incidents.own_limit_kill,
+    gc.gc_fell_short,
+    incidents.kubelet_restarts,
+    shortages.io_stall,
+    shortages.swap_nearly_full,
+    reserves.reserve_nearly_used,
+    gc.image_gc_after_eviction,
+    gc.empty_disk,
+    tuning.tuned_wrong_profile,
+    tuning.tuned_degraded,
+    tuning.tuned_deferred,
+    tuning.tuned_tie,
+    deletions.overdue_pods,
 )
-CLUSTER_CHECKS: tuple[ClusterCheck, ...] = (tuned_never_wins, tuned_unmanaged, stuck_owner)
+CLUSTER_CHECKS: tuple[Callable[[ClusterFacts], Iterable[Finding]], ...] = (
+    tuning.tuned_never_wins,
+    tuning.tuned_unmanaged,
+    deletions.stuck_owner,
+)
+CHECKS = {check.__name__: check for check in (*SETTINGS_CHECKS, *STATE_CHECKS, *CLUSTER_CHECKS)}
+NAMES = frozenset(CHECKS)
 
 _shared = sharer(1024)  # the nodes of a pool have the same settings
-_SETTINGS_NAMES = frozenset(each.NAME for each in SETTINGS_CHECKS)
-NAMES = _SETTINGS_NAMES | {each.NAME for each in STATE_CHECKS} | {each.NAME for each in CLUSTER_CHECKS}
+_SETTINGS_NAMES = frozenset(check.__name__ for check in SETTINGS_CHECKS)
 
 
 def node_findings(assessment: Assessment, previous: Assessment | None = None) -> tuple[Finding, ...]:
@@ -114,10 +74,10 @@ def node_findings(assessment: Assessment, previous: Assessment | None = None) ->
     if previous and previous.reserve is reserve:
         found = [finding for finding in previous.findings if finding.check in _SETTINGS_NAMES]
     else:
-        found = [_shared(each.check(reserve)) for each in SETTINGS_CHECKS if each.NAME not in disabled]
-    found += [each.check(assessment) for each in STATE_CHECKS if each.NAME not in disabled]
+        found = [_shared(check(reserve)) for check in SETTINGS_CHECKS if check.__name__ not in disabled]
+    found += [check(assessment) for check in STATE_CHECKS if check.__name__ not in disabled]
     return tuple(filter(None, found))
 
 
 def cluster_findings(cluster: ClusterFacts) -> tuple[Finding, ...]:
-    return tuple(finding for each in CLUSTER_CHECKS for finding in each.check(cluster))
+    return tuple(finding for check in CLUSTER_CHECKS for finding in check(cluster))

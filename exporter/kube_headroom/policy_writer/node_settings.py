@@ -5,7 +5,7 @@ from msgspec import structs
 from kube_headroom.assessment.reserve.budget import Reserve
 from kube_headroom.assessment.reserve.drift import compare
 from kube_headroom.assessment.reserve.expectation import Variant
-from kube_headroom.checks.profile_settings import differences
+from kube_headroom.checks.settings_drift import differences
 from kube_headroom.facts.node import Node
 from kube_headroom.facts.settings import ImageGCSettings, KubeletSettings
 from kube_headroom.facts.threshold import Threshold, parse_threshold

@@ -12,9 +12,8 @@ from kube_headroom.assessment.node import Assessment
 from kube_headroom.assessment.outlook.outlook import Outlook
 from kube_headroom.assessment.state import State
 from kube_headroom.change.fixes import fix_commands, fix_text
-from kube_headroom.checks import eviction_threshold_met, near_eviction, node_pressure, recent_incident
-from kube_headroom.checks.incident_findings import finding_for
-from kube_headroom.checks.outlook_findings import outlook_finding
+from kube_headroom.checks.incidents import RECENT_INCIDENT, finding_for
+from kube_headroom.checks.shortages import EVICTION_THRESHOLD_MET, NEAR_EVICTION, NODE_PRESSURE, outlook_finding
 from kube_headroom.facts.pod import PodName
 from kube_headroom.history.incidents import Incident, Kind
 from kube_headroom.history.shortage import Shortage, Stage
@@ -46,7 +45,7 @@ STATE_TONES: dict[State, Tone] = {
     State.OK: "good",
 }
 
-ANSWERED = {near_eviction.NAME, eviction_threshold_met.NAME, node_pressure.NAME}
+ANSWERED = {NEAR_EVICTION, EVICTION_THRESHOLD_MET, NODE_PRESSURE}
 _TO_DO = "What to do"
 
 
@@ -64,13 +63,13 @@ def node_answers(assessment: Assessment, victim: PodName | None = None) -> list[
     to_do, commands = _to_do(assessment, _finding_for(assessment, outlook))
     facts |= to_do
     if incident := leading_incident(assessment):
-        to_do, commands = _to_do(assessment, finding_for(incident, assessment, recent_incident.NAME, "warning"))
+        to_do, commands = _to_do(assessment, finding_for(incident, assessment, RECENT_INCIDENT, "warning"))
         sentences, facts = (
             [what_happened(incident), repeats(incident), _victims_part(assessment, incident)],
             _of_incident(incident, sentences) | to_do,
         )
     for finding in assessment.findings:
-        if finding.check == node_pressure.NAME:
+        if finding.check == NODE_PRESSURE:
             if outlook and outlook.short:
                 sentences.append(f"The Node reports {listed(assessment.node.pressures)}.")
             else:
@@ -146,8 +145,8 @@ def _finding_for(assessment: Assessment, outlook: Outlook | None) -> Finding | N
         outlook = replace(outlook, causes=tuple(replace(each, pod="") for each in outlook.causes))
     sure = any(each.sure for each in outlook.causes)
     if causes and not sure:
-        return outlook_finding(near_eviction.NAME, [replace(outlook, causes=tuple(causes))])
-    return outlook_finding(near_eviction.NAME, [outlook]) if outlook.short or outlook.growth or sure else None
+        return outlook_finding(NEAR_EVICTION, [replace(outlook, causes=tuple(causes))])
+    return outlook_finding(NEAR_EVICTION, [outlook]) if outlook.short or outlook.growth or sure else None
 
 
 def _to_do(assessment: Assessment, finding: Finding | None) -> tuple[dict[str, str], tuple[str, ...]]:

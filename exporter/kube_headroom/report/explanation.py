@@ -6,7 +6,8 @@ from msgspec.structs import replace
 from kube_headroom.assessment.node import Assessment
 from kube_headroom.assessment.outlook.victims import eviction_order, first_victim
 from kube_headroom.assessment.reserve.expectation import MISSING
-from kube_headroom.checks import gc_fell_short, own_limit_kill, recent_incident
+from kube_headroom.checks.gc import GC_FELL_SHORT
+from kube_headroom.checks.incidents import OWN_LIMIT_KILL, RECENT_INCIDENT
 from kube_headroom.facts.cluster import NodeFacts
 from kube_headroom.report.answer import further_findings, node_answers
 from kube_headroom.report.blocks import Block, Cell, Column, Note, Section, Table, outline
@@ -28,7 +29,7 @@ from kube_headroom.wording.figures import COMPONENTS, amount_text, moment, pool_
 
 INFO = "Worth knowing"
 
-_TOLD_ELSEWHERE = (recent_incident.NAME, own_limit_kill.NAME, gc_fell_short.NAME)
+_TOLD_ELSEWHERE = (RECENT_INCIDENT, OWN_LIMIT_KILL, GC_FELL_SHORT)
 _CAPACITIES = {MEMORY: "memory", CPU: "CPU", STORAGE: "storage"}
 
 

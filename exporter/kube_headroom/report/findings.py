@@ -11,7 +11,7 @@ from kube_headroom.assessment.finding import Finding, Severity
 from kube_headroom.assessment.node import Assessment
 from kube_headroom.assessment.state import State
 from kube_headroom.change.fixes import fix_commands, fix_text, shared_fix_text
-from kube_headroom.checks import recent_incident
+from kube_headroom.checks.incidents import RECENT_INCIDENT
 from kube_headroom.report.answer import ANSWERED
 from kube_headroom.report.blocks import Block, Case, Entry, Note
 from kube_headroom.report.ordering import pool_of
@@ -34,7 +34,7 @@ def grouped_findings(
     checks: defaultdict[str, defaultdict[str, list[Member]]] = defaultdict(lambda: defaultdict(list))
     for assessment in assessments:
         told = assessment.state is State.RECENT_INCIDENT and assessment.node.name == headline
-        left_out = ANSWERED | {recent_incident.NAME} if told else ANSWERED
+        left_out = ANSWERED | {RECENT_INCIDENT} if told else ANSWERED
         for finding in assessment.findings:
             if finding.severity == severity and finding.check not in left_out:
                 checks[finding.check][pool_of(assessment)].append((assessment, finding))

@@ -6,8 +6,7 @@ from typing import Any
 from kube_headroom.assessment.incidents.stories import best_known, stories
 from kube_headroom.assessment.node import Assessment
 from kube_headroom.change.fixes import fix_commands, fix_text
-from kube_headroom.checks import recent_incident
-from kube_headroom.checks.incident_findings import finding_for
+from kube_headroom.checks.incidents import RECENT_INCIDENT, finding_for
 from kube_headroom.history.incidents import HARM, Incident
 from kube_headroom.report.blocks import Block, Case, Entry, Note, Section, Tone
 from kube_headroom.report.findings import more
@@ -99,5 +98,5 @@ def incident_tone(incident: Incident) -> Tone:
 
 
 def incident_fix(incident: Incident, assessment: Assessment) -> Fix:
-    finding = finding_for(incident, assessment, recent_incident.NAME, "warning")
+    finding = finding_for(incident, assessment, RECENT_INCIDENT, "warning")
     return fix_text(assessment, finding), fix_commands(assessment, finding)

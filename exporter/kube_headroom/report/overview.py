@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from kube_headroom.assessment.node import Assessment
 from kube_headroom.assessment.outlook.outlook import Outlook
 from kube_headroom.assessment.state import State
-from kube_headroom.checks import recent_incident
+from kube_headroom.checks.incidents import RECENT_INCIDENT
 from kube_headroom.history.shortage import Stage
 from kube_headroom.report import ordering
 from kube_headroom.report.answer import STATE_TONES, further_findings
@@ -112,7 +112,7 @@ def _why(assessment: Assessment) -> str:
         return causes_named(causes)
     for finding in further_findings(assessment):
         if finding.severity == "warning":
-            harm = recent_harm(assessment) if finding.check == recent_incident.NAME else ""
+            harm = recent_harm(assessment) if finding.check == RECENT_INCIDENT else ""
             reasons.append(harm or finding.check.replace("_", " "))
     if assessment.pressure is None or assessment.state is State.NOT_MEASURED:
         if assessment.endpoints or assessment.has_history:  # what saved files never held is said once

@@ -1,18 +1,49 @@
-"""Findings that tell of incidents."""
+"""What happened on a node in the last hour."""
 
 from kube_headroom.assessment.finding import Finding, Severity
+from kube_headroom.assessment.incidents.recent import RECENT_SECONDS
 from kube_headroom.assessment.node import Assessment
 from kube_headroom.assessment.workloads.fix import AtLimit, Blame
-from kube_headroom.history.incidents import Incident, Kind
+from kube_headroom.history.incidents import HARM, WORKLOADS_OWN, Incident, Kind
 from kube_headroom.history.shortage import Cause
 from kube_headroom.kubelet.kernel_messages import kernel_kill
 from kube_headroom.kubelet.messages import HAD_CONDITION, gc_yield, shortage
+from kube_headroom.units.age import format_age
 from kube_headroom.units.resources import MEMORY, PODS, RESERVABLE
 from kube_headroom.wording.figures import RESOURCE_WORDS
 from kube_headroom.wording.image_gc import how_to_make_room
 from kube_headroom.wording.incidents import incident_sentences
 
+RECENT_INCIDENT = "recent_incident"
+OWN_LIMIT_KILL = "own_limit_kill"
+MOST_STARTS = 3  # setting up a node can take so many
 _OF_A_SHORTAGE = (Kind.EVICTION, Kind.NODE_OOM, Kind.FREEZE, Kind.THRESHOLD_MET)
+
+
+def recent_incident(assessment: Assessment) -> Finding | None:
+    """In the last hour a pod was evicted, refused, or killed because the node ran out, or the node froze."""
+    return incident_finding(RECENT_INCIDENT, "warning", assessment, HARM)
+
+
+def own_limit_kill(assessment: Assessment) -> Finding | None:
+    """In the last hour a pod was killed at its own limit, or nothing shows that the node was at fault."""
+    return incident_finding(OWN_LIMIT_KILL, "info", assessment, WORKLOADS_OWN)
+
+
+def kubelet_restarts(assessment: Assessment) -> Finding | None:
+    """The kubelet keeps starting again, while its Node may still read as ready."""
+    ages = [age for age in assessment.facts.kubelet_starts if age < RECENT_SECONDS]
+    if len(ages) <= MOST_STARTS:
+        return None
+    message = (
+        f"The kubelet started {len(ages)} times in {format_age(max(ages) - min(ages))}. It evicts nothing while down."
+    )
+    return Finding(
+        "kubelet_restarts",
+        "warning",
+        message,
+        "Read why it exits in its log, with `journalctl -u kubelet` on the node.",
+    )
 
 
 def incident_finding(check: str, severity: Severity, assessment: Assessment, kinds: tuple[Kind, ...]) -> Finding | None:

@@ -1,22 +1,35 @@
-"""The garbage collector's finalizer keeps a deleted workload long after it should have gone."""
+"""Deletions that do not finish."""
 
 from collections.abc import Iterator
 
 from kube_headroom.assessment.deletions.owners import Link, node_ready, state_in_words, stuck_owners
-from kube_headroom.assessment.deletions.pods import FINALIZER_ADVICE, STUCK_AFTER_SECONDS, how_to_free
+from kube_headroom.assessment.deletions.pods import FINALIZER_ADVICE, STUCK_AFTER_SECONDS, how_to_free, what_holds
 from kube_headroom.assessment.finding import Finding
+from kube_headroom.assessment.node import Assessment
 from kube_headroom.facts.cluster import ClusterFacts
 from kube_headroom.facts.pod import Pod
 from kube_headroom.units.age import format_age
 
-NAME = "stuck_owner"
+
+def overdue_pods(assessment: Assessment) -> Finding | None:
+    """Deleted pods are still on a node long after their deadline."""
+    deletions = assessment.deletions
+    stuck = [each for each in deletions.overdue if each.age > STUCK_AFTER_SECONDS] if deletions else []
+    if not stuck:
+        return None
+    pod, ready = stuck[0].pod, assessment.node.ready
+    message = f"Pod {pod.title} is {format_age(stuck[0].age)} past its deletion deadline, {what_holds(pod, ready)}."
+    if len(stuck) > 1:
+        message += f" It is the oldest of {len(stuck)} that are over {format_age(STUCK_AFTER_SECONDS)} late."
+    return Finding("overdue_pods", "warning", message, how_to_free(pod, ready))
 
 
-def check(cluster: ClusterFacts) -> Iterator[Finding]:
+def stuck_owner(cluster: ClusterFacts) -> Iterator[Finding]:
+    """The garbage collector's finalizer keeps a deleted workload long after it should have gone."""
     stuck = stuck_owners(cluster, late_by=STUCK_AFTER_SECONDS)
     for top in stuck.tops() if stuck else ():
         subject = f"{top.kind}/{top.item.namespace}/{top.item.name}"
-        yield Finding(NAME, "warning", _message(top, cluster), _fix(top.chain()[-1], cluster), subject)
+        yield Finding("stuck_owner", "warning", _message(top, cluster), _fix(top.chain()[-1], cluster), subject)
 
 
 def _message(top: Link, cluster: ClusterFacts) -> str:
