@@ -19,25 +19,18 @@ def alerts() -> list[dict[str, Any]]:
     return sorted(found, key=lambda rule: (SEVERITIES.index(rule["labels"]["severity"]), rule["alert"]))
 
 
-def meaning(rule: dict[str, Any]) -> str:
-    """A summary that is filled in for each alert gives way to the first sentence of the runbook."""
-    summary: str = rule["annotations"]["summary"]
-    runbook = (ROOT / rule["annotations"]["runbook_url"]).read_text().split("\n\n")[1]
-    return " ".join(runbook.split()).split(". ")[0].removesuffix(".") + "." if "{{" in summary else summary
-
-
 def row(rule: dict[str, Any]) -> str:
     link = f"[{rule['alert'].removeprefix('KubeHeadroom')}](runbooks/{rule['alert']}.md)"
     marked = re.search(r"([0-9.]+) # threshold(?: in| (as))?(.*)", rule["expr"])
     threshold = f"{marked[1]}{', as' if marked[2] else ''}{marked[3]}" if marked else ""
-    cells = (link, meaning(rule), rule["labels"]["severity"], rule.get("for", ""), threshold)
+    cells = (link, rule["labels"]["severity"], rule.get("for", ""), threshold)
     return f"| {' | '.join(cells)} |"
 
 
 def page() -> str:
     before, rest = PAGE.read_text().split(START)
     _, after = rest.split(END)
-    table = ["| Alert | Meaning | Severity | For | Threshold |", "|---|---|---|---|---|", *map(row, alerts())]
+    table = ["| Alert | Severity | Waits for | Threshold |", "|---|---|---|---|", *map(row, alerts())]
     return "\n".join([before + START, "", *table, "", END + after])
 
 

@@ -23,16 +23,18 @@ INTRODUCTION = """# Metrics
 <!-- Written by `make generate` from exporter/kube_headroom/metrics. -->
 
 Names that end in `_total` are counters, which start at 0 with the exporter. The rest are gauges. A figure that is
-unknown has no series. Every `headroom_node_` series has the label `node`. A virtual node has only the first table's.
+unknown has no series. Every `headroom_node_` series has the label `node`. A virtual node has only the series
+in the first table.
 
-- `resource` and `unit` are `cpu` and `core`, `memory` and `byte`, `ephemeral_storage` and `byte`, or `pods` and
-  `integer`. In the [outlook](forecasts.md), `resource` is `memory`, `disk`, `inodes` or `pids`.
+- `resource` is `cpu`, `memory`, `ephemeral_storage` or `pods`, and its `unit` is `core`, `byte` or `integer`. In the
+  [outlook](forecasts.md), `resource` is `memory`, `disk`, `inodes` or `pids`.
 - `signal` is the kubelet's own name for an [eviction signal](arithmetic.md#eviction).
 - `basis` is what a node is [compared with](checks.md#drift): `profile`, `config` or `pool`.
+- A node's *used ratio* is its use divided by the use at which pods are evicted.
 - `source` says where a setting came from. It was read from the `kubelet`, worked out from its `summary`, or assumed
   from the `profile` or the kubelet's `default`. It is empty if no setting is known.
-- `victim` and `cause_pod` name a pod as `NAMESPACE/NAME`. Beside them, `cause` is a workload as `NAMESPACE/KIND/NAME`,
-  or a part of the system.
+- `victim` and `cause_pod` name a pod as `NAMESPACE/NAME`. On the same series, `cause` names a workload as
+  `NAMESPACE/KIND/NAME`, or a part of the system.
 - Among the kinds of incident, a `displacement` is a running pod that no longer fitted when its kubelet restarted.
 """
 
