@@ -132,11 +132,13 @@ def test_once_the_limit_is_set_it_is_not_proposed_again():
     assert cluster.audit.fix_for(cause).step == Step.MEND
 
 
-def test_page_cache_is_limited_with_room_above_the_processes_and_is_not_called_a_leak():
+def test_page_cache_is_limited_with_room_above_the_processes_but_only_once_shared_memory_is_ruled_out():
     fix = Replicas(Replica("one", rss=300, cache=growing(0, 150, after=0))).fix()
     assert fix.step == Step.LIMIT
     assert 600 <= fix.size / MI < 1000
-    assert "page cache, not a leak" in fix_words(fix)
+    assert fix_words(fix).startswith("First compare `shmem`")
+    assert "kubectl set resources" in fix_command(fix)
+    assert not shlex.split(fix_command(fix), comments=True)
 
 
 def test_a_volume_in_memory_gets_a_size_limit_and_is_never_taken_for_cache_while_its_figure_lags():
@@ -204,7 +206,7 @@ def test_a_command_that_asks_the_exporter_gets_its_fix_for_a_container_at_its_ow
     victim = Victim(namespace="default", pod="one", container="main", workload=MAIN.workload, limit=512 * MI)
     kill = Incident(id="1", kind=Kind.CONTAINER_OOM, time=START, noticed=START, node="a", victim=victim, cause=MAIN)
     exporter = cluster.audit
-    exporter.incidents.set("a", [kill, replace(kill, id="2")])
+    exporter.incidents.set("a", [kill, replace(kill, id="2", time=START - 1200)])
     known = knowledge_of(list(exporter.assessments.values()), exporter.incidents, exporter.fix_for)
     assert fix_command(known.fix_for(MAIN, "memory", AtLimit.UNKNOWN)).endswith("--limits=memory=768Mi")
 

@@ -184,6 +184,22 @@ def test_repeated_kills_say_whether_it_leaks_or_needs_more(use, verdict, fix):
     assert listing(audit, "shop/cart#1").rows
 
 
+@pytest.mark.parametrize("seconds", [20, 50, 80, 110, 200])
+def test_a_leak_that_is_too_fast_to_show_gets_no_higher_limit(seconds):
+    audit = played(beside(0.3, app=Container(steady(0.01)), proxy=leaking(0.02, 0, seconds, 0.03, limit=0.05)), 1800)
+    assert troubles(audit)[Problem.OOM_KILLED, "proxy"].at_limit == "unknown"
+    assert not listing(audit).rows[0].command
+
+
+def test_a_limit_that_was_raised_in_vain_is_not_raised_again():
+    proxy = Container(ramp(1200, 1, 0.2), limit=0.05)
+    audit = played(pods := beside(0.3, app=Container(steady(0.01)), proxy=proxy), 4000)
+    assert listing(audit).rows[0].command
+    proxy.limit = 0.075
+    played(pods, 6000, audit, start=4000)
+    assert listing(audit).rows[0].fix.startswith("Find out whether container proxy")
+
+
 def test_one_kill_does_not_show_that_it_needs_more():
     audit = played(beside(0.3, app=Container(steady(0.01)), proxy=Container(ramp(600, 1, 0.06), limit=0.05)), 900)
     assert troubles(audit)[Problem.OOM_KILLED, "proxy"].at_limit == "unknown"

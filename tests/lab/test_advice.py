@@ -112,7 +112,7 @@ class Night:
         return self.ask("explain", self.node.name)
 
     def commands(self):
-        return set(re.findall(r"(?m)^ *(kubectl (?:set|patch) .*)$", self.explain()))
+        return set(re.findall(r"(?m)^ *(?:# if it is page cache: )?(kubectl (?:set|patch) .*)$", self.explain()))
 
     def until(self, condition):
         return eventually(lambda: time.sleep(3) or condition(), self.explain, PATIENCE)

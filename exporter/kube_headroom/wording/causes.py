@@ -45,7 +45,7 @@ def certainty(cause: Cause) -> str:
 
 def cause_in_words(cause: Cause, resource: str) -> str:
     size = figure(resource, cause.amount)
-    where = {MemoryKind.CACHE: "page cache", MemoryKind.VOLUME: f"its volume {cause.volume} in memory"}
+    where = {MemoryKind.CACHE: "page cache or shared memory", MemoryKind.VOLUME: f"its volume {cause.volume} in memory"}
     kind = where.get(cause.kind) if cause.kind else None
     if cause.seconds is not None:
         grew = f"{cause_title(cause)}, which grew by {size} in {format_age(cause.seconds)}"

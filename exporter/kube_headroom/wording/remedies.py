@@ -12,6 +12,10 @@ from kube_headroom.wording.causes import cause_name
 from kube_headroom.wording.figures import RESOURCE_WORDS
 
 _CHANGED_IN_PLACE = ("Deployment", "StatefulSet", "DaemonSet", "CronJob")
+_CACHE_OR_SHARED = (
+    "First compare `shmem` with `active_file` in the container's memory.stat under /sys/fs/cgroup. A large `shmem` is "
+    "shared memory, such as a database's buffers: a limit would kill it, so give it a request that covers it instead."
+)
 _WHY_NO_NUMBER = {
     Unknown.ONE_LOOK: "one look cannot show what it needs when it is well. A running exporter sees that",
     Unknown.NEVER_WELL: "it was not seen at rest before it grew. Ask its owners what it needs",
@@ -38,8 +42,8 @@ def fix_words(fix: Fix) -> str:
         bound = f"Give {name} a memory limit"
         effect = "At the limit it alone is restarted. If the growth is no leak, it needs a larger node instead."
         if kind == MemoryKind.CACHE:
-            effect = "This looks like page cache, not a leak, and under a limit the kernel takes that back."
-            effect += " Do not limit it if it is shared memory, such as a database's buffers, which looks the same."
+            bound = f"{_CACHE_OR_SHARED} If it is page cache, give {name} a memory limit"
+            effect = "The kernel then takes cache back, and nothing is killed."
         elif kind is None:
             effect = "If what grew is a volume in memory, give that a sizeLimit instead."
     match fix.step:
@@ -73,6 +77,14 @@ def fix_words(fix: Fix) -> str:
 
 
 def fix_command(fix: Fix) -> str:
+    """A kubelet's figures do not tell page cache from shared memory, so pasting that command must not run it."""
+    command = _command(fix)
+    return (
+        f"# if it is page cache: {command}" if command and fix.need and fix.need.kind == MemoryKind.CACHE else command
+    )
+
+
+def _command(fix: Fix) -> str:
     """Empty where there is no number, or the owner is of a kind whose pods' template kubectl cannot change."""
     need = fix.need
     if fix.step not in (Step.LIMIT, Step.RAISE) or need is None or need.workload.kind not in _CHANGED_IN_PLACE:

@@ -59,7 +59,7 @@ def shortage_details(shortage: Shortage, outlook: Outlook | None) -> str:
 
 def _where(cause: Cause) -> str:
     kinds = {
-        MemoryKind.CACHE: ", through page cache",
+        MemoryKind.CACHE: ", through page cache or shared memory",
         MemoryKind.VOLUME: f", through its volume {cause.volume} in memory",
     }
     pod = f" in pod {cause.pod}" if cause.workload and cause.workload.kind != "Pod" else ""

@@ -47,7 +47,7 @@ class Advisor:
         key = cause.workload, cause.container, at_limit
         if key not in self._tried:
             workload = cause.workload
-            self._tried[key] = self._raised(fix, workload, self._history) if at_limit else self._limited(fix, workload)
+            self._tried[key] = self._raised(fix, workload) if at_limit else self._limited(fix, workload)
         return replace(self._tried[key], cause=cause)
 
     def _limited(self, fix: Fix, workload: Workload) -> Fix:
@@ -72,15 +72,13 @@ class Advisor:
         fix = replace(fix, step=Step.LIMIT, size=max(size, container.request), request=request)
         return self._try(fix, need, pod)
 
-    def _raised(self, fix: Fix, workload: Workload, history: History) -> Fix:
+    def _raised(self, fix: Fix, workload: Workload) -> Fix:
         """A killed container does not show how much it wanted, only that its limit was too little."""
         pod = self._newest(workload)
         container = pod.demand.container(fix.cause.container) if pod and pod.demand else None
         if not (pod and container and container.limit):
             return _unsized(fix, Unknown.AT_LIMIT)
-        victims = [each.victim for each in history.incidents.all() if each.kind == Kind.CONTAINER_OOM and each.victim]
-        met = [each.limit for each in victims if (each.workload, each.container) == (workload, container.name)]
-        if met and met[0] and met[0] < container.limit:
+        if (met := self._limits_last_met.get((workload, container.name))) and met < container.limit:
             return replace(fix, step=Step.RAISED, size=container.limit)
         need = Need(workload=workload, container=container, static=pod.static_uid is not None, seen=0)
         stats = self._stats(pod.node)
@@ -157,6 +155,12 @@ class Advisor:
             pod for name in self._nodes_of[workload] for pod in replicas_on(self._assessments[name].facts, workload)
         ]
         return max(pods, key=lambda pod: (pod.created or 0, pod.name), default=None)
+
+    @cached_property
+    def _limits_last_met(self) -> dict[tuple[Workload | None, str], int | None]:
+        oldest_first = reversed(self._history.incidents.all() if self._history else ())
+        victims = [each.victim for each in oldest_first if each.kind == Kind.CONTAINER_OOM and each.victim]
+        return {(each.workload, each.container): each.limit for each in victims}
 
     @cached_property
     def _nodes_of(self) -> defaultdict[Workload, list[str]]:

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from enum import StrEnum
 from itertools import chain, pairwise
+from statistics import median_low
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -22,6 +23,7 @@ from kube_headroom.units.resources import MEMORY
 
 KILLS_SECONDS = 86400
 QUIET_SECONDS = 3600  # kills are over after this, or after three times their longest pause
+LONG_RUN_SECONDS = 600  # between kills: five minutes of the kubelet's back-off, and five in which a leak would show
 UNSEEN_SECONDS = 300  # a leak outlasts its last figures by this, so that a ticket outlasts a restart of ours
 RETURN_SECONDS = 900  # and its pod's eviction by this, or by half the time that it took, until the next pod shows it
 
@@ -107,10 +109,14 @@ def why_killed(history: History | None, cause: Cause, kills: Sequence[Incident])
     leak = history.last_leaks.get((cause.workload, cause.container)) if history and cause.workload else None
     if leak and kills and leak.seen >= min([each.time or 0 for each in kills]) - UNSEEN_SECONDS:
         return AtLimit.LEAKS if leak.cause.sure else AtLimit.UNKNOWN
-    # Only between two kills that were both watched has a whole run been seen not to grow.
+    # Only between two kills of one pod that were both watched has a whole run been seen not to grow.
     measured = [each for each in kills if history and (node := history.nodes.get(each.node)) and node.usage.latest]
-    watched = [each.victim.pod for each in measured if each.victim and each.noticed]
-    return AtLimit.NEEDS_MORE if len(set(watched)) < len(watched) or len(watched) > 2 else AtLimit.UNKNOWN
+    watched = sorted([(each.victim.pod, each.time or 0) for each in measured if each.victim and each.noticed])
+    runs = [ended - began for (pod, began), (same, ended) in pairwise(watched) if pod == same]
+    raised_in_vain = len({each.victim.limit for each in kills if each.victim}) > 1
+    if not runs or median_low(runs) < LONG_RUN_SECONDS or raised_in_vain:
+        return AtLimit.UNKNOWN
+    return AtLimit.NEEDS_MORE
 
 
 def own_kills(log: IncidentLog, cause: Cause, now: float) -> list[Incident]:
