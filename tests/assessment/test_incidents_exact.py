@@ -72,6 +72,18 @@ def test_a_restarted_kubelet_sends_its_old_kill_again(seen_at_the_time):
     assert not alerting(night)
 
 
+def test_an_old_kill_is_told_from_a_new_one_where_the_kubelet_cannot_be_read():
+    night = Night()
+    night.summary = lambda: None
+    night.wait(60)
+    night.kill_process(sent=False)
+    night.event("Starting", "Starting kubelet.")
+    night.restart_kubelet()
+    assert not night.wait(60)
+    night.kill_process()
+    assert kinds(night.wait(60)) == [(Kind.NODE_OOM, None)]
+
+
 def test_a_new_kill_soon_after_a_kubelets_restart_is_news():
     night = begun()
     night.restart_kubelet()

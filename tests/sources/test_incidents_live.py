@@ -74,7 +74,7 @@ async def test_events_are_selected_on_the_server_and_all_else_works_without_the_
         site.cluster.put("pods", EXIT_0[1])
         series = await exporter.until(evictions)
     assert series.labels("collector_error_info", "reason", collector="events") == {"forbidden"}
-    assert selectors == {"involvedObject.kind=Node,type=Warning", "involvedObject.kind=Pod,reason=Evicted"}
+    assert selectors == {"involvedObject.kind=Node", "involvedObject.kind=Pod,reason=Evicted"}
 
 
 async def test_a_pod_that_is_evicted_and_deleted_unseen_is_told_by_its_event_and_outlasts_its_node(site):

@@ -22,7 +22,7 @@ class PodTermination(Struct, frozen=True, gc=False):
 
 SYSTEM_OOM, THRESHOLD_MET, EVICTED = "SystemOOM", "EvictionThresholdMet", "Evicted"
 SPACE_NOT_FREED, IMAGE_GC_FAILED, CONTAINER_GC_FAILED = "FreeDiskSpaceFailed", "ImageGCFailed", "ContainerGCFailed"
-STARTING = "Starting"  # it is no warning, so only saved events have it
+STARTING = "Starting"
 OOM_KILLING = "OOMKilling"  # node-problem-detector's
 NODE_REASONS = {SYSTEM_OOM, OOM_KILLING, THRESHOLD_MET, SPACE_NOT_FREED, IMAGE_GC_FAILED, CONTAINER_GC_FAILED}
 

@@ -39,7 +39,7 @@ class Inventory:
         cluster.nodes = {name: self._node_facts(to_node(wire)) for name, wire in self.nodes.items()}
         self._publish_collected(cluster)
         cluster.described_events = self.described_events
-        for name, facts in cluster.nodes.items():
+        for name, facts in cluster.nodes.items() if self.taken_at is None else ():  # the exporter does not count them
             now = facts.saved_at or cluster.now or 0
             times = (each.time_by(now) for each in cluster.events_of(name) or () if each.reason == STARTING)
             facts.kubelet_starts = tuple(now - time for time in times if time is not None)

@@ -41,7 +41,7 @@ NODE_EVENTS = ObjectKind(
     wire=EventObject,
     convert=to_event,
     key=attrgetter("uid"),
-    field_selector="involvedObject.kind=Node,type=Warning",
+    field_selector="involvedObject.kind=Node",  # the warnings, and the start of a kubelet, which repeats old ones
     further_selector="involvedObject.kind=Pod,reason=Evicted",  # all that is left of a pod that was deleted since
 )
 

@@ -1,6 +1,7 @@
 """Turns a node's reports into incidents: one for each kill, even where a status and several events tell of it."""
 
 import math
+from contextlib import suppress
 from datetime import datetime
 
 from msgspec.structs import replace
@@ -181,16 +182,17 @@ class Recorder:
 
     def _is_replayed(self, event: NodeEvent) -> bool:
         """A restarted kubelet reads the kernel's log from its start. If it was itself killed, that is still news."""
-        started = self._facts.stats.kubelet_started if self._facts and self._facts.stats else ""
-        if event.reason != reasons.SYSTEM_OOM or not (started and event.time) or "process: kubelet," in event.message:
+        if event.reason != reasons.SYSTEM_OOM or not event.time or "process: kubelet," in event.message:
             return False
-        try:
-            return 0 <= event.time - int(datetime.fromisoformat(started).timestamp()) <= REPLAY_SECONDS
-        except ValueError:
-            return False
+        starts = [each.time or 0 for each in self._watch.events or () if each.reason == reasons.STARTING]
+        if self._facts and self._facts.stats:  # the event of its start can be lost
+            with suppress(ValueError):
+                starts.append(int(datetime.fromisoformat(self._facts.stats.kubelet_started).timestamp()))
+        return any(0 <= event.time - each <= REPLAY_SECONDS for each in starts)
 
     def _would_see_system_oom(self, incident: Incident) -> bool:
         """Such an event can have expired, or have been held back by the kubelet's rate limit."""
         events = None if self._cluster.events is None else self._watch.events
         young = self._now > 0 and self._now - (incident.time or 0) < EVENT_SECONDS
-        return events is not None and young and sum(each.count for each in events if not each.pod) < EVENT_BURST
+        warnings = sum(each.count for each in events or () if not each.pod and each.reason != reasons.STARTING)
+        return events is not None and young and warnings < EVENT_BURST
