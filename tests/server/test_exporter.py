@@ -202,6 +202,24 @@ async def test_a_policy_is_reloaded_through_a_swapped_symlink_and_a_bad_one_is_r
     assert series.value("policy_reload_success") == 1
 
 
+async def test_a_file_for_one_group_applies_as_in_a_command_to_nodes_in_no_pool_until_one_has_its_label(
+    site, serve, tmp_path
+):
+    (path := tmp_path / "class.yaml").write_text(
+        "{apiVersion: karpenter.k8s.aws/v1, kind: EC2NodeClass, metadata: {name: web}, spec: {kubelet: {maxPods: 9}}}"
+    )
+    await site.add_node("a", replace(EKS, labels={}, pool_label=""))
+    exporter = await serve("--policy", path)
+
+    def applied(series):
+        profiles = (each for each in series.labels("info", "profile") if "class.yaml" in each)
+        return {node for each in profiles for node in series.labels("info", "node", profile=each)}
+
+    assert applied(await exporter.polled()) == {"a"}
+    await site.add_node("b", replace(EKS, labels={"karpenter.k8s.aws/ec2nodeclass": "web"}))
+    await exporter.until(lambda series: applied(series) == {"b"})
+
+
 async def test_a_reloaded_policy_can_test_a_pod_label_that_was_not_kept(site, serve, tmp_path):
     await site.add_node("a", pods=1)
     await site.add_node("b")

@@ -172,7 +172,7 @@ class Exporter:
     async def _refresh(self) -> None:
         live = self._live
         live.refresh()
-        policy = self._policy.current
+        policy = self._policy.among(facts.node for facts in live.facts.nodes.values())
         if policy is not self.audit.policy and live.pods.has_labels(policy.pod_label_keys):
             self.audit.use(policy)
             live.reconsider_nodes()
