@@ -29,7 +29,7 @@ groups:
         for: 5m
         labels:
           severity: warning
-          namespace: "{{ $labels.namespace }}"  # the workload's, which the chart leaves alone
+          namespace: "{{ $labels.namespace }}"  # the workload's
         annotations:
           summary: The deletion of a workload does not finish.
           description: >-

@@ -27,6 +27,13 @@ groups:
           max by (cluster, node, resource) (headroom_node_held_used_ratio)
           or node_resource:headroom_node_held_used_ratio:max and on (cluster, node) node:headroom_node_info:away
 
+      # The last value of a shortage before its cause was found, for as long as that shortage goes on.
+      - record: node_resource:headroom_shortage_least_time_left_seconds:unexplained
+        expr: |
+          node_workload:headroom_shortage_least_time_left_seconds:min{workload="",system_part=""}
+          or node_resource:headroom_shortage_least_time_left_seconds:unexplained
+            >= min by (cluster, node, resource) (node_workload:headroom_shortage_least_time_left_seconds:min)
+
       - alert: KubeHeadroomMemoryPressureHigh
         expr: |
           node_workload:headroom_shortage_opened_timestamp_seconds:min{resource="memory"}
@@ -91,9 +98,11 @@ groups:
           runbook_url: docs/runbooks/KubeHeadroomPidHeadroomLow.md
 
       # It comes last, so that it is resolved after the ticket that it mutes.
+      # A page that began with no cause keeps its labels, since new ones would page again. The ticket names the cause.
       - alert: KubeHeadroomEvictionImminent
         expr: |
-          node_workload:headroom_shortage_least_time_left_seconds:min <= 300 # threshold in seconds left
+          node_resource:headroom_shortage_least_time_left_seconds:unexplained <= 300 # as in the next line
+          or on (cluster, node, resource) node_workload:headroom_shortage_least_time_left_seconds:min <= 300 # threshold in seconds left
         labels:
           severity: critical
         annotations:

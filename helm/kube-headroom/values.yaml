@@ -127,7 +127,8 @@ prometheusRule:
   # Where people open the status page, or else Grafana. Each alert then links to its node there.
   statusPageUrl: ""
   grafanaUrl: ""
-  # Added to every alert. Each already has the PrometheusRule's namespace as its namespace label.
+  # Added to every alert. Each already has the PrometheusRule's namespace as its namespace label, except that
+  # without alertmanagerConfig an alert about a workload has the workload's.
   alertLabels: {}
   alertAnnotations: {}
   # Changes to single alerts, which docs/alerts.md lists. For example:

@@ -38,14 +38,21 @@ route:
           routes:
             - matchers: ['workload =~ ".+"']
               group_by: [cluster, alertname, workload]
+        # A ticket waits for one more evaluation of the rules, so that a page that follows at once mutes it.
         - matchers: ['workload =~ ".+"']
           group_by: [cluster, alertname, resource, workload]
-          group_wait: 15s
+          group_wait: 45s
           group_interval: 1m
+          routes:
+            - matchers: ['severity = "critical"']
+              group_wait: 15s
         - matchers: ['alertname =~ "KubeHeadroom(EvictionImminent|MemoryPressureHigh|.+HeadroomLow)"']
           group_by: [cluster, alertname, resource, node, system_part]
-          group_wait: 15s
+          group_wait: 45s
           group_interval: 1m
+          routes:
+            - matchers: ['severity = "critical"']
+              group_wait: 15s
 
 # `equal` also holds when both alerts lack a label, so each rule names alerts that have it.
 inhibit_rules:

@@ -39,6 +39,28 @@ tests:
               runbook_url: docs/runbooks/KubeHeadroomEvictionImminent.md
       - {eval_time: 8m, alertname: KubeHeadroomEvictionImminent}
 
+  - name: "KubeHeadroomEvictionImminent: a cause that is found late does not page again, but the next shortage does"
+    interval: 1m
+    input_series:
+      - {series: 'headroom_shortage_least_time_left_seconds{node="a", resource="memory"}', values: '200x1 stale'}
+      - {series: 'headroom_shortage_least_time_left_seconds{node="a", resource="memory", workload="shop/Job/cart"}', values: '_ _ 100x1 stale _ 100'}
+      - {series: 'headroom_node_outlook_info{node="a", resource="memory", cause="shop/Job/cart", certainty="cause"}', values: '_ _ 1x5'}
+    alert_rule_test:
+      - eval_time: 3m
+        alertname: KubeHeadroomEvictionImminent
+        exp_alerts:
+          - exp_labels: {node: a, resource: memory, severity: critical}
+            exp_annotations: &late
+              summary: a is short of memory
+              description: The cause is shop/Job/cart. For the figures and the fix, run `kube-headroom explain a`.
+              runbook_url: docs/runbooks/KubeHeadroomEvictionImminent.md
+      - {eval_time: 4m, alertname: KubeHeadroomEvictionImminent}
+      - eval_time: 6m
+        alertname: KubeHeadroomEvictionImminent
+        exp_alerts:
+          - exp_labels: {node: a, resource: memory, workload: shop/Job/cart, severity: critical}
+            exp_annotations: *late
+
   - name: "KubeHeadroomEvictionImminent: stays while its exporter is away, foretells nothing, and revives nothing"
     interval: 1m
     input_series:

@@ -43,6 +43,24 @@ def test_every_page_and_ticket_reaches_an_alertmanagerconfig_and_none_mutes_anot
     assert unmatched == {"null"}
 
 
+def test_with_the_charts_routes_every_ticket_reaches_its_chat(tmp_path):
+    """The operator adds a matcher for the object's namespace: namespaceEnforcer in its pkg/alertmanager/amcfg.go."""
+    manifests = render({"prometheusRule": {"enabled": True}, "alertmanagerConfig": {"enabled": True, **RECEIVERS}})
+    config, groups = only(manifests, "AlertmanagerConfig"), only(manifests, "PrometheusRule")["spec"]["groups"]
+    route = in_alertmanagers_words(config["spec"]["route"])
+    route["matchers"].append(f'namespace = "{config["metadata"]["namespace"]}"')
+    alerts = [{"alertname": each["alert"], **each["labels"]} for g in groups for each in g["rules"] if "alert" in each]
+    tickets = [each for each in alerts if each["severity"] == "warning"]
+    inhibitor = {"alertname": "InfoInhibitor"}
+    stack = STACK | {"route": {"receiver": "nobody", "routes": [route]}, "receivers": config["spec"]["receivers"]}
+    muted = [inhibitor, {"alertname": "Other", "severity": "info"}]
+
+    receivers = outcome(stack, [*tickets, *muted], 1, tmp_path)[: len(tickets)]
+
+    assert "KubeHeadroomWorkloadOOMKilled" in {each["alertname"] for each in tickets}
+    assert all(names in ({"chat"}, {"chat-once"}) for names in receivers)
+
+
 def offered():
     return only(render({"alertmanagerConfig": {"enabled": True, **RECEIVERS}}), "AlertmanagerConfig")["spec"]
 

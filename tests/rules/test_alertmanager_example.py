@@ -59,6 +59,11 @@ def test_a_notification_leads_with_its_newest_alert_and_gives_no_text_of_resolve
     assert notification([], ["a"], tmp_path) == ["Resolved: [east] Full for shop/Job/cart", "Resolved: a"]
 
 
+def test_a_page_does_not_read_like_the_ticket_before_it(tmp_path):
+    titles = [notification(["a"], [], tmp_path, severity=each)[0] for each in ("warning", "critical")]
+    assert titles == ["[east] It fills a", "[east] Page: It fills a"]
+
+
 def test_a_notification_stays_short_for_500_nodes(tmp_path):
     lines = notification([f"n{index}" for index in range(500)], [], tmp_path)
     assert lines[10:] == ["- It fills n8", "These are 9 of 499 others.", "Runbook: full.md"]

@@ -57,7 +57,7 @@ def test_one_workload_on_50_nodes_is_one_page_that_counts_them(night):
     updates = pages(night, workload="infra/DaemonSet/agent")
     assert len({each.body["groupKey"] for each in updates}) == 1
     assert max(len(each.alerts) for each in updates) == 50
-    assert any(re.match(r"infra/agent will fill .* \(50 nodes\)\n", each.text) for each in sent_to(night, "chat"))
+    assert any(re.match(r"Page: infra/agent will fill .* \(50 nodes\)\n", each.text) for each in sent_to(night, "chat"))
 
 
 def test_the_chat_hears_of_each_kill_once_within_two_minutes(night):
@@ -105,7 +105,7 @@ def test_a_full_node_is_one_ticket_with_a_suspect(night):
 def test_a_page_has_its_team_its_link_and_its_colour(night):
     (alert,) = pages(night, node="node2")[0].alerts
     assert (alert["labels"]["workload_namespace"], alert["labels"]["workload_team"]) == ("ml", "ml-team")
-    shown = next(each for each in sent_to(night, "chat") if each.text.startswith("ml/trainer will")).body
+    shown = next(each for each in sent_to(night, "chat") if each.text.startswith("Page: ml/trainer will")).body
     assert shown["attachments"][0]["title_link"] == "https://headroom.example/node?name=node2"
     assert {each.body["attachments"][0]["color"] for each in sent_to(night, "chat")} == {"danger", "warning", "good"}
 

@@ -86,7 +86,7 @@ def notification(firing, resolved, folder, template=TITLE_AND_TEXT, **labels):
         for node in nodes
     ]
     group = {"cluster": "east", "workload": "shop/Job/cart"}
-    common = {"groupLabels": group, "commonLabels": group, "commonAnnotations": {"runbook_url": "full.md"}}
+    common = {"groupLabels": group, "commonLabels": group | labels, "commonAnnotations": {"runbook_url": "full.md"}}
     (folder / "data.json").write_text(json.dumps({"alerts": alerts, **common}))
     options = [f"--template.glob={FOLDER}/*.tmpl", f"--template.data={folder}/data.json", f"--template.text={template}"]
     return run("amtool", "template", "render", *options).splitlines()

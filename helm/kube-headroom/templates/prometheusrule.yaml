@@ -1,4 +1,4 @@
-{{- /* Changes one alert in place. Takes rule, config (the prometheusRule values) and namespace. */}}
+{{- /* Changes one alert in place. Takes rule, config (the prometheusRule values), namespace and routed. */}}
 {{- define "headroom.customiseAlert" -}}
 {{- $rule := .rule }}
 {{- $change := get .config.alerts $rule.alert | default dict }}
@@ -24,8 +24,10 @@
 {{- end }}
 {{- $runbook := printf "%s/%s.md" (trimSuffix "/" .config.runbookBase) $rule.alert }}
 {{- $_ := mergeOverwrite $rule (pick $change "for") }}
-{{- /* An AlertmanagerConfig matches only alerts that carry its namespace. */}}
-{{- $_ := merge $rule.labels (dict "namespace" .namespace) }}
+{{- /* An AlertmanagerConfig matches only alerts that carry its namespace, so with ours a workload's alerts do too. */}}
+{{- if or .routed (not $rule.labels.namespace) }}
+{{- $_ := set $rule.labels "namespace" .namespace }}
+{{- end }}
 {{- $_ := mergeOverwrite $rule.labels .config.alertLabels (pick $change "severity") ($change.labels | default dict) }}
 {{- $_ := mergeOverwrite $rule.annotations (dict "runbook_url" $runbook) .config.alertAnnotations ($change.annotations | default dict) }}
 {{- end }}
@@ -33,6 +35,7 @@
 {{- $config := .Values.prometheusRule }}
 {{- if $config.enabled }}
 {{- $namespace := $config.namespace | default (include "headroom.namespace" .) }}
+{{- $routed := dig "alertmanagerConfig" "enabled" false .Values.AsMap }}
 {{- $groups := list }}
 {{- $known := list }}
 {{- range $path, $_ := .Files.Glob "rules/*.yaml" }}
@@ -41,7 +44,7 @@
     {{- range $rule := $group.rules }}
       {{- if $rule.alert }}
         {{- $known = append $known $rule.alert }}
-        {{- include "headroom.customiseAlert" (dict "rule" $rule "config" $config "namespace" $namespace) }}
+        {{- include "headroom.customiseAlert" (dict "rule" $rule "config" $config "namespace" $namespace "routed" $routed) }}
       {{- end }}
       {{- if dig ($rule.alert | default "") "enabled" true $config.alerts }}
         {{- $kept = append $kept $rule }}
