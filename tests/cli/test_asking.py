@@ -102,6 +102,13 @@ async def test_with_no_flags_the_commands_give_the_pages_forecast_and_read_nothi
     assert "no node is named 'leeking'; try leaking" in (await run("explain", "leeking")).stderr
 
 
+async def test_a_printed_command_goes_to_the_cluster_that_was_read(leak):
+    site, url, run = leak
+    (plain,) = re.findall("kubectl set .*", (await live_command("explain", "leaking", "--exporter", url)).stdout)
+    named = (await run("explain", "leaking", "--context", "simulated")).stdout
+    assert re.findall("kubectl set .*", named) == [f"{plain} --kubeconfig={site.kubeconfig()} --context=simulated"]
+
+
 async def test_scripts_get_from_the_exporter_what_check_prints(leak):
     _, url, run = leak
     printed = json.loads((await run("check", "-o", "json")).stdout)
@@ -123,12 +130,26 @@ async def test_an_own_policy_applies_and_the_forecast_is_kept(leak, tmp_path):
 
 
 async def test_a_snapshot_tells_the_same_story_later(leak, tmp_path):
-    *_, run = leak
-    told = words((await run("explain", "leaking")).stdout).partition("Who is evicted")[0]
+    _, url, run = leak
+    told = words((await live_command("explain", "leaking", "--exporter", url)).stdout).partition("Who is evicted")[0]
     assert "It keeps what the exporter" in (await run("snapshot", tmp_path / "kept")).stdout
     assert command("snapshot", tmp_path / "copy", tmp_path / "kept").code == 0
     assert words(command("explain", "leaking", tmp_path / "copy").stdout).startswith(told)
     assert command("check", tmp_path / "copy", "-l", "kubernetes.io/hostname=leaking").code == 1
+
+
+async def test_an_exporter_is_not_mixed_with_another_cluster_whose_nodes_have_the_same_names(leak, tmp_path):
+    _, url, run = leak
+    (folder := tmp_path / "other").mkdir()
+    async with Site(folder) as other:
+        await other.add_node("leaking")
+        node = other.cluster.get("nodes", "leaking")
+        other.cluster.put("nodes", node | {"metadata": node["metadata"] | {"uid": "of-another-cluster"}})
+        for request in (("snapshot", folder / "kept"), ("check", "--owners"), ("explain", "leaking", "--profile=eks")):
+            outcome = await live_command(*request, "--exporter", url, "--kubeconfig", other.kubeconfig())
+            assert (outcome.code, outcome.stdout, "may watch another cluster" in outcome.stderr) == (2, "", True)
+    assert not (folder / "kept").exists()
+    assert (await run("snapshot", folder / "kept", "--exporter", url)).code == 0
 
 
 async def test_trying_a_fix_for_a_reader_loses_no_incident(site):
@@ -205,6 +226,21 @@ async def test_off_asks_nobody(leak):
     site, _, run = leak
     assert "(growth is unknown)" in words((await run("check", "--exporter", "off")).stdout)[:150]
     assert not [path for _, path in site.api_requests if "rbac" in path or "/services/" in path]
+
+
+async def test_only_an_exporter_calls_a_node_ok(site, serve):
+    await site.add_node("a")
+    exporter = await serve()
+    await exporter.polled()
+
+    async def run(*arguments):
+        return await live_command(*arguments, "--kubeconfig", site.kubeconfig())
+
+    asked, looked = [(await run("check", "--exporter", each)).stdout for each in (exporter.url, "off")]
+    assert len(re.findall(r"\bok\b", asked)) > 1
+    assert len(re.findall(r"\bnot full\b", looked)) > 1
+    assert not re.search(r"\bok\b", looked)
+    assert '"state": "ok"' in (await run("check", "--exporter=off", "-ojson")).stdout
 
 
 async def test_a_url_gets_no_credentials_and_its_text_stays_text(site):

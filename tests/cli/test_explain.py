@@ -85,7 +85,7 @@ def test_the_answer_comes_first_and_only_once():
 def test_a_healthy_node_fits_one_screen_and_a_flag_gives_the_rest():
     arguments = ("explain", "healthy-1", CAPTURES.parent / "sources/saved/snapshot-v1")
     lines = command(*arguments).stdout.splitlines()
-    assert lines[0] == "healthy-1 is ok (growth is unknown)"
+    assert lines[0] == "healthy-1 is not full (growth is unknown)"
     assert len(lines) <= 24
     assert "--all" in words(" ".join(lines[-2:]))
     assert "Eviction signals" in command(*arguments, "--all").stdout

@@ -69,13 +69,13 @@ async def test_explain_reads_one_nodes_pods_and_kubelet(site, live):
     assert all("spec.nodeName" in path for _, path in site.api_requests if path.startswith("/api/v1/pods"))
 
 
-async def test_one_dead_kubelet_is_named_and_fails_only_a_strict_check(site, live):
+async def test_one_dead_kubelet_is_named_and_is_no_pass(site, live):
     site.cluster.kubelets["c"].down = True
     outcome = await live("check")
-    assert outcome.code == 0
+    assert (outcome.code, (await live("check", "--fail-on", "never")).code) == (2, 0)
     for expected in ("unreachable", "On c Fix:", "2 of 3 nodes", "Not everything could be read"):
         assert expected in words(outcome.stdout)
-    assert (await live("check", "--strict")).code == 2
+    assert (await live("check", "--strict", "--fail-on", "never")).code == 2
 
 
 async def test_no_kubelet_at_all_is_no_pass_unless_asked_for(site, live):

@@ -17,3 +17,7 @@ class State(StrEnum):
     @property
     def words(self) -> str:
         return self.replace("_", " ")
+
+    def in_words(self, *, sees_growth: bool) -> str:
+        """One look shows that a node has room, but not whether it is losing that room."""
+        return "not full" if self is State.OK and not sees_growth else self.words

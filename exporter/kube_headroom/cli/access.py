@@ -2,13 +2,18 @@
 
 import functools
 import inspect
+import shlex
 from collections.abc import Callable, Mapping
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
 
 from kube_headroom.sources.options import Access, KubeletAccess
+
+# Ends each kubectl command that is printed, or it would change the current cluster and not the one that was read.
+KUBECTL_FLAGS = ContextVar("kubectl_flags", default="")
 
 # By the field of Access that each one sets, which also gives its default.
 _FLAGS = {
@@ -56,6 +61,8 @@ def with_access(command: Callable[..., None], offered: Mapping[str, Any] = _FLAG
     @functools.wraps(command)
     def run(**given: Any) -> None:
         access = Access(**{name: given.pop(name) for name in offered})
+        flags = {"kubeconfig": access.kubeconfig, "context": access.context}
+        KUBECTL_FLAGS.set("".join(f" --{name}={shlex.quote(str(value))}" for name, value in flags.items() if value))
         command(access=access, **given)
 
     own = [each for each in inspect.signature(command).parameters.values() if each.name != "access"]

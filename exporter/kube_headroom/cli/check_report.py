@@ -77,7 +77,7 @@ class CheckReport:
         show_json(check_data(self.check) | {"source": self.source or None} | missing)
 
     def exit_code(self, fail_on: str, *, strict: bool) -> int:
-        """A cluster that was seen only in part passes only if the part that is missing is some of its kubelets."""
+        """A node whose use could not be read may be the one that has run out, so that is no pass."""
         check = self.check
         if self.unreadable:
             raise HeadroomError(self.unreadable)
@@ -94,12 +94,15 @@ class CheckReport:
             raise HeadroomError(self.no_pods or self.doubts)
         if check.states and check.blind:
             raise HeadroomError("no kubelet could be read; to check without them, pass --kubelet-access off")
+        if fail_on != "never" and (gap := next((each for each in check.gaps if "summary" in each.what), None)):
+            raise HeadroomError(f"could not read {gap.what}: {gap.detail}")
         return 0
 
     def _tally(self) -> Note:
         """The last line is the one that stays on the screen."""
         check, states = self.check, Counter(self.check.states)
-        parts = [f"{states[state]:,} {counted_state(state)}" for state in State if states[state]]
+        followed = bool(self.source)
+        parts = [f"{states[state]:,} {counted_state(state, sees_growth=followed)}" for state in State if states[state]]
         if virtual := len(check.keys) - len(check.states):
             parts.append(f"{virtual:,} virtual")
         text = f"{count(len(check.keys), 'node')}: {', '.join(parts)}."

@@ -82,13 +82,13 @@ def look(
     known: Knowledge | None = None,
     needs_node: bool = True,
 ) -> Seen:
-    inventory = take_inventory(paths, access, policy, choose=choose, tuned=tuned, owners=owners)
+    inventory = take_inventory(paths, access, policy, choose=choose, tuned=tuned, owners=owners, known=known)
     cluster = inventory.facts(policy.pod_label_keys)
     if paths and needs_node and not cluster.nodes:
         raise HeadroomError("there is no Node in the files; save `kubectl get nodes -o json`, and give that too")
     chosen = choose([facts.node for facts in cluster.nodes.values()]) if cluster.nodes or not paths else []
     missing = cluster.missing_nodes() if paths else []
-    saved, known = inventory.taken_at is None, known or inventory.known
+    saved, known = inventory.taken_at is None, inventory.known
     return Seen(cluster, chosen, inventory.unread, inventory.problems, inventory.skipped, saved, known, missing)
 
 
@@ -100,6 +100,7 @@ def take_inventory(
     choose: Chooser = list,
     tuned: bool,
     owners: bool | None,
+    known: Knowledge | None = None,
 ) -> Inventory:
     """With `owners` left open, they are read from files but not from a cluster, where that needs further rights."""
     wanted = {"tuned": tuned, "owners": bool(paths) if owners is None else owners, "events": True}
@@ -127,6 +128,14 @@ def take_inventory(
         policy.recognise(to_node(node)).name == "openshift" for node in inventory.nodes.values()
     ):
         inventory.unread.pop(TUNEDS.resource, None)  # RBAC refuses a list even where its API does not exist
+    if known and access.exporter:  # the chart's exporter was found in this very cluster
+        uids = {node.metadata.uid for node in inventory.nodes.values()}
+        if uids.isdisjoint(each.uid for each in known.nodes.values()):
+            raise HeadroomError(
+                f"{known.source} knows none of these nodes, so it may watch another cluster. "
+                "This request also reads the cluster: name the exporter's with --context or --kubeconfig"
+            )
+    inventory.known = known
     return inventory
 
 

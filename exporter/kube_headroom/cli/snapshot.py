@@ -37,8 +37,7 @@ def snapshot(
 
     check_destination(folder)
     known = ask_knowledge(access, paths)
-    inventory = take_inventory(paths, access, read_policy(None, None, None), tuned=tuned, owners=owners)
-    inventory.known = known or inventory.known
+    inventory = take_inventory(paths, access, read_policy(None, None, None), tuned=tuned, owners=owners, known=known)
     write_snapshot(inventory, folder)
     kubelets = {name: record.faults for name, record in inventory.kubelets.items()}
     gaps = [*listing_gaps(inventory.unread, inventory.problems), *kubelet_gaps(kubelets)]

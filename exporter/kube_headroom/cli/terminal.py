@@ -13,6 +13,7 @@ from rich.console import Console
 from rich.segment import Segment, Segments
 from rich.style import Style
 
+from kube_headroom.cli.access import KUBECTL_FLAGS
 from kube_headroom.report.blocks import Answer, Bar, Block, Cell, Code, Entry, Note, Section, Table
 from kube_headroom.text import printable
 
@@ -152,7 +153,7 @@ def _answer(answer: Answer, width: int) -> Iterator[Line]:
 
 def _commands(commands: Iterable[str]) -> list[Line]:
     """They are never wrapped, so that they can be pasted."""
-    return [[("    " + printable(command), "strong")] for command in commands]
+    return [[("    " + printable(command + KUBECTL_FLAGS.get()), "strong")] for command in commands]
 
 
 def _entry(entry: Entry, width: int) -> Iterator[Line]:

@@ -90,9 +90,10 @@ def node_headline(assessment: Assessment, outlook: Outlook | None) -> str:
     if state is State.WARNINGS:
         checks = [each.check.replace("_", " ") for each in assessment.findings if each.severity == "warning"]
         return f"has {count(len(checks), 'warning')}: {listed(checks)}"
+    words = state.in_words(sees_growth=assessment.has_history)
     if state is State.OK and outlook and outlook.named:
-        return f"is ok for now, {level_words(outlook)}"
-    return f"is {state.words}"
+        return f"is {words} for now, {level_words(outlook)}"
+    return f"is {words}"
 
 
 def danger_words(outlook: Outlook) -> str:

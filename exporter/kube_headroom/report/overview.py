@@ -58,9 +58,10 @@ def without_shared_domain(table: Table, column: int = 0) -> Table:
     return Table(table.columns, rows)
 
 
-def counted_state(state: State) -> str:
+def counted_state(state: State, *, sees_growth: bool = True) -> str:
     """As it reads after a number of nodes."""
-    return {State.RECENT_INCIDENT: "with a recent incident", State.WARNINGS: "with warnings"}.get(state, state.words)
+    special = {State.RECENT_INCIDENT: "with a recent incident", State.WARNINGS: "with warnings"}
+    return special.get(state) or state.in_words(sees_growth=sees_growth)
 
 
 def outlook_tone(outlook: Outlook) -> Tone:
@@ -98,7 +99,8 @@ def _share(measure: Callable[[Assessment], float | None]) -> Show:
 def _state(assessment: Assessment) -> Cell:
     if assessment.virtual:
         return Cell("virtual", "quiet")
-    return Cell(assessment.state.words, STATE_TONES[assessment.state])
+    state, followed = assessment.state, assessment.has_history
+    return Cell(state.in_words(sees_growth=followed), STATE_TONES[state] if followed or state != State.OK else "")
 
 
 def _why(assessment: Assessment) -> str:
