@@ -9,9 +9,8 @@ from kube_headroom.checks.registry import NAMES
 from kube_headroom.facts.node import KEPT_ANNOTATIONS
 from kube_headroom.facts.threshold import SIGNALS
 from kube_headroom.facts.tuning.recommend import FIELDS
-from kube_headroom.policy.document import VERSION, PolicyDocument
+from kube_headroom.policy.document import OTHER_KUBELET_KEYS, VERSION, PolicyDocument
 from kube_headroom.policy.inputs import INPUTS
-from kube_headroom.policy.kubelet_keys import OTHER_KUBELET_KEYS
 from kube_headroom.units.resources import RESERVABLE
 
 SCHEMA = Path(__file__).parent.parent / "docs/policy.schema.json"

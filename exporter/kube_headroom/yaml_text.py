@@ -5,8 +5,7 @@ and lets a repeated key win silently.
 """
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -28,23 +27,17 @@ _PASTING_FAULTS = (
     ("(?m)^ *\t", "indent with spaces, not tabs"),
 )
 
-
-@dataclass(slots=True)
-class _Open:
-    """A list or a mapping whose end has not come yet."""
-
-    value: Any
-    start: Any = None  # the event that opened it
-    first_count: int = 0
-    key: str | None = None
-    height: int = 1
+KeyPath = tuple[str, ...]
+Tree = dict[str, Any]
+# By the identity of a list or mapping, and an index or key. Beside the line is the list or mapping itself, since a
+# merged one would else be dropped, and another could take its identity.
+_Lines = dict[tuple[int, str | int], tuple[int, object]]
 
 
 def load_documents(text: str, *, typed: bool = True, may_hold_secrets: bool = False) -> list[object]:
     """Every document that is not empty. Keys and timestamps stay text; unless `typed`, so do numbers and booleans."""
-    builder = _Builder(typed, may_hold_secrets)
     try:
-        builder.read(text)
+        documents = _Reader(text, typed, may_hold_secrets).documents()
     except yaml.MarkedYAMLError as error:
         problem = " ".join(filter(None, (error.problem, error.context)))
         raise _error(error.problem_mark, problem + _likely_cause(text, error.problem_mark)) from None
@@ -53,68 +46,83 @@ def load_documents(text: str, *, typed: bool = True, may_hold_secrets: bool = Fa
         raise HeadroomError(f"line {line}: {error.reason}") from None
     except UnicodeError:
         raise HeadroomError("the text is not valid Unicode") from None
-    return [document for document in builder.documents if document is not None]
+    return [document for document in documents if document is not None]
 
 
 def find(text: str, document: int, path: Sequence[str | int]) -> tuple[int, Any]:
     """The line and the typed value at a path, or of the nearest one above it, in text that `load_documents` accepts."""
-    recorder = _recorded(text)
-    position = [index for index, each in enumerate(recorder.documents) if each is not None][document]
-    value: Any = recorder.documents
+    value, lines = _with_lines(text)
+    position = [index for index, each in enumerate(value) if each is not None][document]
     line = 1
     for step in (position, *path):
-        if (id(value), step) not in recorder.lines:
+        if (id(value), step) not in lines:
             break
-        line, value = recorder.lines[id(value), step], value[step]
+        line, value = lines[id(value), step][0], value[step]
     return line, value
 
 
 @lru_cache(maxsize=4)  # a file's lines are asked for many times over
-def _recorded(text: str) -> "_LineRecorder":
-    recorder = _LineRecorder(typed=True)
-    recorder.read(text)
-    return recorder
+def _with_lines(text: str) -> tuple[Any, _Lines]:
+    lines: _Lines = {}
+    return _Reader(text, typed=True, lines=lines).documents(), lines
 
 
-class _Builder:
-    def __init__(self, typed: bool, may_hold_secrets: bool = False) -> None:
-        self._may_hold_secrets = may_hold_secrets  # a badly quoted value can be taken for a key or an alias
-        self.documents: list[object] = []
+class _Reader:
+    def __init__(self, text: str, typed: bool, may_hold_secrets: bool = False, lines: _Lines | None = None) -> None:
+        self._next_event: Any = yaml.CSafeLoader(text).get_event
         self._typed = typed
-        self._open = [_Open(self.documents)]
-        self._anchors: dict[str, tuple[object, int, int]] = {}  # the value, the values in it, and its height
-        self._count = 0
+        self._may_hold_secrets = may_hold_secrets  # a badly quoted value can be taken for a key or an alias
+        self._lines = lines
+        self._anchors: dict[str, object] = {}
         self._aliased = 0
 
-    def read(self, text: str) -> None:
-        parser = yaml.CSafeLoader(text)
-        while event := parser.get_event():
-            self._take(event)
+    def documents(self) -> list[object]:
+        documents: list[object] = []
+        for event in self._until(yaml.StreamEndEvent):
+            if isinstance(event, yaml.NodeEvent):
+                self._anchors.clear()
+                self._note_line(documents, len(documents), event)
+                documents.append(self._value(event, 0))
+        return documents
 
-    def _take(self, event: Any) -> None:
-        kind, inner = type(event), self._open[-1]
+    def _until(self, end: type) -> Iterator[Any]:
+        while type(event := self._next_event()) is not end:
+            yield event
+
+    def _value(self, event: Any, depth: int, *, is_key: bool = False) -> object:
+        kind = type(event)
+        if kind is yaml.AliasEvent:
+            return self._alias(event, depth)
         if kind is yaml.ScalarEvent:
-            self._count += 1
-            is_key = inner.key is None and type(inner.value) is dict
             value = event.value if is_key or not event.implicit[0] else self._plain(event.value)
-            if event.anchor:
-                self._anchors[event.anchor] = (value, 1, 0)
-            self._add(inner, value, event)
-        elif kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
-            self._check_depth(1, event)
-            self._open.append(_Open({} if kind is yaml.MappingStartEvent else [], event, self._count))
-            self._count += 1
-        elif kind is yaml.MappingEndEvent or kind is yaml.SequenceEndEvent:
-            self._open.pop()
-            if kind is yaml.MappingEndEvent and _MERGE in inner.value:
-                _merge(inner.value, inner.start)
-            if inner.start.anchor:
-                self._anchors[inner.start.anchor] = (inner.value, self._count - inner.first_count, inner.height)
-            self._add_nested(inner.value, inner.height, inner.start)
-        elif kind is yaml.AliasEvent:
-            self._alias(event)
-        elif kind is yaml.DocumentEndEvent:
-            self._anchors.clear()
+        else:
+            _check_depth(depth + 1, event)
+            value = self._mapping(event, depth + 1) if kind is yaml.MappingStartEvent else self._list(depth + 1)
+        if event.anchor:
+            self._anchors[event.anchor] = value
+        return value
+
+    def _list(self, depth: int) -> list[object]:
+        items: list[object] = []
+        for event in self._until(yaml.SequenceEndEvent):
+            self._note_line(items, len(items), event)
+            items.append(self._value(event, depth))
+        return items
+
+    def _mapping(self, start: Any, depth: int) -> dict[str, object]:
+        mapping: dict[str, object] = {}
+        for event in self._until(yaml.MappingEndEvent):
+            key = self._value(event, depth, is_key=True)
+            if not isinstance(key, str):
+                raise _error(event.start_mark, "a key must be text")
+            if key in mapping:
+                named = "a key" if self._may_hold_secrets else f"the key {shorten(key)!r}"
+                raise _error(event.start_mark, f"{named} is given twice")
+            self._note_line(mapping, key, event)
+            mapping[key] = self._value(self._next_event(), depth)
+        if _MERGE in mapping:
+            _merge(mapping, start)
+        return mapping
 
     def _plain(self, text: str) -> object:
         if text in _NULLS:
@@ -125,54 +133,30 @@ class _Builder:
             return float(text) if number[1] else int(text)
         return _BOOLEANS.get(text, text)
 
-    def _alias(self, event: Any) -> None:
+    def _alias(self, event: Any, depth: int) -> object:
         if event.anchor not in self._anchors:
             alias = "an alias" if self._may_hold_secrets else f"the alias *{shorten(event.anchor)}"
             raise _error(event.start_mark, f"{alias} has no finished anchor before it")
-        value, count, height = self._anchors[event.anchor]
-        self._count += count
-        self._aliased += count
+        self._count_repeated(self._anchors[event.anchor], depth, event)
+        return self._anchors[event.anchor]
+
+    def _count_repeated(self, value: object, depth: int, alias: Any) -> None:
+        self._aliased += 1
         if self._aliased > MAX_ALIASED_VALUES:
-            raise _error(event.start_mark, f"aliases repeat more than the limit of {MAX_ALIASED_VALUES:,} values")
-        self._check_depth(height, event)
-        self._add_nested(value, height, event)
+            raise _error(alias.start_mark, f"aliases repeat more than the limit of {MAX_ALIASED_VALUES:,} values")
+        if isinstance(value, dict | list):
+            _check_depth(depth + 1, alias)
+            for each in (*value, *value.values()) if isinstance(value, dict) else value:
+                self._count_repeated(each, depth + 1, alias)
 
-    def _check_depth(self, height: int, event: Any) -> None:
-        if len(self._open) - 1 + height > MAX_DEPTH:
-            raise _error(event.start_mark, f"nesting is past the limit of {MAX_DEPTH} levels")
-
-    def _add_nested(self, value: object, height: int, event: Any) -> None:
-        outer = self._open[-1]
-        outer.height = max(outer.height, height + 1)
-        self._add(outer, value, event)
-
-    def _add(self, inner: _Open, value: object, event: Any) -> None:
-        if inner.key is not None:
-            inner.value[inner.key] = value
-            inner.key = None
-        elif type(inner.value) is list:
-            inner.value.append(value)
-        elif not isinstance(value, str):
-            raise _error(event.start_mark, "a key must be text")
-        elif value in inner.value:
-            key = "a key" if self._may_hold_secrets else f"the key {shorten(value)!r}"
-            raise _error(event.start_mark, f"{key} is given twice")
-        else:
-            inner.key = value
+    def _note_line(self, inside: object, step: str | int, event: Any) -> None:
+        if self._lines is not None:
+            self._lines[id(inside), step] = event.start_mark.line + 1, inside
 
 
-class _LineRecorder(_Builder):
-    def __init__(self, typed: bool) -> None:
-        super().__init__(typed)
-        self.lines: dict[tuple[int, object], int] = {}  # by the identity of a list or mapping, and an index or key
-        self._kept: list[object] = []  # a merged mapping is dropped, and another could take its identity
-
-    def _add(self, inner: _Open, value: object, event: Any) -> None:
-        if inner.key is None:
-            step = len(inner.value) if type(inner.value) is list else value
-            self.lines[id(inner.value), step] = event.start_mark.line + 1
-            self._kept.append(inner.value)
-        super()._add(inner, value, event)
+def _check_depth(depth: int, event: Any) -> None:
+    if depth > MAX_DEPTH:
+        raise _error(event.start_mark, f"nesting is past the limit of {MAX_DEPTH} levels")
 
 
 def _merge(mapping: dict[str, object], event: Any) -> None:
@@ -192,3 +176,20 @@ def _likely_cause(text: str, mark: Any) -> str:
 
 def _error(mark: Any, problem: str) -> HeadroomError:
     return HeadroomError(f"line {mark.line + 1}, column {mark.column + 1}: {problem}")
+
+
+def value_at(tree: object, path: KeyPath) -> Any:
+    """None if any step is missing."""
+    for key in path:
+        tree = tree.get(key) if isinstance(tree, dict) else None
+    return tree
+
+
+def put(tree: Tree, path: KeyPath, value: object) -> None:
+    for key in path[:-1]:
+        tree = tree.setdefault(key, {})
+    tree[path[-1]] = value
+
+
+def split(dotted: str) -> KeyPath:
+    return tuple(dotted.split(".")) if dotted else ()

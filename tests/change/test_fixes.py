@@ -3,7 +3,7 @@
 import pytest
 
 from kube_headroom.audit import Audit, audit_once
-from kube_headroom.change import fix_preview as trial
+from kube_headroom.change import fixes
 from kube_headroom.change.fixes import ALL_TRIED, shared_fix_text
 from kube_headroom.demo.machines import EKS, EKS_DRIFTED
 from kube_headroom.facts.cluster import ClusterFacts, NodeFacts
@@ -93,7 +93,7 @@ def test_a_fix_is_one_that_the_platform_takes(tmp_path, traits, policy, expected
 
 
 def test_metrics_try_no_fix(monkeypatch):
-    monkeypatch.setattr(trial, "preview", lambda *arguments: pytest.fail("a fix was tried"))
+    monkeypatch.setattr(fixes, "preview", lambda *arguments: pytest.fail("a fix was tried"))
     audit = audit_once(ClusterFacts({"node": NodeFacts(KUBEADM, settings=UNGUARDED)}), BUILT_IN)
     assert b'check="unguarded_signal"' in render_audit(audit)
 

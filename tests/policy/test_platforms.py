@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from kube_headroom.policy.instance_types import instance_type
+from kube_headroom.policy.inputs import instance_type
 from kube_headroom.units.resources import GI, MI
 from support.nodes import AKS, BUILT_IN, EKS, GKE, OPENSHIFT, assess, drift, make_node
 

@@ -226,6 +226,12 @@ def test_advice_that_would_end_pods_says_so_in_every_form(prometheus):
 
 
 @pytest.mark.programs
+@pytest.mark.parametrize("flags", [(), ("--format", "kubelet")])
+def test_advice_sends_its_reader_to_plan_which_sees_all_settings(prometheus, flags):
+    assert "run `kube-headroom plan FILE` before you apply" in words(advise(prometheus, *flags).replace("#", ""))
+
+
+@pytest.mark.programs
 def test_a_service_without_a_system_reserve_gets_both_in_one(prometheus):
     gke = advise(prometheus, "--format", "gke", cluster=ODD_CLUSTER)
     assert yaml.safe_load(gke)["kubeletConfig"]["reservedResourcesConfig"]["memoryReservedMib"] == 450

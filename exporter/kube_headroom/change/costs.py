@@ -10,8 +10,10 @@ from kube_headroom.assessment.finding import Finding
 from kube_headroom.assessment.node import Assessment
 from kube_headroom.assessment.outlook.outlook import NEAR_RATIO, Outlook
 from kube_headroom.assessment.outlook.victims import eviction_order
+from kube_headroom.checks.drift import PROFILE_DRIFT
 from kube_headroom.checks.gc import GC_FELL_SHORT
 from kube_headroom.checks.incidents import OWN_LIMIT_KILL, RECENT_INCIDENT
+from kube_headroom.checks.settings_drift import SETTINGS_DRIFT
 from kube_headroom.checks.shortages import EVICTION_THRESHOLD_MET, NEAR_EVICTION
 from kube_headroom.checks.thresholds import UNGUARDED_SIGNAL
 from kube_headroom.facts.pod import Pod
@@ -26,6 +28,7 @@ from kube_headroom.text import listed, some
 from kube_headroom.units.resources import GI, MEMORY, MI, RESOURCES, format_amount, format_bytes
 from kube_headroom.wording.figures import RESOURCE_WORDS, figure
 
+DRIFT_CHECKS = (PROFILE_DRIFT, SETTINGS_DRIFT)
 TOLD_BY_RESOURCE = (EVICTION_THRESHOLD_MET, NEAR_EVICTION)  # their costs come from the outlooks
 
 _OF_THE_PAST = (RECENT_INCIDENT, OWN_LIMIT_KILL)  # no change brings these about
@@ -58,6 +61,10 @@ class Cost(Struct, frozen=True):
     outlook: Outlook | None = None  # after the change, of the resource that would be short
     to_free: dict[str, int] = {}  # by resource: what must go beforehand to avert it
     finding: Finding | None = None  # the warning that would be raised
+
+    @property
+    def check(self) -> str:
+        return self.finding.check if self.finding else ""
 
     @property
     def needs_drain(self) -> bool:

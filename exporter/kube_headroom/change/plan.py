@@ -11,8 +11,7 @@ from msgspec.structs import replace
 
 from kube_headroom.assessment.node import Assessment
 from kube_headroom.change.changed_settings import assumed_settings, unconfigured
-from kube_headroom.change.costs import GRAVE, Cost, CostKind
-from kube_headroom.change.fix_preview import DRIFT_CHECKS
+from kube_headroom.change.costs import DRIFT_CHECKS, GRAVE, Cost, CostKind
 from kube_headroom.change.later_risks import later_risks
 from kube_headroom.change.preview import Preview, baseline, preview
 from kube_headroom.facts.settings import KubeletSettings
@@ -108,17 +107,13 @@ def _plan_node(assessment: Assessment, proposed: Policy) -> Preview | None:
     unknown = [_with_line(reason, proposal) for reason in (*seen.unknown, *risks)]
     seen = replace(seen, unknown=[*unknown, *map(str, proposal.doubts)])
     if any(each.advised_for is not None for each in proposal.overlays):  # it is meant to depart from the profile
-        return replace(seen, costs=[each for each in seen.costs if not _is_drift(each)])
+        return replace(seen, costs=[each for each in seen.costs if each.check not in DRIFT_CHECKS])
     may_be_whole = not proposal.doubts and any(
         each.form is KUBELET and "kind" in each.locations for each in proposal.overlays
     )
     if may_be_whole and reserve.running and (whole := proposed.propose(node, pods, unconfigured(node, running))):
         return _with_other_reading(seen, whole.settings)
     return seen
-
-
-def _is_drift(cost: Cost) -> bool:
-    return cost.finding is not None and cost.finding.check in DRIFT_CHECKS
 
 
 def _with_line(reason: str, proposal: Proposal) -> str:

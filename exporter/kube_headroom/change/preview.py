@@ -8,14 +8,17 @@ from msgspec.structs import replace
 
 from kube_headroom.assessment.node import Assessment
 from kube_headroom.change.costs import Cost, CostKind, costs_of, lowered_pid_limit
-from kube_headroom.change.restart import kept_from_pods, restarted
+from kube_headroom.facts.cluster import NodeFacts
+from kube_headroom.facts.node import Node
 from kube_headroom.facts.settings import KubeletSettings
+from kube_headroom.facts.stats import Observation
 from kube_headroom.facts.threshold import ALLOCATABLE_MEMORY, SETTABLE
+from kube_headroom.kubelet.allocatable import allocatable, held_back, ignores_thresholds
 from kube_headroom.kubelet.change import PID_LIMIT, Change, changes_to, written
 from kube_headroom.kubelet.eviction import thresholds_of
 from kube_headroom.kubelet.refusal import newly_refused
 from kube_headroom.text import listed
-from kube_headroom.units.resources import CPU
+from kube_headroom.units.resources import CPU, MEMORY, PODS
 
 # Of the settings that are kept as text, these are either judged or cannot end a pod.
 _UNDERSTOOD = (
@@ -64,7 +67,7 @@ def preview(before: Assessment, settings: KubeletSettings, refusals: Sequence[st
         return Preview(before, None, changes, [cost])
     if not changes:
         return Preview(before, before)
-    after = before.again(restarted(before.facts, running, settings))
+    after = before.again(_restarted(before.facts, running, settings))
     seen = Preview(before, after, changes, costs_of(before, after, running, settings))
     return replace(seen, unknown=list(_unknowns(seen, running, settings)))
 
@@ -76,7 +79,7 @@ def _unknowns(seen: Preview, running: KubeletSettings, settings: KubeletSettings
         yield "its pods' requests are not known"
     measured = before.pressure.signals if before.pressure else {}
     tightened = {signal for signal in SETTABLE if signal not in measured and _tightens(signal, running, settings)}
-    if ALLOCATABLE_MEMORY not in measured and kept_from_pods(node, settings) > kept_from_pods(node, running):
+    if ALLOCATABLE_MEMORY not in measured and _kept_from_pods(node, settings) > _kept_from_pods(node, running):
         tightened.add(ALLOCATABLE_MEMORY)
     if tightened:
         yield f"its summary lacks {listed(sorted(tightened))}" if measured else "its use was not measured"
@@ -101,3 +104,26 @@ def _tightens(signal: str, running: KubeletSettings, settings: KubeletSettings) 
         if any(level > earlier.get(mode, 0) for mode, level in thresholds_of(signal, size, settings).items()):
             return True
     return False
+
+
+def _restarted(facts: NodeFacts, running: KubeletSettings, settings: KubeletSettings) -> NodeFacts:
+    """Just after the restart. Use stays, since pods that are ended hold their memory and disk for a grace period."""
+    node, stats = facts.node, facts.stats
+    ignores = ignores_thresholds(node, running, facts.flags)
+    amounts = allocatable(node, replace(settings, eviction_hard={}) if ignores else settings)
+    pod_limit = {PODS: amounts[PODS]} if PODS in amounts else {}
+    after = replace(node, allocatable=node.allocatable | amounts, capacity=node.capacity | pod_limit)
+    if stats and (pods := stats.signals.get(ALLOCATABLE_MEMORY)):
+        less = _kept_from_pods(node, settings) - _kept_from_pods(node, running)
+        cgroup = Observation(pods.available - less, max(0, pods.capacity - less))
+        stats = replace(stats, signals=stats.signals | {ALLOCATABLE_MEMORY: cgroup})
+    # What was worked out from a Node is kept for as long as it is the same object.
+    return dataclasses.replace(facts, node=node if after == node else after, stats=stats, settings=settings)
+
+
+def _kept_from_pods(node: Node, settings: KubeletSettings) -> int:
+    """The memory by which the limit of the pods' cgroup lies below the node's. Windows has no such cgroup."""
+    if node.is_windows or not settings.enforces_pods or MEMORY not in node.capacity:
+        return 0
+    parts = held_back(node, settings, MEMORY) or {}
+    return parts.get("kube", 0) + parts.get("system", 0)

@@ -51,8 +51,7 @@ def advise(
     from kube_headroom.sizing.advice import advise_on
     from kube_headroom.sizing.advice_report import advice_data, advice_sections, settings_file
     from kube_headroom.sizing.cluster_history import ClusterHistory, read_history
-    from kube_headroom.sizing.prometheus import open_prometheus
-    from kube_headroom.sizing.query import parse_matchers, parse_window
+    from kube_headroom.sizing.prometheus import open_prometheus, parse_matchers, parse_window
     from kube_headroom.sizing.vetting import vet
 
     if form is not None and form not in FORMATS:

@@ -81,7 +81,7 @@ def calc(
 
 
 def _sizes_of(name: str) -> tuple[str, str]:
-    from kube_headroom.policy.instance_types import instance_type, instance_type_names
+    from kube_headroom.policy.inputs import instance_type, instance_type_names
     from kube_headroom.policy.source_location import nearest
 
     if not name:

@@ -5,8 +5,7 @@ from msgspec import Struct
 from kube_headroom.assessment.reserve.expectation import Variant
 from kube_headroom.facts.node import Node
 from kube_headroom.kubelet.allocatable import held_back
-from kube_headroom.policy.inputs import Reading, exactly
-from kube_headroom.policy.instance_types import instance_type
+from kube_headroom.policy.inputs import Reading, exactly, instance_type
 from kube_headroom.policy.profile import Profile
 from kube_headroom.units.resources import CPU, GI, MEMORY, MI, PODS, RESERVABLE, STORAGE
 

@@ -7,8 +7,7 @@ from typing import Any
 
 import msgspec
 
-from kube_headroom.policy.document import Name, Settings
-from kube_headroom.policy.kubelet_keys import OTHER_KUBELET_KEYS
+from kube_headroom.policy.document import OTHER_KUBELET_KEYS, Name, Settings
 from kube_headroom.policy.source_location import Allowance, SourceLocation, nearest, not_known
 from kube_headroom.text import shorten
 

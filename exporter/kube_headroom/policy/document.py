@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, field
 
+from kube_headroom.facts.other_settings import KEYS, PLUMBING
 from kube_headroom.facts.tuning.recommend import Match
 from kube_headroom.units.quantity import Written
 
@@ -12,6 +13,28 @@ UNKNOWN = "unknown"  # in place of an amount
 
 Name = Annotated[str, Meta(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]*$(?!\n)", max_length=100)]
 Percent = Annotated[int, Meta(ge=0, le=100)]
+
+# These bear on neither a node's resources nor its running pods.
+HARMLESS_KEYS = """
+address allowedUnsafeSysctls apiVersion authentication authorization clusterDNS clusterDomain
+configMapAndSecretChangeDetectionStrategy containerLogMaxWorkers containerLogMonitorInterval contentType
+cpuManagerReconcilePeriod crashLoopBackOff enableContentionProfiling enableControllerAttachDetach
+enableDebugFlagsHandler enableDebuggingHandlers enableProfilingHandler enableServer enableSystemLogHandler
+enableSystemLogQuery eventBurst eventRecordQPS fileCheckFrequency hairpinMode healthzBindAddress healthzPort
+httpCheckFrequency imagePullCredentialsVerificationPolicy iptablesDropBit iptablesMasqueradeBit kind kubeAPIBurst
+kubeAPIQPS logging makeIPTablesUtilChains maxParallelImagePulls nodeLeaseDurationSeconds nodeStatusMaxImages
+nodeStatusReportFrequency nodeStatusUpdateFrequency podCIDR port preloadedImagesVerificationAllowlist providerID
+readOnlyPort registerNode registerWithTaints registryBurst registryPullQPS resolvConf rotateCertificates
+runtimeRequestTimeout seccompDefault serializeImagePulls serverTLSBootstrap showHiddenMetricsForVersion
+shutdownGracePeriod shutdownGracePeriodByPodPriority shutdownGracePeriodCriticalPods streamingConnectionIdleTimeout
+syncFrequency tlsCertFile tlsCipherSuites tlsCurvePreferences tlsMinVersion tlsPrivateKeyFile tracing volumePluginDir
+volumeStatsAggPeriod
+"""
+_NOT_PREVIEWED = f"""{PLUMBING} cpuManagerPolicyOptions featureGates imageServiceEndpoint memoryReservationPolicy
+reservedMemory runOnce staticPodURL staticPodURLHeader topologyManagerPolicyOptions userNamespaces"""
+
+# A profile takes these beside those of `Settings`, so that a whole KubeletConfiguration can be pasted in.
+OTHER_KUBELET_KEYS = frozenset((HARMLESS_KEYS + _NOT_PREVIEWED).split()) | (KEYS - {"enforceNodeAllocatable"})
 
 
 class Part(Struct, frozen=True, kw_only=True, omit_defaults=True, rename="camel"):

@@ -4,16 +4,19 @@ import math
 import re
 from collections.abc import Callable
 from fractions import Fraction
+from functools import cache
+from pathlib import Path
 from typing import Literal
 
 from msgspec import Struct
 
 from kube_headroom.facts.node import Node
-from kube_headroom.policy.instance_types import instance_type
 from kube_headroom.units.resources import CPU, GI, MEMORY, MI, PODS, STORAGE
 
 Number = Fraction | int
 Unit = Literal["cores", "bytes", "pods", "disks"]
+
+_EC2_TYPES = Path(__file__).with_name("instance_types.tsv")  # scripts/eks_table.py generates it
 
 
 class Reading(Struct, frozen=True, gc=False):
@@ -50,6 +53,27 @@ _AZURE_CONSTRAINED = re.compile(r"standard_([a-z]+([0-9]{1,4}))-[0-9]")
 # In these older families the number in the name is a step in the range, and no count of vCPUs.
 _AZURE_OLD_CORES = {"ds11": 2, "ds12": 4, "ds13": 8, "ds14": 16, "gs4": 16, "gs5": 32}
 _LOCAL_SSD = 369 * GI  # a disk of 375 GiB, once formatted
+
+
+class InstanceType(Struct, frozen=True):
+    pods: int  # what its network interfaces allow without prefix delegation
+    cores: int | None = None
+    memory_mib: int | None = None
+
+
+def instance_type(name: str) -> InstanceType | None:
+    row = _ec2_rows().get(name)
+    return InstanceType(*map(int, row.split())) if row else None
+
+
+def instance_type_names() -> list[str]:
+    return list(_ec2_rows())
+
+
+@cache
+def _ec2_rows() -> dict[str, str]:
+    lines = (line.partition("\t") for line in _EC2_TYPES.read_text().splitlines() if not line.startswith("#"))
+    return {name: row for name, _, row in lines}
 
 
 def _nominal_memory(node: Node, memory: int) -> Reading:

@@ -129,14 +129,10 @@ def _replaced(settings: Settings, location: SourceLocation) -> dict[str, Any]:
             changes[field] = {
                 signal: _threshold(signal, written[signal], location.at(key, signal)) for signal in written
             }
-    if settings.reserved_system_cpus not in (None, UNKNOWN):
-        changes["reserved_cpus"] = location.at("reservedSystemCPUs").parse(
-            count_cpus, str(settings.reserved_system_cpus)
-        )
-    if settings.image_maximum_age is not None:
-        changes["image_maximum_age"] = location.at("imageMaximumGCAge").parse(
-            parse_duration, settings.image_maximum_age
-        )
+    if (cpus := settings.reserved_system_cpus) not in (None, UNKNOWN):
+        changes["reserved_cpus"] = location.at("reservedSystemCPUs").parse(count_cpus, str(cpus))
+    if (age := settings.image_maximum_age) is not None:
+        changes["image_maximum_age"] = location.at("imageMaximumGCAge").parse(parse_duration, age)
     if settings.enforce_node_allocatable is not None:
         changes["enforces_pods"] = "pods" in settings.enforce_node_allocatable
     if settings.unlisted_settings is not None:

@@ -93,7 +93,7 @@ class ProfileLibrary:
             if each not in self._profiles:
                 entry, location = self.entries[each]
                 layers = lay_over(layers, entry, location, allowance)
-                self._profiles[each] = Profile(layers, self._traits(entry, location, traits), allowance)
+                self._profiles[each] = Profile(layers, allowance, self._traits(entry, location, traits))
             layers, traits = self._profiles[each].layers, self._profiles[each].traits
         return self._profiles[name]
 

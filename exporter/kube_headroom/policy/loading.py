@@ -2,19 +2,20 @@
 
 import json
 import stat
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from kube_headroom.errors import HeadroomError
+from kube_headroom.facts.other_settings import other_settings
 from kube_headroom.policy.conversion import convert
-from kube_headroom.policy.document import VERSION, PolicyDocument
+from kube_headroom.policy.document import OTHER_KUBELET_KEYS, VERSION, PolicyDocument, Settings
 from kube_headroom.policy.forms.coverage import Doubt
 from kube_headroom.policy.forms.recognition import find_overlays, is_platform_document, rivals
 from kube_headroom.policy.forms.texts import documents_in
 from kube_headroom.policy.library import PolicyDocuments
 from kube_headroom.policy.overlay import Overlay
 from kube_headroom.policy.source_location import Allowance, SourceLocation
-from kube_headroom.text import printable
+from kube_headroom.text import printable, shorten
 
 MAX_BYTES = 1024**2  # for all files together; a ConfigMap holds no more
 MAX_FILES = 256
@@ -92,3 +93,36 @@ def _policy_document(written: object, location: SourceLocation, allowance: Allow
         raise location.at("version").error(f"this release reads only policies of version {VERSION}")
     document: PolicyDocument = convert(written, PolicyDocument, location, allowance)
     return document
+
+
+def not_compared(documents: PolicyDocuments, overlays: Iterable[Overlay], doubts: Iterable[Doubt]) -> list[str]:
+    """One sentence for each file with keys that are taken but not compared, so that none passes in silence."""
+    keys: dict[str, set[str]] = {}
+    for document, location in documents:
+        keys.setdefault(Path(location.file).name, set()).update(*map(_uncompared_keys, document.profile))
+    for overlay in overlays:
+        keys.setdefault(overlay.file, set()).update(_uncompared_keys(overlay.settings))
+    for where in (each.location for each in doubts):
+        named = keys.setdefault(Path(where.file).name, set())
+        if named.isdisjoint(where.path):
+            named.add(where.keys or f"line {where.line}")
+    return [
+        printable(f"Not compared, in {file}: {shorten(', '.join(sorted(each)), 2000)}.")
+        for file, each in keys.items()
+        if each
+    ]
+
+
+def _uncompared_keys(settings: Settings) -> Iterator[str]:
+    for key, value in settings.as_written.items():
+        if (
+            key in OTHER_KUBELET_KEYS
+            and key not in ("apiVersion", "kind")
+            and value != {}
+            and not other_settings({key: value})
+        ):
+            yield key
+    for key in ("evictionHard", "evictionSoft"):  # the kubelet copies these from another disk's
+        yield from (f"{key}.{each}" for each in settings.as_written.get(key, ()) if each.startswith("containerfs"))
+    for variant in settings.variants:
+        yield from _uncompared_keys(variant)

@@ -12,7 +12,7 @@ from kube_headroom.policy.forms.coverage import Doubt
 from kube_headroom.policy.forms.naming import Scope, in_pool
 from kube_headroom.policy.forms.table import Form
 from kube_headroom.policy.layers import Layer, lay_over
-from kube_headroom.policy.profile import Profile, Traits
+from kube_headroom.policy.profile import Profile
 from kube_headroom.policy.source_location import Allowance, SourceLocation
 
 _MERGES_DEFAULTS_SINCE = (1, 33)
@@ -100,4 +100,4 @@ def _laid_over(profile: Profile | None, steps: tuple[tuple[Overlay, frozenset[st
         if not can_merge or "evictionHard" not in whole:
             settings = structs.replace(settings, merge_default_eviction_settings=None)
         layers = lay_over(layers, settings, overlay.location, allowance, whole)
-    return Profile(layers, Traits(), allowance)
+    return Profile(layers, allowance)

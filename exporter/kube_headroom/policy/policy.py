@@ -21,10 +21,9 @@ from kube_headroom.policy.forms.coverage import Doubt, in_profile
 from kube_headroom.policy.forms.settable import SET_BY_K3S, own_flags_win
 from kube_headroom.policy.forms.table import KUBELET
 from kube_headroom.policy.library import PolicyDocuments, ProfileLibrary
-from kube_headroom.policy.loading import policy_files, read_files
-from kube_headroom.policy.not_compared import not_compared
+from kube_headroom.policy.loading import not_compared, policy_files, read_files
 from kube_headroom.policy.overlay import Overlay, Overlays, with_overlays
-from kube_headroom.policy.profile import Profile, Traits
+from kube_headroom.policy.profile import Profile
 from kube_headroom.policy.proposal import Proposal, layer_of, proposal
 from kube_headroom.policy.source_location import Allowance, not_known
 from kube_headroom.policy.validation import check_matches
@@ -124,7 +123,7 @@ class Policy:
             layers = [layer_of(running)]
             if name:
                 layers = self.library.lay_over(layers[0], name, chosen.platform.name)
-            self._over_running[key] = Profile(layers, Traits(), Allowance())
+            self._over_running[key] = Profile(layers, Allowance())
         overridden = [each for each in overlays if each.form is KUBELET and own_flags_win(chosen.platform.name, node)]
         laid = [_without(each, SET_BY_K3S) if each in overridden else each for each in overlays]
         profile = with_overlays(self._over_running[key], laid, node)

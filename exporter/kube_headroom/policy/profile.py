@@ -31,9 +31,9 @@ class Traits(Struct, frozen=True, kw_only=True):
 
 
 class Profile:
-    def __init__(self, layers: list[Layer], traits: Traits, allowance: Allowance) -> None:
+    def __init__(self, layers: list[Layer], allowance: Allowance, traits: Traits | None = None) -> None:
         self.layers = layers
-        self.traits = traits
+        self.traits = traits or Traits()
         validator = Validator(allowance)
         for layer in layers:
             for condition, location in layer.conditions:

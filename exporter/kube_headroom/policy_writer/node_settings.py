@@ -12,8 +12,8 @@ from kube_headroom.facts.threshold import Threshold, parse_threshold
 from kube_headroom.kubelet.allocatable import SIGNAL_OF, allocatable
 from kube_headroom.kubelet.change import GC_AGE, GC_HIGH, GC_LOW, written_gc
 from kube_headroom.kubelet.default_thresholds import default_thresholds
-from kube_headroom.policy.forms.paths import Tree
 from kube_headroom.units.resources import CPU, MEMORY, MI, STORAGE, exact_quantity
+from kube_headroom.yaml_text import Tree
 
 _USUAL_THRESHOLDS = {MEMORY: ("100Mi", "0%"), STORAGE: ("10%", "5%", "15%", "20%", "0%")}
 

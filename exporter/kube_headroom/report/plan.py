@@ -4,8 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
 from kube_headroom.assessment.node import Assessment
-from kube_headroom.change.costs import GRAVE, Cost, CostKind, amount_to_free, most_to_free
-from kube_headroom.change.fix_preview import DRIFT_CHECKS
+from kube_headroom.change.costs import DRIFT_CHECKS, GRAVE, Cost, CostKind, amount_to_free, most_to_free
 from kube_headroom.change.plan import PoolPlan, Verdict, verdict_of
 from kube_headroom.change.preview import Preview
 from kube_headroom.facts.threshold import RESOURCE_OF, SIGNALS
@@ -142,7 +141,7 @@ def cost_entries(pool: PoolPlan) -> list[Block]:
     found: defaultdict[tuple[CostKind, str], list[tuple[str, Cost]]] = defaultdict(list)
     for each in pool.previews:
         for cost in each.costs:
-            found[cost.kind, cost.finding.check if cost.finding else ""].append((each.before.node.name, cost))
+            found[cost.kind, cost.check].append((each.before.node.name, cost))
     entries: dict[tuple[CostKind, str], Block] = {key: _entry(*key, found[key]) for key in found}
     if of_pool := [Case(cost.text) for cost in pool.costs()]:
         title, fix = _TITLES[CostKind.POOL_TOO_SMALL], _FIXES[CostKind.POOL_TOO_SMALL]

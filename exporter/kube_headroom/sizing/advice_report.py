@@ -14,7 +14,11 @@ from kube_headroom.units.resources import MEMORY
 from kube_headroom.wording.figures import RESOURCE_NAMES, UNKNOWN, amount_text, pool_title, share
 
 _DAY = 86400
-_DRIFT = "Once the settings are in effect, give their file to --policy, so that they do not count as drift."
+# The series show no reserved CPUs, memory manager or enforced reserve, with which a kubelet may refuse the settings.
+_NEXT = (
+    "Save the settings, and run `kube-headroom plan FILE` before you apply them, since it sees all of each kubelet's "
+    "settings. Once they are in effect, give the file to --policy, so that they do not count as drift."
+)
 
 
 def advice_sections(advice: Advice, vetted: dict[str, Vetted]) -> list[Section]:
@@ -27,7 +31,7 @@ def advice_sections(advice: Advice, vetted: dict[str, Vetted]) -> list[Section]:
     if max(pool.history_seconds for pool in advice.pools) < _DAY:
         notes.append(Note("The history is shorter than a day, so it may miss the daily peak.", "warning"))
     if vetted:
-        notes.append(Note(_DRIFT))
+        notes.append(Note(_NEXT))
     return [
         Section("", notes),
         *(_pool(pool, vetted.get(pool.pool), advice.window_seconds) for pool in advice.pools),
@@ -62,7 +66,7 @@ def settings_file(advice: Advice, vetted: dict[str, Vetted]) -> str:
             elif isinstance(block, Note):
                 lines.append(block.text)
         documents.append(yaml_comments(map(printable, lines)) + (seen.text if seen else ""))
-    return "---\n".join(documents)
+    return (yaml_comments([_NEXT]) if vetted else "") + "---\n".join(documents)
 
 
 def _pool(pool: PoolAdvice, vetted: Vetted | None, window: int) -> Section:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -135,7 +135,7 @@ def _present_queries(window: int, matchers: list[str]) -> dict[str, str]:
     return {
         "leaks": f"group by (node) ({lately} > {_LEAK_FACTOR} * {at_first} + {_LEAK_BYTES})",
         "present": f"group by (node, pool, profile, os_image) ({series('info', _REAL)})",
-        "measured": f"group by (node) ({series('component_working_set_bytes', _OF_PODS)})",
+        "measured_now": f"group by (node) ({series('component_working_set_bytes', _OF_PODS)})",
         **node_queries(series),
         "allocatable": f"sum(max by (node) ({series('allocatable', _OF_MEMORY)}))",
         "capacity": f"sum(max by (node) ({series('capacity', _OF_MEMORY)}))",
@@ -160,30 +160,20 @@ def _check_one_cluster(nodes: Samples, *, selected: bool) -> None:
 
 
 def _nodes(answers: dict[str, Samples]) -> list[NodeHistory]:
-    known = (NodeHistory(labels.get("node", ""), labels.get("pool", "")) for labels, _ in answers["nodes"])
-    nodes = {node.name: node for node in known}
-    pools = {labels.get("node", ""): labels.get("pool", "") for labels, _ in answers["present"]}
-    nodes |= {name: NodeHistory(name, pools[name], now) for name, now in present_nodes(list(pools), answers).items()}
+    def about(query: str) -> Iterator[tuple[NodeHistory, dict[str, str], float]]:
+        return (
+            (nodes[labels["node"]], labels, value) for labels, value in answers[query] if labels.get("node") in nodes
+        )
+
+    # The pool that a node is in now comes last, and wins.
+    pools = {labels.get("node", ""): labels.get("pool", "") for labels, _ in answers["nodes"] + answers["present"]}
+    present = present_nodes(answers)
+    nodes = {name: NodeHistory(name, pool, present.get(name)) for name, pool in pools.items()}
     for resource, scale in SCALE.items():
-        for labels, value in answers[resource]:
-            if node := nodes.get(labels.get("node", "")):
-                node.peaks.setdefault(labels.get("component", ""), {})[resource] = round(value * scale)
-    for labels, value in answers["growth"]:
-        if node := nodes.get(labels.get("node", "")):
-            node.growth = max(0, round(value))
-    for name in nodes.keys() & {labels.get("node") for labels, _ in answers["leaks"]}:
-        nodes[name].leaks = True
-    _note_coverage(nodes, answers)
+        for node, labels, value in about(resource):
+            node.peaks.setdefault(labels.get("component", ""), {})[resource] = round(value * scale)
+    # These queries are named after the field that they fill. One that only groups gives 1.
+    for field_name in ("steps", "steps_without_use", "steps_without_requests", "growth", "measured_now", "leaks"):
+        for node, _, value in about(field_name):
+            setattr(node, field_name, max(0, round(value)))
     return list(nodes.values())
-
-
-def _note_coverage(nodes: dict[str, NodeHistory], answers: dict[str, Samples]) -> None:
-    steps, without_use, without_requests, measured = (
-        {labels.get("node", ""): int(value) for labels, value in answers[name]}
-        for name in ("steps", "steps_without_use", "steps_without_requests", "measured")
-    )
-    for name, node in nodes.items():
-        node.steps = steps.get(name, 0)
-        node.steps_without_use = without_use.get(name, 0)
-        node.steps_without_requests = without_requests.get(name, 0)
-        node.measured_now = name in measured

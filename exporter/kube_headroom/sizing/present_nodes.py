@@ -90,15 +90,15 @@ class PresentNode:
         )
 
 
-def present_nodes(names: list[str], answers: dict[str, Samples]) -> dict[str, PresentNode]:
-    figures: dict[str, defaultdict[str, Amounts]] = {name: defaultdict(dict) for name in names}
+def present_nodes(answers: dict[str, Samples]) -> dict[str, PresentNode]:
+    info = {labels.get("node", ""): labels for labels, _ in answers["present"]}
+    figures: dict[str, defaultdict[str, Amounts]] = {name: defaultdict(dict) for name in info}
     for query in (query for query in answers if query.startswith("node_")):
         for labels, value in answers[query]:
             key = labels.get("resource", "").replace("_", "-") or labels.get("signal", "")
             wanted = labels.get("resource", CPU) in SCALE or (key == STORAGE and query in ("node_kube", "node_system"))
             if (node := labels.get("node", "")) in figures and wanted:
                 figures[node][query][key] = round(value * SCALE.get(key, 1))
-    info = {labels.get("node", ""): labels for labels, _ in answers["present"]}
     return {name: PresentNode(name, each, info[name]) for name, each in figures.items()}
 
 

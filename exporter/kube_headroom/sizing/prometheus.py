@@ -1,5 +1,6 @@
-"""Instant queries to a Prometheus, or to anything with its HTTP API."""
+"""Instant queries to a Prometheus, or to anything with its HTTP API, and what users write that ends up in them."""
 
+import json
 import math
 import re
 import ssl
@@ -16,6 +17,7 @@ from kube_headroom.sources.api.login import quote_path
 from kube_headroom.sources.http import client_tls, network_errors, read_body
 from kube_headroom.sources.replies import ReadError, decode
 from kube_headroom.text import shorten
+from kube_headroom.units.notation import seconds_in
 from kube_headroom.units.resources import MI
 
 MAX_REPLY_BYTES = 64 * MI
@@ -35,6 +37,11 @@ _HARMLESS_WARNINGS = ("PromQL ", "No StoreAPIs matched")
 _HEADER = re.compile(r"([\w!#$%&'*+.^`|~-]+): *([ -~]+)", re.ASCII)
 
 Samples = list[tuple[dict[str, str], float]]
+
+SHORTEST_WINDOW = 120
+LONGEST_WINDOW = 366 * 86400
+
+_MATCHER = re.compile(r'\s*([a-zA-Z_]\w*)\s*(=~|!~|!=|=)\s*(?:"((?:[^"\\]|\\.)*)"|([^",{}\s]+))\s*(?:,|$)', re.ASCII)
 
 
 class _Sample(Struct):
@@ -146,3 +153,26 @@ def _tls(ca: Path | None) -> ssl.SSLContext:
         except OSError as error:
             raise HeadroomError(f"cannot use --ca {quote_path(ca)}: {error}") from None
     return context
+
+
+def parse_window(text: str) -> int:
+    """Seconds."""
+    if not re.fullmatch("(?:[0-9]{1,9}[wdhms])+", text):
+        raise HeadroomError(f"--window: {shorten(text)!r} is not a duration; write it like 7d, 36h or 1d12h")
+    seconds = int(seconds_in(text))
+    if not SHORTEST_WINDOW <= seconds <= LONGEST_WINDOW:
+        raise HeadroomError("--window must be from 2m to 366d")
+    return seconds
+
+
+def parse_matchers(text: str) -> list[str]:
+    """Each is written anew, so that a value cannot end its quotes and go on as a query."""
+    rest, matchers = text.strip().removeprefix("{").removesuffix("}"), []
+    while rest.strip():
+        match = _MATCHER.match(rest)
+        if match is None:
+            raise HeadroomError(f'--selector: {shorten(rest)!r} is not a label matcher like cluster="prod"')
+        value = match[4] or re.sub(r'\\(["\\])', r"\1", match[3])
+        matchers.append(f"{match[1]}{match[2]}{json.dumps(value, ensure_ascii=False)}")
+        rest = rest[match.end() :]
+    return matchers

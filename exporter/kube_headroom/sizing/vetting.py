@@ -1,7 +1,8 @@
 """Advice as kubelet settings: tried on each node by the code of `plan`, and written in a platform's form."""
 
+from collections.abc import Iterator
+
 from msgspec import Struct
-from msgspec.structs import replace
 
 from kube_headroom.audit import audit_once
 from kube_headroom.change.changed_settings import with_changes
@@ -11,14 +12,14 @@ from kube_headroom.facts.cluster import ClusterFacts
 from kube_headroom.facts.settings import KubeletSettings
 from kube_headroom.facts.threshold import MEMORY_AVAILABLE
 from kube_headroom.kubelet.change import Change
-from kube_headroom.policy.forms.paths import put
 from kube_headroom.policy.forms.settable import Settable, accepted, settable_on
 from kube_headroom.policy.forms.writing import ChangedMaps, stand_in, write_settings
 from kube_headroom.policy.policy import Policy
 from kube_headroom.sizing.advice import Advice, PoolAdvice
 from kube_headroom.sizing.cluster_history import ClusterHistory
 from kube_headroom.sizing.present_nodes import PresentNode
-from kube_headroom.units.resources import MEMORY, STORAGE, Amounts, exact_quantity
+from kube_headroom.units.resources import MEMORY, STORAGE, exact_quantity
+from kube_headroom.yaml_text import put
 
 
 class Vetted(Struct, frozen=True):
@@ -45,10 +46,8 @@ def _vet(pool: PoolAdvice, nodes: list[PresentNode], form: str | None) -> Vetted
     platforms, images = {node.platform for node in nodes}, {node.os_image for node in nodes}
     form = form or settable_on(platforms.pop() if len(platforms) == 1 else "").form
     platform = settable_on(form)
-    values = _values(_in_one_reserve(pool.advised, platform, nodes), pool.memory_threshold)
-    wanted = [Change(f"{key}.{entry}", "", value) for key in values for entry, value in values[key].items()]
-    changes, notes = accepted(platform, wanted, exact=False)
-    values = {}
+    changes, notes = accepted(platform, list(_wanted(pool, platform, nodes)), exact=False)
+    values: ChangedMaps = {}
     for each in changes:
         put(values, tuple(each.setting.split(".", 1)), each.value)
     cluster = ClusterFacts({node.name: facts for node in nodes if (facts := node.facts(platform.reserve))})
@@ -64,19 +63,17 @@ def _vet(pool: PoolAdvice, nodes: list[PresentNode], form: str | None) -> Vetted
     return Vetted(PoolPlan(pool.pool, previews, ()), unjudged, text, notes)
 
 
-def _in_one_reserve(reserves: dict[str, Amounts], platform: Settable, nodes: list[PresentNode]) -> dict[str, Amounts]:
-    """For a platform that keeps the kubelet and the system in the same one."""
-    if not platform.reserve:
-        return reserves
-    together = {name: sum(each[name] for each in reserves.values()) for name in reserves["kubeReserved"]}
-    kube = [node.settings(platform.reserve).kube_reserved for node in nodes if platform.reserve != "kubeReserved"]
-    cleared = {name: 0 for name in together if any(each.get(name) for each in kube)}
-    return ({"kubeReserved": cleared} if cleared else {}) | {platform.reserve: together}
-
-
-def _values(reserves: dict[str, Amounts], threshold: int | None) -> ChangedMaps:
-    values = {key: {name: exact_quantity(name, size) for name, size in reserves[key].items()} for key in reserves}
-    return values | ({"evictionHard": {MEMORY_AVAILABLE: exact_quantity(MEMORY, threshold)}} if threshold else {})
+def _wanted(pool: PoolAdvice, platform: Settable, nodes: list[PresentNode]) -> Iterator[Change]:
+    reserves = pool.advised
+    if platform.reserve:  # it keeps the kubelet and the system in the same one
+        together = {name: sum(each[name] for each in reserves.values()) for name in reserves["kubeReserved"]}
+        kube = [node.settings(platform.reserve).kube_reserved for node in nodes]
+        cleared = {name: 0 for name in together if any(each.get(name) for each in kube)}
+        reserves = {"kubeReserved": cleared} | {platform.reserve: together}
+    for key, sizes in reserves.items():
+        yield from (Change(f"{key}.{name}", "", exact_quantity(name, size)) for name, size in sizes.items())
+    if pool.memory_threshold:
+        yield Change(f"evictionHard.{MEMORY_AVAILABLE}", "", exact_quantity(MEMORY, pool.memory_threshold))
 
 
 def _shared_settings(nodes: list[PresentNode], pool: PoolAdvice) -> KubeletSettings | None:
@@ -93,4 +90,4 @@ def _left_alone(settings: KubeletSettings) -> KubeletSettings:
         {name: size for name, size in each.items() if name == STORAGE and size}
         for each in (settings.kube_reserved, settings.system_reserved)
     )
-    return replace(settings, kube_reserved=kube, system_reserved=system, eviction_hard=hard)
+    return KubeletSettings(kube_reserved=kube, system_reserved=system, eviction_hard=hard)

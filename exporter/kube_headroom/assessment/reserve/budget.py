@@ -2,10 +2,9 @@
 
 from msgspec import Struct, structs
 
-from kube_headroom.assessment.reserve.drift import Comparison, compare
+from kube_headroom.assessment.reserve.drift import Comparison, ProfileMatch, compare, match_profile
 from kube_headroom.assessment.reserve.expectation import Expectation
 from kube_headroom.assessment.reserve.pools import PoolVerdict
-from kube_headroom.assessment.reserve.profile_basis import ProfileMatch, match_profile
 from kube_headroom.facts.node import Node
 from kube_headroom.facts.settings import ContainerGCSettings, KubeletFlags, KubeletSettings, Source
 from kube_headroom.facts.sharing import shared

@@ -7,13 +7,11 @@ from fnmatch import fnmatchcase
 from msgspec import Struct
 
 from kube_headroom.facts.other_settings import COUNTS, KEYS, MAPS, other_settings
-from kube_headroom.policy.document import Settings
-from kube_headroom.policy.forms.paths import KeyPath, split
-from kube_headroom.policy.kubelet_keys import HARMLESS_KEYS
+from kube_headroom.policy.document import HARMLESS_KEYS, Settings
 from kube_headroom.policy.layers import EVERY_MAP
 from kube_headroom.policy.source_location import SourceLocation
 from kube_headroom.text import printable
-from kube_headroom.yaml_text import find
+from kube_headroom.yaml_text import KeyPath, find, split
 
 _OF_POLICIES = {"parameters", "variants", "unlistedSettings", "asWritten"}
 PREVIEWED = frozenset(Settings.__struct_encode_fields__) - _OF_POLICIES | KEYS

@@ -4,8 +4,8 @@ import shlex
 from collections.abc import Iterator
 
 from kube_headroom.facts.other_settings import KEYS
-from kube_headroom.policy.forms.paths import Tree
 from kube_headroom.policy.layers import EVERY_MAP
+from kube_headroom.yaml_text import Tree
 
 # Other flags have the words of their key.
 _KEYS = {

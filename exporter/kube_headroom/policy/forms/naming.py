@@ -4,8 +4,8 @@ from msgspec import Struct
 
 from kube_headroom.facts.node import ROLE_PREFIX, Node
 from kube_headroom.facts.tuning.recommend import Match
-from kube_headroom.policy.forms.paths import KeyPath, Tree, put, value_at
 from kube_headroom.text import printable, shorten
+from kube_headroom.yaml_text import KeyPath, Tree, put, value_at
 
 ADVISED_FOR = "# Advised for the pool:"  # `advise` puts it above each document, since most cannot name their nodes
 

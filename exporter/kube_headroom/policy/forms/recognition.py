@@ -8,21 +8,20 @@ from msgspec import structs
 
 from kube_headroom.errors import HeadroomError
 from kube_headroom.policy.conversion import convert
-from kube_headroom.policy.document import UNKNOWN, PolicyDocument, Settings
+from kube_headroom.policy.document import OTHER_KUBELET_KEYS, UNKNOWN, PolicyDocument, Settings
 from kube_headroom.policy.forms import harmless
 from kube_headroom.policy.forms.coverage import HARMLESS, PREVIEWED, Doubt, malformed, mistyped, paths_in, uncovered
 from kube_headroom.policy.forms.flags import HARMLESS_FLAGS, flags_in, from_text, key_of, pairs_in
 from kube_headroom.policy.forms.naming import ADVISED_FOR, ALL, Scope, in_pool, labelled
-from kube_headroom.policy.forms.paths import KeyPath, Tree, put, split, value_at
 from kube_headroom.policy.forms.table import FORMS, KUBELET, NODEADM, Form
 from kube_headroom.policy.forms.texts import SCRIPT, Documents, documents_in, has_content
-from kube_headroom.policy.kubelet_keys import OTHER_KUBELET_KEYS
 from kube_headroom.policy.layers import EVERY_MAP, RESERVES, Layer, lay_over
 from kube_headroom.policy.overlay import Overlay
-from kube_headroom.policy.profile import Profile, Traits
+from kube_headroom.policy.profile import Profile
 from kube_headroom.policy.source_location import Allowance, SourceLocation, nearest, not_known
 from kube_headroom.text import shorten
 from kube_headroom.units import quantity
+from kube_headroom.yaml_text import KeyPath, Tree, put, split, value_at
 
 MAX_NODE_LABELS = 50  # that name a NodeConfig's nodes; further ones are not tested
 
@@ -179,7 +178,7 @@ class _Finder:
                 }
                 written[key] = form.completes.get(key, {}) | given
         settings = convert(written, Settings, location, self._allowance)
-        Profile(lay_over([Layer()], settings, location, self._allowance), Traits(), self._allowance)  # raises if bad
+        Profile(lay_over([Layer()], settings, location, self._allowance), self._allowance)  # raises if bad
         self.doubts += malformed(settings, location)
         locations = {key: location.at(key) for key in written} | locations
         return Overlay(

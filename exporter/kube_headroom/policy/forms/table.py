@@ -1,25 +1,22 @@
 """Where each platform's file keeps its kubelet settings, and how they meet those that the node has."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
 from msgspec import Struct, structs
 
 from kube_headroom.facts.node import Node
-from kube_headroom.policy.forms import harmless, refusals
-from kube_headroom.policy.forms.naming import (
-    CONTROL_PLANE,
-    WORKERS,
-    ByMachineConfigPool,
-    ByName,
-    ByTalosType,
-    Naming,
-)
-from kube_headroom.policy.forms.options import AKS_OPTIONS, BOTTLEROCKET_OPTIONS, GKE_OPTIONS, Option
-from kube_headroom.policy.forms.paths import KeyPath, Tree, split
+from kube_headroom.policy.forms import harmless
+from kube_headroom.policy.forms.naming import CONTROL_PLANE, WORKERS, ByMachineConfigPool, ByName, ByTalosType, Naming
+from kube_headroom.policy.forms.settable import AKS_OPTIONS, BOTTLEROCKET_OPTIONS, GKE_OPTIONS, Option
 from kube_headroom.policy.layers import ALL_BUT_RESERVES, EVERY_MAP
+from kube_headroom.yaml_text import KeyPath, Tree, split, value_at
 
-Replaces = Callable[[Node], frozenset[str]]
+_NOT_ON_OPENSHIFT = "cgroupDriver clusterDNS clusterDomain featureGates failSwapOn memorySwap staticPodPath"
+_NOT_ON_TALOS = """
+apiVersion authentication authorization cgroupRoot kind kubeletCgroups port protectKernelDefaults resolvConf
+rotateCertificates systemCgroups staticPodPath seccompDefault
+"""
 
 
 class Form(Struct, frozen=True, kw_only=True, eq=False):
@@ -35,9 +32,9 @@ class Form(Struct, frozen=True, kw_only=True, eq=False):
     embedded: tuple[KeyPath, ...] = ()  # scripts, or text that holds another of these files
     auto_sizing: KeyPath = ()  # a switch that sizes systemReserved, unless that is given
     harmless: dict[str, str] = {}
-    refuses: Callable[[Tree, Tree], Iterable[str]] = lambda group, settings: ()
+    refuses: Callable[[Tree, Tree], Iterable[str]] = lambda group, settings: ()  # before any kubelet sees the file
     naming: Naming = Naming()
-    replaces: Replaces = lambda node: ALL_BUT_RESERVES  # the maps that it replaces whole; others merge by key
+    replaces: Callable[[Node], frozenset[str]] = lambda node: ALL_BUT_RESERVES  # whole; other maps merge by key
     completes: dict[str, dict[str, str]] = {}  # values for the entries that a given map leaves out
     maps_as_text: bool = False  # thresholds are written as on the command line
     has_expressions: bool = False
@@ -54,6 +51,28 @@ def _by_karpenter_image(node: Node) -> frozenset[str]:
     if node.os_image.startswith("Amazon Linux 2023"):
         return frozenset()
     return EVERY_MAP if node.os_image == "Amazon Linux 2" or node.is_windows else ALL_BUT_RESERVES
+
+
+def _refused_by_openshift(document: Tree, settings: Tree) -> Iterator[str]:
+    if settings.get("systemReserved") and str(value_at(document, ("spec", "autoSizingReserved"))).lower() == "true":
+        yield "the operator refuses systemReserved beside autoSizingReserved"
+    yield from (f"the operator refuses {key}" for key in settings if key in _NOT_ON_OPENSHIFT.split() and settings[key])
+
+
+def _refused_by_talos(document: Tree, settings: Tree) -> Iterator[str]:
+    if "kind" in document and value_at(document, ("machine", "kubelet")) is not None:
+        yield "Talos refuses machine.kubelet beside a KubeletConfig document"
+    yield from (f"Talos refuses {key}" for key in settings if key in _NOT_ON_TALOS.split())
+
+
+def _refused_by_eksctl(group: Tree, settings: Tree, *, managed: bool) -> Iterator[str]:
+    family = str(group.get("amiFamily") or "AmazonLinux2023")
+    is_windows, is_bottlerocket = family.lower().startswith("windows"), family.lower().startswith("bottlerocket")
+    stock = not group.get("ami") and family.lower() != "amazonlinux2023"
+    if group.get("overrideBootstrapCommand") and (is_bottlerocket or (managed and (is_windows or stock))):
+        yield f"eksctl refuses overrideBootstrapCommand in this group of {family}"
+    if group.get("kubeletExtraConfig") and (managed or is_windows or is_bottlerocket):
+        yield f"eksctl refuses kubeletExtraConfig in {'a managed group' if managed else f'a group of {family}'}"
 
 
 KUBELET = Form(
@@ -82,7 +101,7 @@ TALOS = Form(
     title="Talos configuration",
     marks=("machine",),
     harmless=harmless.TALOS,
-    refuses=refusals.by_talos,
+    refuses=_refused_by_talos,
     settings=("machine", "kubelet", "extraConfig"),
     flags=("machine", "kubelet", "extraArgs"),
     naming=ByTalosType(),
@@ -116,7 +135,7 @@ EKSCTL, EKSCTL_MANAGED = (
         embedded=(("overrideBootstrapCommand",), ("preBootstrapCommands",), ("bottlerocket",)),
         options={"maxPodsPerNode": Option("maxPods")},
         harmless=harmless.EKSCTL,
-        refuses=partial(refusals.by_eksctl, managed=settings is None),
+        refuses=partial(_refused_by_eksctl, managed=settings is None),
         naming=ByName(label, ("name",)),
         replaces=_no_map,
         hint="Merge this into the ClusterConfig. eksctl applies it only to a new node group.",
@@ -170,7 +189,7 @@ FORMS = (
         settings=("spec", "kubeletConfig"),
         auto_sizing=("spec", "autoSizingReserved"),
         harmless=harmless.OPENSHIFT,
-        refuses=refusals.by_openshift,
+        refuses=_refused_by_openshift,
         naming=ByMachineConfigPool(),
         completes={"systemReserved": {"cpu": "500m", "memory": "1Gi", "ephemeral-storage": "1Gi"}},
         only_last_counts=True,

@@ -9,7 +9,6 @@ from kube_headroom.facts.node import ROLE_PREFIX, Node
 from kube_headroom.facts.settings import KubeletSettings
 from kube_headroom.facts.tuning.recommend import version_in
 from kube_headroom.policy.forms.naming import ADVISED_FOR
-from kube_headroom.policy.forms.paths import Tree, put, split
 from kube_headroom.policy.forms.table import (
     AKS,
     BOTTLEROCKET,
@@ -25,6 +24,7 @@ from kube_headroom.policy.forms.table import (
 from kube_headroom.policy.layers import RESERVES
 from kube_headroom.text import printable, yaml_comments
 from kube_headroom.units.resources import exact_quantity
+from kube_headroom.yaml_text import Tree, put, split
 
 FORMATS = tuple(dict.fromkeys(form.name for form in FORMS if form.name))
 COMMENT_WIDTH = 78  # a terminal shows the settings indented by two

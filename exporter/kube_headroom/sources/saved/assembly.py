@@ -17,12 +17,13 @@ from kube_headroom.sources.kinds import NODES, PODS
 from kube_headroom.sources.known_collectors import NODE_EVENTS
 from kube_headroom.sources.kubelet.endpoints import Endpoint, KubeletRecord
 from kube_headroom.sources.progress import Progress, no_progress
-from kube_headroom.sources.saved.contents import DUMP_IS_CUT, Contents, read_contents
+from kube_headroom.sources.saved.contents import DUMP_IS_CUT, Contents, other_kinds, read_contents
 from kube_headroom.sources.saved.describe import Described
 from kube_headroom.sources.saved.event_rows import EventRow
 from kube_headroom.sources.saved.files import STANDARD_INPUT, SavedFile, find_files
-from kube_headroom.sources.saved.left_out import left_out, nothing_to_tell
+from kube_headroom.sources.saved.plain_text import SAVE_ALL
 from kube_headroom.sources.saved.snapshot import MANIFEST, Manifest
+from kube_headroom.text import count, some
 
 _PODS_THAT_MAY_START = 2  # between the saving of the pods and that of the summary
 
@@ -57,10 +58,10 @@ def read_inventory(paths: Sequence[Path], progress: Progress = no_progress) -> I
         assembly.note_pods_known(files)
         assembly.note_times()
     assembly.add_text(files)
-    inventory.skipped += left_out(read, assembly.other_warnings)
+    inventory.skipped += _left_out(read, assembly.other_warnings)
     if not (inventory.nodes or inventory.facts().missing_nodes()):
         named = ", ".join(str(SavedFile(path, named=True)) for path in paths)
-        raise HeadroomError(f"{named}: {nothing_to_tell(inventory)}")
+        raise HeadroomError(f"{named}: {_nothing_to_tell(inventory)}")
     return inventory
 
 
@@ -69,9 +70,9 @@ def _check_complete(file: SavedFile, manifest: Manifest, files: list[Contents]) 
     for contents in files:
         if contents.file.path.parent == file.path.parent:
             found.update({resource: len(items) for resource, items in contents.objects.items()})
-    for resource, count in manifest.counts.items():
-        if found[resource] != count:
-            problem = f"the snapshot should hold {count} {resource}, but {found[resource]} can be read"
+    for resource, wanted in manifest.counts.items():
+        if found[resource] != wanted:
+            problem = f"the snapshot should hold {wanted} {resource}, but {found[resource]} can be read"
             raise HeadroomError(f"{file}: {problem}; give its whole folder")
 
 
@@ -240,3 +241,29 @@ class _Assembly:
 def _figures(wire: NodeObject) -> object:
     node = to_node(wire)
     return node.capacity, node.allocatable
+
+
+def _left_out(files: list[Contents], other_warnings: set[str]) -> list[str]:
+    """Names the parts of the files that were not read, so that none is passed over in silence."""
+    found = {what: (each.file, instead) for each in files for what, instead in each.text.not_read.items()}
+    notes = [f"Not read in {file}: {what}. Save {instead} instead." for what, (file, instead) in found.items()]
+    read = [each for each in files if each.recognised]
+    if skipped := [each.file.path.name for each in files if not (each.recognised or each.text.not_read)]:
+        notes.append(f"Skipped {count(len(skipped), 'file')}, such as {skipped[0]}.")
+    if damaged := [str(each.file) for each in read if each.damage]:
+        notes.append(f"Skipped a part of {some(damaged)} that cannot be read.")
+    if lines := [(each.file, number) for each in read for number in each.text.other_lines]:
+        notes.append(f"Skipped {count(len(lines), 'line')} of other text, from line {lines[0][1]} of {lines[0][0]}.")
+    if kinds := other_kinds(files):
+        notes.append(f"Objects of kind {kinds} are not read.")
+    if other_warnings:
+        notes.append(f"Events with the reason {some(sorted(other_warnings), 5)} are not judged.")
+    return notes
+
+
+def _nothing_to_tell(inventory: Inventory) -> str:
+    """Why files give no answer."""
+    advice = "" if any(" Save " in note for note in inventory.skipped) else f"Save {SAVE_ALL}."
+    return " ".join(
+        filter(None, ["there is no Node in it, and no OOM kill or eviction was read.", *inventory.skipped, advice])
+    )

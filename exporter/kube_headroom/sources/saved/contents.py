@@ -35,6 +35,7 @@ from kube_headroom.sources.saved.unrelated_text import holds_what_we_need, remov
 from kube_headroom.text import shorten, some
 from kube_headroom.units.resources import MI
 
+_KINDS = (NODES, *(kind for collector in COLLECTORS.values() for kind in collector.kinds))
 _WANTED = f"the output of {SAVE_ALL}, `kubectl describe`, `kubectl get events` or `dmesg`"
 _KILL_OR_EVENT = re.compile(rb"Warning  |oom-kill|Killed process")
 DUMP_IS_CUT = "the dump is cut short before the pods of a namespace; save it again"
@@ -235,16 +236,10 @@ def _kind_of(header: Header) -> ObjectKind | None:
     if header.kind == PODS.name:
         return PODS
     namespace = header.metadata.namespace if header.metadata else None
-    for kind in _kinds():
+    for kind in _KINDS:
         if kind.name == header.kind and _group(header.api_version or kind.api_version) == _group(kind.api_version):
             return None if kind.namespace and namespace and namespace != kind.namespace else kind
     return None
-
-
-def _kinds() -> Iterator[ObjectKind]:
-    yield NODES
-    for collector in COLLECTORS.values():
-        yield from collector.kinds
 
 
 def _group(api_version: str) -> str:

@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -22,6 +22,7 @@ _SECTION = re.compile(
     r"|Capacity|Allocatable|System Info|PodCIDRs?|ProviderID|ExternalID|Non-terminated Pods|Allocated resources"
     r"|Events): ?(.*)"
 )
+_ONE_LINE = ("Name", "Roles", "CreationTimestamp", "Unschedulable", "ProviderID")
 _PAIR = re.compile(r"([^:]+): ?(.*)")
 _LABEL = re.compile(r"([^\s=]+)=(\S*)")
 _POD_COUNT = re.compile(r"\((\d{1,9}) in total\)", re.ASCII)
@@ -69,9 +70,9 @@ def parse_describe(text: str, first_line: int = 1) -> list[Described]:
             if section == "Name" or section in found[-1].sections & {"Capacity", "Allocatable"}:
                 found[-1:] = [found[-1], Described()] if found[-1].is_node else [Described()]
             found[-1].sections.add(section)
-        if content and section in _READERS:
+        if content:
             try:
-                _READERS[section](found[-1], content)
+                _read_line(found[-1], section, content)
             except HeadroomError as error:
                 raise HeadroomError(f"line {number}, under {section}: {error}") from None
     nodes = [each for each in found if each.is_node]
@@ -98,71 +99,57 @@ def _lines(text: str, first_line: int) -> Iterator[tuple[int, str, bool, str]]:
             yield number, section, False, content
 
 
-def _name(described: Described, content: str) -> None:
-    described.node.metadata.name = content
+def _read_line(described: Described, section: str, content: str) -> None:
+    meta, spec, status = described.node.metadata, described.node.spec, described.node.status
+    match section:
+        case "Name":
+            meta.name = content
+        case "Roles" if content != "<none>":
+            described.roles = content.split(",")
+        case "Labels" if label := _LABEL.fullmatch(content):
+            meta.labels = meta.labels or {}
+            meta.labels[label[1]] = label[2]
+        case "Annotations":
+            meta.annotations = _with_annotation(meta.annotations or {}, content)
+        case "CreationTimestamp":
+            meta.creation_timestamp = parse_time(content)
+        case "Unschedulable":
+            if content not in ("true", "false"):
+                raise HeadroomError("expected true or false")
+            spec.unschedulable = content == "true"
+        case "ProviderID":
+            spec.provider_id = content
+        case "Lease" if content.startswith("RenewTime: "):
+            described.time = parse_time(content.removeprefix("RenewTime: "))
+        case "Conditions" if (row := _CONDITION.match(content)) and row[1] in _CONDITIONS:
+            others = [each for each in status.conditions or () if each.type != row[1]]
+            status.conditions = [*others, NodeCondition(row[1], row[2], reason=row[3] or "", message=row[4] or "")]
+        case "Addresses" if pair := _PAIR.fullmatch(content):
+            status.addresses = status.addresses or []
+            status.addresses.append(Address(pair[1], pair[2]))
+        case "Capacity":
+            status.capacity = _with_resource(status.capacity or {}, content)
+        case "Allocatable":
+            status.allocatable = _with_resource(status.allocatable or {}, content)
+        case "System Info" if (pair := _PAIR.fullmatch(content)) and pair[1] in _SYSTEM_INFO:
+            setattr(status.node_info, _SYSTEM_INFO[pair[1]], pair[2])
+        case "Non-terminated Pods" if count := _POD_COUNT.fullmatch(content):
+            described.requests[PODS] = int(count[1])
+        case "Allocated resources":
+            _read_totals(described, content)
+        case "Events" if (event := parse_event_row(content)) and not event.about.kind:
+            event.time = described.time.timestamp() - event.age if described.time and event.age is not None else None
+            described.events.append(event)
 
 
-def _roles(described: Described, content: str) -> None:
-    described.roles = [] if content == "<none>" else content.split(",")
-
-
-def _label(described: Described, content: str) -> None:
-    if label := _LABEL.fullmatch(content):
-        meta = described.node.metadata
-        meta.labels = meta.labels or {}
-        meta.labels[label[1]] = label[2]
-
-
-def _annotation(described: Described, content: str) -> None:
-    meta = described.node.metadata
-    meta.annotations = meta.annotations or {}
-    last = next(reversed(meta.annotations), None)
+def _with_annotation(annotations: dict[str, str], content: str) -> dict[str, str]:
+    last = next(reversed(annotations), None)
     # A long value is on the line after its key. An empty one leaves the key alone on its line too.
-    if last and not meta.annotations[last] and " " not in content and not content.endswith(":"):
-        meta.annotations[last] = content
+    if last and not annotations[last] and " " not in content and not content.endswith(":"):
+        annotations[last] = content
     elif pair := _LABEL.fullmatch(content) or _PAIR.fullmatch(content):
-        meta.annotations[pair[1]] = pair[2]
-
-
-def _created(described: Described, content: str) -> None:
-    described.node.metadata.creation_timestamp = parse_time(content)
-
-
-def _unschedulable(described: Described, content: str) -> None:
-    if content not in ("true", "false"):
-        raise HeadroomError("expected true or false")
-    described.node.spec.unschedulable = content == "true"
-
-
-def _provider(described: Described, content: str) -> None:
-    described.node.spec.provider_id = content
-
-
-def _lease(described: Described, content: str) -> None:
-    if content.startswith("RenewTime: "):
-        described.time = parse_time(content.removeprefix("RenewTime: "))
-
-
-def _condition(described: Described, content: str) -> None:
-    if (row := _CONDITION.match(content)) and row[1] in _CONDITIONS:
-        others = [each for each in described.node.status.conditions or () if each.type != row[1]]
-        condition = NodeCondition(row[1], row[2], reason=row[3] or "", message=row[4] or "")
-        described.node.status.conditions = [*others, condition]
-
-
-def _address(described: Described, content: str) -> None:
-    if pair := _PAIR.fullmatch(content):
-        status = described.node.status
-        status.addresses = status.addresses or []
-        status.addresses.append(Address(pair[1], pair[2]))
-
-
-def _capacity(described: Described, content: str) -> None:
-    described.node.status.capacity = _with_resource(described.node.status.capacity or {}, content)
-
-
-def _allocatable(described: Described, content: str) -> None:
-    described.node.status.allocatable = _with_resource(described.node.status.allocatable or {}, content)
+        annotations[pair[1]] = pair[2]
+    return annotations
 
 
 def _with_resource(resources: dict[str, Written], content: str) -> dict[str, Written]:
@@ -176,17 +163,7 @@ def _with_resource(resources: dict[str, Written], content: str) -> dict[str, Wri
     return resources
 
 
-def _system_info(described: Described, content: str) -> None:
-    if (pair := _PAIR.fullmatch(content)) and pair[1] in _SYSTEM_INFO:
-        setattr(described.node.status.node_info, _SYSTEM_INFO[pair[1]], pair[2])
-
-
-def _pod_count(described: Described, content: str) -> None:
-    if count := _POD_COUNT.fullmatch(content):
-        described.requests[PODS] = int(count[1])
-
-
-def _totals(described: Described, content: str) -> None:
+def _read_totals(described: Described, content: str) -> None:
     rows: list[tuple[str, ...]] = []
     if row := _TOTALS_IN_ONE_ROW.fullmatch(content):
         rows = [(CPU, row[1], row[2]), (MEMORY, row[3], row[4])]
@@ -197,12 +174,6 @@ def _totals(described: Described, content: str) -> None:
     for resource, requests, limits in rows:
         described.requests[resource] = _amount(resource, requests)
         described.limits[resource] = _amount(resource, limits)
-
-
-def _event(described: Described, content: str) -> None:
-    if (row := parse_event_row(content)) and not row.about.kind:
-        row.time = described.time.timestamp() - row.age if described.time and row.age is not None else None
-        described.events.append(row)
 
 
 def _amount(resource: str, written: str) -> int:
@@ -216,24 +187,3 @@ def parse_time(text: str) -> datetime | None:
     with suppress(ValueError):  # <unset>
         return datetime.strptime(text, "%a, %d %b %Y %H:%M:%S %z")
     return None
-
-
-_ONE_LINE = ("Name", "Roles", "CreationTimestamp", "Unschedulable", "ProviderID")
-_READERS: dict[str, Callable[[Described, str], None]] = {
-    "Name": _name,
-    "Roles": _roles,
-    "Labels": _label,
-    "Annotations": _annotation,
-    "CreationTimestamp": _created,
-    "Unschedulable": _unschedulable,
-    "Lease": _lease,
-    "Conditions": _condition,
-    "Addresses": _address,
-    "Capacity": _capacity,
-    "Allocatable": _allocatable,
-    "System Info": _system_info,
-    "ProviderID": _provider,
-    "Non-terminated Pods": _pod_count,
-    "Allocated resources": _totals,
-    "Events": _event,
-}

@@ -10,8 +10,7 @@ from kube_headroom.sources.decode.pod import PodObject, to_pod
 from kube_headroom.sources.saved.command_output import MAX_TEXT_BYTES, CommandOutput
 from kube_headroom.sources.saved.describe import Described, parse_describe
 from kube_headroom.sources.saved.described_pod import UNNAMED, parse_pod
-from kube_headroom.sources.saved.event_rows import EventRow, parse_event_row
-from kube_headroom.sources.saved.kernel_log import REPORT_LINE, oom_kills
+from kube_headroom.sources.saved.event_rows import REPORT_LINE, EventRow, oom_kills, parse_event_row
 
 SAVE_ALL = "`kubectl get nodes,pods,events -A -o json`"
 _SAVE_SUMMARY = "`kubectl get --raw /api/v1/nodes/NAME/proxy/stats/summary` and the Node"
