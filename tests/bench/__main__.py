@@ -5,13 +5,14 @@ import sys
 
 from bench import serving, struggling
 from bench.commands import asking, commands
+from bench.pages import pages
 from bench.queries import day
 from bench.rules import rules
 from bench.warnings import warnings
 from bench.workloads import workloads
 
 USUAL = (
-    *(serving.small, serving.medium, serving.large, serving.baseline, commands, asking, rules),
+    *(serving.small, serving.medium, serving.large, serving.baseline, commands, asking, pages, rules),
     *(serving.scaling, serving.shapes, serving.everything),
     *struggling.ALL,
 )
