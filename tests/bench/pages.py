@@ -9,11 +9,13 @@ from pathlib import Path
 
 from bench.probe import mebibytes, probed, report
 from bench.simulation import LOW_ON_MEMORY, Shape, simulated
+from kube_headroom.facts.demand import ContainerMemory
 from kube_headroom.facts.workload import Workload
 from kube_headroom.history.history import History
 from kube_headroom.history.incidents import KEPT_SECONDS, MAX_INCIDENTS, Incident, Kind, NodeUsage, Victim
+from kube_headroom.history.needs import Need
 from kube_headroom.history.saved import pack
-from kube_headroom.history.shortage import Cause
+from kube_headroom.history.shortage import Cause, MemoryKind
 from kube_headroom.units.resources import GI, MEMORY, MI
 
 TROUBLED_WORKLOADS = 500
@@ -42,6 +44,9 @@ def bad_week(nodes):
             usage=NodeUsage(left=50 * MI, users=((str(cause), 2 * GI), (str(victim), 500 * MI))),
             message=LOW_ON_MEMORY if kind == Kind.EVICTION else "",
         )
+        container = ContainerMemory("app", request=32 * MI, limit=None, is_init=False)
+        need = Need(workload=cause, container=container, kind=MemoryKind.PROCESS, well=200 * MI, seen=now)
+        history.needs[need.key] = need
         history.incidents.set(node, [incident, *history.incidents.by_node.get(node, ())])
     return b"".join(pack(history, now, 16 * MI))
 

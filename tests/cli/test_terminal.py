@@ -55,6 +55,13 @@ def test_files_need_no_network_library():
     assert not loaded & {"aiohttp", "kubernetes", "jinja2", "prometheus_client"}
 
 
+def test_the_exporter_starts_without_what_only_a_terminal_or_a_page_needs():
+    script = "import sys, kube_headroom.cli.main, kube_headroom.server.serving; print(*sys.modules)"
+    loaded = set(subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout.split())
+    assert "kube_headroom.server.page" in loaded
+    assert not loaded & {"rich", "jinja2", "markupsafe"}
+
+
 @pytest.mark.parametrize("arguments", [("check",), ("explain", "ip-10")])
 def test_a_long_name_fits_80_columns(tmp_path, terminal, arguments):
     name = "ip-10-100-123-234.eu-central-1.compute.internal"

@@ -3,8 +3,9 @@
 import json
 
 import aiohttp
+import pytest
 
-from support.captures import varied
+from support.captures import CAPTURES, NAMES, varied
 from support.command import HOSTILE, command, live_command, words
 from support.program import RunningExporter
 
@@ -19,6 +20,7 @@ async def test_the_demo_shows_a_leaking_sidecar_and_a_slow_leak():
         explained = await live_command("explain", "slow-leaks", "--exporter", demo.url)
         async with aiohttp.ClientSession() as session:
             pages = [await (await session.get(f"{demo.url}/workloads", params={"q": q})).text() for q in ("", HOSTILE)]
+    assert f"kube-headroom check --exporter {demo.url}\n" in demo.log
     rows = {row["name"]: row for row in json.loads(listed.stdout)["workloads"]}
     leads = {name: (row["troubles"][0]["problem"], row["troubles"][0]["container"]) for name, row in rows.items()}
     assert next(iter(leads.items())) == ("shop/Deployment/report-builder", ("shortage", "log-shipper"))
@@ -37,6 +39,12 @@ def test_one_look_finds_the_evicted_workload_and_says_what_it_cannot_know(reques
     outcome = command("workloads", "", request.config.rootpath / CAPTURE)
     assert "One look cannot see a leak" in words(outcome.stdout)
     assert "It lost a pod once for want of memory" in words(outcome.stdout)
+
+
+@pytest.mark.parametrize("capture", NAMES)
+def test_a_workload_names_its_node_once(capture):
+    for entry in command("workloads", CAPTURES / capture).stdout.split("\n\n")[1:]:
+        assert entry.count("\n  On ") == 1
 
 
 def test_names_stay_text(tmp_path):

@@ -20,7 +20,7 @@ def ask(
     """What each shard serves at /api/NAME, or None if the command has to look for itself.
 
     Standard error says which. The caller shows the `doubts`. The command takes `with_exporter`, and
-    server/app.py serves NAME with `api.route`.
+    server/questions.py answers NAME.
     """
     if access.exporter == ["off"] or (paths and not access.exporter):
         return None

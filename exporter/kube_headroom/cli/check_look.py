@@ -9,8 +9,9 @@ from kube_headroom.cli.input_notes import idle_policy, input_notes
 from kube_headroom.cli.look import Seen
 from kube_headroom.cli.messages import print_error
 from kube_headroom.cli.missing_nodes import assess_missing, missing_sections
-from kube_headroom.report.check import check_nodes
-from kube_headroom.report.data import node_data, node_json
+from kube_headroom.report.blocks import Section
+from kube_headroom.report.check import check_nodes, check_sections
+from kube_headroom.report.data import node_data, nodes_json
 from kube_headroom.report.gaps import listing_gaps
 from kube_headroom.report.ordering import sorted_by
 
@@ -20,8 +21,12 @@ def looked_report(seen: Seen, audit: Audit, sort: str, rows: int | None, *, as_d
     check = check_nodes(cluster, seen.cluster, sort, rows)
     check.gaps[:0] = listing_gaps(seen.unread, seen.problems)
     check.notes = input_notes(seen, audit)
+    nodes = sorted_by(cluster.nodes, sort)
     if as_data:
-        check.nodes = list(map(node_json, sorted_by(cluster.nodes, sort)))
+        check.nodes = list(nodes_json(nodes))
+    elif rows is not None:
+        sections = check_sections(check, nodes, seen.cluster)
+        check.sections = [Section(title, list(blocks)) for title, blocks in sections.items()]
     missing = assess_missing(seen.missing, audit) if len(seen.chosen) == len(seen.cluster.nodes) else []
     if not seen.chosen or any(each.incidents and each.incidents.harm for each in missing):
         check.severities.add("warning")

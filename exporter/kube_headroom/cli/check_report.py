@@ -67,7 +67,7 @@ class CheckReport:
                 Section("", [table, *more(len(check.keys), limit, "--limit 0 lists all nodes.")]),
                 Section("Not read", gap_entries(check.gaps)),
                 *check.sections,
-                totals_section(check.totals, self.whose),
+                totals_section(check.totals_rows, self.whose),
                 Section("", [*(Note(note, "quiet") for note in notes), self._tally()]),
             ]
         )

@@ -1,7 +1,7 @@
 """What `check` shows, as plain data, so that an exporter can send it and the shards' parts can be joined."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from heapq import merge
 from operator import itemgetter
 from typing import Any
@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from kube_headroom.assessment.cluster import ClusterAssessment, urgency
 from kube_headroom.assessment.finding import Finding, Severity
+from kube_headroom.assessment.node import Assessment
 from kube_headroom.assessment.state import State
 from kube_headroom.checks.registry import cluster_findings
 from kube_headroom.facts.cluster import ClusterFacts
@@ -43,26 +44,20 @@ class Check(Struct, kw_only=True):
     about_cluster: Sequence[Finding]
     totals_rows: list[tuple[float | None, ...]]
     keys: list[Any]  # each node's place in the order that was asked for
-    table: Table = Table((), ())
+    table: Table
     sections: list[Section] = []
     nodes: list[Raw] = []  # for JSON, in place of the table and the sections. A command passes them on undecoded.
     notes: list[str] = []
 
-    @property
-    def totals(self) -> ClusterAssessment:
-        cluster = ClusterAssessment(())
-        cluster.totals_rows = self.totals_rows
-        return cluster
-
 
 def check_nodes(cluster: ClusterAssessment, facts: ClusterFacts, sort: str, limit: int | None) -> Check:
-    """`limit` is the number of rows, and 0 gives all. With None there is no text, and the caller fills in `nodes`."""
+    """`limit` is the number of rows, and 0 gives all. The caller fills in `sections`, or with None `nodes`."""
     nodes, real = sorted_by(cluster.nodes, sort), cluster.real_nodes
-    answers, about_cluster = cluster_answers(cluster, ANSWERS), cluster_findings(facts)
+    about_cluster = cluster_findings(facts)
     findings = [*about_cluster, *(finding for each in nodes for finding in each.findings)]
-    check = Check(
+    return Check(
         urgency=urgency(real[0]) if real else -1,
-        answers=answers,
+        answers=cluster_answers(cluster, ANSWERS),
         unanswered=max(0, sum(map(at_risk, real)) - ANSWERS),
         states=[each.state for each in real],
         severities={finding.severity for finding in findings},
@@ -73,20 +68,18 @@ def check_nodes(cluster: ClusterAssessment, facts: ClusterFacts, sort: str, limi
         about_cluster=about_cluster,
         totals_rows=cluster.totals_rows,
         keys=[sort_key(each, sort) for each in nodes],
+        table=node_table([] if limit is None else nodes[: limit or None], sort),
     )
 
-    def entries(severity: Severity) -> list[Block]:
-        others = finding_entries(each for each in about_cluster if each.severity == severity)
-        return [*grouped_findings(nodes, severity, headline=answers[0].node), *others]
 
-    if limit is not None:
-        check.table = node_table(nodes[: limit or None], sort)
-        check.sections = [
-            Section("Warnings", entries("warning")),
-            Section("Stuck deletions", outline(owner_lines(facts))),
-            Section(INFO, entries("info")),
-        ]
-    return check
+def check_sections(check: Check, nodes: list[Assessment], facts: ClusterFacts) -> dict[str, Iterable[Block]]:
+    """By title. Each entry is worked out when it is asked for, since its fix is tried first."""
+
+    def entries(severity: Severity) -> Iterator[Block]:
+        yield from grouped_findings(nodes, severity, headline=check.answers[0].node)
+        yield from finding_entries(each for each in check.about_cluster if each.severity == severity)
+
+    return {"Warnings": entries("warning"), "Stuck deletions": outline(owner_lines(facts)), INFO: entries("info")}
 
 
 def check_data(check: Check) -> data.Data:
@@ -95,7 +88,7 @@ def check_data(check: Check) -> data.Data:
         "complete": not check.gaps,
         "notRead": check.gaps,
         "notes": check.notes,
-        "totals": cluster_totals(check.totals),
+        "totals": cluster_totals(check.totals_rows),
         "clusterFindings": list(map(data.finding_data, check.about_cluster)),
         "nodes": check.nodes,
     }

@@ -1,5 +1,6 @@
 """An audit as plain data, for `-o json`. Amounts are millicores, bytes or counts; what is unknown is null."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import msgspec
@@ -8,8 +9,9 @@ from kube_headroom.assessment.finding import Finding
 from kube_headroom.assessment.node import Assessment
 from kube_headroom.assessment.outlook.outlook import Outlook
 from kube_headroom.assessment.outlook.pressure import Pressure
+from kube_headroom.change.fixes import fix_text
 from kube_headroom.history.shortage import Cause
-from kube_headroom.report.findings import with_whole_fixes
+from kube_headroom.report.findings import FixText, fix_text_among, with_whole_fixes
 from kube_headroom.report.garbage_collection import collection_data
 from kube_headroom.report.node_incidents import incident_data
 from kube_headroom.wording.causes import cause_name, cause_pod, certainty
@@ -19,11 +21,12 @@ VERSION = 1
 Data = dict[str, Any]
 
 
-def node_json(assessment: Assessment) -> msgspec.Raw:
-    return msgspec.Raw(msgspec.json.encode(node_data(assessment)))
+def nodes_json(assessments: list[Assessment]) -> Iterator[msgspec.Raw]:
+    text = fix_text_among(assessments)
+    return (msgspec.Raw(msgspec.json.encode(node_data(each, text))) for each in assessments)
 
 
-def node_data(assessment: Assessment) -> Data:
+def node_data(assessment: Assessment, text: FixText = fix_text) -> Data:
     node, reserve, load, victim = assessment.node, assessment.reserve, assessment.load, assessment.next_victim
     identity = {
         "name": node.name,
@@ -32,7 +35,7 @@ def node_data(assessment: Assessment) -> Data:
         "virtual": assessment.virtual,
         "ready": node.ready,
         "unschedulable": node.unschedulable,
-        "findings": list(map(finding_data, with_whole_fixes(assessment, assessment.findings))),
+        "findings": list(map(finding_data, with_whole_fixes(assessment, assessment.findings, text))),
     }
     if assessment.virtual:
         return identity

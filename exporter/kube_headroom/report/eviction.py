@@ -28,11 +28,12 @@ _ORDERS = {
 }
 
 
-def outlook_section(assessment: Assessment, facts: NodeFacts) -> Section:
+def outlook_section(assessment: Assessment) -> Section:
     rows: list[list[Cell | str]] = []
     for resource, outlook in assessment.outlooks.items():
         left = Cell(figure(resource, outlook.left), outlook_tone(outlook))
-        rows.append([RESOURCE_WORDS[resource], used_cell(outlook), left, time_cell(outlook), _largest(facts, outlook)])
+        largest = _largest(assessment.facts, outlook)
+        rows.append([RESOURCE_WORDS[resource], used_cell(outlook), left, time_cell(outlook), largest])
     forecast = any(outlook.time_left is not None for outlook in assessment.outlooks.values())
     numbers = [Column(title, numeric=True) for title in ("Used", "Left", "Evicts in" * forecast)]
     table = Table([Column(""), *numbers, Column("Largest pod" * any(row[-1] for row in rows), expendable=3)], rows)
@@ -75,7 +76,7 @@ def _signal_rows(signal: Signal, pressure: Pressure) -> list[list[Cell | str]]:
     return rows
 
 
-def victims_sections(assessment: Assessment, facts: NodeFacts, pods: int | None) -> list[Section]:
+def victims_sections(assessment: Assessment, pods: int | None) -> list[Section]:
     """For each resource that is short, and otherwise for the nearest one that matters or for memory.
 
     `pods` asks for so many, and 0 for all. Otherwise the first few are shown where it matters, and the rest is detail.
@@ -83,7 +84,7 @@ def victims_sections(assessment: Assessment, facts: NodeFacts, pods: int | None)
     outlooks = assessment.outlooks_by_urgency
     short = [each for each in outlooks if each.short]
     shown = short or [each for each in outlooks if each.named or each.resource == MEMORY][:1]
-    return [section for outlook in shown for section in _victims(facts, outlook, pods)]
+    return [section for outlook in shown for section in _victims(assessment.facts, outlook, pods)]
 
 
 def _victims(facts: NodeFacts, outlook: Outlook, pods: int | None) -> list[Section]:

@@ -8,7 +8,6 @@ from kube_headroom.assessment.outlook.victims import eviction_order, first_victi
 from kube_headroom.assessment.reserve.expectation import MISSING
 from kube_headroom.checks.gc import GC_FELL_SHORT
 from kube_headroom.checks.incidents import OWN_LIMIT_KILL, RECENT_INCIDENT
-from kube_headroom.facts.cluster import NodeFacts
 from kube_headroom.report.answer import further_findings, node_answers
 from kube_headroom.report.blocks import Block, Cell, Column, Note, Section, Table, outline
 from kube_headroom.report.budget import budget_section
@@ -17,7 +16,7 @@ from kube_headroom.report.eviction import outlook_section, signals_section, vict
 from kube_headroom.report.findings import finding_entries, with_whole_fixes
 from kube_headroom.report.gaps import Gap, gap_entries, kubelet_gaps
 from kube_headroom.report.garbage_collection import collection_section
-from kube_headroom.report.headline import at_risk, leading_outlook, recent_harm
+from kube_headroom.report.headline import at_risk, leading_incident, leading_outlook
 from kube_headroom.report.node_incidents import timeline_section
 from kube_headroom.report.overview import drift_cell
 from kube_headroom.report.totals import USE_COLUMNS
@@ -34,7 +33,7 @@ _CAPACITIES = {MEMORY: "memory", CPU: "CPU", STORAGE: "storage"}
 
 
 class Explanation(Struct, frozen=True):
-    """What `explain` shows, as an exporter sends it."""
+    """Plain data, so that an exporter can send it."""
 
     name: str
     sections: list[Section]
@@ -42,18 +41,16 @@ class Explanation(Struct, frozen=True):
     info_checks: list[str]
 
 
-def explanation_of(assessment: Assessment, pods: int | None, gaps: tuple[Gap, ...] = ()) -> Explanation:
-    sections = explain_node(assessment, assessment.facts, pods=pods, gaps=gaps)
+def explanation_of(assessment: Assessment, pods: int | None = None, gaps: tuple[Gap, ...] = ()) -> Explanation:
+    """`pods` asks for so many in eviction order, and 0 for all."""
     info = [each.check for each in assessment.findings if each.severity == "info"]
-    return Explanation(assessment.node.name, sections, identity(assessment), info)
+    return Explanation(assessment.node.name, _sections(assessment, pods, gaps), _identity(assessment), info)
 
 
-def explain_node(
-    assessment: Assessment, facts: NodeFacts, *, pods: int | None = None, gaps: tuple[Gap, ...] = ()
-) -> list[Section]:
-    """The answer comes first. `pods` asks for so many in eviction order, and 0 for all."""
+def _sections(assessment: Assessment, pods: int | None, gaps: tuple[Gap, ...]) -> list[Section]:
+    """The answer comes first."""
     reserve, pressure, outlook = assessment.reserve, assessment.pressure, leading_outlook(assessment)
-    victim = first_victim(eviction_order(facts, outlook.signal)) if outlook and not outlook.named else None
+    victim = first_victim(eviction_order(assessment.facts, outlook.signal)) if outlook and not outlook.named else None
     answers = Section("", node_answers(assessment, victim))
     if assessment.virtual:
         return [answers]
@@ -63,15 +60,16 @@ def explain_node(
     unread = gap_entries([*kubelet_gaps({assessment.node.name: assessment.endpoints}), *gaps], name_nodes=False)
     tuning = tuning_lines(assessment.tuning) if _is_tuned(assessment) else []
     overdue = assessment.deletions is not None and len(assessment.deletions.overdue) > 1  # a finding names the first
+    harmed = leading_incident(assessment) is not None
     return [
         answers,
         Section("Warnings", finding_entries(each for each in findings if each.severity == "warning"), wide=True),
         Section("Not read", unread, wide=True),
         containers_section(assessment),
-        _timeline(assessment),
-        *victims_sections(assessment, facts, pods),
-        outlook_section(assessment, facts),
-        Section("Capacity", _capacity(assessment), detail=at_risk(assessment) or bool(recent_harm(assessment))),
+        replace(timeline_section(assessment), detail=harmed and len(assessment.timeline) == 1),  # the answer tells it
+        *victims_sections(assessment, pods),
+        outlook_section(assessment),
+        Section("Capacity", _capacity(assessment), detail=at_risk(assessment) or harmed),
         Section(INFO, finding_entries(each for each in findings if each.severity == "info"), wide=True, detail=True),
         Section("Profile", _profile(assessment), wide=True, detail=not reserve.expectation.from_user),
         *(budget_section(reserve, resource) for resource in (MEMORY, CPU, STORAGE)),
@@ -83,7 +81,7 @@ def explain_node(
     ]
 
 
-def identity(assessment: Assessment) -> str:
+def _identity(assessment: Assessment) -> str:
     node = assessment.node
     traits = [
         "cordoned" * node.unschedulable,
@@ -95,13 +93,6 @@ def identity(assessment: Assessment) -> str:
     if assessment.pressure and (read_at := assessment.pressure.stats.time):
         traits.append(f"measured {moment(read_at)}")
     return ", ".join(filter(None, traits))
-
-
-def _timeline(assessment: Assessment) -> Section:
-    """It is shown only on request if the answer above it already tells of its only incident."""
-    section = timeline_section(assessment)
-    told = bool(recent_harm(assessment)) and len(assessment.timeline) == 1
-    return replace(section, detail=told)
 
 
 def _is_tuned(assessment: Assessment) -> bool:

@@ -2,15 +2,17 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
 from itertools import chain
 
 from msgspec.structs import replace
 
+from kube_headroom.assessment.cluster import urgency
 from kube_headroom.assessment.finding import Finding, Severity
 from kube_headroom.assessment.node import Assessment
 from kube_headroom.assessment.state import State
-from kube_headroom.change.fixes import fix_commands, fix_text, shared_fix_text
+from kube_headroom.change.fixes import ALL_TRIED, fix_commands, fix_text, shared_fix_text
 from kube_headroom.checks.incidents import RECENT_INCIDENT
 from kube_headroom.report.answer import ANSWERED
 from kube_headroom.report.blocks import Block, Case, Entry, Note
@@ -22,11 +24,12 @@ NODES_NAMED = 4
 CASES_SHOWN = 3
 
 Member = tuple[Assessment, Finding]
+FixText = Callable[[Assessment, Finding], str]
 
 
 def grouped_findings(
     assessments: Iterable[Assessment], severity: Severity, *, headline: str, max_pools: float = math.inf
-) -> list[Block]:
+) -> Iterator[Block]:
     """Warnings pool by pool, up to `max_pools` of a check. Info is mostly a platform's defaults, and is said once.
 
     The incident of the node in the `headline` is told there.
@@ -38,23 +41,50 @@ def grouped_findings(
         for finding in assessment.findings:
             if finding.severity == severity and finding.check not in left_out:
                 checks[finding.check][pool_of(assessment)].append((assessment, finding))
-    entries: list[Block] = []
     for _, pools in sorted(checks.items()):
         groups = [pools[pool] for pool in sorted(pools)]
         apart = severity == "warning" and len(pools) <= max_pools
-        entries += map(_group_entry, groups if apart else [list(chain(*groups))])
-    return entries
+        yield from map(_group_entry, groups if apart else [list(chain(*groups))])
 
 
 def more(total: int, limit: int | None, how_to_see: str) -> list[Note]:
     return [Note(f"{total - limit:,} more. {how_to_see}", "quiet")] if limit and total > limit else []
 
 
-def with_whole_fixes(assessment: Assessment, findings: Iterable[Finding]) -> list[Finding]:
+def with_whole_fixes(assessment: Assessment, findings: Iterable[Finding], text: FixText = fix_text) -> list[Finding]:
     return [
-        replace(each, fix=fix_text(assessment, each), changes=(), blamed=(), commands=fix_commands(assessment, each))
+        replace(each, fix=text(assessment, each), changes=(), blamed=(), commands=fix_commands(assessment, each))
         for each in findings
     ]
+
+
+def fix_text_among(assessments: Iterable[Assessment]) -> FixText:
+    """`fix_text` for many nodes. A platform's default is a finding on all of them, and to try each would take long.
+
+    Of nodes that differ only in how full they are, those between the fullest and the calmest need what these two do.
+    """
+    alike: defaultdict[object, list[Assessment]] = defaultdict(list)
+    for each in assessments:
+        for finding in each.findings:
+            if finding.changes:
+                alike[finding, _likeness(each)].append(each)
+
+    @cache
+    def common(finding: Finding, likeness: object) -> str:
+        nodes = alike[finding, likeness]
+        if len(nodes) <= ALL_TRIED or any(each.reserve.running != nodes[0].reserve.running for each in nodes):
+            return ""
+        text = shared_fix_text(nodes, finding)
+        return text if text == fix_text(min(nodes, key=urgency), finding) else ""
+
+    return lambda assessment, finding: common(finding, _likeness(assessment)) or fix_text(assessment, finding)
+
+
+def _likeness(assessment: Assessment) -> object:
+    node, pressure = assessment.node, assessment.pressure
+    machine = *node.capacity.values(), *node.allocatable.values(), node.kubelet_version
+    known = assessment.load is not None, *(pressure.signals if pressure else ())
+    return pool_of(assessment), assessment.reserve.expectation.profile, assessment.state, machine, known
 
 
 def finding_entries(findings: Iterable[Finding]) -> list[Block]:

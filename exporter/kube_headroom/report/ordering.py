@@ -1,7 +1,6 @@
 """The orders in which nodes can be listed."""
 
 from collections.abc import Callable
-from operator import attrgetter
 from typing import Any
 
 from kube_headroom.assessment.cluster import urgency
@@ -10,15 +9,17 @@ from kube_headroom.report.headline import leading_outlook
 from kube_headroom.units.resources import MEMORY
 
 
+def order_named(name: str | None) -> str:
+    return name if name and name in ("pool", *_KEYS) else "worst"
+
+
 def sorted_by(nodes: list[Assessment], order: str) -> list[Assessment]:
     """`nodes` come in the cluster's own order, the worst first."""
-    if order in ("worst", "pool"):
-        return sorted(nodes, key=pool_of) if order == "pool" else nodes
-    return sorted(sorted(nodes, key=attrgetter("reserve.node.name")), key=_KEYS[order])
+    return nodes if order == "worst" else sorted(nodes, key=lambda each: sort_key(each, order))
 
 
 def sort_key(assessment: Assessment, order: str) -> tuple[Any, ...]:
-    """Gives the same order as `sorted_by`, also among the nodes of several shards."""
+    """It also holds among the nodes of several shards."""
     if order in _KEYS:
         return _KEYS[order](assessment), assessment.node.name
     return pool_of(assessment) if order == "pool" else "", -urgency(assessment), assessment.node.name
@@ -64,4 +65,3 @@ _KEYS: dict[str, Callable[[Assessment], Any]] = {
     "held": _largest_first(held_back_share),
     "drift": _largest_first(_memory_drift),
 }
-ORDERS = ("worst", "pool", *_KEYS)

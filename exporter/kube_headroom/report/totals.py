@@ -1,7 +1,6 @@
 """The cluster's use and requests against what it has. Virtual nodes are left out."""
 
-from kube_headroom.assessment.cluster import ClusterAssessment
-from kube_headroom.assessment.totals import Total, total
+from kube_headroom.assessment.totals import Row, Total, total
 from kube_headroom.report.blocks import Cell, Column, Note, Section, Table
 from kube_headroom.units.resources import CPU, MEMORY
 from kube_headroom.wording.figures import amount_text, share
@@ -19,18 +18,18 @@ _ROWS = {
 }
 
 
-def cluster_totals(cluster: ClusterAssessment) -> dict[str, dict[str, Total]]:
+def cluster_totals(nodes: list[Row]) -> dict[str, dict[str, Total]]:
     """By name and resource. One that no node gives is absent."""
     totals: dict[str, dict[str, Total]] = {}
     for name, (_, measure, against) in _ROWS.items():
         for resource in (CPU, MEMORY):
-            if found := total(cluster.totals_rows, measure, against or measure, resource):
+            if found := total(nodes, measure, against or measure, resource):
                 totals.setdefault(name, {})[resource] = found
     return totals
 
 
-def totals_section(cluster: ClusterAssessment, title: str) -> Section:
-    totals, real = cluster_totals(cluster), len(cluster.totals_rows)
+def totals_section(nodes: list[Row], title: str) -> Section:
+    totals, real = cluster_totals(nodes), len(nodes)
     rows: list[list[Cell | str]] = []
     for name, by_resource in totals.items():
         label, _, against = _ROWS[name]

@@ -10,14 +10,15 @@ from kube_headroom.assessment.node import Assessment
 from kube_headroom.assessment.workloads.fix import FixFor
 from kube_headroom.assessment.workloads.troubles import Problem, Trouble, merged, troubles_on
 from kube_headroom.facts.workload import Workload
-from kube_headroom.report.blocks import Answer, Case, Entry, Note, Section, Tone
+from kube_headroom.report.blocks import Answer, Entry, Note, Section, Tone
 from kube_headroom.report.data import VERSION, Data, cause_data
+from kube_headroom.report.findings import case
 from kube_headroom.report.search import MAX_WORDS
 from kube_headroom.text import count, listed, some
 from kube_headroom.wording.remedies import fix_command, fix_words
 from kube_headroom.wording.workloads import PROBLEM_WORDS, bystander_fix, trouble_sentences
 
-NODES_NAMED, TROUBLES_TOLD = 4, 4
+TROUBLES_TOLD = 4
 _MILD = (Problem.LOST_PODS, Problem.SUSPECT, Problem.GROWING, Problem.NEAR_LIMIT)
 
 
@@ -45,7 +46,7 @@ def list_workloads(cluster: ClusterAssessment, fix_for: FixFor, text: str, names
     if words:
         exact = [each for each in groups if [str(each[0].workload).casefold()] == words]
         groups = exact or [each for each in groups if all(map(_names(each).__contains__, words))]
-    rows = [_with_fix(each, fix_for) for each in groups[:most]]
+    rows = [with_fix(each, fix_for) for each in groups[:most]]
     well = _well(cluster, words, namespace) if words and not groups else []
     unmeasured = sum([each.own_limits is None for each in cluster.by_name.values()])
     return Listing(cluster.now, [*rows, *map(Row, groups[len(rows) :])], well, unmeasured)
@@ -78,15 +79,14 @@ def workloads_answer(listing: Listing, *, filtered: bool, complete: bool) -> Ans
 
 
 def workload_entry(row: Row, now: float) -> Entry:
+    """Troubles on the same nodes are told together, so that those are named once."""
     lead = row.troubles[0]
+    by_nodes: defaultdict[frozenset[str], list[Trouble]] = defaultdict(list)
+    for each in [lead, *[each for each in row.troubles[1:] if not _says_no_more(each, lead)]][:TROUBLES_TOLD]:
+        by_nodes[frozenset(each.nodes)].append(each)
     cases = [
-        Case(
-            trouble_sentences(each, now),
-            each.nodes[:NODES_NAMED],
-            max(0, len(each.nodes) - NODES_NAMED),
-            str(each.workload),
-        )
-        for each in [lead, *[each for each in row.troubles[1:] if not _says_no_more(each, lead)]][:TROUBLES_TOLD]
+        case(" ".join(trouble_sentences(each, now) for each in troubles), troubles[0].nodes, str(lead.workload))
+        for troubles in by_nodes.values()
     ]
     title = f"{lead.workload} (team {lead.cause.team})" if lead.cause.team else str(lead.workload)
     return Entry(_label(lead), _tone(lead), title, cases, [row.fix], [row.command] if row.command else [])
@@ -131,7 +131,7 @@ def _well(cluster: ClusterAssessment, words: list[str], namespace: str) -> list[
     return sorted([name for name, text in texts.items() if all(word in text for word in words)])
 
 
-def _with_fix(troubles: list[Trouble], fix_for: FixFor) -> Row:
+def with_fix(troubles: list[Trouble], fix_for: FixFor) -> Row:
     lead = next((each for each in troubles if each.problem != Problem.LOST_PODS), None)
     if lead is None:
         return Row(troubles, bystander_fix(troubles[0]))

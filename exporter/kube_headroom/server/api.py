@@ -1,25 +1,27 @@
 """JSON at /api/NAME, for the commands and for scripts. It shows nothing that the page does not."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
 
 import msgspec
 from aiohttp import web
 
 from kube_headroom import __version__
-from kube_headroom.audit import Audit
 from kube_headroom.server.exporter import Exporter
+from kube_headroom.server.questions import QUESTIONS, Question
 from kube_headroom.sources.exporter_reply import Reply
-
-# It gives anything that msgspec can encode. It takes a bad query as none, and lets scrapes in between long steps.
-Question = Callable[[Audit, Mapping[str, str]], Awaitable[object]]
 
 AT_ONCE, ANSWER_SECONDS = 2, 30  # for each path, since an answer can take tens of megabytes
 _HEADERS = {"Content-Type": "application/json", "X-Content-Type-Options": "nosniff", "Cache-Control": "no-store"}
+_PLACEHOLDER = b"\0"  # JSON never holds this byte
 
 
-def route(exporter: Exporter, name: str, question: Question) -> web.RouteDef:
+def routes(exporter: Exporter) -> list[web.RouteDef]:
+    return [_route(exporter, question) for question in QUESTIONS]
+
+
+def _route(exporter: Exporter, question: Question) -> web.RouteDef:
     turns = asyncio.Semaphore(AT_ONCE)
 
     async def answer(request: web.Request) -> web.StreamResponse:
@@ -30,12 +32,31 @@ def route(exporter: Exporter, name: str, question: Question) -> web.RouteDef:
         await response.prepare(request)  # a command that hears nothing soon looks for itself
         with suppress(TimeoutError, ConnectionError):
             async with asyncio.timeout(ANSWER_SECONDS), turns:
-                data = await question(exporter.audit, request.query)
-                reply = Reply(__version__, shard.index, shard.count, exporter.faults, data)
-                await response.write_eof(msgspec.json.encode(reply))
+                data = question(exporter.audit, request.query)
+                for piece in _in_pieces(Reply(__version__, shard.index, shard.count, exporter.faults, data)):
+                    await response.write(piece)
+                    await asyncio.sleep(0)  # scrapes and polls get the event loop
+                await response.write_eof()
                 return response
         if request.transport:
             request.transport.abort()
         return response
 
-    return web.get(f"/api/{name}", answer, allow_head=False)
+    return web.get(f"/api/{question.__name__}", answer, allow_head=False)
+
+
+def _in_pieces(reply: object) -> Iterator[bytes]:
+    """JSON, in which each iterator becomes a list. Its items are worked out as they are sent, and never all held."""
+    iterators: list[Iterator[object]] = []
+
+    def set_aside(iterator: Iterator[object]) -> msgspec.Raw:
+        iterators.append(iterator)
+        return msgspec.Raw(_PLACEHOLDER)
+
+    *openings, end = msgspec.json.encode(reply, enc_hook=set_aside).split(_PLACEHOLDER)
+    for opening, items in zip(openings, iterators, strict=True):
+        yield opening + b"["
+        for index, item in enumerate(items):
+            yield (b"," if index else b"") + msgspec.json.encode(item)
+        yield b"]"
+    yield end

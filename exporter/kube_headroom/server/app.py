@@ -3,10 +3,9 @@
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from kube_headroom.server import api, page, questions, selftest
+from kube_headroom.server import api, page, selftest
 from kube_headroom.server.exporter import Exporter
 from kube_headroom.server.scrape import Scrapes
-from kube_headroom.server.workloads import workloads
 
 _PROBES = ("/healthz", "/readyz", "/selftest")
 
@@ -28,9 +27,7 @@ def make_app(exporter: Exporter, *, demand_certificate: bool) -> web.Application
     app.router.add_get("/readyz", readyz)
     app.router.add_get("/selftest", verdict)
     app.add_routes(page.routes(exporter))
-    of_nodes = (questions.check, questions.nodes, questions.explain, questions.knowledge)
-    for question in (*of_nodes, questions.incidents, workloads):
-        app.add_routes([api.route(exporter, question.__name__, question)])
+    app.add_routes(api.routes(exporter))
     return app
 
 

@@ -17,9 +17,10 @@ from kube_headroom.report.answer import STATE_TONES
 from kube_headroom.report.overview import counted_state, without_shared_domain
 from kube_headroom.text import printable
 from kube_headroom.wording.figures import COMPONENTS
+from kube_headroom.wording.incidents import KIND_NOUNS
 
 
-def render(template: str, *, code: int = 200, **values: Any) -> web.Response:
+def render(template: str = "base.html", *, code: int = 200, **values: Any) -> web.Response:
     html = _templates().get_template(template).render(template=template, **values)
     return web.Response(text=html, status=code, content_type="text/html", headers=_headers())
 
@@ -63,6 +64,7 @@ def _templates() -> jinja2.Environment:
     environment.globals |= {
         "version": __version__,
         "components": COMPONENTS,
+        "kinds": KIND_NOUNS,
         "state_tones": STATE_TONES,
         "counted_state": counted_state,
         "without_shared_domain": without_shared_domain,

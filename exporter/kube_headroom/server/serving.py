@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections.abc import Callable
 
 from aiohttp import web
 
@@ -19,7 +20,11 @@ log = logging.getLogger(__name__)
 SHUTDOWN_SECONDS = 1
 
 
-async def run_exporter(options: Options, histories: dict[str, NodeHistory] | None = None) -> None:
+async def run_exporter(
+    options: Options,
+    histories: dict[str, NodeHistory] | None = None,
+    on_listening: Callable[[str], None] = lambda url: None,
+) -> None:
     """`histories` is the past of nodes that it starts with, which only the demo has."""
     listener = options.listener
     policy = LivePolicy(options)
@@ -32,14 +37,14 @@ async def run_exporter(options: Options, histories: dict[str, NodeHistory] | Non
         runner = web.AppRunner(app, access_log=None, shutdown_timeout=SHUTDOWN_SECONDS)
         await runner.setup()
         try:
-            await _listen(runner, listener, tls)
+            on_listening(await _listen(runner, listener, tls))
             await _work(exporter, tls)
             await asyncio.Event().wait()  # /healthz now fails, which is what gets the pod restarted
         finally:
             await runner.cleanup()
 
 
-async def _listen(runner: web.AppRunner, listener: Listener, tls: ServerTls | None) -> None:
+async def _listen(runner: web.AppRunner, listener: Listener, tls: ServerTls | None) -> str:
     try:
         await web.TCPSite(runner, listener.host, listener.port, ssl_context=tls.context if tls else None).start()
     except (OSError, UnicodeError) as error:
@@ -47,6 +52,7 @@ async def _listen(runner: web.AppRunner, listener: Listener, tls: ServerTls | No
     host, port = runner.addresses[0][:2]
     origin = f"{'https' if tls else 'http'}://{f'[{host}]' if ':' in host else host}:{port}"
     log.info("serving metrics at %s/metrics and the status page at %s/", origin, origin)
+    return origin
 
 
 async def _work(exporter: Exporter, tls: ServerTls | None) -> None:
