@@ -32,7 +32,7 @@ async def day():
                 _time_dashboards(prometheus, end, target)
                 if copies == 1:
                     advise = (PROGRAM, "advise", "--prometheus", prometheus.url, "--window", "24h")
-                    report("advise", seconds(*advise, runs=1), "s")
+                    report("advise", seconds(*advise, "--kubeconfig", "/dev/null/none", runs=1), "s")
 
 
 def multiplied(lines, copies):

@@ -106,3 +106,8 @@ def test_an_exporter_gives_the_fix_that_one_look_gives(free, must_free):
     text = fix(audit.update(once.node.name), "unguarded_signal")
     assert text == fix(once, "unguarded_signal")
     assert ("First free" in text) == must_free
+
+
+def test_no_fix_changes_the_reserve_under_a_static_memory_manager():
+    text = fix(assess(KUBEADM, settings=kubelet(memoryManagerPolicy="Static")), "nothing_reserved")
+    assert "do not set that. The kubelet would not start: with the Static memoryManagerPolicy" in text

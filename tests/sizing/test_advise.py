@@ -13,6 +13,7 @@ from aiohttp.test_utils import TestServer
 
 from support.cluster import server_tls
 from support.command import command, refusal, words
+from support.gate import RUNNING, save_node
 from support.prometheus import Prometheus, backfill
 
 MI, GI = 1024**2, 1024**3
@@ -72,35 +73,52 @@ def store_history(folder, nodes):
     backfill(folder, lines, block="200h")
 
 
+WHOLE = range(MINUTES, -1, -1)
+NODES = [
+    ("prod", "web-1", "web", {}, WHOLE),
+    ("prod", "web-2", "web", {"reserved": 512}, WHOLE),
+    ("prod", "web-gone", "web", {"spike": 151}, range(MINUTES, 120, -1)),
+    ("prod", "blind-1", "blind", {"source": ""}, WHOLE),
+    ("prod", "new-1", "new", {}, range(20, -1, -1)),
+    ("edge", "large", "mixed", {}, WHOLE),
+    ("edge", "tiny", "mixed", {"cores": 0.1}, WHOLE),
+    ("half", "read", "web", {}, WHOLE),
+    ("half", "unread", "web", {"unread": WHOLE}, WHOLE),
+    ("half", "db-1", "db", {}, WHOLE),
+    ("earlier", "read", "web", {}, WHOLE),
+    ("earlier", "mended", "web", {"unread": range(60, 200)}, WHOLE),
+    ("brief", "read", "web", {}, WHOLE),
+    ("brief", "just-lost", "web", {"unread": range(8)}, WHOLE),
+    ("brief", "joined", "web", {"unread": range(97, 101)}, range(100, -1, -1)),
+    ("leaky", "calm", "web", {}, WHOLE),
+    ("leaky", "full", "web", {"rise": 400, "requests": 15224}, WHOLE),
+    ("leaky", "sudden", "batch", {"rise": 3000}, WHOLE),
+    ("daemon", "slow", "slow", {"leak": 5}, WHOLE),
+    ("daemon", "warming", "warming", {"leak": 1}, WHOLE),
+    ("daemon", "killed", "killed", {"leak": 30}, range(MINUTES, 70, -1)),
+    ("daemon", "new", "killed", {}, range(70, -1, -1)),
+    (ODD_CLUSTER, "web-1", "web", {"reserved": 4096}, WHOLE),
+]
+KUBELET = RUNNING | {
+    "kubeReserved": {"cpu": "100m", "memory": "1Gi", "ephemeral-storage": "1Gi"},
+    "evictionHard": {"memory.available": "100Mi", "nodefs.available": "10%"},
+}
+
+
+def saved(folder, cluster, requested=None, **settings):
+    """The nodes that the cluster has now. The kubelet of one whose series have no source was not read."""
+    for _, name, _, options, _ in (node for node in NODES if node[0] == cluster and 0 in node[-1]):
+        configz = save_node(folder, name, requested=requested or options.get("requests", 8192)) / "configz.json"
+        configz.write_text(json.dumps({"kubeletconfig": KUBELET | settings}))
+        if options.get("source") == "":
+            configz.unlink()
+    return folder
+
+
 @pytest.fixture(scope="module")
 def prometheus(tmp_path_factory):
-    folder, whole = tmp_path_factory.mktemp("prometheus"), range(MINUTES, -1, -1)
-    nodes = [
-        ("prod", "web-1", "web", {}, whole),
-        ("prod", "web-2", "web", {"reserved": 512}, whole),
-        ("prod", "web-gone", "web", {"spike": 151}, range(MINUTES, 120, -1)),
-        ("prod", "blind-1", "blind", {"source": ""}, whole),
-        ("prod", "new-1", "new", {}, range(20, -1, -1)),
-        ("edge", "large", "mixed", {}, whole),
-        ("edge", "tiny", "mixed", {"cores": 0.1}, whole),
-        ("half", "read", "web", {}, whole),
-        ("half", "unread", "web", {"unread": whole}, whole),
-        ("half", "db-1", "db", {}, whole),
-        ("earlier", "read", "web", {}, whole),
-        ("earlier", "mended", "web", {"unread": range(60, 200)}, whole),
-        ("brief", "read", "web", {}, whole),
-        ("brief", "just-lost", "web", {"unread": range(8)}, whole),
-        ("brief", "joined", "web", {"unread": range(97, 101)}, range(100, -1, -1)),
-        ("leaky", "calm", "web", {}, whole),
-        ("leaky", "full", "web", {"rise": 400, "requests": 14300}, whole),
-        ("leaky", "sudden", "batch", {"rise": 3000}, whole),
-        ("daemon", "slow", "slow", {"leak": 5}, whole),
-        ("daemon", "warming", "warming", {"leak": 1}, whole),
-        ("daemon", "killed", "killed", {"leak": 30}, range(MINUTES, 70, -1)),
-        ("daemon", "new", "killed", {}, range(70, -1, -1)),
-        (ODD_CLUSTER, "web-1", "web", {"reserved": 4096}, whole),
-    ]
-    store_history(folder, nodes)
+    folder = tmp_path_factory.mktemp("prometheus")
+    store_history(folder, NODES)
     with Prometheus(folder) as server:
         yield server.url
 
@@ -176,10 +194,10 @@ def test_a_short_gap_makes_figures_lower_bounds_unless_the_node_was_only_startin
 
 
 @pytest.mark.programs
-def test_a_reserve_that_would_stop_a_kubelet_is_not_advised(prometheus):
-    text = words(advise(prometheus, cluster="edge"))
+def test_a_reserve_that_would_stop_a_kubelet_is_not_advised(prometheus, tmp_path):
+    text = words(advise(prometheus, saved(tmp_path, "edge"), cluster="edge"))
     assert "CPU: no advice" in text
-    assert "kubeReserved: memory: 200Mi systemReserved: memory: 250Mi" in text
+    assert "kubeReserved: cpu: 100m memory: 200Mi ephemeral-storage: 1Gi systemReserved: memory: 250Mi" in text
 
 
 @pytest.mark.programs
@@ -191,8 +209,8 @@ def test_no_reserve_is_advised_to_hold_a_leak(prometheus):
 
 
 @pytest.mark.programs
-def test_the_fragment_is_a_kubelet_configuration(prometheus):
-    text = advise(prometheus, cluster=ODD_CLUSTER)
+def test_the_fragment_is_a_kubelet_configuration(prometheus, tmp_path):
+    text = advise(prometheus, saved(tmp_path, ODD_CLUSTER), cluster=ODD_CLUSTER)
     assert yaml.safe_load(re.search(r"^  apiVersion.*?\n\n", text, re.DOTALL | re.MULTILINE)[0]) == {
         "apiVersion": "kubelet.config.k8s.io/v1beta1",
         "kind": "KubeletConfiguration",
@@ -204,8 +222,8 @@ def test_the_fragment_is_a_kubelet_configuration(prometheus):
 
 
 @pytest.mark.programs
-def test_the_memory_threshold_covers_the_fastest_minute_within_a_cap(prometheus):
-    batch, web = advise(prometheus, "-o", "json", cluster="leaky")["pools"]
+def test_the_memory_threshold_covers_the_fastest_minute_within_a_cap(prometheus, tmp_path):
+    batch, web = advise(prometheus, saved(tmp_path, "leaky"), "-o", "json", cluster="leaky")["pools"]
     assert (web["fastestGrowth"], web["memoryThreshold"]) == (400 * MI, 500 * MI)
     assert web["allocatableChange"]["memory"] == 2 * (1024 + 100 - 450 - 500) * MI
     assert batch["memoryThreshold"] == 819 * MI  # 5% of 16Gi
@@ -214,26 +232,47 @@ def test_the_memory_threshold_covers_the_fastest_minute_within_a_cap(prometheus)
 
 
 @pytest.mark.programs
-def test_advice_that_would_end_pods_says_so_in_every_form(prometheus):
-    flags = ("--margin", 50)  # 1140Mi against 1124Mi today, and 36Mi are not requested
+def test_advice_that_would_end_pods_says_so_in_every_form(prometheus, tmp_path, tmp_path_factory):
+    flags = (saved(tmp_path, "leaky"), "--margin", 50)  # 1140Mi against 1124Mi today, and 36Mi are not requested
     assert advise(prometheus, "-o", "json", *flags, cluster="leaky")["pools"][1]["costs"] == []
-    flags = ("--margin", 60)
+    flags = (tmp_path, "--margin", 60)
     (cost,) = advise(prometheus, "-o", "json", *flags, cluster="leaky")["pools"][1]["costs"]
     assert (cost["node"], cost["kind"]) == ("full", "not_admitted")
     assert "On full Fix: Drain" in words(advise(prometheus, *flags, cluster="leaky"))
     assert "# Drain each node" in advise(prometheus, *flags, "--format", "talos", cluster="leaky")
-    assert "Not tried on blind-1" in words(advise(prometheus))
+    text = words(advise(prometheus, saved(tmp_path_factory.mktemp("prod"), "prod")))
+    assert (text.count("Not tried on"), text.count("Not tried on blind-1"), text.count("costs no pod")) == (1, 1, 1)
 
 
 @pytest.mark.programs
-@pytest.mark.parametrize("flags", [(), ("--format", "kubelet")])
-def test_advice_sends_its_reader_to_plan_which_sees_all_settings(prometheus, flags):
-    assert "run `kube-headroom plan FILE` before you apply" in words(advise(prometheus, *flags).replace("#", ""))
+def test_advice_that_a_kubelet_would_refuse_is_harmful(prometheus, tmp_path):
+    nodes = saved(tmp_path, ODD_CLUSTER, memoryManagerPolicy="Static")
+    (pool,) = advise(prometheus, nodes, "-o", "json", cluster=ODD_CLUSTER)["pools"]
+    assert (pool["verdict"], pool["costs"][0]["kind"]) == ("harmful", "kubelet_refuses")
 
 
 @pytest.mark.programs
-def test_a_service_without_a_system_reserve_gets_both_in_one(prometheus):
-    gke = advise(prometheus, "--format", "gke", cluster=ODD_CLUSTER)
+def test_a_map_keeps_its_reserve_of_process_ids(prometheus, tmp_path):
+    nodes = saved(tmp_path, ODD_CLUSTER, systemReserved={"pid": "1000"})
+    settings = yaml.safe_load(advise(prometheus, nodes, "--format", "kubelet", cluster=ODD_CLUSTER))
+    assert settings["systemReserved"] == {"cpu": "100m", "memory": "250Mi", "pid": "1000"}
+
+
+@pytest.mark.programs
+@pytest.mark.parametrize("other", [None, {"cluster": "half"}, {"cluster": "prod", "requested": 7000}])
+def test_no_settings_without_the_nodes_that_prometheus_shows(prometheus, tmp_path, other):
+    paths = [saved(tmp_path, **other)] if other else []
+    (pool,) = advise(prometheus, *paths, "-o", "json", cluster=ODD_CLUSTER)["pools"]
+    assert (pool["verdict"], pool["settings"], pool["notVetted"]) == ("unknown", None, ["web-1"])
+    assert "Not tried on web-1, so do not apply this yet." in words(advise(prometheus, *paths, cluster=ODD_CLUSTER))
+    flags = ("--window", "4h", "--selector", "cluster=prod", "--format", "kubelet")
+    outcome = command("advise", "--prometheus", prometheus, *flags, *paths)
+    assert (outcome.code, list(filter(None, yaml.safe_load_all(outcome.stdout)))) == (2, [])
+
+
+@pytest.mark.programs
+def test_a_service_without_a_system_reserve_gets_both_in_one(prometheus, tmp_path):
+    gke = advise(prometheus, saved(tmp_path, ODD_CLUSTER), "--format", "gke", cluster=ODD_CLUSTER)
     assert yaml.safe_load(gke)["kubeletConfig"]["reservedResourcesConfig"]["memoryReservedMib"] == 450
 
 

@@ -35,7 +35,7 @@ def cluster(tmp_path_factory):
 @pytest.mark.parametrize("form", FORMATS)
 def test_plan_gives_each_pool_the_verdict_that_advise_gave(cluster, tmp_path, form):
     url, nodes = cluster
-    advise = ("advise", "--prometheus", url, "--window", "1h", "--format", form)
+    advise = ("advise", nodes, "--prometheus", url, "--window", "1h", "--format", form)
     advised = {pool["pool"]: pool["verdict"] for pool in json.loads(command(*advise, "-o", "json").stdout)["pools"]}
     (file := tmp_path / "advice.yaml").write_text(command(*advise).stdout)
     outcome = command("plan", file, nodes, "-o", "json")

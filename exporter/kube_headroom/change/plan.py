@@ -106,14 +106,19 @@ def _plan_node(assessment: Assessment, proposed: Policy) -> Preview | None:
     risks = later_risks(seen.before, running, proposal.settings) if proposal.settings and seen.after else ()
     unknown = [_with_line(reason, proposal) for reason in (*seen.unknown, *risks)]
     seen = replace(seen, unknown=[*unknown, *map(str, proposal.doubts)])
-    if any(each.advised_for is not None for each in proposal.overlays):  # it is meant to depart from the profile
-        return replace(seen, costs=[each for each in seen.costs if each.check not in DRIFT_CHECKS])
+    if any(each.advised_for is not None for each in proposal.overlays):
+        return without_drift(seen)
     may_be_whole = not proposal.doubts and any(
         each.form is KUBELET and "kind" in each.locations for each in proposal.overlays
     )
     if may_be_whole and reserve.running and (whole := proposed.propose(node, pods, unconfigured(node, running))):
         return _with_other_reading(seen, whole.settings)
     return seen
+
+
+def without_drift(seen: Preview) -> Preview:
+    """For advice, which is meant to depart from the profile."""
+    return replace(seen, costs=[each for each in seen.costs if each.check not in DRIFT_CHECKS])
 
 
 def _with_line(reason: str, proposal: Proposal) -> str:

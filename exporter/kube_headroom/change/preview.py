@@ -16,7 +16,7 @@ from kube_headroom.facts.threshold import ALLOCATABLE_MEMORY, SETTABLE
 from kube_headroom.kubelet.allocatable import allocatable, held_back, ignores_thresholds
 from kube_headroom.kubelet.change import PID_LIMIT, Change, changes_to, written
 from kube_headroom.kubelet.eviction import thresholds_of
-from kube_headroom.kubelet.refusal import newly_refused
+from kube_headroom.policy.proposal import kubelet_refusals
 from kube_headroom.text import listed
 from kube_headroom.units.resources import CPU, MEMORY, PODS
 
@@ -61,7 +61,7 @@ def preview(before: Assessment, settings: KubeletSettings, refusals: Sequence[st
     running = before.reserve.running
     assert running is not None
     changes = changes_to(running, dict.fromkeys(written(running), "") | written(settings))
-    refusals = refusals or newly_refused(before.node, running, settings)
+    refusals = refusals or list(kubelet_refusals(before.node, running, settings))
     if refusals:
         cost = Cost(CostKind.KUBELET_REFUSES, f"The kubelet would not start: {listed(refusals)}.")
         return Preview(before, None, changes, [cost])

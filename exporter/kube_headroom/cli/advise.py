@@ -6,11 +6,17 @@ from typing import Annotated
 from typer import Option
 
 from kube_headroom.cli import options
+from kube_headroom.cli.access import with_access
+from kube_headroom.cli.messages import print_error
 from kube_headroom.errors import HeadroomError
+from kube_headroom.sources.options import Access
 
 
+@with_access
 def advise(
+    access: Access,
     prometheus: Annotated[str, Option(metavar="URL", help="The Prometheus that scrapes the exporter.")],
+    paths: options.PathsArgument = None,
     window: Annotated[str, Option(metavar="DURATION", help="How far back to look.")] = "7d",
     margin: Annotated[int, Option(min=0, max=1000, metavar="PERCENT", help="What to add to each peak.")] = 25,
     selector: Annotated[
@@ -34,16 +40,19 @@ def advise(
 ) -> None:
     """Size each pool's reserve and threshold, and the cluster's memory.
 
+    The settings are tried as by `plan`, on the cluster or on saved files of it.
+
     \b
     Examples:
       kube-headroom advise --prometheus http://localhost:9090
       kube-headroom advise --prometheus http://localhost:9090 --format karpenter
       kube-headroom advise --prometheus https://thanos.example --window 30d \\
-          --selector 'cluster="prod"' --token-file token --ca ca.pem
+          --selector 'cluster="prod"' --context prod --token-file token
     """
     import asyncio
     import time
 
+    from kube_headroom.cli.look import look, read_policy
     from kube_headroom.cli.progress import progress_bar
     from kube_headroom.cli.terminal import show, show_json
     from kube_headroom.policy.forms.writing import FORMATS
@@ -65,7 +74,14 @@ def advise(
 
     history = asyncio.run(read())
     advice = advise_on(history, margin)
-    vetted = vet(advice, history, form)
+    policy, names = read_policy((), None, None), {node.name for node in history.nodes}
+    try:
+        seen = look(paths, access, policy, choose=lambda nodes: [node for node in nodes if node.name in names])
+        assessments = seen.audit(policy, deletions=False).assessments
+    except HeadroomError as error:  # the peaks are still worth showing
+        print_error(f"the advice cannot be tried: {error}")
+        assessments = {}
+    vetted = vet(advice, history, assessments, form)
     if output == options.Output.JSON:
         show_json(advice_data(advice, vetted))
     elif form:
@@ -74,3 +90,5 @@ def advise(
         show(advice_sections(advice, vetted))
     if not any(pool.peak for pool in advice.pools) and not advice.complete:
         raise HeadroomError("no pool was measured well enough for advice; `check` tells why kubelets cannot be read")
+    if form and vetted and not any(each.text for each in vetted.values()):
+        raise HeadroomError("there are no settings, since they could not be tried on any node")

@@ -67,8 +67,7 @@ def proposal(node: Node, running: KubeletSettings, variants: Sequence[Variant], 
     if variant.leeway:
         return Proposal(None, f"{why} gives only a range for this node")
     settings = with_other_settings(_as_platform_applies(node, variant.settings), running)
-    refusals = [*newly_refused(node, running, settings), *_memory_manager_refusals(node, running, settings)]
-    return Proposal(settings, why, [*refusals, *_cpu_set_refusals(node, cpu_set)])
+    return Proposal(settings, why, [*kubelet_refusals(node, running, settings), *_cpu_set_refusals(node, cpu_set)])
 
 
 def _as_platform_applies(node: Node, settings: KubeletSettings) -> KubeletSettings:
@@ -105,11 +104,12 @@ def with_other_settings(settings: KubeletSettings, running: KubeletSettings) -> 
     )
 
 
-def _memory_manager_refusals(node: Node, running: KubeletSettings, settings: KubeletSettings) -> list[str]:
-    if settings.other.get("memoryManagerPolicy") != "Static" or MEMORY not in node.capacity:
-        return []
-    before, after = (sum((held_back(node, each, MEMORY) or {}).values()) for each in (running, settings))
-    return [] if before == after else ["with the Static memoryManagerPolicy, reservedMemory must change by as much"]
+def kubelet_refusals(node: Node, running: KubeletSettings, settings: KubeletSettings) -> Iterator[str]:
+    yield from newly_refused(node, running, settings)
+    if settings.other.get("memoryManagerPolicy") == "Static" and MEMORY in node.capacity:
+        before, after = (sum((held_back(node, each, MEMORY) or {}).values()) for each in (running, settings))
+        if before != after:
+            yield "with the Static memoryManagerPolicy, reservedMemory must change by as much"
 
 
 def _as_amounts(reservation: Reservation) -> dict[str, LocatedAmount]:

@@ -76,11 +76,11 @@ def advise_on(history: ClusterHistory, margin: int) -> Advice:
 
 
 def _is_a_gap(steps: int, node: NodeHistory) -> bool:
-    return steps > STEPS_TO_COME_AND_GO or (node.now is not None and 0 < steps == node.steps)
+    return steps > STEPS_TO_COME_AND_GO or (node.present and 0 < steps == node.steps)
 
 
 def _is_unmeasured(node: NodeHistory) -> bool:
-    return _is_a_gap(node.steps_without_use, node) or (node.now is not None and not node.measured_now)
+    return _is_a_gap(node.steps_without_use, node) or (node.present and not node.measured_now)
 
 
 def _too_little_measured(nodes: list[NodeHistory]) -> bool:
@@ -89,7 +89,7 @@ def _too_little_measured(nodes: list[NodeHistory]) -> bool:
 
 
 def _advise_pool(pool: str, nodes: list[NodeHistory], history: ClusterHistory, margin: int) -> PoolAdvice:
-    present = [node.now for node in nodes if node.now]
+    present = [node for node in nodes if node.present]
     advice = PoolAdvice(pool, len(present), history.covered.get(pool, 0))
     advice.unmeasured = sorted(node.name for node in nodes if _is_unmeasured(node))
     if advice.history_seconds < LEAST_COVERAGE * history.window or _too_little_measured(nodes):
@@ -124,7 +124,7 @@ def _advise_pool(pool: str, nodes: list[NodeHistory], history: ClusterHistory, m
 def _advise_threshold(advice: PoolAdvice, nodes: list[NodeHistory], margin: int, smallest: int, room: int) -> None:
     """The kubelet needs up to a minute to see a shortage, pick a pod and get its memory back."""
     advice.fastest_growth = max((node.growth for node in nodes if node.growth is not None), default=None)
-    thresholds = [node.now.threshold for node in nodes if node.now]
+    thresholds = [node.threshold for node in nodes if node.present]
     known = [each for each in thresholds if each is not None]
     if len(known) == len(thresholds):
         advice.threshold_now = (min(known), max(known))

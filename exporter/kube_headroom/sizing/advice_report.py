@@ -14,11 +14,8 @@ from kube_headroom.units.resources import MEMORY
 from kube_headroom.wording.figures import RESOURCE_NAMES, UNKNOWN, amount_text, pool_title, share
 
 _DAY = 86400
-# The series show no reserved CPUs, memory manager or enforced reserve, with which a kubelet may refuse the settings.
-_NEXT = (
-    "Save the settings, and run `kube-headroom plan FILE` before you apply them, since it sees all of each kubelet's "
-    "settings. Once they are in effect, give the file to --policy, so that they do not count as drift."
-)
+_DRIFT = "Once the settings are in effect, give their file to --policy, so that they do not count as drift."
+_TO_TRY = "Give the --context of Prometheus's cluster or a fresh snapshot of it, with kubelets that can be read."
 
 
 def advice_sections(advice: Advice, vetted: dict[str, Vetted]) -> list[Section]:
@@ -30,8 +27,8 @@ def advice_sections(advice: Advice, vetted: dict[str, Vetted]) -> list[Section]:
     notes = [Note(method), *(Note(f"Prometheus warns: {warning}", "warning") for warning in advice.warnings)]
     if max(pool.history_seconds for pool in advice.pools) < _DAY:
         notes.append(Note("The history is shorter than a day, so it may miss the daily peak.", "warning"))
-    if vetted:
-        notes.append(Note(_NEXT))
+    if any(each.text for each in vetted.values()):
+        notes.append(Note(_DRIFT))
     return [
         Section("", notes),
         *(_pool(pool, vetted.get(pool.pool), advice.window_seconds) for pool in advice.pools),
@@ -47,7 +44,7 @@ def advice_data(advice: Advice, vetted: dict[str, Vetted]) -> Data:
             {"node": each.before.node.name} | cost_data(cost) for each in seen.plan.previews for cost in each.costs
         ]
         pool |= {
-            "settings": seen.text,
+            "settings": seen.text or None,
             "verdict": seen.verdict,
             "costs": [*costs, *map(cost_data, seen.plan.costs())],
             "notVetted": seen.unjudged,
@@ -66,7 +63,7 @@ def settings_file(advice: Advice, vetted: dict[str, Vetted]) -> str:
             elif isinstance(block, Note):
                 lines.append(block.text)
         documents.append(yaml_comments(map(printable, lines)) + (seen.text if seen else ""))
-    return (yaml_comments([_NEXT]) if vetted else "") + "---\n".join(documents)
+    return "---\n".join(documents)
 
 
 def _pool(pool: PoolAdvice, vetted: Vetted | None, window: int) -> Section:
@@ -120,12 +117,15 @@ def _change(resource: str, change: int | None) -> Cell:
 
 
 def _vetting(pool: PoolAdvice, vetted: Vetted) -> list[Block]:
+    if not vetted.text:
+        why = f"Not tried on {some(vetted.unjudged)}" if vetted.unjudged else "There is no node to try it on"
+        return [Note(f"{why}, so do not apply this yet. {_TO_TRY if vetted.unjudged else ''}".strip(), "warning")]
     costs = cost_entries(vetted.plan)
     blocks: list[Block] = [Note(" ".join(vetted.notes), "warning")] if vetted.notes else []
     if vetted.unjudged:
         text = f"Not tried on {some(vetted.unjudged)}, for lack of figures. Preview it with `kube-headroom plan`."
         blocks.append(Note(text, "warning"))
-    elif pool.nodes and not costs:
+    elif not costs:
         blocks.append(Note("At today's use and requests, this costs no pod.", "good"))
     if pool.memory_threshold and (pool.fastest_growth or 0) > pool.memory_threshold:
         blocks.append(

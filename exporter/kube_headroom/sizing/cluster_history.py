@@ -8,7 +8,6 @@ from functools import partial
 
 from kube_headroom.errors import HeadroomError
 from kube_headroom.sizing.peaks import peak
-from kube_headroom.sizing.present_nodes import SCALE, PresentNode, node_queries, present_nodes
 from kube_headroom.sizing.prometheus import Prometheus, Samples
 from kube_headroom.sources.progress import Progress
 from kube_headroom.units.resources import CPU, MEMORY, MI, Amounts
@@ -20,6 +19,7 @@ STEPS_IN_A_QUERY = 288
 # A leak: all through the window's last quarter, use is this far above the peak of its first.
 _LEAK_FACTOR, _LEAK_BYTES = 1.5, 128 * MI
 
+_SCALE = {CPU: 1000, MEMORY: 1}
 _SYSTEM = 'component!="pods"'
 _REAL = 'profile!="virtual"'
 _OF_MEMORY = 'resource="memory"'
@@ -31,7 +31,6 @@ _OF_PODS = 'component="pods"'
 class NodeHistory:
     name: str
     pool: str
-    now: PresentNode | None = None  # None if it has left
     steps: int = 0  # in which it existed
     steps_without_use: int = 0
     steps_without_requests: int = 0
@@ -39,6 +38,12 @@ class NodeHistory:
     peaks: dict[str, Amounts] = field(default_factory=dict)  # by component
     growth: int | None = None  # the most that its working set rose within a minute
     leaks: bool = False  # memory outside pods grew over the whole window
+    # The rest is of now, where known.
+    present: bool = False
+    capacity: Amounts = field(default_factory=dict)
+    requested: Amounts = field(default_factory=dict)
+    reserved: Amounts = field(default_factory=dict)  # both reserves together
+    threshold: int | None = None  # the hard one on memory
 
 
 @dataclass
@@ -132,11 +137,16 @@ def _present_queries(window: int, matchers: list[str]) -> dict[str, str]:
     quarter = f"{series('component_working_set_bytes', _SYSTEM)}[{window // 4}s]"
     lately = f"min by (node, component) (min_over_time({quarter}))"
     at_first = f"max by (node, component) (max_over_time({quarter} offset {window * 3 // 4}s))"
+    hard = series("eviction_threshold", 'signal="memory.available"', 'mode="hard"')
+    of_kubelet = series("eviction_threshold", 'source="kubelet"')  # one that was read, and lacks it, has it off
     return {
         "leaks": f"group by (node) ({lately} > {_LEAK_FACTOR} * {at_first} + {_LEAK_BYTES})",
-        "present": f"group by (node, pool, profile, os_image) ({series('info', _REAL)})",
+        "present": f"group by (node, pool) ({series('info', _REAL)})",
         "measured_now": f"group by (node) ({series('component_working_set_bytes', _OF_PODS)})",
-        **node_queries(series),
+        "node_capacity": f"max by (node, resource) ({series('capacity')})",
+        "requested": f"max by (node, resource) ({series('requests')})",
+        "reserved": f"max by (node, resource) ({series('system_reserve')})",
+        "threshold": f"max by (node) ({hard}) or 0 * group by (node) ({of_kubelet})",
         "allocatable": f"sum(max by (node) ({series('allocatable', _OF_MEMORY)}))",
         "capacity": f"sum(max by (node) ({series('capacity', _OF_MEMORY)}))",
     }
@@ -167,13 +177,18 @@ def _nodes(answers: dict[str, Samples]) -> list[NodeHistory]:
 
     # The pool that a node is in now comes last, and wins.
     pools = {labels.get("node", ""): labels.get("pool", "") for labels, _ in answers["nodes"] + answers["present"]}
-    present = present_nodes(answers)
-    nodes = {name: NodeHistory(name, pool, present.get(name)) for name, pool in pools.items()}
-    for resource, scale in SCALE.items():
+    nodes = {name: NodeHistory(name, pool) for name, pool in pools.items()}
+    for resource, scale in _SCALE.items():
         for node, labels, value in about(resource):
             node.peaks.setdefault(labels.get("component", ""), {})[resource] = round(value * scale)
-    # These queries are named after the field that they fill. One that only groups gives 1.
-    for field_name in ("steps", "steps_without_use", "steps_without_requests", "growth", "measured_now", "leaks"):
-        for node, _, value in about(field_name):
-            setattr(node, field_name, max(0, round(value)))
+    for query, name in (("node_capacity", "capacity"), ("requested", "requested"), ("reserved", "reserved")):
+        for node, labels, value in about(query):
+            if (resource := labels.get("resource", "")) in _SCALE:
+                getattr(node, name)[resource] = round(value * _SCALE[resource])
+    for name in ("steps", "steps_without_use", "steps_without_requests", "growth", "threshold"):
+        for node, _, value in about(name):
+            setattr(node, name, max(0, round(value)))
+    for name in ("present", "measured_now", "leaks"):
+        for node, _, _ in about(name):
+            setattr(node, name, True)
     return list(nodes.values())
