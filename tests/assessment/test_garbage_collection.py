@@ -4,7 +4,7 @@ import pytest
 from msgspec import structs
 
 from kube_headroom.assessment.gc.image_gc import GCVerdict
-from kube_headroom.facts.images import Containers, Image
+from kube_headroom.facts.images import Containers, Image, pack_references
 from kube_headroom.units.resources import GI
 from kube_headroom.wording.image_gc import verdict
 from support.checks import PLAIN, disks
@@ -16,7 +16,7 @@ SETTINGS = kubelet(evictionHard={"nodefs.available": "10%"})
 
 
 def image(name, gib):
-    return Image((f"example/{name.partition(':')[0]}@sha256:{name}", f"example/{name}"), int(gib * GI))
+    return Image.named((f"example/{name.partition(':')[0]}@sha256:{name}", f"example/{name}"), int(gib * GI))
 
 
 APP = image("app:2", 2)
@@ -24,7 +24,7 @@ APP = image("app:2", 2)
 
 def assessed(*unused, free=15, store=20, holds="sha256:app:2", settings=SETTINGS):
     """With 15Gi free of 100Gi, GC is due and wants 5Gi."""
-    pod = structs.replace(running_pod("app"), containers=Containers(1, 0, (holds,)))
+    pod = structs.replace(running_pod("app"), containers=Containers(1, 0, pack_references([holds])))
     stats = disks(available=free * GI, images={"usedBytes": int(store * GI)})
     return assess(structs.replace(PLAIN, images=(APP, *unused)), pods={"app": pod}, stats=stats, settings=settings)
 

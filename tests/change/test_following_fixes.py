@@ -46,7 +46,7 @@ MISTAKES = {
     "enforceNodeAllocatable": ("pods,kube-reserved",),
 }
 INODES = 1_000_000
-IMAGES = (Image(("app:1",), GI), Image(("unused:1",), GI))
+IMAGES = (Image.named(("app:1",), GI), Image.named(("unused:1",), GI))
 NOW = datetime(2027, 1, 1, 1, tzinfo=UTC).timestamp()
 
 

@@ -164,5 +164,5 @@ def harmless():
         story = stories[f"image GC every {period // 60} min"] = beside(
             0.5, disk=steady(0.6 / 0.85), images=lambda time, pulled=pulled: 0.2 / 0.85 + pulled(time)
         )
-        story.images = (Image(("app:1",), 4 * 10**9), Image(("old-job:1",), 6 * 10**9))
+        story.images = (Image.named(("app:1",), 4 * 10**9), Image.named(("old-job:1",), 6 * 10**9))
     return stories

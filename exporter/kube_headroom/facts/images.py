@@ -1,19 +1,25 @@
 """The images on a node, and those that its pods hold."""
 
+import sys
+from array import array
+from collections.abc import Iterable, Sequence
+
 from msgspec import Struct
 
 USUAL_MAX_LISTED = (25, 50)  # nodeStatusMaxImages on GKE, and by default
 
 
-class Image(Struct, frozen=True, gc=False, omit_defaults=True, rename="camel"):
+class Image(Struct, frozen=True, gc=False):
     """As the Node lists it. containerd gives the size of the download, and a shared layer counts in each image."""
 
-    names: tuple[str, ...] | None = None
-    size_bytes: int = 0
+    title: str
+    size_bytes: int
+    references: bytes
 
-    @property
-    def title(self) -> str:
-        return min(self.names or ("an image with no name",), key=lambda name: "@" in name)
+    @classmethod
+    def named(cls, names: Sequence[str], size_bytes: int) -> "Image":
+        title = min(names or ("an image with no name",), key=lambda name: "@" in name)
+        return cls(sys.intern(title), size_bytes, pack_references(names))
 
 
 class Containers(Struct, frozen=True, gc=False):
@@ -21,9 +27,16 @@ class Containers(Struct, frozen=True, gc=False):
 
     count: int = 0
     dead: int = 0  # that have ended and are still kept
-    images: tuple[str, ...] = ()  # their references
+    images: bytes = b""  # their references
 
 
-def reference(name: str) -> str:
-    """A digest without its repository, which runtimes spell in several ways, or else the name."""
-    return name.rpartition("@")[2]
+def pack_references(names: Iterable[str]) -> bytes:
+    """Tags and digests are only compared, so a hash of each does, in a tenth of the room.
+
+    A digest counts without its repository, which runtimes spell in several ways.
+    """
+    return array("q", sorted([hash(name.rpartition("@")[2]) for name in names])).tobytes()
+
+
+def unpack_references(packed: bytes) -> Iterable[int]:
+    return array("q", packed)

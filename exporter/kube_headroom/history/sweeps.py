@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from kube_headroom.facts.images import USUAL_MAX_LISTED, Image
+from kube_headroom.facts.images import USUAL_MAX_LISTED, Image, unpack_references
 from kube_headroom.facts.stats import Stats
 from kube_headroom.facts.threshold import IMAGEFS_AVAILABLE
 
@@ -49,5 +49,6 @@ class Sweeps:
 def _gone(before: tuple[Image, ...], now: tuple[Image, ...]) -> int:
     """A small image also drops off a full list when a larger one comes, and an image can lose one of its names."""
     floor = min(each.size_bytes for each in now) if min(len(now), max(USUAL_MAX_LISTED)) in USUAL_MAX_LISTED else -1
-    names = {name for each in now for name in each.names or ()}
-    return sum(each.size_bytes > floor and names.isdisjoint(each.names) for each in before if each.names) if now else 0
+    kept = set(unpack_references(b"".join([each.references for each in now])))
+    named = [each for each in before if each.references and each.size_bytes > floor] if now else []
+    return sum(kept.isdisjoint(unpack_references(each.references)) for each in named)

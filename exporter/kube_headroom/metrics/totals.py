@@ -44,6 +44,7 @@ class Totals:
         self._counted: dict[str, dict[tuple[str, str], int]] = {}
         # This keeps the counts of nodes that have left, because a counter that falls is read as a restart.
         self._incidents: Counter[tuple[str, str]] = Counter()
+        self._rendered: bytes | None = None
 
     def put(self, assessment: Assessment) -> None:
         node, reserve, incidents = assessment.node, assessment.reserve, assessment.incidents
@@ -54,6 +55,8 @@ class Totals:
         row = totals_row(assessment, old.row if old and old.reserve is reserve else None)
         machine = reserve.expectation.platform.pool, node.instance_type
         self._shares[node.name] = _Share(machine, row, reserve, counts)
+        if old != self._shares[node.name]:
+            self._rendered = None
         if incidents and not (old and old.incident_counts is counts):
             self._count(node.name, incidents)
 
@@ -69,11 +72,16 @@ class Totals:
     def remove(self, name: str) -> None:
         self._shares.pop(name, None)
         self._counted.pop(name, None)
+        self._rendered = None
 
     def render(self, *, current: bool = True) -> bytes:
         """Sums over a list of nodes that is partial or old would pass for the whole, so there are none then."""
         if not current:
             return b"".join(metric.header for metric in TOTALS)
+        self._rendered = self._rendered or self._render()
+        return self._rendered
+
+    def _render(self) -> bytes:
         by_machine, by_pool = defaultdict(list), defaultdict(list)
         for share in self._shares.values():
             by_machine[share.machine].append(share.row)

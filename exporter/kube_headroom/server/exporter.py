@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from itertools import filterfalse
 
 from msgspec import structs
 
@@ -15,6 +16,7 @@ from kube_headroom.audit import Audit
 from kube_headroom.facts.cluster import ClusterFacts
 from kube_headroom.history.history import History
 from kube_headroom.history.incidents import WORKLOADS_OWN, Incident, Kind
+from kube_headroom.metrics.deflate import deflate, gzip_of
 from kube_headroom.metrics.exposition import render_cluster
 from kube_headroom.metrics.health import Health, render_health
 from kube_headroom.metrics.incidents import render_incidents
@@ -25,6 +27,7 @@ from kube_headroom.server.history_keeper import HistoryKeeper
 from kube_headroom.server.history_stores import ConfigMapStore, FileStore, HistoryStore
 from kube_headroom.server.live_policy import LivePolicy
 from kube_headroom.server.options import Options
+from kube_headroom.server.turns import Turns
 from kube_headroom.sources.api.client import Api
 from kube_headroom.sources.known_collectors import COLLECTORS
 from kube_headroom.sources.kubelet.reader import Kubelets
@@ -39,7 +42,6 @@ TICK_SECONDS = 0.25
 LAST_SAVE_SECONDS = 20  # within the 30 that Kubernetes gives a pod to stop
 CLUSTER_SERIES_SECONDS = 5
 CLUSTER_SERIES_CPU_SHARE = 0.03  # thousands of stuck owners take long to follow
-TURN_SECONDS = 0.005  # between turns, scrapes and polls get the event loop
 
 
 class Exporter:
@@ -112,8 +114,15 @@ class Exporter:
         return name in self._live.facts.nodes and self._options.shard.owns(name)
 
     def exposition(self) -> Iterator[bytes]:
+        yield from (self._store if self.ready else Store()).chunks(node_watch_alive=self._live.nodes.fresh)
+        yield from self._series_of_no_node()
+
+    def gzipped_exposition(self) -> Iterator[bytes]:
+        of_nodes = (self._store if self.ready else Store()).deflated(node_watch_alive=self._live.nodes.fresh)
+        return gzip_of([*of_nodes, deflate(self._series_of_no_node())])
+
+    def _series_of_no_node(self) -> Iterator[bytes]:
         ready, alive = self.ready, self._live.nodes.fresh
-        yield from (self._store if ready else Store()).chunks(node_watch_alive=alive)
         yield self._totals.render(current=ready and alive)
         yield self._cluster_series if ready else _NO_CLUSTER_SERIES
         yield render_incidents(self.audit.incidents, time.time())
@@ -177,22 +186,27 @@ class Exporter:
             self.audit.use(policy)
             live.reconsider_nodes()
         names = live.changed | self.audit.regroup(live.changed_nodes) | self.audit.due()
+        names.update(filterfalse(self._can_wait_for_poll, live.changed_pods))
         live.changed.clear()
+        live.changed_pods.clear()
         live.changed_nodes.clear()
-        turn_began = time.monotonic()
+        turns = Turns()
         for name in sorted(names):
             # A Node that changed again meanwhile waits a tick for its new pool verdict.
             if name not in live.changed_nodes or not self.ready:
                 self._render(name)
-            if time.monotonic() - turn_began > TURN_SECONDS:
-                await asyncio.sleep(0)
-                turn_began = time.monotonic()
+            await turns.give_way()
         if self._options.shard.is_first and time.monotonic() >= self._cluster_series_due:
             self._render_cluster()
         if not self.ready:
             self.ready = True
             log.info("ready, with %d nodes and %d pods", len(live.facts.nodes), len(live.pods.mirror.items))
         live.poll_new_nodes()  # only now, since thousands of handshakes would delay being ready
+
+    def _can_wait_for_poll(self, name: str) -> bool:
+        """Pods come and go all day. On a node that is well, that matters only once its kubelet has measured them."""
+        last = self.audit.assessments.get(name)
+        return last is not None and last.state is State.OK and not last.facts.new_terminations
 
     def _render_cluster(self) -> None:
         facts, started = self._live.facts, time.monotonic()

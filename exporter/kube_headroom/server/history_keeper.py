@@ -10,6 +10,7 @@ from typing import NamedTuple, TypeVar
 from kube_headroom.history.history import History
 from kube_headroom.history.saved import HistoryError, merge, pack
 from kube_headroom.server.history_stores import HistoryStore
+from kube_headroom.server.turns import Turns
 from kube_headroom.sources.replies import ReadError
 
 log = logging.getLogger(__name__)
@@ -20,7 +21,6 @@ PROMPT_SECONDS = 5  # after a new incident or shortage
 RETRY_SECONDS = 30
 CPU_SHARE = 0.02  # so that a bad night in a large cluster is not spent on saving
 TRIES = 3  # when replicas write at once
-TURN_SECONDS = 0.005
 
 
 class Problem(NamedTuple):
@@ -79,14 +79,11 @@ class HistoryKeeper:
             self._merged = _digest(packed)
 
     async def _in_turns(self, steps: Iterator[Step]) -> list[Step]:
-        """Between turns, scrapes and polls get the event loop."""
-        done, began = [], time.monotonic()
+        done, turns = [], Turns()
         for step in steps:
             done.append(step)
-            if (seconds := time.monotonic() - began) > TURN_SECONDS:
-                self._work_seconds += seconds
-                await asyncio.sleep(0)
-                began = time.monotonic()
+            await turns.give_way()
+        self._work_seconds += turns.worked_seconds
         return done
 
     def _note(self, doing: str, error: HistoryError | ReadError | OSError) -> None:

@@ -3,10 +3,8 @@
 import asyncio
 import logging
 import re
-from collections.abc import Iterator
 
 from aiohttp import web
-from isal import isal_zlib
 
 from kube_headroom.server.exporter import Exporter
 
@@ -16,7 +14,6 @@ CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 MAX_SCRAPES = 64
 # A scrape holds on to the series that it started with, so one that stops reading must be cut off.
 SCRAPE_SECONDS = 30
-_GZIP_WINDOW = 16 + isal_zlib.MAX_WBITS
 _ACCEPTS_GZIP = re.compile(r"\bgzip\b(?!\s*;\s*q=0(?:\.0*)?\s*(?:,|$))", re.IGNORECASE)
 
 
@@ -29,14 +26,14 @@ class Scrapes:
         if self._slots.locked():
             return web.Response(status=503, text=f"more than {MAX_SCRAPES} scrapes at once\n")
         response = web.StreamResponse(headers={"Content-Type": CONTENT_TYPE, "Vary": "Accept-Encoding"})
-        chunks = self._exporter.exposition() if request.method == "GET" else iter(())
+        exposition = self._exporter.exposition
         if _ACCEPTS_GZIP.search(request.headers.get("Accept-Encoding", "")):
             response.headers["Content-Encoding"] = "gzip"
-            chunks = _gzipped(chunks) if request.method == "GET" else chunks
+            exposition = self._exporter.gzipped_exposition
         try:
             async with self._slots, asyncio.timeout(SCRAPE_SECONDS):
                 await response.prepare(request)
-                for chunk in filter(None, chunks):
+                for chunk in filter(None, exposition() if request.method == "GET" else ()):
                     await response.write(chunk)
                 await response.write_eof()
         except (TimeoutError, ConnectionError) as error:
@@ -49,9 +46,3 @@ class Scrapes:
             if request.transport:
                 request.transport.abort()  # a clean end would pass a part off as the whole
         return response
-
-
-def _gzipped(chunks: Iterator[bytes]) -> Iterator[bytes]:
-    compressor = isal_zlib.compressobj(level=1, wbits=_GZIP_WINDOW)
-    yield from map(compressor.compress, chunks)
-    yield compressor.flush()

@@ -32,8 +32,9 @@ class LiveCluster:
         team_label: str = "",
     ) -> None:
         self.facts = facts = ClusterFacts()
-        self.changed: set[str] = set()  # nodes with new facts of any kind; the reader empties it
+        self.changed: set[str] = set()  # nodes with new facts; the reader empties these sets
         self.changed_nodes: set[str] = set()  # those whose Node object came, went or changed
+        self.changed_pods: set[str] = set()  # those whose pods came, went or changed, which `changed` leaves out
         touch = self.changed.add
         self.nodes = Mirror(api, NODES, interval=interval, on_change=self._node_changed, required=True)
         self.pods = LivePods(
@@ -43,7 +44,7 @@ class LiveCluster:
             shard=shard,
             label_keys=pod_label_keys,
             team_label=team_label,
-            on_change=touch,
+            on_change=self.changed_pods.add,
         )
         self.poller = Poller(kubelets, interval=interval, on_change=touch)
         self.collectors = [

@@ -5,7 +5,7 @@ from functools import lru_cache
 from msgspec import Struct
 
 from kube_headroom.facts.cluster import NodeFacts
-from kube_headroom.facts.images import USUAL_MAX_LISTED, Image, reference
+from kube_headroom.facts.images import USUAL_MAX_LISTED, Image, unpack_references
 from kube_headroom.facts.stats import Stats
 from kube_headroom.facts.threshold import IMAGEFS_AVAILABLE
 
@@ -38,12 +38,13 @@ def list_images(facts: NodeFacts) -> ListedImages | None:
     images = facts.node.images
     if not images or facts.pods is None:
         return None
-    held = {name for pod in facts.pods.values() if pod.keeps_containers for name in pod.containers.images}
+    packed = b"".join({pod.containers.images for pod in facts.pods.values() if pod.keeps_containers})
+    held = set(unpack_references(packed))
     in_use: set[str] = set()
     unheld: list[tuple[Image, str]] = []
     for image in images:
-        references, repository = _names_of(image)
-        if not held.isdisjoint(references):
+        repository = _repository(image.title)
+        if not held.isdisjoint(unpack_references(image.references)):
             in_use.add(repository)
         elif not repository.endswith(_SANDBOXES):
             unheld.append((image, repository))
@@ -81,8 +82,7 @@ def assess_images(listed: ListedImages, stats: Stats) -> ImageUse | None:
     return ImageUse(total, unused, at_most + downloads, listed.idle, listed.cut_at)
 
 
-@lru_cache(maxsize=8192)
-def _names_of(image: Image) -> tuple[tuple[str, ...], str]:
-    """Its references, and its repository."""
-    folder, slash, last = image.title.partition("@")[0].rpartition("/")
-    return tuple(map(reference, image.names or ())), folder + slash + last.partition(":")[0]
+@lru_cache(maxsize=1024)
+def _repository(title: str) -> str:
+    folder, slash, last = title.partition("@")[0].rpartition("/")
+    return folder + slash + last.partition(":")[0]

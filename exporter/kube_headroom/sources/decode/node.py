@@ -2,6 +2,7 @@
 
 import sys
 from datetime import datetime
+from functools import lru_cache
 
 from msgspec import field
 
@@ -16,7 +17,8 @@ from kube_headroom.units.quantity import LARGEST, Written
 from kube_headroom.units.resources import MEMORY, RESOURCES, Amounts, amount
 
 _ADDRESS_ORDER = ("InternalIP", "ExternalIP", "InternalDNS", "Hostname", "ExternalDNS")
-_shared = sharer(8192)  # most images are on many nodes
+_shared = sharer(1024)  # most images are on many nodes
+_to_image = lru_cache(maxsize=1024)(Image.named)
 
 
 class NodeMetadata(Wire):
@@ -65,6 +67,11 @@ class DaemonEndpoints(Wire):
     kubelet_endpoint: KubeletPort = field(default_factory=KubeletPort)
 
 
+class ListedImage(Wire, frozen=True):
+    names: tuple[str, ...] | None = None
+    size_bytes: int = 0
+
+
 class NodeStatus(Wire):
     capacity: dict[str, Written] | None = None
     allocatable: dict[str, Written] | None = None
@@ -72,7 +79,7 @@ class NodeStatus(Wire):
     addresses: list[Address] | None = None
     daemon_endpoints: DaemonEndpoints = field(default_factory=DaemonEndpoints)
     node_info: NodeInfo = field(default_factory=NodeInfo)
-    images: tuple[Image, ...] | None = None
+    images: tuple[ListedImage, ...] | None = None
 
     def __post_init__(self) -> None:
         if self.images:
@@ -118,7 +125,7 @@ def to_node(wire: NodeObject) -> Node:
         address=next((addresses[kind] for kind in _ADDRESS_ORDER if kind in addresses), ""),
         hostname=addresses.get("Hostname", ""),
         kubelet_port=status.daemon_endpoints.kubelet_endpoint.port,
-        images=status.images or (),
+        images=tuple([_to_image(each.names or (), each.size_bytes) for each in status.images or ()]),
         problems=tuple(problems),
     )
 

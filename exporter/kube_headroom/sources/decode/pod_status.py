@@ -9,7 +9,7 @@ from msgspec import field
 
 from kube_headroom.errors import HeadroomError
 from kube_headroom.facts.demand import Container, Requirements, ResourceList
-from kube_headroom.facts.images import Containers, reference
+from kube_headroom.facts.images import Containers, pack_references
 from kube_headroom.facts.terminations import PodTermination
 from kube_headroom.kubelet.messages import HAD_CONDITION, LOW_ON_RESOURCE
 from kube_headroom.sources.decode.meta import Wire, epoch
@@ -89,11 +89,11 @@ def read_containers(reports: tuple[ContainerReport, ...]) -> tuple[Containers, E
     return _containers(tuple(names), dead), endings
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=1024)
 def _containers(names: tuple[str, ...], dead: int) -> Containers:
     # A Node never lists an image by its bare ID.
-    references = {reference(name) for name in names if name and not name.startswith("sha256:")}
-    return Containers(len(names) // 2, dead, tuple(sorted(references)))
+    references = pack_references([name for name in names if name and not name.startswith("sha256:")])
+    return Containers(len(names) // 2, dead, references)
 
 
 def oom_kills(
