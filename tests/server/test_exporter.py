@@ -8,6 +8,7 @@ from dataclasses import replace
 import pytest
 
 from kube_headroom.demo.api_server import KUBELET_TOKEN
+from kube_headroom.demo.incidents import oom_killed
 from kube_headroom.demo.machines import EKS, EKS_DRIFTED
 from kube_headroom.demo.objects import pod_object, timestamp
 from kube_headroom.units.resources import GI, MI
@@ -256,3 +257,12 @@ async def test_a_reloaded_policy_can_move_a_node_out_of_its_pool(site, serve, tm
     path.write_text(json.dumps({"profile": [profile], "recommend": [rule]}))
     series = await exporter.until(lambda series: series.select("info", pool="special"))
     assert not series.select("finding", check="pool_drift")
+
+
+async def test_a_kill_on_a_node_with_room_to_spare_does_not_wait_for_its_next_poll(site, serve):
+    await site.add_node("a")
+    pod = site.cluster.add_pod(pod_object("web", "a"))
+    exporter = await serve("--interval", 300)
+    assert (await exporter.polled()).labels("state", "state") == {"ok"}
+    site.cluster.put("pods", oom_killed(pod))
+    await exporter.until(lambda series: series.value("oom_kills_total", scope="container") == 1)

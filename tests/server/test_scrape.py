@@ -3,9 +3,12 @@
 import asyncio
 import signal
 import socket
+import zlib
 
 import pytest
 
+from kube_headroom.demo.objects import pod_object
+from support.in_process import exporting
 from support.program import PATIENCE, eventually
 
 
@@ -95,3 +98,25 @@ live_pods.LivePods._note_news = lambda *_: 1 / 0"""
     assert not series.of_node("a")
     assert (await exporter.get("/healthz"))[0] == 503
     await eventually(lambda: "a background task has died" in exporter.log)
+
+
+async def test_gzip_has_the_same_series_as_plain_text_while_nodes_come_change_and_go(site):
+    def of_nodes(text):
+        return [line for line in text.splitlines() if line.startswith((b"headroom_node_", b"headroom_pool_"))]
+
+    def agree(_):
+        unpacker = zlib.decompressobj(wbits=31)  # reads one member, and checks its sum
+        unpacked = unpacker.decompress(b"".join(live.exporter.gzipped_exposition()))
+        assert unpacker.eof and not unpacker.unused_data
+        return of_nodes(unpacked) == of_nodes(b"".join(live.exporter.exposition()))
+
+    cluster = site.cluster
+    cluster.add_node("stays")
+    async with exporting(site, "proxy") as live:
+        await live.until(lambda series: series.labels("memory_working_set_bytes", "node") == {"stays"}, always=agree)
+        cluster.add_node("comes")
+        await live.until(lambda series: series.labels("info", "node") == {"stays", "comes"}, always=agree)
+        cluster.add_pod(pod_object("big", "stays", memory="1234Mi", containers=1), working_set=2**30)
+        await live.until(lambda series: str(1234 * 2**20) in series.text, always=agree)
+        cluster.delete("nodes", cluster.get("nodes", "comes"))
+        await live.until(lambda series: "comes" not in series.text, always=agree)

@@ -204,9 +204,11 @@ class Exporter:
         live.poll_new_nodes()  # only now, since thousands of handshakes would delay being ready
 
     def _can_wait_for_poll(self, name: str) -> bool:
-        """Pods come and go all day. On a node that is well, that matters only once its kubelet has measured them."""
+        """Pods come and go all day. On a node with room to spare, that matters only once they are measured."""
         last = self.audit.assessments.get(name)
-        return last is not None and last.state is State.OK and not last.facts.new_terminations
+        if last is None or last.state is not State.OK or last.facts.new_terminations:
+            return False
+        return not any(outlook.named for outlook in last.outlooks.values())
 
     def _render_cluster(self) -> None:
         facts, started = self._live.facts, time.monotonic()

@@ -10,7 +10,6 @@ from isal import isal_zlib
 from kube_headroom import __version__
 from kube_headroom.sources.api.client import Api
 from kube_headroom.sources.api.credentials import log_in
-from kube_headroom.sources.api.login import Login
 from kube_headroom.sources.kubelet import intake
 from kube_headroom.sources.kubelet.private_parts import check_private_parts
 from kube_headroom.sources.kubelet.reader import Kubelets
@@ -19,6 +18,7 @@ from kube_headroom.sources.options import Access, KubeletAccess
 
 IDLE_SECONDS = 80  # kubelets close idle connections after 90
 READ_BUFFER_BYTES = 2**18
+_HAS_LEAN_TLS = sys.platform != "win32"  # its event loop cannot watch a socket
 
 
 @asynccontextmanager
@@ -27,26 +27,20 @@ async def connect(access: Access) -> AsyncIterator[tuple[Api, Kubelets]]:
     credentials = await log_in(access)
     login = credentials.login
     mode = access.kubelet_access or (KubeletAccess.DIRECT if login.in_cluster else KubeletAccess.PROXY)
-    lean = _can_be_lean(mode, login)
+    lean_to_api = _HAS_LEAN_TLS and login.server.startswith("https:") and not login.proxy
+    lean = _HAS_LEAN_TLS if mode == KubeletAccess.DIRECT else lean_to_api
     async with (
-        _session(aiohttp.TCPConnector, READ_BUFFER_BYTES) as to_api,
-        _session(_lean_connector() if lean else aiohttp.TCPConnector, intake.READ_BUFFER_BYTES) as to_kubelets,
+        _session(READ_BUFFER_BYTES, lean=lean_to_api) as from_api,
+        _session(READ_BUFFER_BYTES, lean=False) as to_api,
+        _session(intake.READ_BUFFER_BYTES, lean=lean) as from_kubelets,
     ):
-        api = Api(to_api, credentials)
+        api = Api(from_api, credentials, writing=to_api)
         route: Route = NoRoute()
         if mode == KubeletAccess.DIRECT:
-            route = DirectRoute(to_kubelets, api, access)
+            route = DirectRoute(from_kubelets, api, access)
         elif mode == KubeletAccess.PROXY:
-            route = ProxyRoute(Api(to_kubelets, credentials), access, lean=lean)
+            route = ProxyRoute(Api(from_kubelets, credentials), access, lean=lean)
         yield api, Kubelets(route)
-
-
-def _can_be_lean(mode: KubeletAccess, login: Login) -> bool:
-    if sys.platform == "win32":  # its event loop cannot watch a socket
-        return False
-    if mode == KubeletAccess.PROXY:
-        return login.server.startswith("https:") and not login.proxy
-    return mode == KubeletAccess.DIRECT
 
 
 def _lean_connector() -> type[aiohttp.BaseConnector]:
@@ -56,7 +50,8 @@ def _lean_connector() -> type[aiohttp.BaseConnector]:
     return LeanConnector
 
 
-def _session(connector: type[aiohttp.BaseConnector], buffer_bytes: int) -> aiohttp.ClientSession:
+def _session(buffer_bytes: int, *, lean: bool) -> aiohttp.ClientSession:
+    connector = _lean_connector() if lean else aiohttp.TCPConnector
     return aiohttp.ClientSession(
         connector=connector(limit=0, keepalive_timeout=IDLE_SECONDS),
         read_bufsize=buffer_bytes,

@@ -15,6 +15,7 @@ from aiohttp import web
 
 from kube_headroom.demo.api_server import status
 from kube_headroom.demo.objects import pod_object
+from kube_headroom.sources.api.client import PAGE_SIZE
 from support.certificates import old_certificates
 from support.cluster import Site, service_account_token
 from support.program import PROGRAM, eventually, run_program
@@ -188,7 +189,7 @@ async def test_a_relist_with_a_410_between_pages_never_empties_or_doubles(site, 
         lambda series: series.value("requests", resource="memory") == 700 * 2**20,
         always=lambda series: pod_count(series) == 700,
     )
-    assert len(second_pages) == 2
+    assert len(second_pages) == 1 + 700 // PAGE_SIZE
 
 
 async def test_retry_after_is_obeyed(site, exporter):
@@ -322,7 +323,7 @@ async def test_a_throttled_page_is_asked_for_again_without_starting_over(site, s
 
     site.api_fault = throttle_each_page_once
     assert pod_count(await (await serve("--interval", 10)).polled()) == 1100
-    assert len(refused) == 2
+    assert len(refused) == 1100 // PAGE_SIZE
 
 
 async def test_a_credential_plugin_that_hangs_is_stopped(site, tmp_path):

@@ -22,7 +22,7 @@ from kube_headroom.units.resources import MI
 
 Item = TypeVar("Item")
 
-PAGE_SIZE = 500
+PAGE_SIZE = 250  # two pages are in memory at once
 PAGE_RETRIES = 5
 PAGE_BYTES = 16 * MI  # pages are sized to half of this
 MAX_PAGE_BYTES = 64 * MI  # of a page of one object, since some gateways ignore the size that is asked for
@@ -76,8 +76,12 @@ class Status(Wire):
 
 
 class Api:
-    def __init__(self, session: aiohttp.ClientSession, credentials: Credentials) -> None:
-        self._session = session
+    def __init__(
+        self, session: aiohttp.ClientSession, credentials: Credentials, writing: aiohttp.ClientSession | None = None
+    ) -> None:
+        """`writing` is for requests with a body, which lean connections cannot send."""
+        self._reading = session
+        self._writing = writing or session
         self.credentials = credentials
         self._asking_readiness = asyncio.Lock()
         self._readiness_known_at = -math.inf
@@ -178,8 +182,9 @@ class Api:
 
         async def send(login: Login) -> aiohttp.ClientResponse:
             url = URL(login.server.rstrip("/") + path, encoded=True)
-            sending = self._session.request(
-                "PATCH" if patch else "GET" if post is None else "POST",
+            method = "PATCH" if patch else "GET" if post is None else "POST"
+            sending = (self._reading if method == "GET" else self._writing).request(
+                method,
                 url.with_query({name: value for name, value in query.items() if value}) if query else url,
                 json=post,
                 data=aiohttp.BytesPayload(patch, content_type="application/merge-patch+json") if patch else None,

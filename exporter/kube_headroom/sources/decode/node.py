@@ -4,7 +4,7 @@ import sys
 from datetime import datetime
 from functools import lru_cache
 
-from msgspec import field
+from msgspec import Struct, field
 
 from kube_headroom.errors import HeadroomError
 from kube_headroom.facts.images import Image
@@ -67,7 +67,7 @@ class DaemonEndpoints(Wire):
     kubelet_endpoint: KubeletPort = field(default_factory=KubeletPort)
 
 
-class ListedImage(Wire, frozen=True):
+class ListedImage(Struct, frozen=True, gc=False, omit_defaults=True, rename="camel"):
     names: tuple[str, ...] | None = None
     size_bytes: int = 0
 
