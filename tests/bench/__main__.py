@@ -16,7 +16,7 @@ USUAL = (
     *(serving.scaling, serving.shapes, serving.everything),
     *struggling.ALL,
 )
-BY_NAME = {each.__name__: each for each in (*USUAL, warnings, workloads, day, serving.churn, serving.lab)}
+BY_NAME = {each.__name__: each for each in (*USUAL, warnings, workloads, day, serving.churn, serving.week, serving.lab)}
 
 if unknown := set(sys.argv[1:]) - BY_NAME.keys():
     sys.exit(f"no benchmark {', '.join(sorted(unknown))}; there are: {', '.join(BY_NAME)}")

@@ -52,29 +52,35 @@ async def large(shape=None, *flags):
         await probe.watch(4 * INTERVAL)  # until the leaks are forecast
         cores, oldest = await probe.watch(2 * INTERVAL)
         report("CPU", cores, "cores", 0.35)
-        report("nodes with a forecast", (await probe.text()).count(b"\nheadroom_node_outlook_time_left_seconds{"))
-        report("resident memory", mebibytes(probe.pid, "VmRSS"), "MiB")
-        times = await probe.times(count=100)
-        report("gzip scrape, median", statistics.median(times), "ms")
-        report("gzip scrape, p99", sorted(times)[98], "ms", 250)
-        report("plain scrape", await probe.median(encoding="identity"), "ms")
-        report("page", await probe.median("/"), "ms")
-        report("a node's page", await probe.median("/node?name=ip-10-0-0-7.eu-west-1.compute.internal"), "ms")
         report("oldest data", oldest, "s", 45)
-        report("longest wait while the history is saved", await _longest_wait_until_saved(probe), "ms", 500)
-        simulation.force_relist()
-        _, oldest = await probe.watch(INTERVAL, every=3)
+        report("nodes with a forecast", (await probe.text()).count(b"\nheadroom_node_outlook_time_left_seconds{"))
+        await _serving_figures(simulation, probe)
 
-        async def relisted():
-            return b'headroom_watch_lists_total{resource="pods"} 2' in await probe.text()
 
-        await eventually(relisted)
-        report("oldest data around a relist", oldest, "s", 45)
-        report("peak memory, a relist included", mebibytes(probe.pid), "MiB", 400)
-        stopping = time.monotonic()
-        probe.exporter.process.terminate()
-        assert await probe.exporter.process.wait() == 0
-        report("from SIGTERM to the end", time.monotonic() - stopping, "s", 5)
+async def _serving_figures(simulation, probe):
+    report("resident memory", mebibytes(probe.pid, "VmRSS"), "MiB")
+    times = await probe.times(count=100)
+    report("gzip scrape, median", statistics.median(times), "ms")
+    report("gzip scrape, p99", sorted(times)[98], "ms", 250)
+    report("plain scrape", await probe.median(encoding="identity"), "ms")
+    report("page", await probe.median("/"), "ms")
+    report("a node's page", await probe.median("/node?name=ip-10-0-19-7.eu-west-1.compute.internal"), "ms")
+    report("/incidents", await probe.median("/incidents"), "ms", 150)
+    report("/workloads", await probe.median("/workloads"), "ms", 150)
+    report("longest wait while the history is saved", await _longest_wait_until_saved(probe), "ms", 500)
+    simulation.force_relist()
+    _, oldest = await probe.watch(INTERVAL, every=3)
+
+    async def relisted():
+        return b'headroom_watch_lists_total{resource="pods"} 2' in await probe.text()
+
+    await eventually(relisted)
+    report("oldest data around a relist", oldest, "s", 45)
+    report("peak memory, a relist included", mebibytes(probe.pid), "MiB", 400)
+    stopping = time.monotonic()
+    probe.exporter.process.terminate()
+    assert await probe.exporter.process.wait() == 0
+    report("from SIGTERM to the end", time.monotonic() - stopping, "s", 5)
 
 
 async def _longest_wait_until_saved(probe):
@@ -131,12 +137,25 @@ async def baseline():
 
 
 async def churn():
-    """Memory at 1,000 nodes with 30 replaced each minute, for 50 minutes"""
-    shape = Shape(1000, nodes_replaced_per_minute=30)
+    """5,000 nodes for an hour, in which 30 nodes are replaced each minute"""
+    shape = Shape(5000, nodes_replaced_per_minute=30)
     async with simulated(shape) as simulation, probed(simulation.kubeconfig) as probe:
-        for minutes in range(5, 51, 5):
-            await probe.watch(300)
+        for minutes in range(5, 61, 5):
+            cores, _ = await probe.watch(300)
+            report(f"after {minutes} minutes, at {cores:.3f} cores", mebibytes(probe.pid, "VmRSS"), "MiB", 400)
+        await _serving_figures(simulation, probe)
+
+
+async def week():
+    """1,000 nodes with as much history as a week can bring: every pod swings, and incidents are at their limit"""
+    shape = Shape(1000, nodes_replaced_per_minute=6, restless_every=1, kills_per_node_hour=40)
+    async with simulated(shape) as simulation, probed(simulation.kubeconfig, "--interval", 5) as probe:
+        for minutes in range(3, 16, 3):  # a series is full after four minutes, and the list of incidents after eight
+            await probe.watch(180)
             report(f"resident after {minutes} minutes", mebibytes(probe.pid, "VmRSS"), "MiB")
+        for path in ("/", "/incidents", "/workloads"):
+            await probe.fetch(path)
+        report("peak memory, with the pages open", mebibytes(probe.pid), "MiB", 256)
 
 
 async def lab():

@@ -18,6 +18,7 @@ from kube_headroom.demo.objects import pod_object
 from kube_headroom.server.process import allow_many_connections
 from kube_headroom.units.resources import MI
 from support.cluster import Site
+from support.events import evicted_event
 
 LOW_ON_MEMORY = "The node was low on resource: memory. "
 LEAK_SECONDS = 400  # from a leak's start to its eviction
@@ -37,6 +38,9 @@ class Shape:
     together: bool = False  # replies are held until the next multiple of `delay`
     env_bytes: int = 0  # of each pod
     evicted: int = 0  # pods that the first node evicts in a burst, 10 s after it is first polled
+    events: int = 0  # of evicted pods that are gone, on the first 50 nodes, at the same moment
+    restless_every: int = 10  # one pod in so many swings
+    kills_per_node_hour: int = 1  # at a container's own limit
 
     @property
     def pod_changes_per_second(self):
@@ -86,7 +90,7 @@ class Population:
         kubelet, number = self.cluster.kubelets[node], next(self._numbers)
         working_set = int(kubelet.pods_limit * self._fullness[node] / self.shape.pods_per_node)
         pod = self.cluster.add_pod(make_pod(self.shape, node, number), working_set=working_set)
-        if number % 10 == 0:
+        if number % self.shape.restless_every == 0:
             self._restless[node][pod["metadata"]["uid"]] = working_set
 
     def remove_pod(self, node):
@@ -106,7 +110,7 @@ class Population:
         self.cluster.put("pods", oom_killed(self.cluster.get("pods", running.name, "default")))
 
     def move_memory(self, seconds):
-        """Every tenth pod swings by half of its size, and each leak goes on until its pod is evicted."""
+        """Each restless pod swings by half of its size, and each leak goes on until its pod is evicted."""
         for node, usual in self._restless.items():
             for uid, working_set in usual.items():
                 self.cluster.kubelets[node].pods[uid].working_set = int(working_set * random.uniform(0.5, 1.5))
@@ -147,7 +151,7 @@ async def churn(site, population, nodes):
         while moves < elapsed / MOVE_SECONDS:
             moves += 1
             population.move_memory(MOVE_SECONDS)
-        while kills < elapsed * shape.nodes / 3600:  # one an hour on each node
+        while kills < elapsed * shape.nodes * shape.kills_per_node_hour / 3600:
             kills += 1
             population.kill_at_own_limit(random.choice(nodes))
         while replaced_nodes < elapsed * shape.nodes_replaced_per_minute / 60:
@@ -167,16 +171,18 @@ def delay_kubelets(site, shape):
     site.api_fault = site.kubelet_fault = wait
 
 
-async def evict_in_a_burst(site, shape, node):
+async def evict_in_a_burst(site, shape, nodes):
     while not site.kubelet_requests:
         await asyncio.sleep(1)
     await asyncio.sleep(10)
     for number in range(shape.evicted):
-        pod = make_pod(shape, node, 10**9 + number)
+        pod = make_pod(shape, nodes[0], 10**9 + number)
         pod["status"] = {"phase": "Failed", "reason": "Evicted", "message": LOW_ON_MEMORY}
         site.cluster.put("pods", pod)
         if number % 1000 == 0:
             await asyncio.sleep(0.01)
+    for number in range(shape.events):
+        site.cluster.put("events", evicted_event(make_pod(shape, nodes[number % len(nodes)], 10**9 + number)))
 
 
 async def main(shape, folder):
@@ -196,7 +202,7 @@ async def main(shape, folder):
         gc.enable()
         print(site.kubeconfig(), flush=True)
         churning = asyncio.create_task(churn(site, population, nodes))
-        evicting = asyncio.create_task(evict_in_a_burst(site, shape, nodes[0]))
+        evicting = asyncio.create_task(evict_in_a_burst(site, shape, nodes[:50]))
         while await asyncio.to_thread(sys.stdin.readline):  # each line asks for a relist
             await site.stop_api()
             site.cluster.version += 1

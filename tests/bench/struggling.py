@@ -58,4 +58,19 @@ async def evicted():
         report("peak memory", mebibytes(probe.pid), "MiB")
 
 
-ALL = (slow_proxy, slow_kubelets, large_pods, evicted)
+async def events():
+    """10,000 events of evictions arrive at once, at 1,000 nodes"""
+    async with simulated(Shape(1000, events=10_000)) as simulation, probed(simulation.kubeconfig) as probe:
+        waits = []
+
+        async def all_counted():
+            waits.extend(await probe.times(count=5))
+            counts = re.findall(rb"\nheadroom_node_evicted_pods_total\S+ (\d+)", await probe.text())
+            return sum(map(int, counts)) >= 10_000
+
+        await eventually(all_counted, patience=300)
+        report("longest wait for a scrape", max(waits + await probe.times(count=50)), "ms", 500)
+        report("peak memory", mebibytes(probe.pid), "MiB")
+
+
+ALL = (slow_proxy, slow_kubelets, large_pods, evicted, events)

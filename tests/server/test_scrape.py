@@ -114,9 +114,9 @@ async def test_gzip_has_the_same_series_as_plain_text_while_nodes_come_change_an
     cluster.add_node("stays")
     async with exporting(site, "proxy") as live:
         await live.until(lambda series: series.labels("memory_working_set_bytes", "node") == {"stays"}, always=agree)
-        cluster.add_node("comes")
-        await live.until(lambda series: series.labels("info", "node") == {"stays", "comes"}, always=agree)
+        cluster.add_node("newcomer")
+        await live.until(lambda series: series.labels("info", "node") == {"stays", "newcomer"}, always=agree)
         cluster.add_pod(pod_object("big", "stays", memory="1234Mi", containers=1), working_set=2**30)
         await live.until(lambda series: str(1234 * 2**20) in series.text, always=agree)
-        cluster.delete("nodes", cluster.get("nodes", "comes"))
-        await live.until(lambda series: "comes" not in series.text, always=agree)
+        cluster.delete("nodes", cluster.get("nodes", "newcomer"))
+        await live.until(lambda series: "newcomer" not in series.text, always=agree)

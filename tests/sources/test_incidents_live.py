@@ -9,6 +9,7 @@ from kube_headroom.demo.objects import node_event, pod_object, timestamp
 from kube_headroom.demo.workloads import owned_by, workload_object
 from support.captures import CAPTURES, read, varied
 from support.command import command, report, words
+from support.events import evicted_event
 from support.in_process import exporting
 from support.program import run_program
 
@@ -17,13 +18,6 @@ EXIT_0 = json.loads((Path(__file__).parents[1] / "cases/evicted-exit-0/pods.json
 
 def evictions(series):
     return series.value("evicted_pods_total", cause="memory")
-
-
-def evicted_event(pod):
-    node = pod["spec"]["nodeName"]
-    about = {"kind": "Pod"} | {key: pod["metadata"][key] for key in ("namespace", "name", "uid")}
-    event = node_event(node, "Evicted", "The node was low on resource: memory. ")
-    return event | {"involvedObject": about, "source": {"component": "kubelet", "host": node}}
 
 
 async def test_counts_hold_across_changes_a_relist_and_a_restart(site):
