@@ -16,6 +16,7 @@ from rich.style import Style
 from kube_headroom.cli.access import KUBECTL_FLAGS
 from kube_headroom.report.blocks import Answer, Bar, Block, Cell, Code, Entry, Note, Section, Table
 from kube_headroom.text import printable
+from kube_headroom.wording.figures import paragraph
 
 PIPE_WIDTH = 80
 WIDEST_PROSE = 100
@@ -93,10 +94,10 @@ class _Layout:
 
     def _block(self, block: Block, width: int) -> Iterator[Line]:
         match block:
+            case Note(depth=None):
+                yield from _wrapped(block.text, block.tone, width)
             case Note(depth=int(depth)):
                 yield from _wrapped(block.text, block.tone, width, "  " * depth, hanging="    ")
-            case Note():
-                yield from _wrapped(block.text, block.tone, width)
             case Answer():
                 yield from _answer(block, width)
             case Code():
@@ -133,9 +134,7 @@ class _Layout:
                     gap = ""
                 gap += after + "  "
             yield line
-        yield from _wrapped(
-            " ".join(filter(None, (table.columns[index].meaning for index in shown))), "quiet", self._width
-        )
+        yield from _wrapped(paragraph(*(table.columns[index].meaning for index in shown)), "quiet", self._width)
 
     def _cell(self, cell: Cell) -> Line:
         text = ("  " * cell.depth + printable(cell.text), cell.tone)
@@ -162,9 +161,8 @@ def _entry(entry: Entry, width: int) -> Iterator[Line]:
     for case in entry.cases:
         yield from _wrapped(case.text, "", width, "  ")
         if case.nodes:
-            yield from _wrapped(
-                f"On {', '.join(case.nodes)}" + f" and {case.more:,} more" * bool(case.more), "quiet", width, "  "
-            )
+            more = f" and {case.more:,} more" if case.more else ""
+            yield from _wrapped(f"On {', '.join(case.nodes)}{more}", "quiet", width, "  ")
         if case.fix:
             yield from _wrapped(f"Fix: {case.fix}", "info", width, "    ")
             yield from _commands(case.commands)

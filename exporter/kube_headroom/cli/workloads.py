@@ -36,33 +36,26 @@ def workloads(
     from kube_headroom.cli.caveats import with_caveats
     from kube_headroom.cli.messages import print_error
     from kube_headroom.cli.terminal import show, show_json
+    from kube_headroom.report import workloads as report
     from kube_headroom.report.blocks import Section
-    from kube_headroom.report.workloads import (
-        Listing,
-        joined,
-        list_workloads,
-        workload_entry,
-        workloads_answer,
-        workloads_data,
-    )
 
     if name == "-" or name.startswith((".", "/")) or ("/" in name and Path(name).exists()):
         name, paths = "", [Path(name), *(paths or ())]
-    if asked := ask(access, paths, "workloads", Listing, {"q": name, "namespace": namespace}):
-        listing, doubts, sees_growth = joined(asked.replies), " ".join(asked.doubts), True
+    if asked := ask(access, paths, "workloads", report.Listing, {"q": name, "namespace": namespace}):
+        listing, doubts, sees_growth = report.joined(asked.replies), " ".join(asked.doubts), True
     else:
         from kube_headroom.cli.look import look, read_policy
 
         policy = read_policy(None, None, None)
         seen = look(paths, access, policy)
         audit, sees_growth = seen.audit(policy, deletions=False), seen.known is not None
-        listing = list_workloads(audit.assessed(), audit.fix_for, name, namespace, None)
+        listing = report.list_workloads(audit.assessed(), audit.fix_for, name, namespace, None)
         doubts = seen.doubts_and_unread
     if output == options.Output.JSON:
         if doubts:
             print_error(doubts)
-        show_json(workloads_data(listing) | {"seesGrowth": sees_growth, "complete": not doubts})
+        show_json(report.workloads_data(listing) | {"seesGrowth": sees_growth, "complete": not doubts})
         return
-    answer = workloads_answer(listing, filtered=bool(name or namespace), complete=not doubts)
-    entries = [workload_entry(row, listing.now) for row in listing.rows]
+    answer = report.workloads_answer(listing, filtered=bool(name or namespace), complete=not doubts)
+    entries = [report.workload_entry(row, listing.now) for row in listing.rows]
     show([Section("", with_caveats([answer], one_look=not sees_growth, partial=doubts)), Section("", entries)])

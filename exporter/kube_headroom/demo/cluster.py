@@ -48,6 +48,9 @@ class SimulatedCluster:
         self.put("pods", pod)
         return pod
 
+    def running(self, pod: Object) -> RunningPod:
+        return self.kubelets[pod["spec"]["nodeName"]].pods[pod["metadata"]["uid"]]
+
     def evict(self, pod: Object, message: str) -> None:
         self._stop(pod)
         pod["status"] |= {"phase": "Failed", "reason": "Evicted", "message": message}

@@ -2,7 +2,7 @@
 
 from kube_headroom.demo.cluster import SimulatedCluster
 from kube_headroom.demo.objects import IMAGES_IN_USE, Object, image_object, node_event, pod_object, timestamp
-from kube_headroom.demo.workloads import owned_by, workload_object
+from kube_headroom.demo.workloads import owned_by, stateful_pod, workload_object
 from kube_headroom.units.resources import GI, MI
 
 RAN_OUT, COLLECTING = "ran-out", "gc-working"
@@ -16,9 +16,7 @@ def add_incidents(cluster: SimulatedCluster) -> None:
     trainer["status"]["startTime"] = timestamp(ago=3600)
     cluster.add_pod(owned_by(workload_object("Job", "trainer", "ml"), trainer), working_set=8 * GI)
     for name, limit, ago in (("web", "16Gi", 14 * 60), ("thumbnails", "256Mi", 25 * 60)):
-        pod = pod_object(f"{name}-0", RAN_OUT, namespace="shop", limit=limit, containers=1)
-        owned_by(workload_object("StatefulSet", name, "shop"), pod)
-        cluster.add_pod(oom_killed(pod, ago), working_set=200 * MI)
+        cluster.add_pod(oom_killed(stateful_pod(name, RAN_OUT, limit), ago), working_set=200 * MI)
     message = "System OOM encountered, victim process: nginx, pid: 48211"
     cluster.put("events", node_event(RAN_OUT, "SystemOOM", message, ago=14 * 60))
 

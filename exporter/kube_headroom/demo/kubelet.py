@@ -46,23 +46,14 @@ class RunningPod:
     name: str
     working_set: int
     containers: tuple[str, ...]  # their names
-    layer: int = 16384  # bytes in each writable layer
-    log: int = 8192  # in each container's log
-    volume: int = 0
-    files: int = 0  # in its volume
-    threads: int = 0
+    volume: int = 0  # bytes on disk
     growing: int = 0  # the position of the container that holds all that the others do not
     resting: int = 0  # in each of the others, if that is not just a little
-    other_than_rss: int = 0  # of that container: page cache, or a volume in memory
 
     def working_sets(self) -> list[int]:
         sizes = [self.resting or min(20 * MI, self.working_set // len(self.containers))] * len(self.containers)
         sizes[self.growing] += self.working_set - sum(sizes)
         return sizes
-
-    @property
-    def on_disk(self) -> int:
-        return (self.layer + self.log) * len(self.containers) + self.volume
 
 
 @dataclass
@@ -97,15 +88,12 @@ class Kubelet:
     def node_summary(self) -> Object:
         pods, kubelet, runtime, other = self.pods_working_set, _about(70 * MI), _about(130 * MI), _about(260 * MI)
         size = amount(STORAGE, self.machine.capacity[STORAGE])
-        running = self.pods.values()
-        used = min(size, int(size * self.disk_used) + sum(pod.on_disk for pod in running) + random.randrange(MI))
+        volumes = sum(pod.volume for pod in self.pods.values())
+        used = min(size, int(size * self.disk_used) + volumes + random.randrange(MI))
         disk = {"availableBytes": size - used, "capacityBytes": size, "usedBytes": used}
-        disk |= {
-            "inodesFree": 41_000_000 - sum(pod.files for pod in running) - random.randrange(1000),
-            "inodes": 41_942_000,
-        }
-        images = disk | {"usedBytes": int(size * self.images) + sum(pod.layer * len(pod.containers) for pod in running)}
-        busy, processes = _about(30 * len(self.pods)), _about(900) + sum(pod.threads for pod in running)
+        disk |= {"inodesFree": 41_000_000 - random.randrange(1000), "inodes": 41_942_000}
+        images = disk | {"usedBytes": int(size * self.images)}
+        busy = _about(30 * len(self.pods))
         return {
             "nodeName": self.name,
             "systemContainers": [
@@ -115,7 +103,7 @@ class Kubelet:
             ],
             "fs": disk,
             "runtime": {"imageFs": images, "containerFs": images},
-            "rlimit": {"time": timestamp(), "maxpid": 4194304, "curproc": processes},
+            "rlimit": {"time": timestamp(), "maxpid": 4194304, "curproc": _about(900)},
         } | _cgroup(pods + kubelet + runtime + other, busy + 60, limit=amount(MEMORY, self.machine.capacity[MEMORY]))
 
 
@@ -144,40 +132,32 @@ def _cgroup(working_set: int, millicores: int, *, limit: int | None = None) -> O
 
 def _pod_summary(uid: str, pod: RunningPod, now: bytes) -> bytes:
     reference = msgspec.json.encode({"name": pod.name, "uid": uid})
-    bulk, of_container = _pod_bulk(len(pod.containers), pod.layer, pod.log, pod.volume, pod.files, pod.threads)
-    containers = []
-    for position, (name, size) in enumerate(zip(pod.containers, pod.working_sets(), strict=True)):
-        other = pod.other_than_rss if position == pod.growing else 0
-        containers.append(
-            b'{"name":%b,"memory":%b,%b' % (msgspec.json.encode(name), _memory(size, other, now), of_container)
-        )
-    memory = _memory(pod.working_set, pod.other_than_rss, now)
-    return b'{"podRef":%b,"memory":%b,"containers":[%b],%b' % (reference, memory, b",".join(containers), bulk)
-
-
-def _memory(working_set: int, other_than_rss: int, now: bytes) -> bytes:
-    size = working_set + random.randrange(4096)
-    return b'{"time":"%b","workingSetBytes":%d,"rssBytes":%d,%b' % (
-        now,
-        size,
-        max(0, size - other_than_rss),
-        _MEMORY_BULK,
+    bulk, of_container = _pod_bulk(len(pod.containers), pod.volume)
+    containers = b",".join(
+        b'{"name":%b,"memory":%b,%b' % (msgspec.json.encode(name), _memory(size, now), of_container)
+        for name, size in zip(pod.containers, pod.working_sets(), strict=True)
     )
+    memory = _memory(pod.working_set, now)
+    return b'{"podRef":%b,"memory":%b,"containers":[%b],%b' % (reference, memory, containers, bulk)
+
+
+def _memory(working_set: int, now: bytes) -> bytes:
+    size = working_set + random.randrange(4096)
+    return b'{"time":"%b","workingSetBytes":%d,"rssBytes":%d,%b' % (now, size, size, _MEMORY_BULK)
 
 
 @lru_cache(maxsize=64)
-def _pod_bulk(containers: int, layer: int, log: int, volume: int, files: int, threads: int) -> tuple[bytes, bytes]:
+def _pod_bulk(containers: int, volume: int) -> tuple[bytes, bytes]:
     """The rest of a pod's entry and of a container's, each after its opening brace."""
     disk = {"time": timestamp(), "availableBytes": 2737528832, "capacityBytes": 3094126592, "usedBytes": 8192}
     disk |= {"inodesFree": 195601, "inodes": 196608, "inodesUsed": 5}
     cgroup = {key: value for key, value in _cgroup(100 * MI, 10).items() if key != "memory"}
     interface = {"name": "eth0", "rxBytes": 428047, "rxErrors": 0, "txBytes": 197374, "txErrors": 0}
-    on_disk = {"rootfs": disk | {"usedBytes": layer}, "logs": disk | {"usedBytes": log}}
-    in_all = {"usedBytes": (layer + log) * containers + volume + 4096, "inodesUsed": 10 * containers + files + 1}
+    in_all = {"usedBytes": 16384 * containers + volume + 4096, "inodesUsed": 10 * containers + 1}
     bulk = cgroup | {
         "network": interface | {"interfaces": [interface]},
         "volume": [disk | {"name": f"volume-{n}"} for n in range(13)],
         "ephemeral-storage": disk | in_all,
-        "process_stats": {"process_count": containers + threads},
+        "process_stats": {"process_count": containers},
     }
-    return msgspec.json.encode(bulk)[1:], msgspec.json.encode(on_disk | cgroup)[1:]
+    return msgspec.json.encode(bulk)[1:], msgspec.json.encode({"rootfs": disk, "logs": disk} | cgroup)[1:]

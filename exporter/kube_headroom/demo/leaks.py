@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from kube_headroom.demo.cluster import SimulatedCluster
 from kube_headroom.demo.kubelet import RunningPod
-from kube_headroom.demo.objects import pod_object, timestamp
-from kube_headroom.demo.workloads import owned_by, workload_object
+from kube_headroom.demo.objects import timestamp
+from kube_headroom.demo.workloads import stateful_pod
 from kube_headroom.units.resources import MI
 
 SLOW_LEAKS = "slow-leaks"  # their node
@@ -26,10 +26,9 @@ class SlowLeak:
 
 def add_slow_leaks(cluster: SimulatedCluster) -> list[SlowLeak]:
     def running(name: str, limit: str, sidecar: str = "") -> RunningPod:
-        pod = pod_object(f"{name}-0", SLOW_LEAKS, namespace="shop", limit=limit, containers=1, sidecar=sidecar)
+        pod = stateful_pod(name, SLOW_LEAKS, limit, sidecar)
         pod["status"]["startTime"] = timestamp(ago=2 * PAST_SECONDS)
-        cluster.add_pod(owned_by(workload_object("StatefulSet", name, "shop"), pod))
-        added = cluster.kubelets[SLOW_LEAKS].pods[pod["metadata"]["uid"]]
+        added = cluster.running(cluster.add_pod(pod))
         added.growing = len(added.containers) - 1
         return added
 

@@ -32,7 +32,8 @@ def _managed_fields(manager: str, count: int) -> Object:
     return {"manager": manager, "operation": "Update", "apiVersion": "v1", "fieldsType": "FieldsV1", "fieldsV1": fields}
 
 
-_SYSTEM = dict.fromkeys(("machineID", "systemUUID", "bootID"), "0" * 32) | {
+BOOT_ID = "0" * 32
+_SYSTEM = dict.fromkeys(("machineID", "systemUUID", "bootID"), BOOT_ID) | {
     "architecture": "amd64",
     "containerRuntimeVersion": "containerd://2.1.4",
     "kernelVersion": "6.12.0",

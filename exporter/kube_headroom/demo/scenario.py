@@ -8,12 +8,12 @@ import msgspec
 from kube_headroom.demo import incidents, leaks
 from kube_headroom.demo.cluster import SimulatedCluster
 from kube_headroom.demo.extras import add_extras
-from kube_headroom.demo.machines import EKS_DRIFTED
-from kube_headroom.demo.objects import Object, pod_object, timestamp
-from kube_headroom.demo.workloads import owned_by, workload_object
+from kube_headroom.demo.kubelet import RunningPod
+from kube_headroom.demo.machines import EKS, EKS_DRIFTED
+from kube_headroom.demo.objects import BOOT_ID, Object, pod_object, timestamp
+from kube_headroom.demo.workloads import owned_by, stateful_pod, workload_object
 from kube_headroom.facts.threshold import MEMORY_AVAILABLE
 from kube_headroom.history.history import NodeHistory
-from kube_headroom.sources.decode.node import NodeObject, to_node
 from kube_headroom.sources.decode.summary import Summary, to_stats
 from kube_headroom.units.resources import GI, KI, MI, STORAGE, amount
 
@@ -25,26 +25,26 @@ _LEAK_FROM = 0.6
 _HARD_THRESHOLD = 100 * MI
 # Shares of the disk. GC is due above 84% and finds nothing; eviction would start at 90%.
 _DISK_FROM, _DISK_NOW, _DISK_TO = 0.725, 0.845, 0.895
+_DISK_BYTES = amount(STORAGE, EKS.capacity[STORAGE])
 
 
 class Scenario:
     def __init__(self, nodes: int) -> None:
         self.cluster = cluster = SimulatedCluster()
-        if nodes >= NODES_FOR_EXTRAS:
-            add_extras(cluster)
+        whole = nodes >= NODES_FOR_EXTRAS
         names = ["leaking", "drifted", "disk-filling", "kubelet-down"]
-        names += [incidents.RAN_OUT, incidents.COLLECTING, leaks.SLOW_LEAKS] * (nodes >= NODES_FOR_EXTRAS)
+        if whole:
+            add_extras(cluster)
+            names += [incidents.RAN_OUT, incidents.COLLECTING, leaks.SLOW_LEAKS]
         names += [f"healthy-{n}" for n in range(1, nodes)]
         for index, name in enumerate(names[: nodes - len(cluster.tables["nodes"].objects)]):
             pool = "general" if index < 8 else f"batch-{index // 100 + 1}"
-            if name == "drifted":
-                cluster.add_node(name, EKS_DRIFTED, pods=PODS_PER_NODE)
-            else:
-                cluster.add_node(name, pool=pool, pods=PODS_PER_NODE).down = name == "kubelet-down"
-        if nodes >= NODES_FOR_EXTRAS:
+            kubelet = cluster.add_node(name, EKS_DRIFTED if name == "drifted" else EKS, pool=pool, pods=PODS_PER_NODE)
+            kubelet.down = name == "kubelet-down"
+        if whole:
             incidents.add_incidents(cluster)
             incidents.fill_with_images(cluster)
-        self._slow_leaks = leaks.add_slow_leaks(cluster) if leaks.SLOW_LEAKS in cluster.kubelets else []
+        self._slow_leaks = leaks.add_slow_leaks(cluster) if whole else []
         self._clock = -PAST_SECONDS
         self._leaks = 0
         self._evicted: Object | None = None
@@ -63,7 +63,8 @@ class Scenario:
         for leak in self._slow_leaks:
             leak.at(self._clock)
         if self._writer:
-            self._write(self._writer)
+            used = min(_DISK_TO, _DISK_NOW + (_DISK_NOW - _DISK_FROM) * self._clock / PAST_SECONDS)
+            self._writer.volume = int((used - _DISK_FROM) * _DISK_BYTES)
         if self._clock == incidents.SWEEP_AT and incidents.COLLECTING in self.cluster.kubelets:
             incidents.collect_images(self.cluster)
         if self._clock > LEAK_BEGAN:
@@ -71,7 +72,8 @@ class Scenario:
 
     def _play_the_past(self) -> dict[str, NodeHistory]:
         names = self.cluster.kubelets.keys() & {"leaking", "disk-filling", leaks.SLOW_LEAKS}
-        histories, now = {name: self._new_history(name) for name in names}, time.time()
+        now = time.time()
+        histories = {name: NodeHistory(self.cluster.get("nodes", name)["metadata"]["uid"], BOOT_ID) for name in names}
 
         def look(name: str, clock: int) -> None:
             summary = msgspec.json.decode(self.cluster.kubelets[name].reply("/stats/summary") or b"", type=Summary)
@@ -90,29 +92,20 @@ class Scenario:
             self.advance()
         return histories
 
-    def _new_history(self, name: str) -> NodeHistory:
-        node = to_node(msgspec.convert(self.cluster.get("nodes", name), NodeObject))
-        return NodeHistory(node.uid, node.boot_id)
-
-    def _start_writer(self) -> Object:
+    def _start_writer(self) -> RunningPod:
         """Its priority is high, so others would be evicted for what it writes."""
         self.cluster.kubelets["disk-filling"].disk_used = _DISK_FROM
         incidents.set_images(self.cluster, "disk-filling", unused=[])
-        pod = pod_object("search-index-0", "disk-filling", namespace="shop", containers=1)
+        pod = stateful_pod("search-index", "disk-filling")
         pod["spec"]["priority"] = 1000
-        return self.cluster.add_pod(owned_by(workload_object("StatefulSet", "search-index", "shop"), pod))
-
-    def _write(self, writer: Object) -> None:
-        kubelet = self.cluster.kubelets["disk-filling"]
-        share = min(_DISK_TO, _DISK_NOW + (_DISK_NOW - _DISK_FROM) * self._clock / PAST_SECONDS) - _DISK_FROM
-        kubelet.pods[writer["metadata"]["uid"]].volume = int(share * amount(STORAGE, kubelet.machine.capacity[STORAGE]))
+        return self.cluster.running(self.cluster.add_pod(pod))
 
     def _leak_or_evict(self) -> None:
         kubelet = self.cluster.kubelets["leaking"]
         available = kubelet.pods_limit - kubelet.pods_working_set
         if available >= _HARD_THRESHOLD:
             growth = int(kubelet.pods_limit * (1 - _LEAK_FROM) / LEAK_SECONDS)
-            kubelet.pods[self._leak["metadata"]["uid"]].working_set += growth
+            self.cluster.running(self._leak).working_set += growth
             return
         if self._evicted:
             self.cluster.delete("pods", self._evicted)
@@ -129,6 +122,6 @@ class Scenario:
         pod["status"]["startTime"] = timestamp(ago=max(0, -self._clock))
         owned_by(workload_object("ReplicaSet", "report-builder-6f7c9", "shop"), pod)
         self.cluster.add_pod(pod, working_set=int(kubelet.pods_limit * _LEAK_FROM) - kubelet.pods_working_set)
-        running = kubelet.pods[pod["metadata"]["uid"]]
+        running = self.cluster.running(pod)
         running.growing, running.resting = 1, running.working_set - 60 * MI
         return pod

@@ -2,7 +2,7 @@
 
 import uuid
 
-from kube_headroom.demo.objects import Object, timestamp
+from kube_headroom.demo.objects import Object, pod_object, timestamp
 
 
 def workload_object(kind: str, name: str, namespace: str = "default") -> Object:
@@ -18,6 +18,12 @@ def owned_by(owner: Object, item: Object, *, blocking: bool = True) -> Object:
     reference |= {key: owner["metadata"][key] for key in ("name", "uid")}
     item["metadata"].setdefault("ownerReferences", []).append(reference | {"blockOwnerDeletion": blocking})
     return item
+
+
+def stateful_pod(name: str, node: str, limit: str = "512Mi", sidecar: str = "") -> Object:
+    """The first pod of one of the shop's StatefulSets."""
+    pod = pod_object(f"{name}-0", node, namespace="shop", limit=limit, containers=1, sidecar=sidecar)
+    return owned_by(workload_object("StatefulSet", name, "shop"), pod)
 
 
 def deleted(item: Object, ago: float, *finalizers: str) -> Object:

@@ -1,19 +1,16 @@
 """What a screen opens with: which node, how soon, why, who goes first and what to do."""
 
 from collections import Counter
-from collections.abc import Sequence
 from itertools import islice
 
 from msgspec.structs import replace
 
 from kube_headroom.assessment.cluster import ClusterAssessment
-from kube_headroom.assessment.finding import Finding
 from kube_headroom.assessment.node import Assessment
 from kube_headroom.assessment.outlook.outlook import Outlook
 from kube_headroom.assessment.state import State
 from kube_headroom.change.fixes import fix_commands, fix_text
-from kube_headroom.checks.incidents import RECENT_INCIDENT, finding_for
-from kube_headroom.checks.shortages import EVICTION_THRESHOLD_MET, NEAR_EVICTION, NODE_PRESSURE, outlook_finding
+from kube_headroom.checks.shortages import NEAR_EVICTION, NODE_PRESSURE, outlook_finding
 from kube_headroom.facts.pod import PodName
 from kube_headroom.history.incidents import Incident, Kind
 from kube_headroom.history.shortage import Shortage, Stage
@@ -27,10 +24,11 @@ from kube_headroom.report.headline import (
     opening_outlook,
     why_not_measured,
 )
+from kube_headroom.report.node_incidents import Fix, incident_fix
 from kube_headroom.text import count, listed
 from kube_headroom.units.resources import MEMORY
 from kube_headroom.wording.causes import cause_in_words, cause_title, certainty
-from kube_headroom.wording.figures import ago, figure
+from kube_headroom.wording.figures import ago, figure, paragraph
 from kube_headroom.wording.incidents import repeats, victims_figures, what_happened
 from kube_headroom.wording.outlook import how_soon, what_holds_it, what_is_left
 from kube_headroom.wording.shortages import shortage_summary
@@ -45,13 +43,7 @@ STATE_TONES: dict[State, Tone] = {
     State.OK: "good",
 }
 
-ANSWERED = {NEAR_EVICTION, EVICTION_THRESHOLD_MET, NODE_PRESSURE}
 _TO_DO = "What to do"
-
-
-def further_findings(assessment: Assessment) -> list[Finding]:
-    """Those that the node's answer does not already give."""
-    return [finding for finding in assessment.findings if finding.check not in ANSWERED]
 
 
 def node_answers(assessment: Assessment, victim: PodName | None = None) -> list[Answer]:
@@ -59,43 +51,23 @@ def node_answers(assessment: Assessment, victim: PodName | None = None) -> list[
     name, outlook = assessment.node.name, opening_outlook(assessment)
     if assessment.virtual:
         return [Answer(name, "is a virtual node", "quiet", "Its capacity is nominal, so nothing is judged or counted.")]
-    sentences, facts = _of_outlook(assessment, outlook, victim) if outlook else _without_outlook(assessment)
-    to_do, commands = _to_do(assessment, _finding_for(assessment, outlook))
-    facts |= to_do
+    first = _of_outlook(assessment, outlook, victim) if outlook else _without_outlook(assessment)
+    now = None
     if incident := leading_incident(assessment):
-        to_do, commands = _to_do(assessment, finding_for(incident, assessment, RECENT_INCIDENT, "warning"))
-        sentences, facts = (
-            [what_happened(incident), repeats(incident), _victims_part(assessment, incident)],
-            _of_incident(incident, sentences) | to_do,
-        )
-    for finding in assessment.findings:
-        if finding.check == NODE_PRESSURE:
-            if outlook and outlook.short:
-                sentences.append(f"The Node reports {listed(assessment.node.pressures)}.")
-            else:
-                sentences.insert(0, "Its kubelet is evicting pods, or did so in the last minutes.")
-            facts.setdefault(_TO_DO, finding.fix)
-    if untold := [each for each in assessment.shortages if not _is_told(each, assessment)]:
-        facts = {"Open shortage": " ".join(_of_shortage(each, assessment.now) for each in untold)} | facts
-    if assessment.state is State.NOT_READY:
-        why, advice = _why_not_ready(assessment)
-        sentences.insert(0, why)
-        facts[_TO_DO] = _joined([advice, facts.get(_TO_DO, "")])
-    answers = [
-        Answer(
-            name, node_headline(assessment, outlook), STATE_TONES[assessment.state], _joined(sentences), facts, commands
-        )
-    ]
-    if incident and (now := _what_is_happening(assessment)):
-        facts.pop("Now", None)
-        answers = [now, replace(answers[0], node="", headline=f"Earlier, it {answers[0].headline}")]
+        now = _what_is_happening(assessment)
+        first = _of_incident(assessment, incident, {} if now else {"Now": first.text})
+    elif outlook:
+        first = _with_fix(first, _fix_for(assessment, outlook))
+    first = _with_conditions(first, assessment, short=bool(outlook and outlook.short))
+    headline, tone = node_headline(assessment, outlook), STATE_TONES[assessment.state]
+    if now:
+        answers = [now, replace(first, headline=f"Earlier, it {headline}", tone=tone)]
+    else:
+        answers = [replace(first, node=name, headline=headline, tone=tone)]
     for other in assessment.outlooks_by_urgency:
         if other is not outlook and other.short:
-            sentences, facts = _of_outlook(assessment, other)
-            to_do, commands = _to_do(assessment, _finding_for(assessment, other))
-            answers.append(
-                Answer("", f"And it {danger_words(other)}", "danger", _joined(sentences), facts | to_do, commands)
-            )
+            further = _with_fix(_of_outlook(assessment, other), _fix_for(assessment, other))
+            answers.append(replace(further, headline=f"And it {danger_words(other)}", tone="danger"))
     return answers
 
 
@@ -113,14 +85,13 @@ def cluster_answers(cluster: ClusterAssessment, limit: int, *, complete: bool = 
     warnings = f"{warned:,} {'has' if warned == 1 else 'have'} warnings"
     outlooks = [(each.nearest, each.node.name) for each in real if each.nearest]
     if not outlooks:
-        sentences, facts = _without_outlook(real[0])
         title = "No node is measured" + (f", and {warnings}" if warned else "")
-        return [Answer("", title, "warning" if warned else "quiet", _joined(sentences), facts)]
+        return [replace(_without_outlook(real[0]), headline=title, tone="warning" if warned else "quiet")]
     outlook, name = min(outlooks, key=lambda pair: pair[0].urgency)
     whole = len(outlooks) == len(real) and not states[State.NOT_MEASURED]
     title = f"No {'' if whole else 'measured '}node is near eviction"
     tone: Tone = "warning" if warned else "good" if whole and complete else "quiet"
-    text = _joined([f"The nearest is {name}, {level_words(outlook)}.", how_soon(outlook)])
+    text = paragraph(f"The nearest is {name}, {level_words(outlook)}.", how_soon(outlook))
     return [Answer("", f"{title}, but {warnings}" if warned else title, tone, text)]
 
 
@@ -128,16 +99,15 @@ def _what_is_happening(assessment: Assessment) -> Answer | None:
     """Growth, or high use of memory that one look cannot tell from it, comes before an older incident."""
     for outlook in assessment.outlooks_by_urgency:
         if outlook.growth or (outlook.resource == MEMORY and outlook.named and not assessment.has_history):
-            sentences, facts = _of_outlook(assessment, outlook)
             headline = f"is {level_words(outlook)}" + (", and growing" if outlook.growth else "")
-            return Answer(assessment.node.name, headline, "warning", _joined(sentences), facts)
+            return replace(
+                _of_outlook(assessment, outlook), node=assessment.node.name, headline=headline, tone="warning"
+            )
     return None
 
 
-def _finding_for(assessment: Assessment, outlook: Outlook | None) -> Finding | None:
+def _fix_for(assessment: Assessment, outlook: Outlook) -> Fix | None:
     """The cause of an open shortage keeps its fix while its next pod is awaited."""
-    if outlook is None:
-        return None
     causes = [
         replace(each.cause, pod="") for each in assessment.shortages if each.cause and each.resource == outlook.resource
     ]
@@ -145,19 +115,41 @@ def _finding_for(assessment: Assessment, outlook: Outlook | None) -> Finding | N
         outlook = replace(outlook, causes=tuple(replace(each, pod="") for each in outlook.causes))
     sure = any(each.sure for each in outlook.causes)
     if causes and not sure:
-        return outlook_finding(NEAR_EVICTION, [replace(outlook, causes=tuple(causes))])
-    return outlook_finding(NEAR_EVICTION, [outlook]) if outlook.short or outlook.growth or sure else None
+        outlook = replace(outlook, causes=tuple(causes))
+    elif not (outlook.short or outlook.growth or sure):
+        return None
+    finding = outlook_finding(NEAR_EVICTION, [outlook])
+    return (fix_text(assessment, finding), fix_commands(assessment, finding)) if finding else None
 
 
-def _to_do(assessment: Assessment, finding: Finding | None) -> tuple[dict[str, str], tuple[str, ...]]:
-    return ({_TO_DO: fix_text(assessment, finding)}, fix_commands(assessment, finding)) if finding else ({}, ())
+def _with_fix(answer: Answer, fix: Fix | None) -> Answer:
+    return replace(answer, facts=answer.facts | {_TO_DO: fix[0]}, commands=fix[1]) if fix else answer
 
 
-def _of_incident(incident: Incident, now: Sequence[str]) -> dict[str, str]:
-    facts = {}
-    if cause := incident.cause:
-        facts[certainty(cause).title()] = cause_title(cause)
-    return facts | {"Now": _joined(now)}
+def _with_conditions(answer: Answer, assessment: Assessment, *, short: bool) -> Answer:
+    """Adds what the Node itself reports, and the open shortages that the figures of the moment do not show."""
+    text, facts = answer.text, answer.facts
+    if pressure := next((each for each in assessment.findings if each.check == NODE_PRESSURE), None):
+        if short:
+            text = paragraph(text, f"The Node reports {listed(assessment.node.pressures)}.")
+        else:
+            text = paragraph("Its kubelet is evicting pods, or did so in the last minutes.", text)
+        facts = facts | {_TO_DO: facts.get(_TO_DO, pressure.fix)}
+    if untold := [each for each in assessment.shortages if not _is_told(each, assessment)]:
+        facts = {"Open shortage": " ".join(_of_shortage(each, assessment.now) for each in untold)} | facts
+    if assessment.state is State.NOT_READY:
+        why, advice = _why_not_ready(assessment)
+        text, facts = paragraph(why, text), facts | {_TO_DO: paragraph(advice, facts.get(_TO_DO, ""))}
+    return replace(answer, text=text, facts=facts)
+
+
+def _of_incident(assessment: Assessment, incident: Incident, facts: dict[str, str]) -> Answer:
+    cause, victim, allocatable = incident.cause, incident.victim, assessment.node.allocatable.get(MEMORY)
+    text = paragraph(what_happened(incident), repeats(incident), victims_figures(incident))
+    if victim and victim.use and allocatable and incident.resource == MEMORY and incident.victim_role == "cause":
+        text += f" {'' if victim.limit else 'It has no limit. '}The node has {figure(MEMORY, allocatable)} for pods."
+    named = {certainty(cause).title(): cause_title(cause)} if cause else {}
+    return _with_fix(Answer(text=text, facts=named | facts), incident_fix(incident, assessment))
 
 
 def _is_told(shortage: Shortage, assessment: Assessment) -> bool:
@@ -176,14 +168,6 @@ def _of_shortage(shortage: Shortage, now: float) -> str:
     return f"{text}. Its next pod is awaited." if shortage.stage == Stage.RETURNING else f"{text}."
 
 
-def _victims_part(assessment: Assessment, incident: Incident) -> str:
-    victim, allocatable = incident.victim, assessment.node.allocatable.get(MEMORY)
-    text = victims_figures(incident)
-    if victim and victim.use and allocatable and incident.resource == MEMORY and incident.victim_role == "cause":
-        text += f" {'' if victim.limit else 'It has no limit. '}The node has {figure(MEMORY, allocatable)} for pods."
-    return text
-
-
 def _why_not_ready(assessment: Assessment) -> tuple[str, str]:
     """And what to do."""
     node, harm = assessment.node, assessment.incidents.harm if assessment.incidents else []
@@ -198,10 +182,8 @@ def _why_not_ready(assessment: Assessment) -> tuple[str, str]:
     return "Its kubelet has stopped reporting.", "Check that the machine is up, and that its kubelet runs."
 
 
-def _of_outlook(
-    assessment: Assessment, outlook: Outlook, victim: PodName | None = None
-) -> tuple[list[str], dict[str, str]]:
-    facts, short = {}, outlook.short
+def _of_outlook(assessment: Assessment, outlook: Outlook, victim: PodName | None = None) -> Answer:
+    facts = {}
     if outlook.cause:
         # An open shortage still knows its cause when the figures of the moment would only make it a suspect.
         known = {
@@ -209,24 +191,22 @@ def _of_outlook(
             for each in assessment.shortages
             if each.cause and each.resource == outlook.resource
         }
-        label = certainty(known.get(outlook.cause.identity, outlook.cause)).title() + (
-            "s" if outlook.causes[1:] else ""
+        label = certainty(known.get(outlook.cause.identity, outlook.cause)).title()
+        facts[f"{label}s" if outlook.causes[1:] else label] = "; and ".join(
+            cause_in_words(each, outlook.resource) for each in outlook.causes
         )
-        facts[label] = "; and ".join(cause_in_words(each, outlook.resource) for each in outlook.causes)
     if outlook.mode != "none" and (victim := outlook.victim or victim):
         facts["Goes first"] = victim.title
-    return [what_is_left(outlook), what_holds_it(outlook) if short else how_soon(outlook)], facts
+    text = paragraph(what_is_left(outlook), what_holds_it(outlook) if outlook.short else how_soon(outlook))
+    return Answer(text=text, facts=facts)
 
 
-def _without_outlook(assessment: Assessment) -> tuple[list[str], dict[str, str]]:
+def _without_outlook(assessment: Assessment) -> Answer:
     """The fix for a kubelet that fails stands with what could not be read."""
     if assessment.nearest and assessment.state is State.WARNINGS:
-        return ["It is not near eviction."], {}
+        return Answer(text="It is not near eviction.")
     sentence = f"Use, headroom and the eviction order are unknown ({why_not_measured(assessment)})."
     fault = assessment.endpoints.get("summary")
     switched_off = fault is not None and fault.reason == "disabled"
-    return [sentence], {_TO_DO: "Set `--kubelet-access` to `direct` or `proxy`."} if switched_off else {}
-
-
-def _joined(sentences: Sequence[str]) -> str:
-    return " ".join(filter(None, sentences))
+    facts = {_TO_DO: "Set `--kubelet-access` to `direct` or `proxy`."} if switched_off else {}
+    return Answer(text=sentence, facts=facts)

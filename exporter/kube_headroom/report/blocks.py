@@ -87,9 +87,9 @@ class Entry(Struct, frozen=True, tag=True):
 class Answer(Struct, frozen=True, tag=True):
     """What a screen opens with. The headline goes on from the node's name, if there is one."""
 
-    node: str
-    headline: str
-    tone: Tone
+    node: str = ""
+    headline: str = ""
+    tone: Tone = ""
     text: str = ""
     facts: dict[str, str] = {}
     commands: Sequence[str] = ()

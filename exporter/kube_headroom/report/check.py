@@ -77,7 +77,7 @@ def check_sections(check: Check, nodes: list[Assessment], facts: ClusterFacts) -
 
     def entries(severity: Severity) -> Iterator[Block]:
         yield from grouped_findings(nodes, severity, headline=check.answers[0].node)
-        yield from finding_entries(each for each in check.about_cluster if each.severity == severity)
+        yield from finding_entries(check.about_cluster, severity)
 
     return {"Warnings": entries("warning"), "Stuck deletions": outline(owner_lines(facts)), INFO: entries("info")}
 

@@ -13,7 +13,7 @@ from kube_headroom.change.fixes import fix_text
 from kube_headroom.history.shortage import Cause
 from kube_headroom.report.findings import FixText, fix_text_among, with_whole_fixes
 from kube_headroom.report.garbage_collection import collection_data
-from kube_headroom.report.node_incidents import incident_data
+from kube_headroom.report.node_incidents import incident_data, incident_fix
 from kube_headroom.wording.causes import cause_name, cause_pod, certainty
 
 VERSION = 1
@@ -54,7 +54,7 @@ def node_data(assessment: Assessment, text: FixText = fix_text) -> Data:
         "use": _use(assessment.pressure) if assessment.pressure else None,
         "eviction": _eviction(assessment.pressure) if assessment.pressure else None,
         "nextVictim": victim.title if victim else None,
-        "incidents": [incident_data(each, assessment) for each in assessment.timeline],
+        "incidents": [incident_data(each, incident_fix(each, assessment)) for each in assessment.timeline],
         "garbageCollection": assessment.collection and collection_data(assessment.collection),
         "kubeletErrors": {endpoint: fault.reason for endpoint, fault in assessment.endpoints.items() if fault},
     }

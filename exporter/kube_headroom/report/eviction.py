@@ -14,7 +14,7 @@ from kube_headroom.report.blocks import Block, Cell, Column, Note, Section, Tabl
 from kube_headroom.report.overview import outlook_tone, time_cell, used_cell
 from kube_headroom.text import count
 from kube_headroom.units.resources import MEMORY
-from kube_headroom.wording.figures import RESOURCE_WORDS, UNKNOWN, figure
+from kube_headroom.wording.figures import RESOURCE_WORDS, UNKNOWN, figure, paragraph
 
 PODS_LISTED = 5
 NOTABLE_SHARE = 0.01  # of what is in use; a smaller pod is not worth naming
@@ -35,17 +35,16 @@ def outlook_section(assessment: Assessment) -> Section:
         largest = _largest(assessment.facts, outlook)
         rows.append([RESOURCE_WORDS[resource], used_cell(outlook), left, time_cell(outlook), largest])
     forecast = any(outlook.time_left is not None for outlook in assessment.outlooks.values())
-    numbers = [Column(title, numeric=True) for title in ("Used", "Left", "Evicts in" * forecast)]
-    table = Table([Column(""), *numbers, Column("Largest pod" * any(row[-1] for row in rows), expendable=3)], rows)
-    return Section("Headroom until eviction", [table] if rows else [])
+    numbers = [Column(title, numeric=True) for title in ("Used", "Left", "Evicts in" if forecast else "")]
+    pod = Column("Largest pod" if any(row[-1] for row in rows) else "", expendable=3)
+    return Section("Headroom until eviction", [Table([Column(""), *numbers, pod], rows)] if rows else [])
 
 
 def _largest(facts: NodeFacts, outlook: Outlook) -> str:
     largest = max(eviction_order(facts, outlook.signal), key=lambda each: each.use or 0, default=None)
-    if largest is None or not largest.use:
+    if not (largest and largest.use) or largest.use < NOTABLE_SHARE * (outlook.capacity - outlook.available):
         return ""
-    notable = largest.use >= NOTABLE_SHARE * (outlook.capacity - outlook.available)
-    return f"{largest.pod.title} ({figure(outlook.resource, largest.use)})" * notable
+    return f"{largest.pod.title} ({figure(outlook.resource, largest.use)})"
 
 
 def signals_section(pressure: Pressure) -> Section:
@@ -100,12 +99,12 @@ def _victims(facts: NodeFacts, outlook: Outlook, pods: int | None) -> list[Secti
         Column("Why"),
     ]
     rows = [_victim_row(place, resource, candidate) for place, candidate in enumerate(order, start=1)]
-    first, rest = rows[:limit], rows[limit:]
+    first, rest, critical = rows[:limit], rows[limit:], len(ranked) - len(order)
     blocks: list[Block] = [Table(columns, first)] if first else []
     if ranked:
-        remarks = [_ORDERS[resource]] * bool(first) + [f"{count(len(rest), 'more pod')} after these."] * bool(rest)
-        remarks += [f"Never evicted: {count(len(ranked) - len(order), 'static or critical pod')}."] * (order != ranked)
-        blocks.append(Note(" ".join(remarks), "quiet"))
+        after = f"{count(len(rest), 'more pod')} after these." if rest else ""
+        spared = f"Never evicted: {count(critical, 'static or critical pod')}." if critical else ""
+        blocks.append(Note(paragraph(_ORDERS[resource] if first else "", after, spared), "quiet"))
     words = RESOURCE_WORDS[resource]
     return [
         Section(f"Who is evicted next for {words}", blocks, wide=True, detail=pods is None and not outlook.named),
@@ -124,4 +123,5 @@ def _victim_row(place: int, resource: str, candidate: Candidate) -> list[Cell | 
     else:
         why = Cell(f"{figure(resource, -candidate.excess)} under", "quiet")
     uses = UNKNOWN if use is None else figure(resource, use)
-    return [str(place), pod.title, str(pod.priority), uses, figure(resource, candidate.request) * requestable, why]
+    request = figure(resource, candidate.request) if requestable else ""
+    return [str(place), pod.title, str(pod.priority), uses, request, why]

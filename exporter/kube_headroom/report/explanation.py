@@ -8,18 +8,18 @@ from kube_headroom.assessment.outlook.victims import eviction_order, first_victi
 from kube_headroom.assessment.reserve.expectation import MISSING
 from kube_headroom.checks.gc import GC_FELL_SHORT
 from kube_headroom.checks.incidents import OWN_LIMIT_KILL, RECENT_INCIDENT
-from kube_headroom.report.answer import further_findings, node_answers
+from kube_headroom.report.answer import node_answers
 from kube_headroom.report.blocks import Block, Cell, Column, Note, Section, Table, outline
 from kube_headroom.report.budget import budget_section
 from kube_headroom.report.deletions import deletion_lines
 from kube_headroom.report.eviction import outlook_section, signals_section, victims_sections
-from kube_headroom.report.findings import finding_entries, with_whole_fixes
+from kube_headroom.report.findings import finding_entries, further_findings, with_whole_fixes
 from kube_headroom.report.gaps import Gap, gap_entries, kubelet_gaps
 from kube_headroom.report.garbage_collection import collection_section
 from kube_headroom.report.headline import at_risk, leading_incident, leading_outlook
 from kube_headroom.report.node_incidents import timeline_section
 from kube_headroom.report.overview import drift_cell
-from kube_headroom.report.totals import USE_COLUMNS
+from kube_headroom.report.totals import USE_COLUMNS, use_cells
 from kube_headroom.report.tuning import tuning_lines
 from kube_headroom.report.workloads import containers_section
 from kube_headroom.units.resources import CPU, MEMORY, PODS, STORAGE
@@ -63,14 +63,14 @@ def _sections(assessment: Assessment, pods: int | None, gaps: tuple[Gap, ...]) -
     harmed = leading_incident(assessment) is not None
     return [
         answers,
-        Section("Warnings", finding_entries(each for each in findings if each.severity == "warning"), wide=True),
+        Section("Warnings", finding_entries(findings, "warning"), wide=True),
         Section("Not read", unread, wide=True),
         containers_section(assessment),
         replace(timeline_section(assessment), detail=harmed and len(assessment.timeline) == 1),  # the answer tells it
         *victims_sections(assessment, pods),
         outlook_section(assessment),
         Section("Capacity", _capacity(assessment), detail=at_risk(assessment) or harmed),
-        Section(INFO, finding_entries(each for each in findings if each.severity == "info"), wide=True, detail=True),
+        Section(INFO, finding_entries(findings, "info"), wide=True, detail=True),
         Section("Profile", _profile(assessment), wide=True, detail=not reserve.expectation.from_user),
         *(budget_section(reserve, resource) for resource in (MEMORY, CPU, STORAGE)),
         Section("Use and requests", _use(assessment), detail=True),
@@ -84,7 +84,7 @@ def _sections(assessment: Assessment, pods: int | None, gaps: tuple[Gap, ...]) -
 def _identity(assessment: Assessment) -> str:
     node = assessment.node
     traits = [
-        "cordoned" * node.unschedulable,
+        "cordoned" if node.unschedulable else "",
         (pool := assessment.reserve.expectation.platform.pool) and pool_name(pool),
         node.instance_type,
         node.kubelet_version and f"kubelet {node.kubelet_version}",
@@ -138,25 +138,17 @@ def _use(assessment: Assessment) -> list[Block]:
     rows: list[list[Cell | str]] = []
 
     def add(label: str, cpu: int | None, memory: int | None, against: str = "", depth: int = 0) -> None:
-        whole = {"capacity": node.capacity, "allocatable": node.allocatable}.get(against)
-        row: list[Cell | str] = [Cell(label, depth=depth)]
-        for resource, value in ((CPU, cpu), (MEMORY, memory)):
-            known = value is not None
-            row += [amount_text(resource, value) * known, share(value, whole.get(resource)) if whole and known else ""]
+        whole = {"capacity": node.capacity, "allocatable": node.allocatable}.get(against, {})
         if cpu is not None or memory is not None:
-            rows.append([*row, Cell(against and f"of {against}", "quiet")])
+            figures = *use_cells(CPU, cpu, whole.get(CPU)), *use_cells(MEMORY, memory, whole.get(MEMORY))
+            rows.append([Cell(label, depth=depth), *figures, Cell(against and f"of {against}", "quiet")])
 
     if assessment.pressure:
         stats = assessment.pressure.stats
         add("use (working set)", stats.node.millicores, stats.node.working_set, "capacity")
         for name, usage in stats.usage_by_component().items():
-            add(
-                PART_WORDS.get(name, name),
-                usage.millicores,
-                usage.working_set,
-                "allocatable" * (name == "pods"),
-                depth=1,
-            )
+            against = "allocatable" if name == "pods" else ""
+            add(PART_WORDS.get(name, name), usage.millicores, usage.working_set, against, depth=1)
         add("with all page cache", None, stats.memory_usage, "capacity")
         add("committed", None, stats.memory_committed)
         add("RSS", None, stats.memory_rss, "capacity")

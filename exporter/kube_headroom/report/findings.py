@@ -14,7 +14,7 @@ from kube_headroom.assessment.node import Assessment
 from kube_headroom.assessment.state import State
 from kube_headroom.change.fixes import ALL_TRIED, fix_commands, fix_text, shared_fix_text
 from kube_headroom.checks.incidents import RECENT_INCIDENT
-from kube_headroom.report.answer import ANSWERED
+from kube_headroom.checks.shortages import EVICTION_THRESHOLD_MET, NEAR_EVICTION, NODE_PRESSURE
 from kube_headroom.report.blocks import Block, Case, Entry, Note
 from kube_headroom.report.ordering import pool_of
 from kube_headroom.text import count
@@ -22,9 +22,15 @@ from kube_headroom.wording.figures import pool_name
 
 NODES_NAMED = 4
 CASES_SHOWN = 3
+_ANSWERED = {NEAR_EVICTION, EVICTION_THRESHOLD_MET, NODE_PRESSURE}
 
 Member = tuple[Assessment, Finding]
 FixText = Callable[[Assessment, Finding], str]
+
+
+def further_findings(assessment: Assessment) -> list[Finding]:
+    """Those that the node's answer does not already give."""
+    return [finding for finding in assessment.findings if finding.check not in _ANSWERED]
 
 
 def grouped_findings(
@@ -37,9 +43,8 @@ def grouped_findings(
     checks: defaultdict[str, defaultdict[str, list[Member]]] = defaultdict(lambda: defaultdict(list))
     for assessment in assessments:
         told = assessment.state is State.RECENT_INCIDENT and assessment.node.name == headline
-        left_out = ANSWERED | {RECENT_INCIDENT} if told else ANSWERED
-        for finding in assessment.findings:
-            if finding.severity == severity and finding.check not in left_out:
+        for finding in further_findings(assessment):
+            if finding.severity == severity and not (told and finding.check == RECENT_INCIDENT):
                 checks[finding.check][pool_of(assessment)].append((assessment, finding))
     for _, pools in sorted(checks.items()):
         groups = [pools[pool] for pool in sorted(pools)]
@@ -87,18 +92,19 @@ def _likeness(assessment: Assessment) -> object:
     return pool_of(assessment), assessment.reserve.expectation.profile, assessment.state, machine, known
 
 
-def finding_entries(findings: Iterable[Finding]) -> list[Block]:
+def finding_entries(findings: Iterable[Finding], severity: Severity) -> list[Block]:
     """Those about the cluster, or a node's `with_whole_fixes`."""
     return [
         Entry(
-            finding.severity,
-            finding.severity,
+            severity,
+            severity,
             f"{finding.check}: {finding.subject}" if finding.subject else finding.check,
             [Case(finding.message)],
             [finding.fix] if finding.fix else [],
             finding.commands,
         )
-        for finding in sorted(findings, key=lambda finding: finding.severity != "warning")
+        for finding in findings
+        if finding.severity == severity
     ]
 
 

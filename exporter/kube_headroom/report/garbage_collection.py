@@ -28,9 +28,8 @@ def collection_section(assessment: Assessment) -> Section:
     blocks: list[Block] = []
     if collection:
         blocks += [Note(verdict(collection), _TONES.get(collection.verdict, "warning"))]
-        blocks += [Note(how_to_make_room(collection))] * (
-            collection.verdict in (GCVerdict.MAY_DO, GCVerdict.FALLS_SHORT)
-        )
+        if collection.verdict in (GCVerdict.MAY_DO, GCVerdict.FALLS_SHORT):
+            blocks.append(Note(how_to_make_room(collection)))
         blocks += [*_record(collection, assessment), *_contents(collection)]
     blocks += [_settings(assessment), _containers(assessment)]
     active = collection and (collection.last_sweep or (collection.gc and collection.gc.due))
@@ -54,7 +53,7 @@ def _record(collection: ImageGCStatus, assessment: Assessment) -> Iterator[Note]
     if collection.due_for:
         sentences.append(f"It has been due for {format_age(collection.due_for)}.")
     if sweep := collection.last_sweep:
-        room = f", and about {format_bytes(sweep.freed)} came back" * bool(sweep.freed)
+        room = f", and about {format_bytes(sweep.freed)} came back" if sweep.freed else ""
         sentences.append(f"{count(sweep.images, 'image')} went {ago(sweep.time, assessment.now)}{room}.")
     failures = (each for each in assessment.timeline if each.kind == Kind.IMAGE_GC and each.time is not None)
     if failure := next(failures, None):
@@ -67,7 +66,7 @@ def _contents(collection: ImageGCStatus) -> Iterator[Block]:
     capacity, images = collection.stats.signals[IMAGEFS_AVAILABLE].capacity, collection.images
     rows: list[list[Cell | str]] = []
     for part, size in collection.parts.items():
-        estimate = "~" * (images is not None and size > 0 and ("images" in part or part == "the rest"))
+        estimate = "~" if images and size > 0 and ("images" in part or part == "the rest") else ""
         rows.append([part, estimate + format_bytes(size), percent(size / capacity)])
     yield Table([Column("On the image disk"), Column("Size", numeric=True), Column("Share", numeric=True)], rows)
     if images is None:
@@ -86,15 +85,14 @@ def _largest(images: tuple[Image, ...]) -> list[Image]:
 def _settings(assessment: Assessment) -> Note:
     reserve, pressure = assessment.reserve, assessment.pressure
     settings = reserve.settings.image_gc if reserve.settings else None
-    assumed = " (assumed from the profile)" * (reserve.source != "kubelet")
+    assumed = "" if reserve.source == "kubelet" else " (assumed from the profile)"
     if settings is None:
         return Note("Images: the thresholds are unknown.", "quiet")
     if not settings.enabled:
         return Note(f"Images: never collected{assumed}.", "warning")
-    aged = f", and when unused for {format_age(settings.maximum_age)}" * bool(settings.maximum_age)
-    text = (
-        f"Images: collected from {settings.high_percent}% of their disk down to {settings.low_percent}%{aged}{assumed}."
-    )
+    aged = f", and when unused for {format_age(settings.maximum_age)}" if settings.maximum_age else ""
+    levels = f"from {settings.high_percent}% of their disk down to {settings.low_percent}%"
+    text = f"Images: collected {levels}{aged}{assumed}."
     state = pressure.image_gc if pressure else None
     if state is None or (margin := state.eviction_margin) is None:
         return Note(text)
@@ -109,8 +107,8 @@ def _containers(assessment: Assessment) -> Note:
         "any number" if limit < 0 else str(limit)
         for limit in (settings.max_dead_per_container, settings.max_dead_per_node)
     )
-    young = f", and all younger than {format_age(settings.min_age)}" * bool(settings.min_age)
-    assumed = " (assumed: the kubelet's defaults)" * (source != "kubelet")
+    young = f", and all younger than {format_age(settings.min_age)}" if settings.min_age else ""
+    assumed = "" if source == "kubelet" else " (assumed: the kubelet's defaults)"
     text = f"Dead containers kept: {each} for each container, {in_all} on the node{young}{assumed}."
     if (pods := assessment.facts.pods) is None:
         return Note(text)

@@ -1,28 +1,20 @@
 """The cluster's list of incidents."""
 
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import islice
 from typing import Any
 
 from msgspec import Struct
 
-from kube_headroom.assessment.cluster import ClusterAssessment
 from kube_headroom.assessment.incidents.stories import FILTERS, best_known, matching, stories, story_key, time_range
 from kube_headroom.audit import Audit
 from kube_headroom.facts.node import UNKNOWN_NODE
 from kube_headroom.history.incidents import OF_GC, WORKLOADS_OWN, Incident, Kind, newest_first
 from kube_headroom.report.blocks import Answer, Case, Cell, Column, Entry, Table, Tone
-from kube_headroom.report.node_incidents import (
-    NO_EVENTS,
-    Fix,
-    data_with_fix,
-    incident_fix,
-    incident_tone,
-)
+from kube_headroom.report.node_incidents import NO_EVENTS, Fix, incident_data, incident_fix, incident_tone
 from kube_headroom.text import count
 from kube_headroom.wording.causes import cause_title, certainty
-from kube_headroom.wording.figures import RESOURCE_WORDS, ago, figure, moment
+from kube_headroom.wording.figures import RESOURCE_WORDS, ago, figure, moment, paragraph
 from kube_headroom.wording.incidents import KIND_NOUNS, how_many, what_happened, who_did_it
 
 FIXED_STORIES = 20
@@ -53,7 +45,7 @@ def list_incidents(audit: Audit, filters: Mapping[str, str], first_story: int = 
     log, assessed = audit.incidents, audit.assessments
     now = audit.cluster.now or max((each.now for each in assessed.values()), default=0)
     since, until = time_range(filters, now)
-    found = matching(ClusterAssessment((), log).incidents, filters)
+    found = matching(log.all(), filters)
     shown = [each for each in found if each.time is None or since <= each.time <= until]
     fixes = {}
     for key, story in islice(stories(shown).items(), first_story, first_story + FIXED_STORIES):
@@ -129,9 +121,7 @@ def story_blocks(found: IncidentList, story: list[Incident], rows: int) -> tuple
     if cause and cause.sure and cause.team:
         sentences.append(f"Tell the team {cause.team}.")
     fix, commands = found.fixes.get(story_key(lead), ("", ()))
-    entry = Entry(
-        label, incident_tone(lead), title, [Case(" ".join(filter(None, sentences)))], [fix] if fix else [], commands
-    )
+    entry = Entry(label, incident_tone(lead), title, [Case(paragraph(*sentences))], [fix] if fix else [], commands)
     return entry, Table(_COLUMNS, [_row(each, found) for each in story[:rows]])
 
 
@@ -151,16 +141,15 @@ def _row(incident: Incident, found: IncidentList) -> list[Cell | str]:
     ]
 
 
-def last_day(kinds: Iterable[Kind]) -> str:
-    counts = Counter(kinds)
-    return f"In the last day: {how_many(counts.elements())}." if counts else "No incident of the last day is known."
+def last_day(kinds: Sequence[Kind]) -> str:
+    return f"In the last day: {how_many(kinds)}." if kinds else "No incident of the last day is known."
 
 
 def list_data(found: IncidentList) -> dict[str, Any]:
     return {
         "completeSince": found.complete_since,
         "incidents": [
-            data_with_fix(each, found.fixes.get(story_key(each), ("", ())))
+            incident_data(each, found.fixes.get(story_key(each), ("", ())))
             | {"nodeGone": each.node_uid not in found.nodes}
             for each in found.incidents
         ],

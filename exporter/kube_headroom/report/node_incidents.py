@@ -51,11 +51,7 @@ def _node_entry(story: list[Incident], assessment: Assessment) -> Entry:
     return Entry(label, incident_tone(newest), title[0].upper() + title[1:], [Case(text)], [fix], commands)
 
 
-def incident_data(incident: Incident, assessment: Assessment) -> dict[str, Any]:
-    return data_with_fix(incident, incident_fix(incident, assessment))
-
-
-def data_with_fix(incident: Incident, fix: Fix) -> dict[str, Any]:
+def incident_data(incident: Incident, fix: Fix) -> dict[str, Any]:
     """`describe` text may give only ages. Its times are then counted back from 0, and are left out."""
     victim, cause, usage = incident.victim, incident.cause, incident.usage
     return {

@@ -10,8 +10,9 @@ from kube_headroom.assessment.state import State
 from kube_headroom.checks.incidents import RECENT_INCIDENT
 from kube_headroom.history.shortage import Stage
 from kube_headroom.report import ordering
-from kube_headroom.report.answer import STATE_TONES, further_findings
+from kube_headroom.report.answer import STATE_TONES
 from kube_headroom.report.blocks import Cell, Column, Table, Tone
+from kube_headroom.report.findings import further_findings
 from kube_headroom.report.headline import leading_outlook, recent_harm, why_not_measured
 from kube_headroom.units.age import format_age
 from kube_headroom.units.resources import CPU, MEMORY, PODS, STORAGE
@@ -19,11 +20,9 @@ from kube_headroom.wording.causes import causes_named
 from kube_headroom.wording.figures import RESOURCE_LABELS, UNKNOWN, amount_text, figure, percent, signed
 
 _DRIFT_PREFIXES = {MEMORY: "", CPU: "cpu ", STORAGE: "disk ", PODS: "pods "}
-_MEANINGS = {
-    "Used": "At 100% used, pods are evicted or the resource runs out.",
-    "Requests": "Requests are of allocatable memory.",
-    "Drift": "Negative drift means that too little is reserved.",
-}
+_USED = "At 100% used, pods are evicted or the resource runs out."
+_REQUESTS = "Requests are of allocatable memory."
+_DRIFT = "Negative drift means that too little is reserved."
 
 Show = Callable[[Assessment], Cell | str]
 
@@ -40,8 +39,8 @@ def node_table(assessments: Sequence[Assessment], sort: str = "worst") -> Table:
             continue
         shown = [show(each) if column.title in _OF_VIRTUAL or not each.virtual else "" for each in assessments]
         if any(cell not in ("", UNKNOWN) for cell in shown):
-            assumed = any(isinstance(cell, Cell) and cell.meter is not None and "~" in cell.text for cell in shown)
-            meaning = _MEANINGS.get(column.title, "") + " A ~ marks a threshold that is assumed." * assumed
+            assumed = column.sort == "used" and any(isinstance(cell, Cell) and "~" in cell.text for cell in shown)
+            meaning = f"{_USED} A ~ marks a threshold that is assumed." if assumed else column.meaning
             columns.append(replace(column, meaning=meaning, expendable=0 if sorted_by else column.expendable))
             cells.append(shown)
     return Table(columns, list(zip(*cells, strict=True)))
@@ -69,7 +68,7 @@ def outlook_tone(outlook: Outlook) -> Tone:
 
 
 def used_cell(outlook: Outlook) -> Cell:
-    return Cell("~" * outlook.assumed + percent(outlook.ratio), outlook_tone(outlook), meter=outlook.ratio)
+    return Cell(("~" if outlook.assumed else "") + percent(outlook.ratio), outlook_tone(outlook), meter=outlook.ratio)
 
 
 def time_cell(outlook: Outlook) -> Cell | str:
@@ -83,7 +82,7 @@ def drift_cell(assessment: Assessment, resources: Sequence[str] = tuple(_DRIFT_P
     bases = assessment.reserve.bases.values()
     for resource in resources:
         if largest := max((basis.drift.get(resource, 0) for basis in bases), key=abs, default=0):
-            text = _DRIFT_PREFIXES[resource] * (len(resources) > 1) + signed(resource, largest)
+            text = (_DRIFT_PREFIXES[resource] if resources[1:] else "") + signed(resource, largest)
             return Cell(text, "warning" if any(each.severity == "warning" for each in assessment.findings) else "info")
     return "0" if any(resource in basis.drift for basis in bases for resource in resources) else UNKNOWN
 
@@ -127,7 +126,7 @@ def _why(assessment: Assessment) -> str:
 _COLUMNS: tuple[tuple[Column, Show], ...] = (
     (Column("Node", sort="name"), lambda each: Cell(each.node.name, node=each.node.name)),
     (Column("State", sort="worst"), _state),
-    (Column("Used", numeric=True, sort="used"), _of_outlook(used_cell, UNKNOWN)),
+    (Column("Used", numeric=True, sort="used", meaning=_USED), _of_outlook(used_cell, UNKNOWN)),
     (Column("Of"), _of_outlook(lambda outlook: RESOURCE_LABELS[outlook.resource])),
     (Column("Left", numeric=True, expendable=2), _of_outlook(lambda outlook: figure(outlook.resource, outlook.left))),
     (Column("Evicts in", numeric=True, expendable=1), _of_outlook(time_cell)),
@@ -140,8 +139,11 @@ _COLUMNS: tuple[tuple[Column, Show], ...] = (
     ),
     (Column("Reserved", numeric=True, expendable=5, sort="held"), _share(ordering.held_back_share)),
     (Column("Memory", numeric=True, sort="pressure"), _share(ordering.pressure)),
-    (Column("Requests", numeric=True, expendable=5, sort="requests"), _share(ordering.requested_share)),
-    (Column("Drift", numeric=True, expendable=4, sort="drift"), drift_cell),
+    (
+        Column("Requests", numeric=True, expendable=5, sort="requests", meaning=_REQUESTS),
+        _share(ordering.requested_share),
+    ),
+    (Column("Drift", numeric=True, expendable=4, sort="drift", meaning=_DRIFT), drift_cell),
 )
 _FOR_UNMEASURED = ("Profile", "Allocatable", "Reserved")
 _OF_VIRTUAL = ("Node", "State", "Pool")

@@ -18,6 +18,11 @@ _ROWS = {
 }
 
 
+def use_cells(resource: str, amount: int | None, whole: int | None) -> tuple[str, str]:
+    """For two of USE_COLUMNS."""
+    return ("", "") if amount is None else (amount_text(resource, amount), share(amount, whole) if whole else "")
+
+
 def cluster_totals(nodes: list[Row]) -> dict[str, dict[str, Total]]:
     """By name and resource. One that no node gives is absent."""
     totals: dict[str, dict[str, Total]] = {}
@@ -36,8 +41,7 @@ def totals_section(nodes: list[Row], title: str) -> Section:
         row: list[Cell | str] = [Cell(label.strip(), depth=label.startswith(" "))]
         for resource in (CPU, MEMORY):
             found = by_resource.get(resource)
-            row.append(amount_text(resource, found.amount) if found else "")
-            row.append(share(found.amount, found.of) if found and against else "")
+            row += use_cells(resource, found.amount, found.of if against else None) if found else ("", "")
         counted = min(each.nodes for each in by_resource.values())
         remarks = [f"of {against}"] if against else []
         if counted < real:

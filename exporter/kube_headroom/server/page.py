@@ -99,9 +99,9 @@ async def _sections(audit: Audit, nodes: list[Assessment], headline: str, *, det
     about_cluster = cluster_findings(audit.cluster)
 
     def findings(severity: Severity) -> list[Block]:
-        others = [each for each in about_cluster if each.severity == severity]
+        others = finding_entries(about_cluster, severity)
         of_nodes = grouped_findings(nodes, severity, headline=headline, max_pools=POOLS_APART)
-        return [*of_nodes, *finding_entries(others[:FINDINGS_SHOWN]), *more(len(others), FINDINGS_SHOWN, _SEE_ALL)]
+        return [*of_nodes, *others[:FINDINGS_SHOWN], *more(len(others), FINDINGS_SHOWN, _SEE_ALL)]
 
     sections = [Section("Not read", gap_entries(gaps), wide=True), Section("Warnings", findings("warning"), wide=True)]
     if details:

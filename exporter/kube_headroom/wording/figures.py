@@ -42,6 +42,11 @@ def share(part: int | None, whole: int | None) -> str:
     return percent(part / whole if part is not None and whole else None)
 
 
+def paragraph(*sentences: str) -> str:
+    """Those that are empty are left out."""
+    return " ".join(filter(None, sentences))
+
+
 def pool_name(pool: str) -> str:
     return f"pool {pool}" if pool else "no pool"
 

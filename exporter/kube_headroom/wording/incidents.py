@@ -18,7 +18,7 @@ from kube_headroom.text import listed, shorten
 from kube_headroom.units.age import format_age
 from kube_headroom.units.resources import MEMORY, RESOURCES, format_amount, format_bytes
 from kube_headroom.wording.causes import cause_sentence
-from kube_headroom.wording.figures import RESOURCE_WORDS, figure
+from kube_headroom.wording.figures import RESOURCE_WORDS, figure, paragraph
 
 _BY_SCOPE = {
     "node": "The node ran out of memory, and the kernel killed {killed}.",
@@ -55,8 +55,8 @@ def how_many(kinds: Iterable[Kind]) -> str:
 
 
 def incident_sentences(incident: Incident) -> str:
-    users = largest_users(incident.usage, incident.resource) if incident.usage else ""
-    return " ".join(filter(None, (what_happened(incident), repeats(incident), who_did_it(incident), users)))
+    users = _largest_users(incident.usage, incident.resource) if incident.usage else ""
+    return paragraph(what_happened(incident), repeats(incident), who_did_it(incident), users)
 
 
 def what_happened(incident: Incident) -> str:
@@ -73,7 +73,7 @@ def what_happened(incident: Incident) -> str:
             whose = f" It was in the pod with the UID {logged.pod_uid}." if logged.pod_uid else ""
             return _BY_SCOPE[logged.scope].format(killed=killed, size=size, cgroup=logged.cgroup or "a cgroup") + whose
         case Kind.NODE_OOM:
-            return f"The node ran out of memory, and the kernel killed {killed}."
+            return _BY_SCOPE["node"].format(killed=killed)
         case Kind.CONTAINER_OOM:
             return f"The kernel killed {killed} at {'its own' if victim else 'a'} memory limit{limit}."
         case Kind.UNKNOWN_OOM:
@@ -107,7 +107,7 @@ def who_did_it(incident: Incident) -> str:
     if incident.kind in WORKLOADS_OWN:
         return ""
     cause = cause_sentence(incident.cause, incident.resource) if incident.cause else ""
-    return " ".join(filter(None, (victims_figures(incident), cause, _ROLES[incident.victim_role])))
+    return paragraph(victims_figures(incident), cause, _ROLES[incident.victim_role])
 
 
 def victims_figures(incident: Incident) -> str:
@@ -128,7 +128,7 @@ def victims_figures(incident: Incident) -> str:
     return f"{text} That is too little to be the cause." if too_little and resource == MEMORY else text
 
 
-def largest_users(usage: NodeUsage, resource: str) -> str:
+def _largest_users(usage: NodeUsage, resource: str) -> str:
     when = f"{format_age(usage.seconds_later)} later, of pods that were there" if usage.seconds_later else "just before"
     level = f"{figure(resource, abs(usage.left))} {'past the threshold' if usage.left < 0 else 'left'}"
     lists = {f"Largest users {when}, with {level}": usage.users, "Growers": usage.growers}

@@ -5,14 +5,14 @@ from kube_headroom.facts.threshold import DISK
 from kube_headroom.units.age import format_age
 from kube_headroom.units.resources import MEMORY
 from kube_headroom.wording.causes import cause_sentence
-from kube_headroom.wording.figures import RESOURCE_WORDS, figure
+from kube_headroom.wording.figures import RESOURCE_WORDS, figure, paragraph
 
 UNEVEN_UP_TO = 4  # times as long; that covers the recorded heap of a JVM
 
 
 def outlook_sentences(outlook: Outlook) -> str:
     causes = [cause_sentence(each, outlook.resource) for each in outlook.causes]
-    return " ".join(filter(None, (what_is_left(outlook), how_soon(outlook), *causes, _victim(outlook))))
+    return paragraph(what_is_left(outlook), how_soon(outlook), *causes, who_goes_first(outlook))
 
 
 def what_is_left(outlook: Outlook) -> str:
@@ -64,6 +64,6 @@ def what_holds_it(outlook: Outlook) -> str:
     return ""
 
 
-def _victim(outlook: Outlook) -> str:
+def who_goes_first(outlook: Outlook) -> str:
     """Without a threshold the kubelet evicts nothing."""
     return f"Pod {outlook.victim.title} goes first." if outlook.victim and outlook.mode != "none" else ""

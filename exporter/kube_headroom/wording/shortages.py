@@ -3,7 +3,8 @@
 from kube_headroom.assessment.outlook.outlook import Outlook
 from kube_headroom.history.shortage import Cause, MemoryKind, Shortage, Stage
 from kube_headroom.wording.causes import cause_name, cause_title
-from kube_headroom.wording.figures import RESOURCE_WORDS
+from kube_headroom.wording.figures import RESOURCE_WORDS, paragraph
+from kube_headroom.wording.outlook import who_goes_first
 
 # With a cause, and without one. The alert adds the time left to the first.
 _SUMMARIES = {
@@ -48,13 +49,10 @@ def shortage_details(shortage: Shortage, outlook: Outlook | None) -> str:
     if outlook and shortage.is_due:
         if outlook.uneven and stage == Stage.GROWING:
             sentences.append("The growth is uneven, so it may take several times as long.")
-        if outlook.mode == "none":
-            sentences.append("No eviction threshold guards it.")
-        elif outlook.victim:
-            sentences.append(f"Pod {outlook.victim.title} goes first.")
+        sentences.append("No eviction threshold guards it." if outlook.mode == "none" else who_goes_first(outlook))
         if outlook.assumed:
             sentences.append("The kubelet's thresholds were not read, and are assumed.")
-    return " ".join(filter(None, sentences))
+    return paragraph(*sentences)
 
 
 def _where(cause: Cause) -> str:

@@ -7,7 +7,7 @@ from kube_headroom.text import count
 from kube_headroom.units.age import format_age
 from kube_headroom.units.resources import format_bytes
 from kube_headroom.wording.causes import cause_name, cause_sentence
-from kube_headroom.wording.figures import RESOURCE_WORDS
+from kube_headroom.wording.figures import RESOURCE_WORDS, ago
 from kube_headroom.wording.outlook import time_left_words
 
 PROBLEM_WORDS = {
@@ -32,11 +32,7 @@ def trouble_sentences(trouble: Trouble, now: float) -> str:
     cause, resource = trouble.cause, RESOURCE_WORDS.get(trouble.resource, "")
     container = f"Container {cause.container}" if cause.container else "It"
     limit = f"its limit of {format_bytes(trouble.limit)}" if trouble.limit else "its limit"
-    last = (
-        f", {'the last ' if trouble.kills > 1 else ''}{format_age(max(0, now - trouble.last_kill))} ago"
-        if trouble.last_kill
-        else ""
-    )
+    last = f", {'the last ' if trouble.kills > 1 else ''}{ago(trouble.last_kill, now)}" if trouble.last_kill else ""
     left = time_left_words(trouble.time_left, uneven=trouble.uneven) if trouble.time_left else ""
     times = "once" if trouble.kills == 1 else count(trouble.kills, "time")
     match trouble.problem:
