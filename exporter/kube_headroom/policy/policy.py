@@ -38,28 +38,22 @@ _DEFAULTS = "the kubelet's defaults"
 
 class Policy:
     def __init__(
-        self,
-        users: PolicyDocuments | None = None,
-        overlays: Sequence[Overlay] = (),
-        doubts: Sequence[Doubt] = (),
-        *,
-        profile: str | None = None,
-        pool_label: str | None = None,
-        check_names: Collection[str] = (),
+        self, files: Sequence[Path], profile: str | None, pool_label: str | None, check_names: Collection[str]
     ) -> None:
+        users, overlays, doubts = read_files(files)
         built_in = _built_in_documents()
-        self.library = ProfileLibrary(built_in, users or [], check_names)
+        self.library = ProfileLibrary(built_in, users, check_names)
         if profile and profile not in self.library.entries:
             raise HeadroomError(f"--profile: {not_known('profile', profile, self.library.entries)}")
         self.overlays = Overlays(overlays)
-        self._not_compared = not_compared(users or [], overlays, doubts)
+        self._not_compared = not_compared(users, overlays, doubts)
         self._doubts = doubts
         self._idle: list[Doubt] = []
         self._forced = profile
         self._pool_label = pool_label
         self._over_running: dict[tuple[str, str, str], Profile] = {}
         self._built_in_rules = self._rules(built_in)
-        self._user_rules = self._rules(users or [])
+        self._user_rules = self._rules(users)
         # The pod labels that some rule tests.
         self.pod_label_keys = frozenset[str]() if profile else recommend.pod_label_keys(self._user_rules)
 
@@ -229,7 +223,7 @@ def load_policy(
     check_names: Collection[str] = (),
 ) -> Policy:
     """`profile` applies to every node that is not virtual. Without `check_names`, `disabledChecks` takes any name."""
-    return Policy(*read_files(policy_files(paths)), profile=profile, pool_label=pool_label, check_names=check_names)
+    return Policy(policy_files(paths), profile, pool_label, check_names)
 
 
 @cache

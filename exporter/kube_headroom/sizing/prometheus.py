@@ -73,7 +73,8 @@ class Prometheus:
             reply = await self._ask({"query": expression, "time": str(at)})
             values = [(sample.metric, float(sample.value[1])) for sample in reply.data.result]
         except ValueError as error:
-            hint = "; give its CA with --ca" * (isinstance(error, ReadError) and error.reason == "tls_unverified")
+            unverified = isinstance(error, ReadError) and error.reason == "tls_unverified"
+            hint = "; give its CA with --ca" if unverified else ""
             raise HeadroomError(f"cannot query Prometheus at {self._url.origin()}: {error}{hint}") from None
         missing = [warning for warning in reply.warnings if not warning.startswith(_HARMLESS_WARNINGS)]
         if missing or reply.is_partial:
@@ -105,7 +106,7 @@ async def open_prometheus(
     url, headers = _url(address), [_header(line) for line in header_lines]
     if token_file:
         headers.append(("Authorization", f"Bearer {_token(token_file)}"))
-    names = [name.lower() for name, _ in headers] + ["authorization"] * bool(url.user or url.password)
+    names = [name.lower() for name, _ in headers] + (["authorization"] if url.user or url.password else [])
     if names.count("authorization") > 1:
         raise HeadroomError("give only one of --token-file, an Authorization header and a user in the URL")
     if len(set(names)) < len(names):

@@ -141,7 +141,7 @@ class _Assembly:
         pods = {(pod.metadata.namespace, pod.metadata.name): pod for pod in self.inventory.pods}
         for pod in (pod for contents in files for pod in contents.text.pods):
             if pods.setdefault((pod.metadata.namespace, pod.metadata.name), pod) is pod:
-                pod.spec.node_name = pod.spec.node_name or UNKNOWN_NODE * bool(to_pod(pod).terminations)
+                pod.spec.node_name = pod.spec.node_name or (UNKNOWN_NODE if to_pod(pod).terminations else "")
                 self.inventory.pods.append(pod)
         names = Counter(name for _, name in pods)  # a table of one namespace does not name it
         pods |= {("", name): pod for (_, name), pod in pods.items() if names[name] == 1}

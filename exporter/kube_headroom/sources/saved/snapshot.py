@@ -29,16 +29,14 @@ class _Format(Wire):
     format: int
 
 
-class _Versioned(Wire):
-    kind: str
+class _Versions(Wire):
     version: int
-
-
-class _Versions(_Versioned):
     exporter: _Format | None = None
 
 
-class Manifest(_Versioned):
+class Manifest(Wire):
+    kind: str
+    version: int
     taken_at: float | None  # none where it was made of saved files, which have their own times
     counts: dict[str, int]  # objects by resource, so that a missing file is noticed
     pods_unknown_on: list[str] = msgspec.field(default_factory=list)
