@@ -1,6 +1,7 @@
 """Benchmarks of the command line."""
 
 import asyncio
+import os
 import random
 import statistics
 import subprocess
@@ -9,15 +10,16 @@ import tempfile
 import time
 from pathlib import Path
 
-from bench.probe import probed, report
+from bench.probe import cpu_seconds, probed, report
 from bench.simulation import Population, Shape, simulated
 from kube_headroom.demo.cluster import SimulatedCluster
 from support.captures import CAPTURES
 
 PROGRAM = Path(sys.executable).with_name("kube-headroom")
+RUNS = 5
 
 
-def seconds(*command, runs=5):
+def seconds(*command, runs=RUNS):
     times = []
     for _ in range(runs):
         started = time.perf_counter()
@@ -74,5 +76,8 @@ async def asking():
         node = "ip-10-0-0-7.eu-west-1.compute.internal"
         checks = ["check"], ["check", "--limit", "20"], ["check", "-o", "json"]
         for command in (*checks, ["explain", node], ["incidents"], ["workloads"]):
+            before = cpu_seconds(os.getpid()), cpu_seconds(probe.pid)
             taken = await asyncio.to_thread(seconds, PROGRAM, *command, "--exporter", probe.exporter.url)
             report(" ".join(command), taken, "s", 1)
+            report("  CPU of the command", (cpu_seconds(os.getpid()) - before[0]) / RUNS, "s")
+            report("  CPU of the exporter, with its polls meanwhile", (cpu_seconds(probe.pid) - before[1]) / RUNS, "s")

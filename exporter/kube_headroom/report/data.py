@@ -1,9 +1,11 @@
 """An audit as plain data, for `-o json`. Amounts are millicores, bytes or counts; what is unknown is null."""
 
 from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from kube_headroom.assessment.finding import Finding
 from kube_headroom.assessment.node import Assessment
@@ -22,8 +24,12 @@ Data = dict[str, Any]
 
 
 def nodes_json(assessments: list[Assessment]) -> Iterator[msgspec.Raw]:
-    text = fix_text_among(assessments)
-    return (msgspec.Raw(msgspec.json.encode(node_data(each, text))) for each in assessments)
+    """A workload's fix is tried on all its nodes, so that is done once, however long the answer takes to send."""
+    if not assessments:
+        return
+    text, fix_for = fix_text_among(assessments), cache(assessments[0].fix_for)
+    for each in assessments:
+        yield msgspec.Raw(msgspec.json.encode(node_data(replace(each, fix_for=fix_for), text)))
 
 
 def node_data(assessment: Assessment, text: FixText = fix_text) -> Data:
