@@ -10,10 +10,12 @@ from aiohttp import web
 from kube_headroom import __version__
 from kube_headroom.server.exporter import Exporter
 from kube_headroom.server.questions import QUESTIONS, Question
+from kube_headroom.server.turns import Turns
 from kube_headroom.sources.exporter_reply import Reply
 
 AT_ONCE, ANSWER_SECONDS = 2, 30  # for each path, since an answer can take tens of megabytes
 _HEADERS = {"Content-Type": "application/json", "X-Content-Type-Options": "nosniff", "Cache-Control": "no-store"}
+_WRITE_BYTES = 2**17  # aiohttp hands each write to a thread to be compressed
 _PLACEHOLDER = b"\0"  # JSON never holds this byte
 
 
@@ -33,16 +35,24 @@ def _route(exporter: Exporter, question: Question) -> web.RouteDef:
         with suppress(TimeoutError, ConnectionError):
             async with asyncio.timeout(ANSWER_SECONDS), turns:
                 data = question(exporter.audit, request.query)
-                for piece in _in_pieces(Reply(__version__, shard.index, shard.count, exporter.faults, data)):
-                    await response.write(piece)
-                    await asyncio.sleep(0)  # scrapes and polls get the event loop
-                await response.write_eof()
+                await _send(response, _in_pieces(Reply(__version__, shard.index, shard.count, exporter.faults, data)))
                 return response
         if request.transport:
             request.transport.abort()
         return response
 
     return web.get(f"/api/{question.__name__}", answer, allow_head=False)
+
+
+async def _send(response: web.StreamResponse, pieces: Iterator[bytes]) -> None:
+    unsent, turns = bytearray(), Turns()
+    for piece in pieces:
+        unsent += piece
+        if len(unsent) > _WRITE_BYTES:
+            await response.write(unsent)
+            unsent = bytearray()
+        await turns.give_way()
+    await response.write_eof(bytes(unsent))
 
 
 def _in_pieces(reply: object) -> Iterator[bytes]:
