@@ -63,6 +63,13 @@ inhibit_rules:
   - source_matchers: ['alertname = "KubeHeadroomEvictionImminent"']
     target_matchers: ['alertname =~ "KubeHeadroom(MemoryPressureHigh|.+HeadroomLow)"', 'workload = ""']
     equal: [cluster, node, resource]
+  # A ticket with a cause takes the place of one without, which must not then be told as resolved.
+  - source_matchers: ['alertname =~ "KubeHeadroom(MemoryPressureHigh|.+HeadroomLow)"', 'workload =~ ".+"']
+    target_matchers: ['workload = ""', 'system_part = ""']
+    equal: [cluster, alertname, node, resource]
+  - source_matchers: ['alertname =~ "KubeHeadroom(MemoryPressureHigh|.+HeadroomLow)"', 'system_part =~ ".+"']
+    target_matchers: ['workload = ""', 'system_part = ""']
+    equal: [cluster, alertname, node, resource]
   # One page is enough. The rules see to that, unless both start within seconds.
   - source_matchers: ['alertname = "KubeHeadroomNodeOOMKill"']
     target_matchers: ['alertname = "KubeHeadroomEvictionImminent"', 'resource = "memory"']

@@ -88,6 +88,8 @@ def test_an_alert_mutes_only_its_own_cause_node_or_pool(tmp_path):
         labels("MemoryPressureHigh", **cart | {"cluster": "west"}, node="a"),
         labels("MemoryPressureHigh", cluster="east", resource="memory", node="b"),
         labels("DiskHeadroomLow", cluster="east", resource="disk", node="a"),
+        labels("MemoryPressureHigh", **cart | {"workload": "shop/Job/late"}, node="d"),
+        labels("PidHeadroomLow", resource="pids", node="d", system_part="processes"),
         labels("ImageGCIneffective", cluster="east", node="c"),
         labels("NodeOOMKill", **cart, node="killed"),
         labels("EvictionImminent", **cart | {"workload": "shop/Job/third"}, node="killed"),
@@ -97,6 +99,8 @@ def test_an_alert_mutes_only_its_own_cause_node_or_pool(tmp_path):
         labels("ExporterNotReady", cluster="west"),
     ]
     muted = [
+        labels("MemoryPressureHigh", cluster="east", resource="memory", node="d"),
+        labels("PidHeadroomLow", resource="pids", node="d"),
         labels("MemoryPressureHigh", **cart, node="b"),
         labels("MemoryPressureHigh", cluster="east", resource="memory", node="a"),
         labels("EvictionImminent", **cart, node="killed"),
