@@ -220,6 +220,8 @@ async def test_without_an_exporter_there_is_one_look_that_says_so(leak, monkeypa
     outcome = await run("explain", "leaking")
     assert why in outcome.stderr
     assert "(growth is unknown)" in words(outcome.stdout)[:150]
+    for flags in ((), ("--profile=eks",)):  # one that is installed may know of a shortage, so its silence is no pass
+        assert (await run("check", "--fail-on=never", *flags)).code == (2 if fault in ("silent", "down") else 0)
 
 
 async def test_off_asks_nobody(leak):

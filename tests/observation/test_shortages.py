@@ -82,6 +82,31 @@ def test_a_cause_that_is_deleted_ends_its_shortage_though_the_figures_still_show
     assert node.causes() == [["leaker"], []]
 
 
+@pytest.mark.parametrize("evicted", [True, False])
+def test_a_slow_kubelets_last_figures_are_no_new_shortage_once_their_cause_has_gone(evicted):
+    node = Followed()
+    node.leak("one", 330)
+    if evicted:
+        node.evict("one", owner="leaker")
+    else:
+        del node.facts.pods["one"]
+    for _ in range(9):
+        node.after(10)
+    node.rest(200)
+    assert node.causes() == [["leaker"], []]
+
+
+def test_a_killed_cause_is_still_awaited_while_its_kubelet_is_silent():
+    node = Followed()
+    node.leak("one", 320)
+    node.evict("one", owner="leaker")
+    node.after(1)
+    node.fail(120, "timeout")
+    assert [each.stage for each in node.open] == [Stage.RETURNING]
+    node.fail(60, "timeout")
+    assert not node.open
+
+
 def test_a_cause_that_stops_growing_ends_its_shortage_within_three_minutes():
     node = Followed()
     node.leak("one", 200)

@@ -101,7 +101,7 @@ def test_an_alert_mutes_only_its_own_cause_node_or_pool(tmp_path):
     muted = [
         labels("MemoryPressureHigh", cluster="east", resource="memory", node="d"),
         labels("PidHeadroomLow", resource="pids", node="d"),
-        labels("MemoryPressureHigh", **cart, node="b"),
+        labels("MemoryPressureHigh", **cart, node="e"),
         labels("MemoryPressureHigh", cluster="east", resource="memory", node="a"),
         labels("EvictionImminent", **cart, node="killed"),
         labels("ImageGCIneffective", cluster="east", node="a"),

@@ -75,17 +75,18 @@ def check(
     rows = None if output != CheckOutput.TABLE else default_limit() if limit is None else limit
     own_rules = policy or profile or pool_label or access.kubelet_access or owners or not (tuned and deletions)
     needs_look = bool(own_rules or selector or output == CheckOutput.PROMETHEUS)
-    report = None if needs_look else asked_report(access, paths, sort, rows)
+    down: list[str] = []
+    report = None if needs_look else asked_report(access, paths, sort, rows, down)
     if report is None:
         from kube_headroom.cli.check_look import looked_report, print_metrics
         from kube_headroom.cli.look import ask_knowledge, look, read_policy
         from kube_headroom.cli.selector import by_labels
 
         choose, rules = by_labels(selector), read_policy(policy, profile, pool_label)
-        known = ask_knowledge(access, paths) if needs_look else None
+        known = ask_knowledge(access, paths, down=down) if needs_look else None
         seen = look(paths, access, rules, choose=choose, tuned=tuned, owners=owners, known=known, needs_node=False)
         audit = seen.audit(rules, deletions=deletions)
-        report = looked_report(seen, audit, sort, rows, as_data=output == CheckOutput.JSON)
+        report = looked_report(seen, audit, sort, rows, down, as_data=output == CheckOutput.JSON)
         if output == CheckOutput.PROMETHEUS:
             print_metrics(seen, audit)
     if rows is not None:

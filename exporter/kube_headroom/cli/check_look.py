@@ -16,7 +16,9 @@ from kube_headroom.report.gaps import listing_gaps
 from kube_headroom.report.ordering import sorted_by
 
 
-def looked_report(seen: Seen, audit: Audit, sort: str, rows: int | None, *, as_data: bool) -> CheckReport:
+def looked_report(
+    seen: Seen, audit: Audit, sort: str, rows: int | None, down: list[str], *, as_data: bool
+) -> CheckReport:
     cluster = ClusterAssessment(audit.assessments.values(), audit.incidents)
     check = check_nodes(cluster, seen.cluster, sort, rows)
     check.gaps[:0] = listing_gaps(seen.unread, seen.problems)
@@ -32,7 +34,8 @@ def looked_report(seen: Seen, audit: Audit, sort: str, rows: int | None, *, as_d
         check.severities.add("warning")
     check.sections[1:1] = missing_sections(missing)
     followed = any(each.has_history for each in cluster.nodes)
-    report = CheckReport(check, seen.source if followed else "", seen.doubts, idle_policy=idle_policy(audit))
+    doubts = seen.doubts or " ".join(down)
+    report = CheckReport(check, seen.source if followed else "", doubts, idle_policy=idle_policy(audit))
     if len(cluster.nodes) < len(seen.cluster.nodes):
         report.whose = f"The {len(cluster.nodes):,} selected of {len(seen.cluster.nodes):,} nodes"
     if as_data:

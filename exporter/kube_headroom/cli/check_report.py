@@ -111,6 +111,8 @@ class CheckReport:
         return Note(text + (" Not everything could be read." if check.gaps else ""), "strong")
 
 
-def asked_report(access: Access, paths: list[Path] | None, sort: str, rows: int | None) -> CheckReport | None:
-    asked = ask(access, paths, "check", Check, {"sort": sort, "limit": "" if rows is None else str(rows)})
+def asked_report(
+    access: Access, paths: list[Path] | None, sort: str, rows: int | None, down: list[str]
+) -> CheckReport | None:
+    asked = ask(access, paths, "check", Check, {"sort": sort, "limit": "" if rows is None else str(rows)}, down)
     return CheckReport(join_shards(asked.replies), asked.source, " ".join(asked.doubts)) if asked else None

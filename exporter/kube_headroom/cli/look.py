@@ -56,9 +56,11 @@ class Seen:
         return audit_once(self.cluster, policy, deletions=deletions, only=None if whole else only, known=self.known)
 
 
-def ask_knowledge(access: Access, paths: Sequence[Path] | None, node: str = "") -> Knowledge | None:
+def ask_knowledge(
+    access: Access, paths: Sequence[Path] | None, node: str = "", down: list[str] | None = None
+) -> Knowledge | None:
     """Of the nodes whose names begin so."""
-    asked = ask(access, paths, "knowledge", Knowledge, {"node": node})
+    asked = ask(access, paths, "knowledge", Knowledge, {"node": node}, down)
     if asked is None:
         return None
     known = Knowledge(source=asked.source, doubts=asked.doubts)

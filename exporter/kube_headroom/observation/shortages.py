@@ -99,7 +99,10 @@ class _OneResource:
                 caused[_identity(cause)], unexplained = self._due(replace(earlier, cause=cause), outlook), None
         going_on = [each for each in caused.values() if each]
         # The figures still show a cause for a moment after it has gone, which is no new shortage.
-        if any(each.stage != Stage.RETURNING or now - (each.killed_at or 0) <= HELD_SECONDS for each in going_on):
+        read = (self.assessment.facts.stats and self.assessment.facts.stats.time) or now
+        if any(each.stage != Stage.RETURNING or read - (each.killed_at or 0) <= HELD_SECONDS for each in going_on):
+            return going_on
+        if unexplained is None and now - read > HELD_SECONDS:
             return going_on
         unexplained = self._unexplained(unexplained, outlook)
         return [*going_on, unexplained] if unexplained else going_on
@@ -231,7 +234,8 @@ class _OneResource:
         if not at_risk and was_full and self.assessment.node.ready is False:
             at_risk = [self._opened()]
         now = self.assessment.now
-        return [replace(each, stage=Stage.SILENT, seen=now, least_time_left=0) for each in at_risk]
+        awaited = [each for each in found if each.stage == Stage.RETURNING and now - each.seen <= AWAITED_SECONDS]
+        return [*awaited, *(replace(each, stage=Stage.SILENT, seen=now, least_time_left=0) for each in at_risk)]
 
     def _is_pressed(self, outlook: Outlook | None) -> bool:
         """The Node's condition counts where the figures or the thresholds are not known."""

@@ -39,6 +39,10 @@ _REFUSALS = {403: "it asks for a client certificate", 404: "it is an older relea
 Request = AbstractAsyncContextManager[aiohttp.ClientResponse]
 
 
+class ExporterDownError(ReadError):
+    """The chart is installed, so a shortage may be open that one look cannot see."""
+
+
 @dataclass(repr=False)
 class Asked(Generic[Data]):
     source: str  # such as "the exporter at URL"
@@ -100,7 +104,10 @@ async def ask_chart(credentials: Credentials, name: str, into: type[Data], query
             )
             for target in targets
         }
-        return await _gather(f"the exporter {namespace}/{title}, in {credentials.login.title}", requests, into)
+        try:
+            return await _gather(f"the exporter {namespace}/{title}, in {credentials.login.title}", requests, into)
+        except ReadError as error:
+            raise error if error.reason == "forbidden" else ExporterDownError(error.reason, str(error)) from None
 
 
 def _first_install(bindings: Iterable[_Binding]) -> tuple[str, str, list[str]]:
