@@ -20,6 +20,7 @@ groups:
           )
           and on (cluster, node) min_over_time(headroom_node_ready[4m]) == 1
           unless on (cluster, node) node:headroom_node_created_timestamp_seconds:recent >= time() - 240
+          unless on (cluster, node) last_over_time(headroom_shortage_info{stage="silent"}[4m]) # that has its page
 
       - alert: KubeHeadroomKubeletsUnreadable
         expr: |
@@ -37,14 +38,14 @@ groups:
             {{ if eq $labels.reason "tls_unverified" -}}
             Set kubelet.ca to the CA that signs their certificates or, where each signs its own as on kubeadm, kubelet.skipVerify=true.
             {{- else if match "^(unreachable|timeout)$" $labels.reason -}}
-            Open the kubelet's port to the exporter, or set kubelet.access=proxy.
+            If they used to answer, their nodes may be overloaded. If they never did, open the kubelet's port to the exporter.
             {{- else if match "^(forbidden|no_token)$" $labels.reason -}}
             Set rbac.create=true, or grant the chart's rights yourself.
             {{- else if match "^(unauthorized|bad_address)$" $labels.reason -}}
             Set kubelet.access=proxy.
             {{- else -}}
             The exporter's status page has the fix.
-            {{- end }} To do without these alerts, set kubelet.access=off.
+            {{- end }}
           runbook_url: docs/runbooks/KubeHeadroomKubeletsUnreadable.md
 
       - alert: KubeHeadroomDataStale

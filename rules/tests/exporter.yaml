@@ -57,29 +57,28 @@ tests:
               summary: Kubelets cannot be read, so eviction may come without warning.
               description: >-
                 The kubelets of 2 Ready node(s), such as a, cannot be read (tls_unverified). Set kubelet.ca to the CA
-                that signs their certificates or, where each signs its own as on kubeadm, kubelet.skipVerify=true. To do
-                without these alerts, set kubelet.access=off.
+                that signs their certificates or, where each signs its own as on kubeadm, kubelet.skipVerify=true.
               runbook_url: docs/runbooks/KubeHeadroomKubeletsUnreadable.md
           - exp_labels: {reason: unauthorized, severity: warning}
             exp_annotations:
               summary: Kubelets cannot be read, so eviction may come without warning.
               description: >-
                 The kubelets of 1 Ready node(s), such as anonymous, cannot be read (unauthorized). Set
-                kubelet.access=proxy. To do without these alerts, set kubelet.access=off.
+                kubelet.access=proxy.
               runbook_url: docs/runbooks/KubeHeadroomKubeletsUnreadable.md
           - exp_labels: {reason: frozen, severity: warning}
             exp_annotations:
               summary: Kubelets cannot be read, so eviction may come without warning.
               description: >-
                 The kubelets of 1 Ready node(s), such as stuck, cannot be read (frozen). The exporter's status page has
-                the fix. To do without these alerts, set kubelet.access=off.
+                the fix.
               runbook_url: docs/runbooks/KubeHeadroomKubeletsUnreadable.md
           - exp_labels: {reason: forbidden, severity: warning}
             exp_annotations:
               summary: Kubelets cannot be read, so eviction may come without warning.
               description: >-
                 The kubelets of 1 Ready node(s), such as no-settings, cannot be read (forbidden). Set rbac.create=true,
-                or grant the chart's rights yourself. To do without these alerts, set kubelet.access=off.
+                or grant the chart's rights yourself.
               runbook_url: docs/runbooks/KubeHeadroomKubeletsUnreadable.md
       - {eval_time: 20m, alertname: KubeHeadroomKubeletsUnreadable}
 
@@ -91,6 +90,12 @@ tests:
       - {series: 'headroom_node_ready{node="walled"}', values: '1x60'}
       - {series: 'headroom_node_kubelet_up{node="walled", kubelet_endpoint="summary"}', values: '1x4 0x24 1x9'}
       - {series: 'headroom_node_kubelet_error_info{node="walled", kubelet_endpoint="summary", reason="timeout"}', values: '_x5 1x24 stale'}
+      - {series: 'headroom_node_info{node="paged", pool="db"}', values: '1x60'}
+      - {series: 'headroom_node_created_timestamp_seconds{node="paged"}', values: '-86400x60'}
+      - {series: 'headroom_node_ready{node="paged"}', values: '1x60'}
+      - {series: 'headroom_node_kubelet_up{node="paged", kubelet_endpoint="summary"}', values: '1x4 0x24 1x9'}
+      - {series: 'headroom_node_kubelet_error_info{node="paged", kubelet_endpoint="summary", reason="timeout"}', values: '_x5 1x24 stale'}
+      - {series: 'headroom_shortage_info{node="paged", stage="silent"}', values: '_x6 1x23'}
       - {series: 'headroom_node_info{node="fine", pool="web"}', values: '1x60'}
       - {series: 'headroom_node_created_timestamp_seconds{node="fine"}', values: '-86400x60'}
       - {series: 'headroom_node_ready{node="fine"}', values: '1x60'}
@@ -114,8 +119,8 @@ tests:
             exp_annotations:
               summary: Kubelets cannot be read, so eviction may come without warning.
               description: >-
-                The kubelets of 1 Ready node(s), such as walled, cannot be read (timeout). Open the kubelet's port to
-                the exporter, or set kubelet.access=proxy. To do without these alerts, set kubelet.access=off.
+                The kubelets of 1 Ready node(s), such as walled, cannot be read (timeout). If they used to answer,
+                their nodes may be overloaded. If they never did, open the kubelet's port to the exporter.
               runbook_url: docs/runbooks/KubeHeadroomKubeletsUnreadable.md
       - {eval_time: 30m, alertname: KubeHeadroomKubeletsUnreadable}
 
@@ -136,8 +141,8 @@ tests:
             exp_annotations:
               summary: Kubelets cannot be read, so eviction may come without warning.
               description: >-
-                The kubelets of 1 Ready node(s), such as new, cannot be read (unreachable). Open the kubelet's port to
-                the exporter, or set kubelet.access=proxy. To do without these alerts, set kubelet.access=off.
+                The kubelets of 1 Ready node(s), such as new, cannot be read (unreachable). If they used to answer,
+                their nodes may be overloaded. If they never did, open the kubelet's port to the exporter.
               runbook_url: docs/runbooks/KubeHeadroomKubeletsUnreadable.md
 
   - name: "KubeHeadroomDataStale: a dead watch, with a near-miss on another"

@@ -57,7 +57,19 @@ def test_every_node_and_screen_has_one_command_from_the_first_warning_until_afte
     del cluster.replicas[:2]
     cluster.poll()
     assert len(commands) > 20
-    assert set(commands) == {fix_command(cluster.audit.fix_for(cause))}
+    assert {each for each in commands if " delete " not in each} == {fix_command(cluster.audit.fix_for(cause))}
+
+
+@pytest.mark.parametrize(("owner", "comes_back"), [(("Deployment", "shop"), True), (("Job", "once"), False)])
+def test_with_minutes_left_the_pod_is_replaced_before_any_rollout(owner, comes_back):
+    cluster = Replicas(Replica("one", owner=owner, rss=LEAK))
+    cluster.until_a_cause()
+    assert " delete " not in str(node_answers(cluster.audit.assessments["a"])[0].commands)
+    while cluster.audit.assessments["a"].outlooks["memory"].time_left > 300:
+        cluster.poll()
+    (answer,) = node_answers(cluster.audit.assessments["a"])
+    assert answer.facts["What to do"].startswith("To gain time, replace pod default/one first") == comes_back
+    assert list(answer.commands[:1]) == (["kubectl delete pod one -n default"] if comes_back else [])
 
 
 def test_the_limit_is_above_what_a_well_replica_uses_on_another_node():
@@ -223,7 +235,7 @@ def test_two_leaks_on_one_node_each_get_their_limit():
     while not (cluster.time and cluster.audit.assessments["a"].outlooks["memory"].met):
         cluster.poll()
     (answer,) = node_answers(cluster.audit.assessments["a"])
-    assert {command.split()[3] for command in answer.commands} == {"deployment/shop", "statefulset/db"}
+    assert {command.split()[3] for command in answer.commands[-2:]} == {"deployment/shop", "statefulset/db"}
 
 
 @pytest.mark.parametrize(

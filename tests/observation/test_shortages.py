@@ -85,7 +85,7 @@ def test_a_cause_that_is_deleted_ends_its_shortage_though_the_figures_still_show
 @pytest.mark.parametrize("evicted", [True, False])
 def test_a_slow_kubelets_last_figures_are_no_new_shortage_once_their_cause_has_gone(evicted):
     node = Followed()
-    node.leak("one", 330)
+    node.leak("one", 320)
     if evicted:
         node.evict("one", owner="leaker")
     else:
@@ -292,3 +292,16 @@ def test_the_cause_of_an_open_shortage_is_not_called_a_suspect_once_it_pauses():
     node.rest(110, **{"leaker-1": 5.6})
     assert node.assessment.shortages and not node.assessment.nearest.cause.sure
     assert {"Cause", "Suspect"} & node_answers(node.assessment)[0].facts.keys() == {"Cause"}
+
+
+def test_a_silent_node_keeps_its_cause_and_its_fix_through_a_restart_of_the_exporter():
+    node = Followed()
+    node.leak("one", 280)
+    node.fail(60, "timeout")
+    node.audit = Audit(node.cluster, BUILT_IN, history=restarted(node.audit.history, node.cluster.now))
+    node.fail(60, "timeout")
+    facts = node_answers(node.assessment)[0].facts
+    assert facts["Cause"].startswith("default/Job/leaker")
+    assert re.match(
+        "A silent kubelet .* restart the node .* Give default/Job/leaker a memory limit", facts["What to do"]
+    )

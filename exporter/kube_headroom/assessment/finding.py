@@ -18,4 +18,4 @@ class Finding(Struct, frozen=True):
     subject: str = ""  # the object that a cluster-wide finding is about
     changes: tuple[Change, ...] = ()
     blamed: tuple[Blame, ...] = ()  # their fixes come before `fix`
-    commands: tuple[str, ...] = ()  # of those fixes, once they are worked out
+    commands: tuple[str, ...] = ()  # what cannot wait, which puts `fix` first; later also those of the fixes

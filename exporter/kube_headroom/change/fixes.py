@@ -124,14 +124,15 @@ def fix_text(assessment: Assessment, finding: Finding) -> str:
 
 def fix_commands(assessment: Assessment, *findings: Finding) -> tuple[str, ...]:
     commands = (fix_command(assessment.fix_for(*each)) for finding in findings for each in finding.blamed)
-    return tuple(filter(None, dict.fromkeys(commands)))
+    at_once = (command for finding in findings for command in finding.commands)
+    return tuple(filter(None, dict.fromkeys((*at_once, *commands))))
 
 
 def shared_fix_text(assessments: Sequence[Assessment], finding: Finding) -> str:
     """For nodes that have an equal finding. It speaks of the one that needs the most care."""
     if not finding.changes:
         remedies = [fix_words(assessments[0].fix_for(*each)) for each in finding.blamed]
-        return " ".join(filter(None, (*remedies, finding.fix)))
+        return " ".join(filter(None, (finding.fix, *remedies) if finding.commands else (*remedies, finding.fix)))
     trial = max((_try_fix(each, finding) for each in _fullest(assessments)), key=_care)
     platform = settable_on(trial.preview.before.reserve.expectation.platform.name)
     if not trial.changes:

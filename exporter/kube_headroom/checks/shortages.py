@@ -1,5 +1,7 @@
 """What a node is short of now, or will be soon."""
 
+import math
+
 from kube_headroom.assessment.finding import Finding
 from kube_headroom.assessment.node import Assessment
 from kube_headroom.assessment.outlook.outlook import Outlook
@@ -10,12 +12,14 @@ from kube_headroom.units.resources import MEMORY, format_bytes
 from kube_headroom.wording.causes import cause_pod, cause_sentence
 from kube_headroom.wording.figures import RESOURCE_WORDS
 from kube_headroom.wording.outlook import outlook_sentences
+from kube_headroom.wording.remedies import delete_command
 
 NODE_PRESSURE = "node_pressure"
 EVICTION_THRESHOLD_MET = "eviction_threshold_met"
 NEAR_EVICTION = "near_eviction"
 _STALLING_SHARE = 0.5  # a single image pull or backup reaches a quarter on a node that is otherwise idle
 _SWAP_NEARLY_FULL = 0.9
+ROLLOUT_SECONDS = 600  # with less time left, a changed template may come too late
 
 
 def node_pressure(assessment: Assessment) -> Finding | None:
@@ -53,9 +57,14 @@ def outlook_finding(check: str, outlooks: list[Outlook]) -> Finding | None:
     blamed = tuple([Blame.of(cause, each.resource) for each in ordered for cause in each.causes])
     unexplained = [RESOURCE_WORDS[each.resource] for each in ordered if not each.causes]
     fix = f"Move pods off the node, or give it more {listed(unexplained)}." if unexplained else ""
-    if pods := [cause_pod(cause) for each in ordered for cause in each.causes if cause.sure and cause.pod]:
-        fix = f"To gain time, replace pod {listed(dict.fromkeys(pods))}. {fix}".strip()
-    return Finding(check, "warning", " ".join(map(outlook_sentences, ordered)), fix, blamed=blamed)
+    causes = [cause for each in ordered for cause in each.causes if cause.sure and cause.pod]
+    urgent = ordered[0].met or (ordered[0].time_left or math.inf) <= ROLLOUT_SECONDS
+    commands = tuple(filter(None, map(delete_command, causes))) if urgent else ()
+    if causes:
+        first = " first, since a rollout is slow and adds a pod. Its emptyDir volumes are lost" if commands else ""
+        fix = f"To gain time, replace pod {listed(dict.fromkeys(map(cause_pod, causes)))}{first}. {fix}".strip()
+    message = " ".join(map(outlook_sentences, ordered))
+    return Finding(check, "warning", message, fix, blamed=blamed, commands=commands)
 
 
 def slow_leak(assessment: Assessment) -> Finding | None:

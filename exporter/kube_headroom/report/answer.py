@@ -6,9 +6,11 @@ from itertools import islice
 from msgspec.structs import replace
 
 from kube_headroom.assessment.cluster import ClusterAssessment
+from kube_headroom.assessment.finding import Finding
 from kube_headroom.assessment.node import Assessment
 from kube_headroom.assessment.outlook.outlook import Outlook
 from kube_headroom.assessment.state import State
+from kube_headroom.assessment.workloads.fix import Blame
 from kube_headroom.change.fixes import fix_commands, fix_text
 from kube_headroom.checks.shortages import NEAR_EVICTION, NODE_PRESSURE, outlook_finding
 from kube_headroom.facts.pod import PodName
@@ -58,6 +60,8 @@ def node_answers(assessment: Assessment, victim: PodName | None = None) -> list[
         first = _of_incident(assessment, incident, {} if now else {"Now": first.text})
     elif outlook:
         first = _with_fix(first, _fix_for(assessment, outlook))
+    elif assessment.shortages:
+        first = _with_known_causes(first, assessment)
     first = _with_conditions(first, assessment, short=bool(outlook and outlook.short))
     headline, tone = node_headline(assessment, outlook), STATE_TONES[assessment.state]
     if now:
@@ -120,6 +124,20 @@ def _fix_for(assessment: Assessment, outlook: Outlook) -> Fix | None:
         return None
     finding = outlook_finding(NEAR_EVICTION, [outlook])
     return (fix_text(assessment, finding), fix_commands(assessment, finding)) if finding else None
+
+
+def _with_known_causes(answer: Answer, assessment: Assessment) -> Answer:
+    """An open shortage keeps its cause and its fix where the kubelet gives no figures."""
+    blamed = tuple([Blame.of(each.cause, each.resource) for each in assessment.shortages if each.cause])
+    silent = assessment.state is not State.NOT_READY and any(
+        each.stage == Stage.SILENT for each in assessment.shortages
+    )
+    restart = "A silent kubelet stops no pod, so restart the node if it does not answer again." if silent else ""
+    finding = Finding(NEAR_EVICTION, "warning", "", "", blamed=blamed)
+    facts = {"Cause": listed([cause_title(each.cause) for each in blamed])} if blamed else {}
+    text = paragraph(restart, fix_text(assessment, finding))
+    answer = replace(answer, facts=facts | answer.facts)
+    return _with_fix(answer, (text, fix_commands(assessment, finding)) if text else None)
 
 
 def _with_fix(answer: Answer, fix: Fix | None) -> Answer:

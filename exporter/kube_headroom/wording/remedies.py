@@ -6,7 +6,7 @@ import shlex
 from kube_headroom.assessment.workloads.fix import Fix, Step, Unknown
 from kube_headroom.facts.threshold import DISK, INODES, PIDS
 from kube_headroom.history.needs import Need
-from kube_headroom.history.shortage import MemoryKind
+from kube_headroom.history.shortage import Cause, MemoryKind
 from kube_headroom.units.resources import MEMORY, exact_quantity, format_bytes
 from kube_headroom.wording.causes import cause_name
 from kube_headroom.wording.figures import RESOURCE_WORDS
@@ -82,6 +82,18 @@ def fix_command(fix: Fix) -> str:
     return (
         f"# if it is page cache: {command}" if command and fix.need and fix.need.kind == MemoryKind.CACHE else command
     )
+
+
+def delete_command(cause: Cause) -> str:
+    """Only for a pod that is made again, and not for what may be a database's buffers."""
+    workload = cause.workload
+    if (
+        not workload
+        or workload.kind not in ("Deployment", "StatefulSet", "DaemonSet")
+        or cause.kind == MemoryKind.CACHE
+    ):
+        return ""
+    return shlex.join(["kubectl", "delete", "pod", cause.pod, "-n", workload.namespace])
 
 
 def _command(fix: Fix) -> str:
