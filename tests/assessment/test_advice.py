@@ -68,7 +68,7 @@ def test_with_minutes_left_the_pod_is_replaced_before_any_rollout(owner, comes_b
     while cluster.audit.assessments["a"].outlooks["memory"].time_left > 300:
         cluster.poll()
     (answer,) = node_answers(cluster.audit.assessments["a"])
-    assert answer.facts["What to do"].startswith("To gain time, replace pod default/one first") == comes_back
+    assert answer.facts["What to do"].startswith("First delete the cause's pod") == comes_back
     assert list(answer.commands[:1]) == (["kubectl delete pod one -n default"] if comes_back else [])
 
 

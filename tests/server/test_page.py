@@ -138,6 +138,7 @@ async def test_a_frozen_node_is_an_incident_that_outlasts_it(kind, certainty):
         text = text_of(await html(client, f"node?name={eks_name(1)}"))
         assert "Reboot it if it stays frozen" in text
         assert "replace pod" not in text
+        assert "delete pod" not in text
         fleet.audit.update(eks_name(1))
         del fleet.audit.cluster.nodes[eks_name(1)]
         fleet.audit.update(eks_name(1))

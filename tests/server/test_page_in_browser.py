@@ -54,7 +54,7 @@ BROKEN_WORDS = """() => [...document.querySelectorAll("td > span")].flatMap(span
         return tooWide || range.getClientRects().length > 1;
     }).map(word => word[0]))"""
 
-ACTION = [f"Goes first analytics/{LEAKER}", f"To gain time, replace pod analytics/{LEAKER}"]
+ACTION = [f"Goes first analytics/{LEAKER}", f"kubectl delete pod {LEAKER} -n analytics"]
 # The cluster's headline, the node's, what both first screens say besides, and how the node's row begins.
 FIRST_SCREENS = {
     "evicting": (

@@ -60,9 +60,10 @@ def outlook_finding(check: str, outlooks: list[Outlook]) -> Finding | None:
     causes = [cause for each in ordered for cause in each.causes if cause.sure and cause.pod]
     urgent = ordered[0].met or (ordered[0].time_left or math.inf) <= ROLLOUT_SECONDS
     commands = tuple(filter(None, map(delete_command, causes))) if urgent else ()
-    if causes:
-        first = " first, since a rollout is slow and adds a pod. Its emptyDir volumes are lost" if commands else ""
-        fix = f"To gain time, replace pod {listed(dict.fromkeys(map(cause_pod, causes)))}{first}. {fix}".strip()
+    if commands:
+        fix = f"First delete the cause's pod to gain time; its emptyDirs are lost. {fix}".strip()
+    elif causes:
+        fix = f"To gain time, replace pod {listed(dict.fromkeys(map(cause_pod, causes)))}. {fix}".strip()
     message = " ".join(map(outlook_sentences, ordered))
     return Finding(check, "warning", message, fix, blamed=blamed, commands=commands)
 

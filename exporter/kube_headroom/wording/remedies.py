@@ -18,7 +18,7 @@ _CACHE_OR_SHARED = (
 )
 _WHY_NO_NUMBER = {
     Unknown.ONE_LOOK: "one look cannot show what it needs when it is well. A running exporter sees that",
-    Unknown.NEVER_WELL: "it was not seen at rest before it grew. Ask its owners what it needs",
+    Unknown.NEVER_WELL: "it was never seen at rest, so ask its owners",
     Unknown.KIND: "the kubelet's figures do not show which kind of memory grew",
     Unknown.SHARD: "this shard does not see all of its nodes, and cannot try one",
     Unknown.POD_LIMIT: "the limit of its whole pod would have to be raised first",
@@ -40,7 +40,7 @@ def fix_words(fix: Fix) -> str:
         effect = "Writes fail once it is full. A restart of the container frees none of it; the pod must go."
     else:
         bound = f"Give {name} a memory limit"
-        effect = "At the limit it alone is restarted. If the growth is no leak, it needs a larger node instead."
+        effect = "At the limit it alone restarts. If this is no leak, it needs a larger node."
         if kind == MemoryKind.CACHE:
             bound = f"{_CACHE_OR_SHARED} If it is page cache, give {name} a memory limit"
             effect = "The kernel then takes cache back, and nothing is killed."
@@ -116,7 +116,7 @@ def _where(fix: Fix, need: Need) -> str:
     kind = need.workload.kind
     if kind in _CHANGED_IN_PLACE:
         does = "holds from its next Job on" if kind == "CronJob" else "replaces its pods"
-        return f"The command {does}. Make the same change in its manifest, chart or operator, or that will undo it."
+        return f"The change {does}. Make it too in its manifest, chart or operator, or that will undo it."
     if need.static:
         place = "the pod's file in the kubelet's staticPodPath, on its node"
     elif kind in ("Pod", "Job"):
