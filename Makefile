@@ -9,7 +9,7 @@ VERSION := $(shell sed -n 's/^__version__ = "\(.*\)"/\1/p' exporter/kube_headroo
 # Tests start the program hundreds of times, and would compile it anew each time.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint test-programs test-long test-lab bench generate lock wheel chart image tag-is-version publish
+.PHONY: demo test lint test-programs test-long test-lab on-call bench generate lock wheel chart image tag-is-version publish
 
 demo: .venv/.run
 	$(BIN)/kube-headroom demo
@@ -35,6 +35,10 @@ test-long: .venv/.dev
 # Needs root and `tests/lab/lab install`.
 test-lab: .venv/.dev
 	$(BIN)/pytest -q -m lab
+
+# A node with the chart, Prometheus and Alertmanager, to try by hand. Needs root and `tests/lab/lab install`.
+on-call: .venv/.dev
+	PYTHONPATH=tests $(BIN)/python -m lab.on_call
 
 bench: .venv/.test
 	PYTHONPATH=tests $(BIN)/python -m bench $(ONLY)

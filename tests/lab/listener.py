@@ -12,6 +12,7 @@ class Recorder(BaseHTTPRequestHandler):
         print(json.dumps({"path": self.path, "headers": dict(self.headers), "body": body}), flush=True)
         self.send_response(200)
         self.end_headers()
+        self.wfile.write(b"ok")  # as Slack answers
 
     do_GET = do_POST = record
 

@@ -52,12 +52,18 @@ def listening(lab, folder, *pem_with_key):
         yield Listener(log)
 
 
+def follow(folder, addresses):
+    """Has the Prometheus of this folder scrape these exporters from now on."""
+    return _written(folder / "new-targets.yaml", [{"targets": addresses}]).replace(folder / "targets.yaml")
+
+
 @contextmanager
 def scraping(lab, folder, exporter, rules=None, interval="2s"):
     """With rules, it sends their alerts to Alertmanager."""
+    targets = follow(folder, [exporter.address])
     config = {
         "global": {"scrape_interval": interval, "evaluation_interval": interval},
-        "scrape_configs": [{"job_name": "kube-headroom", "static_configs": [{"targets": [exporter.address]}]}],
+        "scrape_configs": [{"job_name": "kube-headroom", "file_sd_configs": [{"files": [str(targets)]}]}],
     }
     if rules:
         config["rule_files"] = [str(_written(folder / "rules.yaml", rules))]
@@ -68,15 +74,22 @@ def scraping(lab, folder, exporter, rules=None, interval="2s"):
 
 
 @contextmanager
-def notifying(lab, folder, *, hurried=True):
-    """Alertmanager with the shipped routes and inhibitions, and a webhook for each receiver."""
+def notifying(lab, folder, *, hurried=True, as_slack=False):
+    """Alertmanager with the shipped routes and inhibitions, and a webhook for each receiver.
+
+    With `as_slack`, the chat's messages come as the shipped template writes them.
+    """
     config = yaml.safe_load((REPOSITORY / "rules/alertmanager/alertmanager.yaml").read_text())
+    config["templates"] = [str(REPOSITORY / "rules/alertmanager" / name) for name in config["templates"]]
     if hurried:
         _hurry(config["route"])
     with listening(lab, folder) as webhook:
         for receiver in config["receivers"]:
-            if receiver.pop("slack_configs", None) or receiver.get("webhook_configs"):
-                receiver["webhook_configs"] = [{"url": f"http://{HOST}:{webhook.port}/{receiver['name']}"}]
+            url = f"http://{HOST}:{webhook.port}/{receiver['name']}"
+            if as_slack and "slack_configs" in receiver:
+                receiver["slack_configs"][0].update(api_url=url, api_url_file="")
+            elif receiver.pop("slack_configs", None) or receiver.get("webhook_configs"):
+                receiver["webhook_configs"] = [{"url": url}]
         flags = (f"--storage.path={folder}/alerts", "--cluster.listen-address=")
         with _server(lab, folder, "prometheus-alertmanager", ALERTMANAGER, config, *flags):
             yield webhook

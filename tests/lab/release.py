@@ -70,6 +70,9 @@ class Release:
         (pod,) = self._pods()
         return pod
 
+    def addresses(self):
+        return [f"{pod['status']['podIP']}:9877" for pod in self._pods() if "podIP" in pod["status"]]
+
     def kubectl(self, *arguments):
         return self._lab.kubectl(f"--namespace={NAMESPACE}", *arguments)
 

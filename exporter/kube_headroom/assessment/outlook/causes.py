@@ -37,8 +37,10 @@ def causes_of_growth(outlook: Outlook, found: Forecast, usage: UsageHistory, pod
         if cause.amount >= MOST * to_explain or not found.leaking.isdisjoint(users)
     ]
     suspects = [cause for cause, _ in growers[:1] if cause.amount >= SIZABLE_SHARE * trend.amount]
-    if sure or suspects or outlook.resource == MEMORY:  # all that uses memory is followed, so none is left over
+    if outlook.resource == MEMORY:  # all that uses memory is followed, so none is left over
         return tuple(sure or suspects)
+    if sure or suspects:  # a volume's figure comes late, and so can hold growth from before the trend
+        return tuple([replace(each, amount=min(each.amount, round(trend.amount))) for each in sure or suspects])
     if sum(found.growth.values()) >= SIZABLE_SHARE * trend.amount:  # many pods have each grown a little
         return ()
     seconds = _now(usage) - trend.since
