@@ -9,7 +9,7 @@ from kube_headroom.history.usage import UsageHistory
 from kube_headroom.history.users import MAX_SERIES
 from kube_headroom.sources.decode.summary import to_stats
 from kube_headroom.wording.causes import cause_name
-from support.replay import Actor, Story, assessments, summary_at
+from support.replay import LIMIT_OF, Actor, Story, assessments, summary_at
 from support.stories import HOUR, ramp, steady
 
 CALM = Actor("calm", {"memory": steady(0.6)})
@@ -121,3 +121,11 @@ def test_a_step_in_a_gap_between_readings_is_no_leak():
 
     assert not forecast_after_gap(ramp(650, 5, 0.25))
     assert forecast_after_gap(ramp(570, 400, 0.4))
+
+
+def test_a_volume_that_is_measured_late_is_not_said_to_grow_faster_than_it_does():
+    pace = 0.8 * LIMIT_OF["volume"] / 900
+    for start in range(-240, 120, 40):  # the exporter may start while the last figure of the volume is two minutes old
+        found = forecasts(Actor("writer", {"volume": ramp(start, 900, 0.8)}), seconds=start + 800, resource="disk")
+        paces = [outlook.cause.per_second for _, outlook in found if outlook.cause and outlook.cause.workload]
+        assert paces and max(paces) <= 1.05 * pace

@@ -131,7 +131,7 @@ def victims_figures(incident: Incident) -> str:
 def _largest_users(usage: NodeUsage, resource: str) -> str:
     when = f"{format_age(usage.seconds_later)} later, of pods that were there" if usage.seconds_later else "just before"
     level = f"{figure(resource, abs(usage.left))} {'past the threshold' if usage.left < 0 else 'left'}"
-    lists = {f"Largest users {when}, with {level}": usage.users, "Growers": usage.growers}
+    lists = {f"Largest users {when}, with {level}": usage.users, "Growth within 15 minutes": usage.growers}
     return " ".join(
         f"{title}: {', '.join(f'{name} {figure(resource, amount)}' for name, amount in amounts)}."
         for title, amounts in lists.items()

@@ -39,8 +39,10 @@ def causes_of_growth(outlook: Outlook, found: Forecast, usage: UsageHistory, pod
     suspects = [cause for cause, _ in growers[:1] if cause.amount >= SIZABLE_SHARE * trend.amount]
     if outlook.resource == MEMORY:  # all that uses memory is followed, so none is left over
         return tuple(sure or suspects)
-    if sure or suspects:  # a volume's figure comes late, and so can hold growth from before the trend
-        return tuple([replace(each, amount=min(each.amount, round(trend.amount))) for each in sure or suspects])
+    if (sure or suspects) and (total := usage.total(outlook.signal)):
+        # A volume's figure comes late, and so holds earlier growth too. The disk's own figure does not.
+        most = round(total.latest - min(total.since(trend.since)))
+        return tuple([replace(each, amount=min(each.amount, most)) for each in sure or suspects])
     if sum(found.growth.values()) >= SIZABLE_SHARE * trend.amount:  # many pods have each grown a little
         return ()
     seconds = _now(usage) - trend.since
