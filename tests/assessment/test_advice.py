@@ -144,6 +144,16 @@ def test_once_the_limit_is_set_it_is_not_proposed_again():
     assert cluster.audit.fix_for(cause).step == Step.MEND
 
 
+def test_a_rollout_that_has_not_replaced_the_leaking_pod_bounds_nothing():
+    cluster = Replicas(Replica("one", rss=LEAK))
+    cause = cluster.until_a_cause()
+    cluster.replicas.append(Replica("two", rss=200, limit=384, starts=cluster.time))
+    cluster.poll()
+    fix = cluster.audit.fix_for(cause)
+    assert "but pod one does not" in fix_words(fix)
+    assert fix_command(fix) == "kubectl delete pod one -n default"
+
+
 def test_page_cache_is_limited_with_room_above_the_processes_but_only_once_shared_memory_is_ruled_out():
     fix = Replicas(Replica("one", rss=300, cache=growing(0, 150, after=0))).fix()
     assert fix.step == Step.LIMIT

@@ -330,3 +330,28 @@ def test_each_kill_is_told_exactly_once(seed):
         assert list(told.values()) == [1] * expected.total()
         logged = Counter(each.victim.pod for each in replica.told if each.victim)
         assert logged <= expected  # what the other replica saw first, before a restart of this one, is in its log
+
+
+def test_a_kill_that_is_reported_after_its_shortage_has_ended_keeps_that_cause():
+    night = begun()
+    small, hog = night.run("small", 200), night.run("hog", 11_000)
+    grow(night, hog, 15_900)
+    night.delete(hog)
+    night.wait(1500)
+    assert not night.exporter.assessment.shortages
+    night.kill(small, ago=1530)
+    (incident,) = night.wait(60)
+    assert (incident.cause.workload.name, incident.cause.sure) == ("hog", True)
+
+
+def test_a_further_kill_at_the_same_limit_on_a_calm_node_needs_no_figures():
+    night = begun()
+    small = night.run("small", 61, limit=64)
+    night.wait(60)
+    night.kill(small)
+    night.wait(60)
+    night.summary = lambda: None
+    night.event("ImageGCFailed", times=30)  # so that the lack of a SystemOOM event proves nothing
+    night.wait(1200)
+    night.kill(small)
+    assert [each.kind for each in night.wait(60) if each.victim] == [Kind.CONTAINER_OOM] * 2

@@ -38,7 +38,7 @@ async def test_the_demo_shows_a_leaking_sidecar_and_a_slow_leak():
 def test_one_look_finds_the_evicted_workload_and_says_what_it_cannot_know(request):
     outcome = command("workloads", "", request.config.rootpath / CAPTURE)
     assert "One look cannot see a leak" in words(outcome.stdout)
-    assert "It lost a pod once for want of memory" in words(outcome.stdout)
+    assert "It lost a pod or a container once for want of memory" in words(outcome.stdout)
 
 
 @pytest.mark.parametrize("capture", NAMES)

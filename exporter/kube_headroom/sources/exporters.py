@@ -25,7 +25,7 @@ from kube_headroom.sources.shard import MAX_SHARDS
 from kube_headroom.text import shorten
 from kube_headroom.units.resources import MI
 
-FINDING_SECONDS = 1.8  # until a reply begins, which an exporter lets it do before it works out the answer
+FINDING_SECONDS = 10  # until a reply begins. The exporter may sit on the very node that struggles.
 ANSWER_SECONDS = 30
 MAX_REPLY_BYTES = 64 * MI
 

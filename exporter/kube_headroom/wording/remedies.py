@@ -3,6 +3,8 @@
 import json
 import shlex
 
+from msgspec.structs import replace
+
 from kube_headroom.assessment.workloads.fix import Fix, Step, Unknown
 from kube_headroom.facts.threshold import DISK, INODES, PIDS
 from kube_headroom.history.needs import Need
@@ -61,6 +63,9 @@ def fix_words(fix: Fix) -> str:
         case Step.MAKE_ROOM:
             short = f"{fix.node} would be {format_bytes(fix.lacking)} short with each replica at the {size}"
             return f"Give {cause_name(cause)} a larger node or fewer neighbours: {short} that {name} should have."
+        case Step.MEND if fix.unbounded:
+            newest = f"The newest pod of {cause_name(cause)} has a limit of {size}"
+            return f"{newest}, but pod {fix.unbounded} does not. Replace that pod."
         case Step.MEND if fix.size:
             bounded = f"volume {volume} of {cause_name(cause)}" if volume else name
             rest = "" if kind == MemoryKind.CACHE else " Its owners should find out why it grew."
@@ -78,6 +83,8 @@ def fix_words(fix: Fix) -> str:
 
 def fix_command(fix: Fix) -> str:
     """A kubelet's figures do not tell page cache from shared memory, so pasting that command must not run it."""
+    if fix.unbounded:
+        return delete_command(replace(fix.cause, pod=fix.unbounded))
     command = _command(fix)
     return (
         f"# if it is page cache: {command}" if command and fix.need and fix.need.kind == MemoryKind.CACHE else command

@@ -48,7 +48,9 @@ def trouble_sentences(trouble: Trouble, now: float) -> str:
             return f"Its use of {resource} cost a pod {times}{last}."
         case Problem.LOST_PODS:
             culprit = f" {cause_sentence(trouble.culprit, trouble.resource)}" if trouble.culprit else ""
-            return f"It lost a pod {times}{f' for want of {resource}' if resource else ''}{last}.{culprit}"
+            return (
+                f"It lost a pod or a container {times}{f' for want of {resource}' if resource else ''}{last}.{culprit}"
+            )
         case Problem.NEAR_LIMIT:
             return f"{container} of pod {cause.pod} holds {format_bytes(trouble.use or 0)}, near {limit}."
     where = f", in its volume {cause.volume}" if cause.kind == MemoryKind.VOLUME else ""

@@ -62,9 +62,15 @@ class Advisor:
         volumes = {each.name: each.size_limit for each in pod.memory_volumes} if pod else {}
         if pod and pod.demand and not (need.volume in volumes if need.volume else pod.demand.container(container.name)):
             return replace(fix, step=Step.CHANGED)
-        bounds = volumes.get(need.volume) if need.volume else container.limit, _ceiling(pod)
-        if (bound := min(filter(None, bounds), default=None)) and bound <= max(size, container.request):
-            return replace(fix, step=Step.MEND, size=bound)
+        last_known = math.inf if need.volume else container.limit or math.inf
+        if (bound := _bound(need, pod) if pod and pod.demand else last_known) <= max(size, container.request):
+            older = [
+                (_bounded_use(need, each, stats) if (stats := self._stats(name)) else 0, each.name)
+                for name in self._nodes_of[workload]
+                for each in replicas_on(self._assessments[name].facts, workload)
+                if _bound(need, each) > max(size, container.request)
+            ]
+            return replace(fix, step=Step.MEND, size=int(bound), unbounded=max(older)[1] if older else "")
         if need.volume:
             return self._try(replace(fix, step=Step.LIMIT, size=size), need, pod)
         # A limit with no request would set the request too.
@@ -186,6 +192,14 @@ def _unsized(fix: Fix, unknown: Unknown) -> Fix:
 def _ceiling(pod: Pod | None) -> int | None:
     """No container's limit may pass its pod's, and no volume in memory does."""
     return pod.demand.memory_ceiling if pod and pod.demand else None
+
+
+def _bound(need: Need, pod: Pod) -> float:
+    """The most that this pod's container, or its volume, can hold."""
+    container = pod.demand.container(need.container.name) if pod.demand else None
+    sizes = [each.size_limit for each in pod.memory_volumes if each.name == need.volume]
+    own = sizes if need.volume else [container.limit if container else None]
+    return min(filter(None, (*own, _ceiling(pod))), default=math.inf)
 
 
 def _bounded_use(need: Need, pod: Pod, stats: Stats) -> int:

@@ -54,6 +54,7 @@ class Fix(Struct, frozen=True, kw_only=True, gc=False):
     unknown: Unknown | None = None
     node: str = ""  # on which it does not fit, or could not be tried
     lacking: int = 0  # bytes, there
+    unbounded: str = ""  # the largest older pod that lacks the limit which the newest has
 
 
 class Blame(NamedTuple):

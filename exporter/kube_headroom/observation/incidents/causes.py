@@ -71,4 +71,6 @@ class CauseFinder:
                 log.revise(each, replace(revised, usage=usage))
 
     def _cause_of_shortage(self, incident: Incident) -> Cause | None:
-        return evidence.cause_of_shortage(incident, self._node.shortages) if self._node else None
+        back_then = [each for each in self._watch.shortages if each.opened <= (incident.time or 0) <= each.seen]
+        still_open = self._node.shortages if self._node else ()
+        return evidence.cause_of_shortage(incident, still_open) or evidence.cause_of_shortage(incident, back_then)

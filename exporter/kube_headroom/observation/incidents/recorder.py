@@ -13,7 +13,7 @@ from kube_headroom.facts.pod import Pod
 from kube_headroom.facts.terminations import NodeEvent, PodTermination
 from kube_headroom.facts.threshold import DISK
 from kube_headroom.history.history import SILENT, History
-from kube_headroom.history.incidents import Incident, Kind, incident_id
+from kube_headroom.history.incidents import Incident, Kind, Victim, incident_id
 from kube_headroom.history.shortage import Stage
 from kube_headroom.kubelet.kernel_messages import kernel_kill
 from kube_headroom.kubelet.messages import HAD_CONDITION, broke_own_limit, killed_process, starved_resource
@@ -131,7 +131,7 @@ class Recorder:
         incident = replace(incident, resource=resource, victim=victim, message=ending.message)
         by_event = self._log.other_report(incident, lambda each: each.victim is None) if kind == Kind.NODE_OOM else None
         if self._watch.is_bound_kill(ending):
-            without_event = False if self._would_see_system_oom(incident) else None
+            without_event = False if self._would_see_system_oom(incident) or self._is_as_before(victim) else None
             system_oom = (by_event and by_event.kind == Kind.NODE_OOM) or without_event
             trouble = self._log.is_beside(incident, SAME_SECONDS, Kind.NODE_OOM, Kind.EVICTION)
             kind = evidence.scope_of_bound(ending.limit, victim.use, before, system_oom=system_oom, trouble=trouble)
@@ -189,6 +189,14 @@ class Recorder:
             with suppress(ValueError):
                 starts.append(int(datetime.fromisoformat(self._facts.stats.kubelet_started).timestamp()))
         return any(0 <= event.time - each <= REPLAY_SECONDS for each in starts)
+
+    def _is_as_before(self, victim: Victim) -> bool:
+        """The container has met this very limit before, and the node has not been short of memory of late."""
+        node = self._history.nodes.get(self._name)
+        earlier = [each.victim for each in self._log.incidents.values() if each.kind == Kind.CONTAINER_OOM]
+        met = {(each.title, each.container, each.limit) for each in earlier if each}
+        short = any(each.resource == MEMORY for each in (*self._watch.shortages, *(node.shortages if node else ())))
+        return (victim.title, victim.container, victim.limit) in met and not short
 
     def _would_see_system_oom(self, incident: Incident) -> bool:
         """Such an event can have expired, or have been held back by the kubelet's rate limit."""

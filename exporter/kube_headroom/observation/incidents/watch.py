@@ -18,6 +18,7 @@ from kube_headroom.facts.cluster import ClusterFacts, NodeFacts
 from kube_headroom.facts.pod import Pod
 from kube_headroom.facts.terminations import NodeEvent, PodTermination
 from kube_headroom.history.history import History
+from kube_headroom.history.shortage import Shortage
 from kube_headroom.units.resources import MEMORY
 
 SAME_SECONDS = 30  # reports that lie so close are of one incident
@@ -47,6 +48,7 @@ class NodeWatch:
     events: Sequence[NodeEvent] | None = None
     clock_ahead: int = 0
     readings: Sequence[Reading] = ()  # only of resources that are filling up
+    shortages: Sequence[Shortage] = ()  # the last hour's, since a frozen kubelet reports its kills late
     waiting: deque[Report] | None = None
     counts: Counts | None = None
     counted: dict[str, float] | None = None  # when each incident in `counts` was noticed, by its ID
@@ -82,6 +84,13 @@ class NodeWatch:
             readings = self.readings or take_readings(assessment, history)
             self.waiting += [Report(what, now, from_watch, readings) for what, from_watch in found]
         self.facts = facts
+        if assessment and (node := history.nodes.get(name)) and (node.shortages or self.shortages):
+            last = {
+                (each.resource, each.opened, each.cause.identity): each
+                for each in (*self.shortages, *node.shortages)
+                if each.cause
+            }
+            self.shortages = [each for each in last.values() if now - each.seen <= evidence.AFTER_SECONDS] or ()
         if assessment and facts and facts.stats:
             self.clock_ahead = facts.stats.clock_ahead
             self._keep_readings(assessment, history)
