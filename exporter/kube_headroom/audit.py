@@ -19,7 +19,7 @@ from kube_headroom.assessment.state import State
 from kube_headroom.assessment.tuning import assess_tuning
 from kube_headroom.assessment.workloads.advisor import Advisor
 from kube_headroom.assessment.workloads.fix import AtLimit, Fix
-from kube_headroom.assessment.workloads.troubles import own_kills, why_killed
+from kube_headroom.assessment.workloads.troubles import KILLS_SECONDS, why_killed
 from kube_headroom.checks.registry import node_findings
 from kube_headroom.facts.cluster import ClusterFacts, NodeFacts
 from kube_headroom.facts.sharing import shared
@@ -95,10 +95,12 @@ class Audit:
     def fix_for(self, cause: Cause, resource: str = MEMORY, at_limit: AtLimit | None = None) -> Fix:
         if self.known and (fix := self.known.fix_for(cause, resource, at_limit)):
             return fix
-        if at_limit == AtLimit.UNKNOWN and self.history:
-            at_limit = why_killed(self.history, cause, own_kills(self.incidents, cause, self.cluster.now or 0))
         if self._advisor is None:
             self._advisor = Advisor(self.assessments, self.history, all_nodes=all(map(self._owns, self.cluster.nodes)))
+        if at_limit == AtLimit.UNKNOWN and self.history:
+            now = self.cluster.now or 0
+            kills = [each for each in self._advisor.own_kills(cause) if now - (each.time or now) < KILLS_SECONDS]
+            at_limit = why_killed(self.history, cause, kills)
         return self._advisor.fix_for(cause, resource, at_limit)
 
     def update(self, name: str) -> Assessment | None:

@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 
-class Workload(Struct, frozen=True, order=True, gc=False, array_like=True):
+class Workload(Struct, frozen=True, order=True, gc=False, array_like=True, cache_hash=True):
     """A pod that nothing controls is a workload of the kind Pod."""
 
     namespace: str

@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Mapping
 from functools import cached_property
+from itertools import chain
 
 from msgspec.structs import replace
 
@@ -16,7 +17,7 @@ from kube_headroom.facts.stats import Stats
 from kube_headroom.facts.threshold import MEMORY_SIGNALS
 from kube_headroom.facts.workload import Workload
 from kube_headroom.history.history import History
-from kube_headroom.history.incidents import Kind
+from kube_headroom.history.incidents import Incident, Kind, newest_first
 from kube_headroom.history.needs import Need
 from kube_headroom.history.shortage import Cause, MemoryKind
 from kube_headroom.units.resources import MEMORY, MI
@@ -34,6 +35,7 @@ class Advisor:
         self._needs = history.needs if history else {}
         self._all_nodes = all_nodes
         self._tried: dict[object, Fix] = {}
+        self._replicas: dict[Workload, dict[str, list[Pod]]] = {}
 
     def fix_for(self, cause: Cause, resource: str = MEMORY, at_limit: AtLimit | None = None) -> Fix:
         """Pass `at_limit` for a container that meets its own limit, and not the node's."""
@@ -49,6 +51,10 @@ class Advisor:
             workload = cause.workload
             self._tried[key] = self._raised(fix, workload) if at_limit else self._limited(fix, workload)
         return replace(self._tried[key], cause=cause)
+
+    def own_kills(self, cause: Cause) -> list[Incident]:
+        """At the container's own limit, the newest first."""
+        return newest_first(self._own_kills.get((cause.workload, cause.container), ()))
 
     def _limited(self, fix: Fix, workload: Workload) -> Fix:
         need = self._needs.get((workload, fix.cause.container))
@@ -84,7 +90,8 @@ class Advisor:
         container = pod.demand.container(fix.cause.container) if pod and pod.demand else None
         if not (pod and container and container.limit):
             return _unsized(fix, Unknown.AT_LIMIT)
-        if (met := self._limits_last_met.get((workload, container.name))) and met < container.limit:
+        last = next((each.victim for each in self.own_kills(fix.cause)), None)
+        if last and last.limit and last.limit < container.limit:
             return replace(fix, step=Step.RAISED, size=container.limit)
         need = Need(workload=workload, container=container, static=pod.static_uid is not None, seen=0)
         stats = self._stats(pod.node)
@@ -117,7 +124,7 @@ class Advisor:
 
     def _lacking(self, fix: Fix, need: Need, node: Assessment, stats: Stats, pod_request: int) -> int:
         """With every replica at the limit, beside today's neighbours. One that was evicted comes back."""
-        pods, use = replicas_on(node.facts, need.workload), stats.pods.by_uid(MEMORY) or {}
+        pods, use = self._replicas_of(need.workload).get(node.node.name, []), stats.pods.by_uid(MEMORY) or {}
         replicas = max(len(pods), need.replicas.get(node.node.name, 0))
         uses = [(use.get(pod.summary_uid, 0), _bounded_use(need, pod, stats)) for pod in pods]
         # The rest of a pod that is gone is known only by its request.
@@ -128,10 +135,12 @@ class Advisor:
             if (other := self._needs.get(key)) and other.well is not None:
                 theirs = replicas_on(node.facts, other.workload)
                 more -= sum(max(0, _bounded_use(other, pod, stats) - _size(other)) for pod in theirs)
-        signals = assess_pressure(node.node, stats, node.reserve.settings, node.reserve.source).signals
+        pressure = node.pressure
+        if pressure is None or pressure.stats is not stats:
+            pressure = assess_pressure(node.node, stats, node.reserve.settings, node.reserve.source)
         left = [
             each.available - max(each.thresholds.values(), default=0)
-            for name, each in signals.items()
+            for name, each in pressure.signals.items()
             if name in MEMORY_SIGNALS
         ]
         allocatable = node.node.allocatable.get(MEMORY, 0)
@@ -144,10 +153,10 @@ class Advisor:
     def _most_at_rest(self, need: Need) -> int:
         """The most that a replica uses now without growing. Page cache is no need."""
         most = 0
-        for name in self._nodes_of[need.workload] if need.kind != MemoryKind.CACHE else ():
+        for name, pods in self._replicas_of(need.workload).items() if need.kind != MemoryKind.CACHE else ():
             node, stats = self._assessments[name], self._stats(name)
             if self._history and stats and need.key not in _growing_on(node):
-                for pod in replicas_on(node.facts, need.workload):
+                for pod in pods:
                     if rests(self._history.nodes[name], (pod.summary_uid, need.container.name)):
                         most = max(most, _bounded_use(need, pod, stats))
         return most
@@ -157,16 +166,23 @@ class Advisor:
         return self._history.nodes[node].usage.latest if self._history and node in self._history.nodes else None
 
     def _newest(self, workload: Workload) -> Pod | None:
-        pods = [
-            pod for name in self._nodes_of[workload] for pod in replicas_on(self._assessments[name].facts, workload)
-        ]
+        pods = chain(*self._replicas_of(workload).values())
         return max(pods, key=lambda pod: (pod.created or 0, pod.name), default=None)
 
+    def _replicas_of(self, workload: Workload) -> dict[str, list[Pod]]:
+        """By node."""
+        if workload not in self._replicas:
+            nodes = self._nodes_of[workload]
+            self._replicas[workload] = {name: replicas_on(self._assessments[name].facts, workload) for name in nodes}
+        return self._replicas[workload]
+
     @cached_property
-    def _limits_last_met(self) -> dict[tuple[Workload | None, str], int | None]:
-        oldest_first = reversed(self._history.incidents.all() if self._history else ())
-        victims = [each.victim for each in oldest_first if each.kind == Kind.CONTAINER_OOM and each.victim]
-        return {(each.workload, each.container): each.limit for each in victims}
+    def _own_kills(self) -> dict[object, list[Incident]]:
+        kills: defaultdict[object, list[Incident]] = defaultdict(list)
+        for each in chain(*self._history.incidents.by_node.values()) if self._history else ():
+            if each.kind == Kind.CONTAINER_OOM and each.victim:
+                kills[each.victim.workload, each.victim.container].append(each)
+        return kills
 
     @cached_property
     def _nodes_of(self) -> defaultdict[Workload, list[str]]:

@@ -16,7 +16,7 @@ from kube_headroom.assessment.state import State
 from kube_headroom.assessment.workloads.fix import AtLimit
 from kube_headroom.facts.workload import Workload
 from kube_headroom.history.history import History
-from kube_headroom.history.incidents import Incident, IncidentLog, Kind
+from kube_headroom.history.incidents import Incident, Kind
 from kube_headroom.history.leaks import Leak
 from kube_headroom.history.shortage import Cause
 from kube_headroom.units.resources import MEMORY
@@ -117,15 +117,6 @@ def why_killed(history: History | None, cause: Cause, kills: Sequence[Incident])
     if not runs or median_low(runs) < LONG_RUN_SECONDS or raised_in_vain:
         return AtLimit.UNKNOWN
     return AtLimit.NEEDS_MORE
-
-
-def own_kills(log: IncidentLog, cause: Cause, now: float) -> list[Incident]:
-    return [
-        each
-        for each in chain(*log.by_node.values())
-        if each.kind == Kind.CONTAINER_OOM and now - (each.time or now) < KILLS_SECONDS
-        if each.victim and (each.victim.workload, each.victim.container) == (cause.workload, cause.container)
-    ]
 
 
 def _trouble(problem: Problem, cause: Cause, node: str) -> Trouble:
