@@ -326,3 +326,17 @@ async def test_shards_are_joined_and_a_missing_one_is_never_ok(site, serve):
     assert {each["name"] for each in looked if each["state"] == "ok"} == {n for n in names if shard_of(n, 2) != lost}
     assert "(growth is unknown)" in words((await run("explain", "node-5")).stdout)[:150]
     assert "give --exporter once for each shard" in words((await run("check", "--exporter", shards[0].url)).stdout)
+
+
+async def test_check_does_not_pass_before_the_exporter_has_heard_from_a_kubelet(site, serve):
+    async def hang(request):
+        if "proxy" in request.path:
+            await asyncio.Event().wait()
+
+    await site.add_node("a")
+    site.api_fault = hang
+    exporter = await serve("--interval", 300, "--kubelet-access", "proxy")
+    await exporter.until(lambda series: series.select("info"))
+    done = await live_command("check", "--exporter", exporter.url)
+    assert done.code == 2
+    assert "could not read the summary of 1 kubelet" in words(done.stderr)

@@ -178,10 +178,24 @@ def test_silence_pages_only_if_it_is_the_nodes_own(reason, stage, least):
     node = Followed()
     node.leak("one", 120)
     assert node.open[0].least_time_left is None
-    node.fail(120, reason)
+    node.fail(180, reason)  # the leak had 200 s to go
     assert [(each.stage, each.least_time_left) for each in node.open] == [(stage, least)]
     node.fail(600, reason)
     assert bool(node.open) == (stage == Stage.SILENT)
+
+
+@pytest.mark.parametrize("ready", [True, False])
+def test_a_silent_node_that_was_far_from_full_pages_when_its_leak_would_have(ready):
+    node = Followed()
+    node.put("one", owner="leaker")
+    for step in range(1, 61):  # it would fill the node in 1,600 s
+        node.poll(10, calm=CALM, one=step * 0.04)
+    node.facts.node = replace(node.facts.node, ready=ready)
+    node.fail(120, "timeout")
+    assert node.open[0].stage == Stage.SILENT
+    assert (node.open[0].least_time_left > 600) == ready == ("has not run out yet" in node.words)
+    node.fail(580, "timeout")
+    assert node.open[0].least_time_left <= 300
 
 
 @pytest.mark.parametrize(("gib", "ready", "paged"), [(5.3, False, True), (5.3, True, False), (1, False, False)])

@@ -235,7 +235,17 @@ class _OneResource:
             at_risk = [self._opened()]
         now = self.assessment.now
         awaited = [each for each in found if each.stage == Stage.RETURNING and now - each.seen <= AWAITED_SECONDS]
-        return [*awaited, *(replace(each, stage=Stage.SILENT, seen=now, least_time_left=0) for each in at_risk)]
+        return [*awaited, *map(self._in_silence, at_risk)]
+
+    def _in_silence(self, shortage: Shortage) -> Shortage:
+        """A Ready node that was far from full has not run out yet, so its last forecast goes on counting down."""
+        now, last, least = self.assessment.now, self.assessment.outlooks.get(self.resource), 0.0
+        if last and last.growth and last.ratio < TRUSTED_FROM and self.assessment.node.ready:
+            unseen = (self.history.lasted(SILENT, now) or 0) + HELD_SECONDS  # the last figures are older than that
+            least = max(0, round(last.room / last.growth - unseen))
+        if shortage.least_time_left is not None:
+            least = min(least, shortage.least_time_left)
+        return replace(shortage, stage=Stage.SILENT, seen=now, least_time_left=least)
 
     def _is_pressed(self, outlook: Outlook | None) -> bool:
         """The Node's condition counts where the figures or the thresholds are not known."""

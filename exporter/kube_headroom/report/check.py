@@ -27,6 +27,7 @@ from kube_headroom.report.headline import at_risk
 from kube_headroom.report.ordering import sort_key, sorted_by, unread
 from kube_headroom.report.overview import node_table
 from kube_headroom.report.totals import cluster_totals
+from kube_headroom.text import count
 
 ANSWERS = 3
 
@@ -64,12 +65,19 @@ def check_nodes(cluster: ClusterAssessment, facts: ClusterFacts, sort: str, limi
         incidents=cluster.kinds_of_last_day(facts.now),
         measured=any(each.nearest for each in real),
         blind=all(unread(each) and not (each.pressure or each.reserve.running) for each in real),
-        gaps=kubelet_gaps({each.node.name: each.endpoints for each in nodes}),
+        gaps=[*kubelet_gaps({each.node.name: each.endpoints for each in nodes}), *_not_asked_yet(real)],
         about_cluster=about_cluster,
         totals_rows=cluster.totals_rows,
         keys=[sort_key(each, sort) for each in nodes],
         table=node_table([] if limit is None else nodes[: limit or None], sort),
     )
+
+
+def _not_asked_yet(nodes: list[Assessment]) -> list[Gap]:
+    """An exporter is ready before it has read any kubelet."""
+    names = [each.node.name for each in nodes if each.has_history and not (each.pressure or each.endpoints)]
+    what = f"the summary of {count(len(names), 'kubelet')}"
+    return [Gap(what, "the exporter has yet to hear from it", "Ask again in a minute.", nodes=names)] if names else []
 
 
 def check_sections(check: Check, nodes: list[Assessment], facts: ClusterFacts) -> dict[str, Iterable[Block]]:

@@ -37,6 +37,8 @@ def shortage_summary(shortage: Shortage, node: str) -> str:
 
 def shortage_details(shortage: Shortage, outlook: Outlook | None) -> str:
     stage, sentences = shortage.stage, [_NOTES.get(shortage.stage, "")]
+    if stage == Stage.SILENT and shortage.least_time_left:
+        sentences = ["Its kubelet does not answer. At the last known pace, the node has not run out yet."]
     if shortage.cause:
         ended = stage in (Stage.RETURNING, Stage.ENDING)
         sentences.append(f"The cause {'was' if ended else 'is'} {cause_title(shortage.cause)}{_where(shortage.cause)}.")
