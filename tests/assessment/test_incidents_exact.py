@@ -140,6 +140,17 @@ def test_a_pod_that_no_summary_saw_meets_its_limit_on_a_calm_node_with_a_rate_li
     assert kinds(night.wait(60)) == [(Kind.CONTAINER_OOM, "web")]
 
 
+@pytest.mark.parametrize(("limit", "kind"), [(96, Kind.CONTAINER_OOM), (15000, Kind.UNKNOWN_OOM)])
+def test_a_kill_that_is_reported_after_the_next_summary_is_judged_by_the_room_in_that(limit, kind):
+    """As on a real node, where the kernel's log said CONSTRAINT_MEMCG. A large container's kill makes room itself."""
+    night = begun()
+    night.event("MissingClusterDNS", times=25)
+    sidecar = night.run("sidecar", 20, limit=limit)
+    night.wait(90)
+    night.kill(sidecar, ago=45)
+    assert kinds(night.wait(60)) == [(kind, "sidecar")]
+
+
 @pytest.mark.parametrize(
     ("line", "kind"),
     [

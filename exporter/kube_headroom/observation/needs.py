@@ -31,9 +31,10 @@ def observe_needs(
             kind, volume = (cause.kind, cause.volume) if anew or need is None else (need.kind, need.volume)
             found = Need(workload=pod.workload, container=container, kind=kind, volume=volume, seen=now)
             found.static, found.replicas = pod.static_uid is not None, need.replicas if need and not anew else {}
+            everywhere = anew and pod.controller
             uses = [
                 use_when_well(found, replica, history.nodes[node].usage, cause.seconds)
-                for node in (history.nodes.keys() & nodes.keys() if anew else [name])
+                for node in (history.nodes.keys() & nodes.keys() if everywhere else [name])
                 for replica in replicas_on(nodes[node], pod.workload)
                 if cause.seconds  # one that is only large may need all that it has, or have leaked before we looked
             ]

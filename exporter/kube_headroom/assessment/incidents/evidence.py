@@ -26,6 +26,7 @@ ABOUT_TO_RUN_OUT_SECONDS = 120
 TIGHTEST_SECONDS = 120  # a pod's status can come so long after its eviction began
 BEFORE_SECONDS = 900  # a kubelet can be frozen for many minutes before the kernel kills
 AFTER_SECONDS = 3600
+AROUND_SECONDS = 60
 ROUNDING_SECONDS = 1  # statuses and events give whole seconds
 LARGE = 0.25  # of the usable memory
 NAMED_USERS = 3
@@ -76,6 +77,12 @@ def nearest_reading(readings: Sequence[Reading], time: float | None) -> Reading 
 def is_unbound(kill: PodTermination, node_memory: int | None) -> bool:
     """No limit of its own can have stopped it."""
     return not kill.sandboxed and (kill.limit is None or (node_memory is not None and kill.limit >= node_memory))
+
+
+def had_room(readings: Sequence[Reading], time: float | None, limit: int | None) -> bool:
+    """Around a kill, the node had far more room than the kill itself can have made."""
+    near = [each.outlook for each in readings if time is not None and abs(each.time - time) <= AROUND_SECONDS]
+    return bool(limit and near) and all(each.left - (limit or 0) >= LARGE * each.capacity for each in near)
 
 
 def scope_of_bound(

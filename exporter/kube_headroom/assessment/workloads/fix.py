@@ -75,4 +75,7 @@ class FixFor(Protocol):
 
 
 def replicas_on(facts: NodeFacts, workload: Workload) -> list[Pod]:
-    return [pod for pod in (facts.pods or {}).values() if not pod.finished and pod.workload == workload]
+    # Only a pod that nothing controls has to make its workload, which is slow for 150,000 of them.
+    return [
+        pod for pod in (facts.pods or {}).values() if (pod.controller or pod.workload) == workload and not pod.finished
+    ]

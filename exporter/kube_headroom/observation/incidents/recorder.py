@@ -131,7 +131,8 @@ class Recorder:
         incident = replace(incident, resource=resource, victim=victim, message=ending.message)
         by_event = self._log.other_report(incident, lambda each: each.victim is None) if kind == Kind.NODE_OOM else None
         if self._watch.is_bound_kill(ending):
-            without_event = False if self._would_see_system_oom(incident) or self._is_as_before(victim) else None
+            calm = self._is_as_before(victim) or evidence.had_room(readings, incident.time, ending.limit)
+            without_event = False if calm or self._would_see_system_oom(incident) else None
             system_oom = (by_event and by_event.kind == Kind.NODE_OOM) or without_event
             trouble = self._log.is_beside(incident, SAME_SECONDS, Kind.NODE_OOM, Kind.EVICTION)
             kind = evidence.scope_of_bound(ending.limit, victim.use, before, system_oom=system_oom, trouble=trouble)
