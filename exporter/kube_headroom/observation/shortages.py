@@ -212,7 +212,7 @@ class _OneResource:
 
     def _come_from_other_nodes(self, outlook: Outlook) -> Iterator[Shortage]:
         """A workload that was killed elsewhere, and whose next pod grows here, goes on with the same story."""
-        here = {pod.controller for pod in self.assessment.pods or ()} if self.loops else ()
+        here = {pod.workload for pod in self.assessment.pods or ()} if self.loops else ()
         loops = [each for workload, each in self.loops.items() if workload in here and each.resource == self.resource]
         arrivals = self.history.usage.arrivals if loops else {}
         for loop in loops:
