@@ -8,6 +8,7 @@ import pytest
 
 from kube_headroom.history.incidents import MAX_INCIDENTS, Incident, IncidentLog, Kind
 from kube_headroom.metrics.incidents import MOST_PER_NODE, MOST_SERIES, render_incidents
+from kube_headroom.units.resources import MI
 from kube_headroom.wording.incidents import incident_sentences
 from support.night import Night, Replica
 from support.watched import LOW_ON_MEMORY
@@ -149,6 +150,20 @@ def test_a_kill_that_is_reported_after_the_next_summary_is_judged_by_the_room_in
     night.wait(90)
     night.kill(sidecar, ago=45)
     assert kinds(night.wait(60)) == [(kind, "sidecar")]
+
+
+@pytest.mark.parametrize(("ago", "use"), [(0, 90 * MI), (45, None)])
+def test_a_kill_at_a_new_limit_is_not_judged_by_the_shortage_that_the_limit_has_ended(ago, use):
+    """As on a real node, where the kernel's log said CONSTRAINT_MEMCG."""
+    night = begun()
+    sidecar, hog = night.run("sidecar", 20, limit=128), night.run("hog", 11_000)
+    grow(night, hog, 15_900)
+    night.delete(hog)
+    night.use[sidecar] = 90
+    night.wait(220)
+    night.kill(sidecar, ago=ago)
+    (incident,) = night.wait(60)
+    assert (incident.kind, incident.victim.use) == (Kind.CONTAINER_OOM, use)
 
 
 @pytest.mark.parametrize(

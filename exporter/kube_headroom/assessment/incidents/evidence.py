@@ -48,8 +48,8 @@ class Reading(Struct, frozen=True, gc=False):
             return use
         return self.use[self.uids.index(pod.summary_uid)] if self.use and pod.summary_uid in self.uids else None
 
-    def precedes(self, time: float | None) -> bool:
-        return time is not None and -ROUNDING_SECONDS <= time - self.time <= BEFORE_SECONDS
+    def precedes(self, time: float | None, seconds: float = BEFORE_SECONDS) -> bool:
+        return time is not None and -ROUNDING_SECONDS <= time - self.time <= seconds
 
 
 def take_reading(stats: Stats, outlook: Outlook, history: UsageHistory | None) -> Reading:

@@ -125,13 +125,16 @@ class Recorder:
         if self._log.is_known(incident):
             return
         readings = self._causes.readings_for(report, resource)
-        earlier = [each for each in readings if each.precedes(incident.time)]
+        had_room = self._watch.is_bound_kill(ending) and evidence.had_room(readings, incident.time, ending.limit)
+        # If it had room, its older readings are of a shortage that has ended.
+        seconds = evidence.AROUND_SECONDS if had_room else evidence.BEFORE_SECONDS
+        earlier = [each for each in readings if each.precedes(incident.time, seconds)]
         before = max(earlier, key=lambda each: (bool(each.use_of(pod)), each.time), default=None)
         victim = evidence.victim_of(pod, ending, resource, before)
         incident = replace(incident, resource=resource, victim=victim, message=ending.message)
         by_event = self._log.other_report(incident, lambda each: each.victim is None) if kind == Kind.NODE_OOM else None
         if self._watch.is_bound_kill(ending):
-            calm = self._is_as_before(victim) or evidence.had_room(readings, incident.time, ending.limit)
+            calm = had_room or self._is_as_before(victim)
             without_event = False if calm or self._would_see_system_oom(incident) else None
             system_oom = (by_event and by_event.kind == Kind.NODE_OOM) or without_event
             trouble = self._log.is_beside(incident, SAME_SECONDS, Kind.NODE_OOM, Kind.EVICTION)

@@ -81,7 +81,7 @@ class NodeWatch:
             self.events = events
         if found:
             self.waiting = self.waiting or deque()
-            readings = self.readings or take_readings(assessment, history)
+            readings = [*self.readings, *take_readings(assessment, history)]
             self.waiting += [Report(what, now, from_watch, readings) for what, from_watch in found]
         self.facts = facts
         if assessment and (node := history.nodes.get(name)) and (node.shortages or self.shortages):
