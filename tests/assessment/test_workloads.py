@@ -151,7 +151,9 @@ def test_a_leak_outlasts_an_eviction_but_not_a_pod_that_someone_replaced(evicted
         ending = PodTermination("evicted", EPOCH + 7 * HOUR, "The node was low on resource: memory. ")
         facts.new_terminations.append((facts.pods["cart#1"], ending))
     del pods["cart#1"]
-    played(pods, 7.5 * HOUR, audit, start=7 * HOUR)
+    played(pods, 7 * HOUR + 60, audit, start=7 * HOUR)
+    assert ((Problem.LEAKING, "app") in troubles(audit)) == evicted
+    played(pods, 7.5 * HOUR, audit, start=7 * HOUR + 60)
     assert [line.split()[-1] for line in series(audit)] == (["0"] if evicted else [])
     assert bool(listing(audit, "cart#1").rows) == bool(search_nodes(audit.assessed().nodes, "cart")[0]) == evicted
 

@@ -184,6 +184,7 @@ def _ended_leaks(
     leaks: Iterable[Leak], incidents: list[Incident], nodes: Sequence[Assessment], now: float
 ) -> Iterator[Trouble]:
     going_on = {each.cause.identity for node in nodes for each in node.leaks if each.cause.sure}
+    by_name = {each.node.name: each for each in nodes}
     killed = {each.victim.title: each.time or 0 for each in incidents if each.victim}
     for leak in leaks:
         cause = leak.cause
@@ -191,5 +192,10 @@ def _ended_leaks(
             if killed.get(f"{cause.workload.namespace}/{cause.pod}", 0) >= leak.seen - UNSEEN_SECONDS:
                 if now - leak.seen < max(RETURN_SECONDS, (cause.seconds or 0) / 2):
                     yield replace(_of_leak(leak), time_left=None)
-            elif now - leak.seen < UNSEEN_SECONDS:
+            elif now - leak.seen < UNSEEN_SECONDS and not _pod_has_gone(leak, by_name.get(leak.node)):
                 yield _of_leak(leak)
+
+
+def _pod_has_gone(leak: Leak, node: Assessment | None) -> bool:
+    pods = node.pods if node else None
+    return pods is not None and not any(pod.name == leak.cause.pod for pod in pods)
