@@ -2,6 +2,7 @@
 
 import re
 
+import msgspec
 import pytest
 from msgspec.structs import replace
 
@@ -12,6 +13,8 @@ from kube_headroom.history.shortage import Stage
 from kube_headroom.metrics.shortages import SHORTAGES
 from kube_headroom.metrics.store import Store
 from kube_headroom.report.answer import node_answers
+from kube_headroom.sources.decode.summary import Summary, to_stats
+from kube_headroom.units.resources import GI
 from support import stories
 from support.nodes import BUILT_IN
 from support.replay import Actor, Story, assessments, restarted
@@ -319,3 +322,69 @@ def test_a_silent_node_keeps_its_cause_and_its_fix_through_a_restart_of_the_expo
     assert re.match(
         "A silent kubelet .* restart the node .* Give default/Job/leaker a memory limit", facts["What to do"]
     )
+
+
+class FollowedDisk(Followed):
+    """Its disk of 100Gi is half full. A kubelet measures a pod's volumes as seldom as every two minutes."""
+
+    def __init__(self):
+        self.written, self.measured = {}, {}
+        super().__init__()
+
+    def poll(self, seconds=30, **gib):
+        now = self.cluster.now + seconds
+        used = 50 * GI + sum(self.written.values())
+        disk = {"capacityBytes": 100 * GI, "availableBytes": 100 * GI - used}
+        pods = [
+            {"podRef": {"uid": pod}, "ephemeral-storage": {"usedBytes": self.measured[pod]}} for pod in self.written
+        ]
+        summary = {"node": {"fs": disk, "runtime": {"imageFs": disk}}, "pods": pods}
+        self.facts.stats = to_stats(msgspec.convert(summary, Summary), read_at=now)
+        self.after(seconds)
+
+    def write(self, pod, seconds, *, gib_a_second=0.05):
+        self.put(pod, owner="writer")
+        for time in range(0, seconds, 10):
+            self.written[pod] = int(time * gib_a_second * GI)
+            if time % 120 == 0:
+                self.measured[pod] = self.written[pod]
+            self.poll(10)
+
+    def evict_writer(self, pod):
+        self.evict(pod, "The node was low on resource: ephemeral-storage. ", owner="writer")
+        del self.written[pod]
+        self.after(1)
+
+
+@pytest.mark.parametrize("starts_after", [0, 40, 90])
+def test_a_loop_on_a_disk_goes_on_between_the_measurements_of_the_next_pods_volume(starts_after):
+    node = FollowedDisk()
+    node.write("one", 700)
+    node.evict_writer("one")
+    node.rest(starts_after)
+    node.write("two", 600)
+    assert node.causes() == [["writer"]]
+    assert Stage.ENDING not in {each.stage for shortages in node.seen for each in shortages}
+    assert node.open[0].is_loop
+
+
+@pytest.mark.parametrize(("replaced", "seconds"), [(False, 180), (True, 300)])
+def test_a_loop_on_a_disk_ends_if_no_next_pod_writes(replaced, seconds):
+    node = FollowedDisk()
+    node.write("one", 700)
+    node.evict_writer("one")
+    if replaced:
+        node.write("two", seconds, gib_a_second=0)
+    else:
+        node.rest(seconds)
+    assert node.causes() == [["writer"], []]
+
+
+@pytest.mark.parametrize("seconds", [490, 550, 610, 670])
+def test_a_pod_that_stops_writing_ends_its_shortage_within_three_minutes(seconds):
+    node = FollowedDisk()
+    node.write("one", seconds)
+    node.rest(180)
+    assert not node.open
+    node.rest(600)
+    assert node.causes() == [["writer"], []]

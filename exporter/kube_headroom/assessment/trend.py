@@ -100,22 +100,22 @@ def keeps_its_pace(series: Series, start: float, room: float) -> bool:
     return later >= earlier or later * later / (earlier - later) >= room
 
 
-def has_stopped(series: Series, trend: Trend) -> bool:
+def has_stopped(series: Series, trend: Trend, lag: float = 0) -> bool:
     """Someone who has stopped the cause must soon see that it worked, but a leak in bursts only pauses."""
-    seconds = patience(series, trend)
+    seconds = patience(series, trend) + lag
     return series.growth(series.times[-1] - seconds) < trend.per_second * seconds * PAUSED_BELOW
 
 
 def patience(series: Series, trend: Trend) -> float:
-    """Twice the longest pause after which the rise went on."""
-    longest = paused = 0.0
+    """Twice the longest pause after which the rise went on. The calm before it began is no pause."""
+    longest, paused, began = 0.0, 0.0, False
     for (before, low), (after, high) in pairwise(zip(series.times, series.values, strict=True)):
         if after <= trend.since:
             continue
         if high - low < trend.per_second * (after - before) * PAUSED_BELOW:
             paused += after - before
         else:
-            longest, paused = max(longest, paused), 0
+            longest, paused, began = max(longest, paused) if began else 0, 0, True
     return min(max(SHORTEST_PAUSE_SECONDS, 2 * longest), LONGEST_PAUSE_SECONDS)
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from kube_headroom.assessment.node import Assessment
+from kube_headroom.assessment.outlook.forecast import lag_of
 from kube_headroom.assessment.outlook.outlook import NEAR_RATIO, NEAR_SECONDS, Outlook
 from kube_headroom.assessment.outlook.room import PodRoom
 from kube_headroom.assessment.trend import PAUSED_BELOW, Trend, has_stopped
@@ -188,8 +189,13 @@ class _OneResource:
             # The pressure condition keeps its next pod off this node, so the wait for that pod starts afterwards.
             if cause.workload in self.unscheduled and self.assessment.node.pressures:
                 return replace(shortage, seen=now)
-            return shortage if now - shortage.seen <= AWAITED_SECONDS else None
+            return shortage if self._is_awaited(shortage) else None
         return self._ending(shortage)
+
+    def _is_awaited(self, shortage: Shortage) -> bool:
+        workload = shortage.cause.workload if shortage.cause else None
+        has_next = any(pod.workload == workload and not pod.finished for pod in self.assessment.pods or ())
+        return self.assessment.now - shortage.seen <= AWAITED_SECONDS + (lag_of(self.resource) if has_next else 0)
 
     def _unbounded_users(self, cause: Cause, outlook: Outlook) -> list[User]:
         """The cause's containers on this node, unless their limits keep them all from the threshold."""
@@ -208,7 +214,9 @@ class _OneResource:
         filling = max(outlook.room, LEAST_ROOM * outlook.capacity) / NEAR_SECONDS / PAUSED_BELOW
         trend = Trend(self.assessment.now - cause.seconds, cause.amount, min(cause.per_second, filling) / replicas)
         total = self.history.usage.total(outlook.signal)
-        return not has_stopped(series, trend) and (self.resource == MEMORY or not (total and has_stopped(total, trend)))
+        if self.resource != MEMORY and total and has_stopped(total, trend):
+            return False
+        return not has_stopped(series, trend, lag_of(self.resource))
 
     def _come_from_other_nodes(self, outlook: Outlook) -> Iterator[Shortage]:
         """A workload that was killed elsewhere, and whose next pod grows here, goes on with the same story."""
@@ -234,8 +242,7 @@ class _OneResource:
         at_risk = [each for each in found if each.stage not in _PAST_THE_WORST]
         if not at_risk and was_full and self.assessment.node.ready is False:
             at_risk = [self._opened()]
-        now = self.assessment.now
-        awaited = [each for each in found if each.stage == Stage.RETURNING and now - each.seen <= AWAITED_SECONDS]
+        awaited = [each for each in found if each.stage == Stage.RETURNING and self._is_awaited(each)]
         return [*awaited, *map(self._in_silence, at_risk)]
 
     def _in_silence(self, shortage: Shortage) -> Shortage:

@@ -117,7 +117,7 @@ class _Search:
     def _threats(self, since: float) -> tuple[dict[User, float], float]:
         """The growth of each user that may go on, and how much all the others have added."""
         usage, users = self.usage, self.usage.users(self.signal)
-        lag = VOLUME_LAG_SECONDS if RESOURCE_OF[self.signal] in (DISK, INODES) else 0
+        lag = lag_of(RESOURCE_OF[self.signal])
         growth = {user: each for user, each in users.growth(since - lag).items() if self._counts(user)}
         # A pod that came early in the rise and still grows is no longer just starting.
         seconds = self.total.times[-1] - since
@@ -134,3 +134,8 @@ class _Search:
         of_bounded = sum(growth[user] for user in bounded if user[0] not in new)
         threats = {user: each for user, each in growth.items() if user[0] not in new and user not in bounded}
         return threats, of_new + of_bounded
+
+
+def lag_of(resource: str) -> int:
+    """For how many seconds a pod's figure can stand still while the pod grows."""
+    return VOLUME_LAG_SECONDS if resource in (DISK, INODES) else 0
