@@ -61,7 +61,7 @@ class Followed(Watched):
 
     def causes(self):
         """Of the open shortages, each time that they changed."""
-        names = [[each.cause.workload.name if each.cause else None for each in shortages] for shortages in self.seen]
+        names = [[each.cause and (each.cause.part or each.cause.workload.name) for each in one] for one in self.seen]
         return [now for before, now in zip([[], *names], names, strict=False) if now != before]
 
 
@@ -325,15 +325,15 @@ def test_a_silent_node_keeps_its_cause_and_its_fix_through_a_restart_of_the_expo
 
 
 class FollowedDisk(Followed):
-    """Its disk of 100Gi is half full. A kubelet measures a pod's volumes as seldom as every two minutes."""
+    """Its disk has 100Gi. A kubelet measures a pod's volumes as seldom as every two minutes."""
 
-    def __init__(self):
-        self.written, self.measured = {}, {}
+    def __init__(self, other_gib=50):
+        self.written, self.measured, self.other_gib = {}, {}, other_gib
         super().__init__()
 
     def poll(self, seconds=30, **gib):
         now = self.cluster.now + seconds
-        used = 50 * GI + sum(self.written.values())
+        used = int(self.other_gib * GI) + sum(self.written.values())
         disk = {"capacityBytes": 100 * GI, "availableBytes": 100 * GI - used}
         pods = [
             {"podRef": {"uid": pod}, "ephemeral-storage": {"usedBytes": self.measured[pod]}} for pod in self.written
@@ -388,3 +388,37 @@ def test_a_pod_that_stops_writing_ends_its_shortage_within_three_minutes(seconds
     assert not node.open
     node.rest(600)
     assert node.causes() == [["writer"], []]
+
+
+@pytest.mark.parametrize(("other_gib", "seconds", "pace"), [(50, 730, 0.05), (10, 50, 2)])
+@pytest.mark.parametrize("end", ["evicted", "deleted", "emptied"])
+def test_what_a_pod_leaves_on_the_disk_for_a_moment_is_not_blamed_on_files_outside_pods(end, other_gib, seconds, pace):
+    """As on a real node, whose summary dropped an evicted pod before its disk showed the room."""
+    node = FollowedDisk(other_gib)
+    node.write("one", seconds, gib_a_second=pace)
+    node.measured["one"] = node.written["one"]
+    node.rest(10)
+    assert node.assessment.outlooks["disk"].met
+    node.other_gib += node.written["one"] / GI
+    if end == "evicted":
+        node.evict_writer("one")
+    elif end == "deleted":
+        del node.facts.pods["one"], node.written["one"]
+    else:
+        node.written["one"] = node.measured["one"] = 0
+    node.rest(30)
+    node.other_gib = other_gib
+    node.rest(300)
+    assert not any("files" in each for each in node.causes())
+    assert node.causes()[-2:] == [["writer"], []]
+
+
+def test_files_outside_pods_become_the_cause_once_every_volume_has_been_measured():
+    node = FollowedDisk(10)
+    node.write("one", 120, gib_a_second=0)
+    node.other_gib = 90
+    node.rest(120)
+    assert node.causes() == [[None]]
+    assert "A suspect is files outside pods" in node.words
+    node.rest(150)
+    assert node.causes() == [[None], ["files"]]

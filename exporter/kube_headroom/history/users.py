@@ -31,13 +31,14 @@ class FormerPeak(Struct, frozen=True, gc=False, array_like=True):
 
 
 class Users:
-    __slots__ = ("_last", "_resting_levels", "capacity", "former_peaks", "other_than_rss", "series")
+    __slots__ = ("_last", "_resting_levels", "capacity", "former_peaks", "last_fall", "other_than_rss", "series")
 
     def __init__(self, capacity: int = 0) -> None:
         self.capacity = capacity
         self.series: dict[User, Series] = {}
         self.other_than_rss: dict[User, Series] = {}  # the part of a container's memory that is not its processes' own
         self.former_peaks: tuple[FormerPeak, ...] = ()
+        self.last_fall = 0.0  # when a user last gave much back, or left with it
         self._last: Stats | None = None
         self._resting_levels: Sequence[int] = ()  # in STEPS, for each user in `_last`
 
@@ -45,6 +46,8 @@ class Users:
         use, step = use_by_user(stats, measures), self.capacity / STEPS
         earlier = use_by_user(self._last or before, measures)
         levels = dict(zip(earlier, self._resting_levels, strict=False))
+        if any(each.latest - use.get(user, 0) > self.capacity * MOVED_SHARE for user, each in self.series.items()):
+            self.last_fall = stats.time or 0
         for user in self.series.keys() - use.keys():
             if user[0] in stats.pods.uids:  # a container that is being restarted keeps its past
                 self.series[user].add(stats.time or 0, 0)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 
 from msgspec.structs import replace
 
-from kube_headroom.assessment.outlook.forecast import SIZABLE_SHARE, VOLUME_LAG_SECONDS, Forecast
+from kube_headroom.assessment.outlook.forecast import SIZABLE_SHARE, VOLUME_LAG_SECONDS, Forecast, lag_of
 from kube_headroom.assessment.outlook.outlook import Outlook
 from kube_headroom.facts.cluster import NodeFacts
 from kube_headroom.facts.pod import Pod
@@ -47,8 +47,8 @@ def causes_of_growth(outlook: Outlook, found: Forecast, usage: UsageHistory, pod
         return ()
     seconds = _now(usage) - trend.since
     pods_have_shown = outlook.resource == PIDS or seconds > 2 * VOLUME_LAG_SECONDS
-    part = _OUTSIDE_PODS[outlook.resource]
-    return (Cause(part=part, sure=pods_have_shown, amount=round(trend.amount), seconds=seconds),)
+    part, certain = _OUTSIDE_PODS[outlook.resource], pods_have_shown and not _may_be_left_by_a_pod(outlook, usage)
+    return (Cause(part=part, sure=certain, amount=round(trend.amount), seconds=seconds),)
 
 
 def beside_slow_leaks(causes: tuple[Cause, ...], leaks: Iterable[Leak]) -> tuple[Cause, ...]:
@@ -80,7 +80,16 @@ def largest_user(
         return replace(grower if grower and grower.part else largest, sure=ran_out)
     if usage and (grower := _largest_grower(outlook, order, usage, ran_out=ran_out)):
         return grower
+    if largest and largest.part == "files" and usage and (total := usage.total(outlook.signal)):
+        unmeasured = total.growth(_now(usage) - 2 * VOLUME_LAG_SECONDS)  # it may lie in a pod's volume
+        if largest.amount - unmeasured < most or _may_be_left_by_a_pod(outlook, usage):
+            return largest
     return replace(largest, sure=True) if largest and ran_out and largest.amount >= most else largest
+
+
+def _may_be_left_by_a_pod(outlook: Outlook, usage: UsageHistory) -> bool:
+    """A pod leaves the summary before its files are removed, and before the disk's figure shows that."""
+    return _now(usage) - usage.users(outlook.signal).last_fall < lag_of(outlook.resource)
 
 
 def _largest_grower(outlook: Outlook, order: list[Candidate], usage: UsageHistory, *, ran_out: bool) -> Cause | None:
