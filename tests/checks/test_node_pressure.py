@@ -21,3 +21,9 @@ def test_a_condition_on_the_object_outweighs_calm_figures(condition, resource, t
     assert series.labels("pressure_condition", "resource") == {resource}
     assert series.labels("state", "state") == {"evicting"}
     assert series.value("finding", check="node_pressure", severity="warning")
+
+
+@pytest.mark.parametrize("capture", ["after-eviction", "after-disk-eviction", "image-gc"])
+def test_no_pod_is_said_to_go_first_once_enough_is_free_again(capture):
+    text = command("explain", CAPTURES / capture).stdout
+    assert ("Enough is free again" in text, "Goes first" in text) == (True, False)

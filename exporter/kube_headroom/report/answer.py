@@ -45,7 +45,7 @@ STATE_TONES: dict[State, Tone] = {
     State.OK: "good",
 }
 
-_TO_DO = "What to do"
+_TO_DO, _GOES_FIRST = "What to do", "Goes first"
 
 
 def node_answers(assessment: Assessment, victim: PodName | None = None) -> list[Answer]:
@@ -152,6 +152,8 @@ def _with_conditions(answer: Answer, assessment: Assessment, *, short: bool) -> 
             text = paragraph(text, f"The Node reports {listed(assessment.node.pressures)}.")
         else:
             text = paragraph("Its kubelet is evicting pods, or did so in the last minutes.", text)
+            if _TO_DO not in facts:  # nothing grows either, so no pod is about to go
+                facts = {label: fact for label, fact in facts.items() if label != _GOES_FIRST}
         facts = facts | {_TO_DO: facts.get(_TO_DO, pressure.fix)}
     if untold := [each for each in assessment.shortages if not _is_told(each, assessment)]:
         facts = {"Open shortage": " ".join(_of_shortage(each, assessment.now) for each in untold)} | facts
@@ -214,7 +216,7 @@ def _of_outlook(assessment: Assessment, outlook: Outlook, victim: PodName | None
             cause_in_words(each, outlook.resource) for each in outlook.causes
         )
     if outlook.mode != "none" and (victim := outlook.victim or victim):
-        facts["Goes first"] = victim.title
+        facts[_GOES_FIRST] = victim.title
     text = paragraph(what_is_left(outlook), what_holds_it(outlook) if outlook.short else how_soon(outlook))
     return Answer(text=text, facts=facts)
 
