@@ -37,7 +37,7 @@ def trouble_sentences(trouble: Trouble, now: float) -> str:
     times = "once" if trouble.kills == 1 else count(trouble.kills, "time")
     match trouble.problem:
         case Problem.SUSPECT if trouble.last_kill:
-            return f"A node killed a pod {times}{last}. {cause_sentence(cause, trouble.resource)}"
+            return f"A node killed or refused a pod {times}{last}. {cause_sentence(cause, trouble.resource)}"
         case Problem.SHORTAGE | Problem.SUSPECT:
             soon = f" Pods are evicted {left}." if left else ""
             return f"A node runs short of {resource}. {cause_sentence(cause, trouble.resource)}{soon}"
@@ -45,7 +45,7 @@ def trouble_sentences(trouble: Trouble, now: float) -> str:
             why = _WHY_KILLED[trouble.at_limit or AtLimit.UNKNOWN]
             return f"{container} was killed {times} at {limit}{last}. {why}"
         case Problem.CAUSED_KILLS:
-            return f"Its use of {resource} cost a pod {times}{last}."
+            return f"Its use of {resource} made a node kill or refuse a pod {times}{last}."
         case Problem.LOST_PODS:
             culprit = f" {cause_sentence(trouble.culprit, trouble.resource)}" if trouble.culprit else ""
             return (
