@@ -104,8 +104,11 @@ async def test_with_no_flags_the_commands_give_the_pages_forecast_and_read_nothi
 
 async def test_a_printed_command_goes_to_the_cluster_that_was_read(leak):
     site, url, run = leak
-    (plain,) = re.findall("kubectl set .*", (await live_command("explain", "leaking", "--exporter", url)).stdout)
+    unnamed = (await live_command("explain", "leaking", "--exporter", url)).stdout
+    (plain,) = re.findall("kubectl set .*", unnamed)
     named = (await run("explain", "leaking", "--context", "simulated")).stdout
+    calm = (await live_command("workloads", "-n", "none", "--exporter", url)).stdout
+    assert ["your current context" in words(each) for each in (unnamed, named, calm)] == [True, False, False]
     assert re.findall("kubectl set .*", named) == [f"{plain} --kubeconfig={site.kubeconfig()} --context=simulated"]
 
 

@@ -14,6 +14,8 @@ from kube_headroom.sources.options import Access, KubeletAccess
 
 # Ends each kubectl command that is printed, or it would change the current cluster and not the one that was read.
 KUBECTL_FLAGS = ContextVar("kubectl_flags", default="")
+# An exporter's URL does not say which context leads to its cluster.
+CLUSTER_IS_UNNAMED = ContextVar("cluster_is_unnamed", default=False)
 
 # By the field of Access that each one sets, which also gives its default.
 _FLAGS = {
@@ -63,6 +65,7 @@ def with_access(command: Callable[..., None], offered: Mapping[str, Any] = _FLAG
         access = Access(**{name: given.pop(name) for name in offered})
         flags = {"kubeconfig": access.kubeconfig, "context": access.context}
         KUBECTL_FLAGS.set("".join(f" --{name}={shlex.quote(str(value))}" for name, value in flags.items() if value))
+        CLUSTER_IS_UNNAMED.set(access.exporter not in (None, ["off"]) and not any(flags.values()))
         command(access=access, **given)
 
     own = [each for each in inspect.signature(command).parameters.values() if each.name != "access"]

@@ -13,7 +13,7 @@ from rich.console import Console
 from rich.segment import Segment, Segments
 from rich.style import Style
 
-from kube_headroom.cli.access import KUBECTL_FLAGS
+from kube_headroom.cli.access import CLUSTER_IS_UNNAMED, KUBECTL_FLAGS
 from kube_headroom.report.blocks import Answer, Bar, Block, Cell, Code, Entry, Note, Section, Table
 from kube_headroom.text import printable
 from kube_headroom.wording.figures import paragraph
@@ -21,6 +21,11 @@ from kube_headroom.wording.figures import paragraph
 PIPE_WIDTH = 80
 WIDEST_PROSE = 100
 NARROWEST_PROSE = 30
+
+_WHICH_CLUSTER = (
+    "The kubectl commands above would change the cluster of your current context. "
+    "Check that it is this exporter's, or add --context to have it named in them."
+)
 
 _STYLES = {
     name: Style.parse(style)
@@ -55,7 +60,9 @@ def make_console(stream: TextIO) -> Console:
 
 
 def show(sections: Iterable[Section]) -> None:
-    console = make_console(sys.stdout)
+    console, sections = make_console(sys.stdout), list(sections)
+    if CLUSTER_IS_UNNAMED.get() and any(_has_commands(block) for each in sections for block in each.blocks):
+        sections.append(Section("", [Note(_WHICH_CLUSTER, "warning")]))
     segments: list[Segment] = []
     for line in _Layout(console).lines(sections):
         segments += (Segment(text, _STYLES.get(style)) for text, style in line if text)
@@ -148,6 +155,12 @@ def _answer(answer: Answer, width: int) -> Iterator[Line]:
     for label, text in answer.facts.items():
         yield from _labelled(f"  {printable(label)}".ljust(len(indent)), "strong", _wrapped(text, "", width, indent))
     yield from _commands(answer.commands)
+
+
+def _has_commands(block: Block) -> bool:
+    if isinstance(block, Entry):
+        return bool(block.commands) or any(case.commands for case in block.cases)
+    return isinstance(block, Answer) and bool(block.commands)
 
 
 def _commands(commands: Iterable[str]) -> list[Line]:
