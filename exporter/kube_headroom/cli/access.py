@@ -65,7 +65,7 @@ def with_access(command: Callable[..., None], offered: Mapping[str, Any] = _FLAG
         access = Access(**{name: given.pop(name) for name in offered})
         flags = {"kubeconfig": access.kubeconfig, "context": access.context}
         KUBECTL_FLAGS.set("".join(f" --{name}={shlex.quote(str(value))}" for name, value in flags.items() if value))
-        CLUSTER_IS_UNNAMED.set(access.exporter not in (None, ["off"]) and not any(flags.values()))
+        CLUSTER_IS_UNNAMED.set(access.has_exporter_url and not any(flags.values()))
         command(access=access, **given)
 
     own = [each for each in inspect.signature(command).parameters.values() if each.name != "access"]

@@ -116,7 +116,7 @@ def _is_a_path(word: str, further: list[Path] | None, access: Access) -> bool:
         return is_file or (is_folder and "/" in word)
     if word in ("-", ".", "..") or "/" in word.removeprefix("node/"):
         return True
-    if access.kubeconfig or access.context or access.exporter not in (None, ["off"]):
+    if access.kubeconfig or access.context or access.has_exporter_url:
         return False
     if is_folder and "/" not in word:
         print_error(f"reading the folder {word}; for the cluster's node of that name, write node/{word}")

@@ -26,3 +26,7 @@ class Access:
     exporter_cert: Path | None = None
     exporter_key: Path | None = None
     logged_in: list[Any] = field(default_factory=list, repr=False)  # Credentials, so that a login plugin runs once
+
+    @property
+    def has_exporter_url(self) -> bool:
+        return self.exporter not in (None, ["off"])
