@@ -7,12 +7,16 @@ from collections import deque
 import msgspec
 import pytest
 
-from kube_headroom.assessment.workloads.troubles import Problem
+from kube_headroom.assessment.workloads.troubles import Problem, find_troubles
 from kube_headroom.facts.terminations import PodTermination
+from kube_headroom.facts.workload import Workload
+from kube_headroom.history.incidents import Incident, Kind, Victim
 from kube_headroom.history.leaks import MAX_RISES
+from kube_headroom.history.shortage import Cause
 from kube_headroom.metrics.workloads import render_workloads
 from kube_headroom.report.search import search_nodes
 from kube_headroom.report.workloads import Listing, joined, list_workloads, workload_entry, workloads_answer
+from kube_headroom.wording.workloads import trouble_sentences
 from support.containers import Container, new_audit, play
 from support.replay import EPOCH, NODE, restarted
 from support.stories import DAY, HOUR, ramp, steady
@@ -229,3 +233,12 @@ def test_shards_give_one_row_with_the_worst_figures():
     (row,) = joined([of_shard(4, "later"), of_shard(5, "sooner")]).rows
     assert row.troubles[0].nodes == ("sooner", "later")
     assert row.troubles[0].time_left == pytest.approx(2 * HOUR, rel=0.1)
+
+
+@pytest.mark.parametrize("sure", [True, False])
+def test_a_pod_that_was_only_refused_is_not_called_killed(sure):
+    cause = Cause(workload=Workload("shop", "Deployment", "cart"), pod="cart-1", sure=sure)
+    victim = Victim(namespace="ml", pod="train-1")
+    refusal = Incident(id="1", kind=Kind.REFUSAL, time=EPOCH, node="n1", resource="memory", victim=victim, cause=cause)
+    (trouble,) = [each for each in find_troubles([], [refusal], None, EPOCH + 60) if each.workload == cause.workload]
+    assert re.search("kill(ed)? or refused? a pod once", trouble_sentences(trouble, EPOCH + 60))
